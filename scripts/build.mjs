@@ -1,0 +1,96 @@
+// Bundles the CLI into dist/: the executable, the sandbox's guest, and chunks that load on demand.
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
+import { build, transform } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const output = join(root, `dist.${process.pid}.tmp`);
+const common = { absWorkingDir: root, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+
+/** `import { z } from "zod"` in the provider packages would otherwise bring in fifty languages. */
+const englishOnly = {
+  name: "english-only",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
+/**
+ * esbuild splits only ES modules, and Node 20 caches bytecode only for scripts. So the chunks are split as
+ * modules and then each is turned into a function, which src/cli/loader.ts calls.
+ */
+async function buildChunks() {
+  const { outputFiles, metafile } = await build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    format: "esm",
+    splitting: true,
+    mainFields: ["module", "main"],
+    outdir: "chunks",
+    write: false,
+    metafile: true,
+    plugins: [englishOnly],
+  });
+  const chunks = [];
+  for (const file of outputFiles) {
+    const { code } = await transform(file.text, {
+      format: "cjs",
+      target: "node20",
+      minify: true,
+      supported: { "dynamic-import": false },
+    });
+    // The loader reads Latin-1, which is faster; esbuild leaves regular expressions and comments unescaped.
+    const ascii = code.replace(/[^\0-\x7f]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+    const source = `(function(require,module,__filename,__dirname){${ascii}\n})`;
+    chunks.push({ path: join(output, "chunks", basename(file.path)), source });
+  }
+  return { chunks, inputs: Object.keys(metafile.inputs) };
+}
+
+/** Compiles every function ahead. The flag is put back first, or V8 would reject the result as another's. */
+function bytecodeOf(source) {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}
+
+function licencesOf(inputs) {
+  const folders = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
+  const notices = [...new Set(folders)].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
+    const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), "utf8") : ""}`;
+  });
+  return notices.join(`\n${"-".repeat(80)}\n`);
+}
+
+try {
+  mkdirSync(join(output, "chunks"), { recursive: true });
+  const executable = join(output, "paddock.cjs");
+  const [{ chunks, inputs }] = await Promise.all([
+    buildChunks(),
+    build({ ...common, entryPoints: ["src/sandbox/guest/main.ts"], outfile: join(output, "guest.cjs") }),
+    build({
+      ...common,
+      entryPoints: ["src/cli/loader.ts"],
+      outfile: executable,
+      banner: { js: "#!/usr/bin/env node" },
+    }),
+  ]);
+  for (const { path, source } of chunks) {
+    writeFileSync(path, source);
+    writeFileSync(`${path}.v8`, bytecodeOf(source));
+  }
+  writeFileSync(join(output, "THIRD-PARTY-LICENSES.txt"), licencesOf(inputs));
+  chmodSync(executable, 0o755);
+  rmSync(join(root, "dist"), { recursive: true, force: true });
+  renameSync(output, join(root, "dist"));
+} finally {
+  rmSync(output, { recursive: true, force: true });
+}

@@ -1,0 +1,64 @@
+// All that `npm start`, `npm test` and `npm run bench` need: dependencies, a build and a sandbox.
+// It uses nothing but Node, since it runs before anything is installed.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+export const cli = join(root, "dist/paddock.cjs");
+
+function stop(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function run(program, args) {
+  if (spawnSync(program, args, { cwd: root, stdio: "inherit" }).status !== 0) {
+    stop(`Set-up stopped: \`${[program, ...args].join(" ")}\` failed.`);
+  }
+}
+
+export function installDependencies() {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  if (major < 20 || (major === 20 && minor < 19))
+    stop(`Paddock needs Node 20.19 or later, not ${process.version}.`);
+  const stampFile = join(root, "node_modules/.installed-from");
+  const stamp = createHash("sha256")
+    .update(readFileSync(join(root, "package-lock.json")))
+    .digest("hex");
+  if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
+  console.error("Installing the npm packages in package-lock.json.");
+  run("npm", ["ci", "--include=dev", "--ignore-scripts", "--loglevel=error"]);
+  writeFileSync(stampFile, stamp);
+}
+
+export function buildCli() {
+  installDependencies();
+  run(process.execPath, ["scripts/build.mjs"]);
+}
+
+/** The checks of `paddock doctor`, by name. */
+export function doctor(...flags) {
+  const args = [cli, "doctor", "--json", ...flags];
+  const { stdout } = spawnSync(process.execPath, args, { cwd: root, stdio: ["inherit", "pipe", "inherit"] });
+  if (stdout.length === 0) stop("Set-up stopped: `paddock doctor` failed.");
+  return Object.fromEntries(JSON.parse(stdout).checks.map((check) => [check.name, check]));
+}
+
+export function setUp() {
+  buildCli();
+  const checks = doctor("--fix");
+  if (checks.sandbox.status !== "ok") stop(`${checks.sandbox.detail}\n${checks.sandbox.remedy}`);
+  return checks;
+}
+
+/** A PATH that leads to the bubblewrap that was found, for runs that have a home of their own. */
+export function pathWithSandbox(checks) {
+  const folder = checks.sandbox.detail.replace(/^bubblewrap at |\/bwrap$/g, "");
+  return process.env.PATH.split(":").includes(folder) ? process.env.PATH : `${folder}:${process.env.PATH}`;
+}
+
+// Run directly, this is `npm run build`.
+if (process.argv[1] === fileURLToPath(import.meta.url)) buildCli();

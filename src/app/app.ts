@@ -1,0 +1,42 @@
+import { explain, PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { Redactor } from "../base/redactor.ts";
+import type { EventLogOptions } from "../events/event-log.ts";
+import { providerSecrets } from "../models/presets.ts";
+import { openStore } from "../store/store.ts";
+import { loadConfig } from "./config.ts";
+import type { Config } from "./config-schema.ts";
+
+/** One user's Paddock, opened: its settings and its store. */
+export interface App extends EventLogOptions {
+  host: Host;
+  config: Config;
+  /** Tells the user something that belongs to no session. */
+  warn(message: string): void;
+}
+
+export async function withApp<T>(host: Host, warn: App["warn"], use: (app: App) => Promise<T>): Promise<T> {
+  requireLinux();
+  const config = await loadConfig(host);
+  const redactor = new Redactor();
+  const keyVariables = Object.values(config.providers ?? {}).flatMap(({ api_key_env }) => api_key_env ?? []);
+  for (const secret of providerSecrets(host.env, keyVariables)) redactor.add(secret);
+  const store = await openStore(host.home);
+  try {
+    return await use({ host, config, warn, store, redactor, transcripts: config.transcripts !== false });
+  } catch (thrown) {
+    const { kind, message, remedy } = explain(thrown);
+    throw new PaddockError(kind, redactor.text(message), redactor.text(remedy), { cause: thrown });
+  } finally {
+    await store.destroy();
+  }
+}
+
+export function requireLinux(): void {
+  if (process.platform === "linux") return;
+  throw new PaddockError(
+    "refused",
+    `There is no sandbox for ${process.platform}.`,
+    "Run Paddock on Linux, or in a Linux virtual machine.",
+  );
+}

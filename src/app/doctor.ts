@@ -1,0 +1,153 @@
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { explain } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { privateFolder, removeTree } from "../base/state-files.ts";
+import { count } from "../base/wording.ts";
+import { resolveModel } from "../models/resolve.ts";
+import { loadLayers } from "../policy/load.ts";
+import type { Backend } from "../sandbox/backend.ts";
+import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
+import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
+import { runOnce } from "../sandbox/run-once.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { hostView } from "../sandbox/view/view.ts";
+import { openStore } from "../store/store.ts";
+import { findGit } from "../workspace/git/repository.ts";
+import { findProject, isWorkable } from "../workspace/project.ts";
+import { requireLinux } from "./app.ts";
+import { loadConfig } from "./config.ts";
+
+export interface Check {
+  name: string;
+  /** `warning`: Paddock works, with less. `failed`: a run would not start. */
+  status: "ok" | "warning" | "failed";
+  detail: string;
+  remedy?: string;
+}
+
+type Finding = Omit<Check, "name">;
+
+const ok = (detail: string): Finding => ({ status: "ok", detail });
+
+async function check(
+  name: string,
+  ifItThrows: Check["status"],
+  examine: () => Promise<Finding>,
+): Promise<Check> {
+  try {
+    return { name, ...(await examine()) };
+  } catch (error) {
+    const { message, remedy } = explain(error);
+    return { name, status: ifItThrows, detail: message, remedy };
+  }
+}
+
+/** Tries each thing that a run needs, for real. No request leaves the machine. */
+export async function examine(host: Host): Promise<Check[]> {
+  const root = guardedRoot(host);
+  const store = await check("store", "failed", async () => {
+    await (await openStore(host.home)).destroy();
+    return ok(host.home);
+  });
+  const sandbox = await check("sandbox", "failed", () =>
+    withScratch(host, (scratch) => trySandbox(host, root, scratch)),
+  );
+  const checks = [store, sandbox];
+  if (sandbox.status === "ok") {
+    checks.push(
+      await check("staging", "warning", () =>
+        withScratch(host, (scratch) => tryOverlay(bubblewrap(host, root), scratch)),
+      ),
+    );
+  }
+  checks.push(await check("git", "warning", async () => examineGit(host, root)));
+  checks.push(
+    await check("policy", "failed", async () => {
+      const layers = await loadLayers({ home: host.home, projectRoot: findProject(host).root, files: [] });
+      return ok(
+        layers.length === 0
+          ? "the built-in policy"
+          : `the built-in policy and ${count(layers.length, "file")}`,
+      );
+    }),
+  );
+  const config = await check("config", "failed", async () => {
+    return ok(Object.keys(await loadConfig(host)).length === 0 ? "the defaults" : "config.yaml is valid");
+  });
+  if (config.status !== "ok") return [...checks, config];
+  const model = await check("model", "warning", async () =>
+    ok((await resolveModel(undefined, await loadConfig(host), host)).name),
+  );
+  return [...checks, config, model];
+}
+
+/** `doctor` also runs in folders such as `/`, which no agent can have written to. */
+function guardedRoot(host: Host): string | undefined {
+  const project = findProject(host);
+  return isWorkable(host, project) ? project.root : undefined;
+}
+
+export async function fixSandbox(host: Host, dialogue: Dialogue): Promise<void> {
+  requireLinux();
+  await new Installer(host, guardedRoot(host), dialogue).fix();
+}
+
+async function withScratch(host: Host, use: (folder: string) => Promise<Finding>): Promise<Finding> {
+  // Beside the real layers, since whether an overlay mounts depends on the file system.
+  const folder = mkdtempSync(join(privateFolder(host.home), "doctor-"));
+  try {
+    return await use(folder);
+  } finally {
+    removeTree(folder);
+  }
+}
+
+async function trySandbox(host: Host, root: string | undefined, scratch: string): Promise<Finding> {
+  requireLinux();
+  const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
+  const sandbox = await Sandbox.start(bubblewrap(host, root), { ...view, cwd: "/" });
+  try {
+    const run = await sandbox.request("run", {
+      argv: [sandbox.ripgrep, "--version"],
+      timeoutMs: 10_000,
+      outputBytesMax: 1000,
+    });
+    if (run.exitCode === 0) return ok(`bubblewrap at ${findBubblewrap(host, root)}`);
+    return {
+      status: "failed",
+      detail: `ripgrep fails in the sandbox: ${run.head}`,
+      remedy: "Install Paddock again.",
+    };
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function tryOverlay(backend: Backend, scratch: string): Promise<Finding> {
+  const onCopy = "so each run copies the project, which is slower in a large one";
+  if (!(await backend.supportsOverlay())) {
+    const remedy = "Run `paddock doctor --fix` to install bubblewrap 0.11 or later.";
+    return { status: "warning", detail: `This bubblewrap has no overlays, ${onCopy}.`, remedy };
+  }
+  const [lower, folder, work] = [join(scratch, "lower"), join(scratch, "upper"), join(scratch, "work")];
+  for (const path of [lower, folder, work]) mkdirSync(path);
+  try {
+    await runOnce(
+      backend,
+      [{ kind: "overlay", target: "/view", layers: [lower], upper: { folder, work } }],
+      ["true"],
+    );
+    return ok("on an overlay");
+  } catch (error) {
+    const remedy = "Put PADDOCK_HOME on a local file system such as ext4, xfs or btrfs.";
+    return { status: "warning", detail: `${explain(error).message.replace(/\.$/, "")}, ${onCopy}.`, remedy };
+  }
+}
+
+function examineGit(host: Host, root: string | undefined): Finding {
+  const git = findGit(host, root);
+  if (git) return ok(git);
+  const detail = "Git is not installed, so tracked files that match .gitignore count as ignored.";
+  return { status: "warning", detail, remedy: "Install git." };
+}

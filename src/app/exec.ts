@@ -1,0 +1,100 @@
+import { PaddockError } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
+import { shellWord } from "../base/wording.ts";
+import type { ToolAction } from "../gate/action.ts";
+import type { SandboxProcess } from "../sandbox/backend.ts";
+import { Session } from "../sessions/session.ts";
+import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
+import { findProject } from "../workspace/project.ts";
+import type { Review } from "../workspace/review/review.ts";
+import type { App } from "./app.ts";
+import { announce, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
+import { recoverProject } from "./recovery.ts";
+
+export interface ExecOptions extends TurnOptions {
+  argv: readonly string[];
+  staged: boolean;
+  timeoutSeconds?: number;
+}
+
+export interface ExecReport extends TurnEnd {
+  exitCode?: number;
+  review?: Review;
+}
+
+/** How long a command has to clear up after being asked to stop. */
+const GRACE_MS = 1000;
+
+/** Runs one command on this process's own standard streams. The gate judges it as a `shell` call. */
+export async function execCommand(app: App, options: ExecOptions): Promise<ExecReport> {
+  const project = findProject(app.host);
+  await recoverProject(app, project);
+  const prepared = await prepare(app, project, options);
+  const command = options.argv.map(shellWord).join(" ");
+  const session = await Session.create(app, { project: project.root, kind: "command", title: command });
+  try {
+    session.log.subscribe(options.onEvent);
+    const mode = options.staged ? "staged" : "in_place";
+    const { placement, staged } = await placeTurn(app, session, prepared, mode);
+    const timeLimit = timeLimitOf(options.timeoutSeconds);
+    const setup: TurnSetup = { ...prepared, session, mode, placement, signal: options.signal, timeLimit };
+    let exitCode: number | undefined;
+    const end = await runTurn(setup, {
+      async perform(context) {
+        announce(app, setup, { prompt: command });
+        exitCode = await admitAndRun(context, options.argv, command);
+        return { text: "", outputs: { exit_code: exitCode } };
+      },
+    });
+    return { ...end, exitCode, review: staged?.review };
+  } finally {
+    await session.release();
+  }
+}
+
+function timeLimitOf(seconds: number | undefined): TurnSetup["timeLimit"] {
+  if (seconds === undefined) return undefined;
+  return {
+    seconds,
+    error: new PaddockError("limit", `The command timed out after ${seconds} s.`, "Raise --timeout."),
+  };
+}
+
+async function admitAndRun({ gate, launch, signal }: TurnContext, argv: readonly string[], summary: string) {
+  const action: ToolAction<{ argv: readonly string[] }> = {
+    kind: "tool",
+    name: "shell",
+    effect: "runs",
+    callId: `call_${newId()}`,
+    input: { argv },
+    summary,
+  };
+  let exitCode = 0;
+  const result = await gate.perform(action, async (input) => {
+    exitCode = await waitFor(
+      await launch((backend, spec) => backend.start(spec, input.argv, "inherit")),
+      signal,
+    );
+    signal.throwIfAborted();
+    return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
+  });
+  if (result.outcome === "denied")
+    throw new PaddockError("refused", result.output, "Allow shell in that policy file.");
+  return exitCode;
+}
+
+async function waitFor(running: SandboxProcess, signal: AbortSignal): Promise<number> {
+  let timer: NodeJS.Timeout | undefined;
+  const stop = () => {
+    running.signal("SIGTERM");
+    timer = setTimeout(() => running.kill(), GRACE_MS);
+  };
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
+  try {
+    return await running.exited;
+  } finally {
+    signal.removeEventListener("abort", stop);
+    clearTimeout(timer);
+  }
+}

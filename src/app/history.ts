@@ -1,0 +1,34 @@
+import { PaddockError } from "../base/errors.ts";
+import { readEvents } from "../events/read-events.ts";
+import type { EventOf } from "../events/schema.ts";
+import { Conversation } from "../runtimes/native/conversation.ts";
+import type { SessionRecord } from "../sessions/records.ts";
+import type { App } from "./app.ts";
+
+export interface History {
+  conversation: Conversation;
+  /** How the last turn began. A resumed turn keeps its agent and model unless told otherwise. */
+  lastTurn?: EventOf<"turn_started">;
+}
+
+export async function readHistory(app: App, record: SessionRecord | undefined): Promise<History> {
+  const history: History = { conversation: new Conversation() };
+  if (!record) return history;
+  if (record.kind !== "agent") {
+    throw new PaddockError(
+      "usage",
+      `Session ${record.id} ran a command, and has no conversation.`,
+      "Start a new run.",
+    );
+  }
+  for await (const event of readEvents(app.store, record.id)) {
+    history.conversation.apply(event);
+    if (event.type !== "turn_started") continue;
+    history.lastTurn = event;
+    if (!event.transcript) {
+      const message = `Session ${record.id} cannot be resumed: it ran with transcripts off, so its conversation was not kept.`;
+      throw new PaddockError("usage", message, "Start a new run. Its staged changes can still be applied.");
+    }
+  }
+  return history;
+}

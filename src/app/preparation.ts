@@ -1,0 +1,148 @@
+import type { Agent } from "../agents/agent.ts";
+import { PaddockError } from "../base/errors.ts";
+import { userPath } from "../base/host.ts";
+import { pathFolders } from "../base/programs.ts";
+import type { EventListener } from "../events/event-log.ts";
+import type { EventOf, WorkspaceMode } from "../events/schema.ts";
+import { loadLayers } from "../policy/load.ts";
+import { combineLayers, type LimitFlags, type Policy, requireSandbox } from "../policy/policy.ts";
+import type { Backend } from "../sandbox/backend.ts";
+import { bubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
+import { unsandboxed } from "../sandbox/unsandboxed.ts";
+import type { HostView } from "../sandbox/view/view.ts";
+import { inPlacePlacement } from "../sessions/in-place-placement.ts";
+import type { Session } from "../sessions/session.ts";
+import type { TurnSetup } from "../sessions/turn.ts";
+import { type Project, requireWorkable } from "../workspace/project.ts";
+import { surroundings } from "../workspace/surroundings.ts";
+import { type Survey, surveyProject } from "../workspace/survey.ts";
+import type { App } from "./app.ts";
+
+/** What `run` and `exec` both take. */
+export interface TurnOptions extends LimitFlags {
+  policyFiles: readonly string[];
+  /** `NAME=VALUE`, or `NAME` for the host's value. */
+  env: readonly string[];
+  sandbox: boolean;
+  signal: AbortSignal;
+  onEvent: EventListener;
+}
+
+/** All that can be settled, and refused, before a session exists. */
+export interface Preparation {
+  policy: Policy;
+  backend: Backend;
+  env: Record<string, string>;
+  survey: Survey;
+  view: HostView;
+}
+
+const NO_SANDBOX_WARNING =
+  "Running with --no-sandbox: commands can read and change any of your files and reach the network. The file and network promises do not hold.";
+
+export async function loadPolicy(
+  app: App,
+  project: Project,
+  options: Partial<TurnOptions> = {},
+  agent?: Agent,
+) {
+  const files = (options.policyFiles ?? []).map((file) => userPath(app.host, file));
+  const layers = await loadLayers({
+    home: app.host.home,
+    projectRoot: project.root,
+    agent: agent?.layer,
+    files,
+  });
+  return { policy: combineLayers(layers, options), runFiles: agent?.file ? [...files, agent.file] : files };
+}
+
+export async function prepare(
+  app: App,
+  project: Project,
+  options: TurnOptions,
+  agent?: Agent,
+): Promise<Preparation> {
+  const { host } = app;
+  requireWorkable(host, project);
+  const { policy, runFiles } = await loadPolicy(app, project, options, agent);
+  const env = {
+    ...agent?.definition.env,
+    ...Object.fromEntries(options.env.map((flag) => variableOf(app, flag))),
+  };
+  for (const [name, value] of Object.entries(env)) {
+    if (app.redactor.text(value) === value) continue;
+    throw new PaddockError(
+      "refused",
+      `${name} holds a provider's key, and none may enter a sandbox.`,
+      "Leave it out.",
+    );
+  }
+  const backend = options.sandbox ? bubblewrap(host, project.root) : unsandboxed;
+  requireSandbox(policy, backend.strength);
+  const survey = await surveyProject(host, project, policy, runFiles);
+  const view = surroundings(survey, policy);
+  return { policy, backend, env, survey, view: options.sandbox ? view : onHost(view, app) };
+}
+
+/** Without a sandbox the variables are still built from nothing, but must name real places. */
+function onHost({ env }: HostView, { host }: App): HostView {
+  const { XDG_CACHE_HOME: _cache, npm_config_cache: _npmCache, GIT_CONFIG_SYSTEM: _git, ...portable } = env;
+  return {
+    mounts: [],
+    env: { ...portable, HOME: host.userHome, PATH: [...pathFolders(host.env), env.PATH].join(":") },
+  };
+}
+
+function variableOf({ host }: App, flag: string): [string, string] {
+  const [, name, given] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(flag) ?? [];
+  if (name === undefined) {
+    throw new PaddockError(
+      "usage",
+      `--env ${flag.split("=")[0]} is not a variable's name.`,
+      "Write --env NAME or --env NAME=VALUE.",
+    );
+  }
+  const value = given ?? host.env[name];
+  if (typeof value === "string") return [name, value];
+  throw new PaddockError(
+    "usage",
+    `--env ${name} names a variable that is not set.`,
+    `Set it, or write --env ${name}=VALUE.`,
+  );
+}
+
+/** Gives a held session its workspace. For a staged turn, also the stage. */
+export async function placeTurn(app: App, session: Session, prepared: Preparation, mode: WorkspaceMode) {
+  const parts = { ...prepared, log: session.log };
+  if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
+  const { StagedPlacement } = await import("../sessions/staged-placement.ts");
+  const { Stage } = await import("../workspace/staging/stage.ts");
+  const stage = new Stage(prepared.survey.project, session.id);
+  const placement = new StagedPlacement(parts, stage, {
+    layer: app.config.staging,
+    readOnly: mode === "read_only",
+  });
+  return { placement, staged: placement };
+}
+
+/** Logs the start of a turn, with what its user must know about it. */
+export function announce(
+  app: App,
+  setup: TurnSetup,
+  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "model">,
+) {
+  const { log } = setup.session;
+  log.append({
+    type: "turn_started",
+    ...about,
+    workspace: setup.mode,
+    sandbox: setup.backend.name,
+    transcript: app.transcripts,
+  });
+  const warnings = setup.policy.ignoredGrants.map(
+    ({ value, source }) =>
+      `${source} grants "${value}", which is ignored: a project's own files can only restrict. Pass it with --policy to allow it.`,
+  );
+  if (setup.backend.strength === "none") warnings.push(NO_SANDBOX_WARNING);
+  for (const message of warnings) log.append({ type: "notice", level: "warning", message });
+}

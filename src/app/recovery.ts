@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PaddockError } from "../base/errors.ts";
+import { quarantineNotice } from "../sessions/in-place-placement.ts";
+import { tryLock } from "../store/locks.ts";
+import { journalFile } from "../workspace/apply/journal-file.ts";
+import { type Project, requirePresent } from "../workspace/project.ts";
+import { sweepAbandoned } from "../workspace/quarantine.ts";
+import type { App } from "./app.ts";
+
+const LOCK_WAIT_MS = 30_000;
+
+/** Clears up after killed processes. It comes before anything in the project is read, its policy included. */
+export async function recoverProject(app: App, project: Project): Promise<void> {
+  requirePresent(project);
+  for (const quarantined of sweepAbandoned(project)) app.warn(quarantineNotice(quarantined));
+  if (existsSync(journalFile(project))) await writingProject(app, project, () => {});
+}
+
+/** Runs `write` as the project's only writer, once any interrupted apply has been rolled back. */
+export async function writingProject<T>(app: App, project: Project, write: () => T): Promise<T> {
+  const { rollBackInterrupted } = await import("../workspace/apply/journal.ts");
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  for (;;) {
+    const lock = await tryLock(app.store, `project ${project.root}`);
+    if (lock) {
+      try {
+        const sessionId = rollBackInterrupted(project);
+        if (sessionId) app.warn(`An interrupted apply or undo of session ${sessionId} was rolled back.`);
+        return write();
+      } finally {
+        await lock.release();
+      }
+    }
+    if (Date.now() > deadline) {
+      throw new PaddockError(
+        "failed",
+        `Another apply is writing to ${project.root}.`,
+        "Try again when it has finished.",
+      );
+    }
+    await sleep(50);
+  }
+}

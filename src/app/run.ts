@@ -1,0 +1,188 @@
+import { type Agent, loadAgent } from "../agents/agent.ts";
+import { PaddockError } from "../base/errors.ts";
+import { userPath } from "../base/host.ts";
+import type { WorkspaceMode } from "../events/schema.ts";
+import type { Model } from "../models/model.ts";
+import { Recorder } from "../models/recording.ts";
+import { resolveModel } from "../models/resolve.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Conversation } from "../runtimes/native/conversation.ts";
+import { runNative } from "../runtimes/native/native.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
+import { findSession } from "../sessions/records.ts";
+import { Session } from "../sessions/session.ts";
+import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
+import type { ApplyReport } from "../workspace/apply/apply.ts";
+import { findProject, type Project, projectAt } from "../workspace/project.ts";
+import type { Review } from "../workspace/review/review.ts";
+import type { App } from "./app.ts";
+import { readHistory } from "./history.ts";
+import { announce, type Preparation, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
+import { recoverProject } from "./recovery.ts";
+import { applyConflictError, recoverStage, StagedWork } from "./staged-work.ts";
+
+export interface RunOptions extends TurnOptions {
+  prompt: string;
+  agent?: string;
+  model?: string;
+  resume?: string;
+  mode: WorkspaceMode;
+  apply: boolean;
+  /** With `apply`: the governing files to apply too. */
+  accept: readonly string[];
+  record?: string;
+}
+
+export interface RunReport extends TurnEnd {
+  mode: WorkspaceMode;
+  /** All that the session had staged when the turn ended. */
+  review?: Review;
+  applied?: ApplyReport;
+  resumable: boolean;
+}
+
+interface Job {
+  options: RunOptions;
+  agent: Agent;
+  model: Model;
+  mode: WorkspaceMode;
+  conversation: Conversation;
+  prepared: Preparation;
+}
+
+/** One turn of an agent: in a new session, or with `resume` in an earlier one. */
+export async function runAgent(app: App, options: RunOptions): Promise<RunReport> {
+  const record = options.resume === undefined ? undefined : await findSession(app.store, options.resume);
+  const project = record ? projectAt(app.host, record.project) : findProject(app.host);
+  await recoverProject(app, project);
+  let session = record && (await Session.hold(app, record.id));
+  try {
+    const { conversation, lastTurn } = await readHistory(app, record);
+    const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
+    const mode = modeOf(options, agent);
+    if (session) await settleEarlierWork(app, project, session, mode);
+    const earlierModel = options.agent === undefined ? lastTurn?.model : undefined;
+    const modelName = options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model;
+    const prepared = await prepare(app, project, options, agent);
+    const model = await resolveModel(modelName, app.config, app.host);
+    const recorder = recorderFor(app, options);
+    try {
+      session ??= await Session.create(app, { project: project.root, kind: "agent", title: options.prompt });
+      return await runJob(app, session, { options, agent, model, mode, conversation, prepared }, recorder);
+    } finally {
+      recorder?.close();
+    }
+  } finally {
+    await session?.release();
+  }
+}
+
+function modeOf(options: RunOptions, agent: Agent): WorkspaceMode {
+  return agent.definition.mode === "read_only" ? "read_only" : options.mode;
+}
+
+async function settleEarlierWork(
+  app: App,
+  project: Project,
+  session: Session,
+  mode: WorkspaceMode,
+): Promise<void> {
+  const stage = await recoverStage(app, project, session.id);
+  if (mode !== "in_place" || stage.read().changes.length === 0) return;
+  const message = `Session ${session.id} has staged changes, which an in-place turn would not see.`;
+  throw new PaddockError("usage", message, "Apply or discard them first, or resume without --in-place.");
+}
+
+function recorderFor(app: App, { record }: RunOptions): Recorder | undefined {
+  if (record === undefined) return undefined;
+  if (app.transcripts) return new Recorder(userPath(app.host, record), app.redactor);
+  throw new PaddockError(
+    "usage",
+    "--record would keep conversation text, and transcripts are off.",
+    "Set transcripts: true in config.yaml.",
+  );
+}
+
+async function runJob(
+  app: App,
+  session: Session,
+  job: Job,
+  recorder: Recorder | undefined,
+): Promise<RunReport> {
+  const { options, agent, model, mode, conversation, prepared } = job;
+  session.log.subscribe((event) => conversation.apply(event));
+  session.log.subscribe(options.onEvent);
+  const { placement, staged } = await placeTurn(app, session, prepared, mode);
+  const setup: TurnSetup = {
+    ...prepared,
+    session,
+    mode,
+    placement,
+    agentTools: agent.definition.tools,
+    signal: options.signal,
+    timeLimit: timeLimitOf(prepared.policy),
+  };
+  let applied: ApplyReport | undefined;
+
+  const end = await runTurn(setup, {
+    perform: (context) =>
+      withSandbox(context, async (sandbox) => {
+        announce(app, setup, {
+          prompt: options.prompt,
+          agent: agent.name,
+          agent_file: agent.file,
+          model: model.name,
+        });
+        const onReply = recorder?.add.bind(recorder);
+        const agentInstructions = agent.definition.instructions;
+        const text = await runNative({
+          ...context,
+          sandbox,
+          model,
+          conversation,
+          agentInstructions,
+          onReply,
+        });
+        return { text, outputs: {} };
+      }),
+    async conclude() {
+      if (!options.apply || mode !== "staged" || !staged) return;
+      const work = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
+      applied = await work.apply({ accept: options.accept });
+      if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id);
+    },
+  });
+  return {
+    ...end,
+    mode,
+    review: staged?.review,
+    applied,
+    resumable: app.transcripts && conversation.messages.length > 0,
+  };
+}
+
+function timeLimitOf({ limits }: Policy): TurnSetup["timeLimit"] {
+  const { value, source } = limits.max_seconds;
+  const message = `The turn stopped: max_seconds of ${value} is reached (${source}).`;
+  return {
+    seconds: value,
+    error: new PaddockError("limit", message, "Carry on with --resume, or raise limits.max_seconds."),
+  };
+}
+
+/** Stopping the turn closes the sandbox, which ends whatever command is running and all that it started. */
+async function withSandbox<T>(
+  { launch, signal }: TurnContext,
+  use: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  const sandbox = await launch(Sandbox.start);
+  const stop = () => sandbox.close(signal.reason);
+  signal.addEventListener("abort", stop);
+  try {
+    signal.throwIfAborted();
+    return await use(sandbox);
+  } finally {
+    signal.removeEventListener("abort", stop);
+    await sandbox.close();
+  }
+}

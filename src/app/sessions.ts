@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { PaddockError } from "../base/errors.ts";
+import { readEvents } from "../events/read-events.ts";
+import type { SessionEvent, Usage } from "../events/schema.ts";
+import { addUsage, NO_USAGE } from "../events/usage.ts";
+import { currentStatus, findSession, requestCancel, type SessionRecord } from "../sessions/records.ts";
+import { findProject, projectAt } from "../workspace/project.ts";
+import { Stage } from "../workspace/staging/stage.ts";
+import type { App } from "./app.ts";
+
+export interface SessionSummary extends Omit<SessionRecord, "cancel_requested"> {
+  usage: Usage;
+  /** Null while a turn is running, or was killed and has not been collected. */
+  staged_files: number | null;
+}
+
+const KILL_WAIT_MS = 15_000;
+
+async function summarise(app: App, record: SessionRecord): Promise<SessionSummary> {
+  let usage = NO_USAGE;
+  for await (const event of readEvents(app.store, record.id, "model_result")) {
+    if (event.type === "model_result" && event.usage) usage = addUsage(usage, event.usage);
+  }
+  const stage = new Stage(projectAt(app.host, record.project), record.id);
+  const { cancel_requested: _, ...shown } = record;
+  const staged_files = stage.hasOpenTurn ? null : stage.read().changes.length;
+  return { ...shown, status: await currentStatus(app.store, record), usage, staged_files };
+}
+
+/** The latest sessions, newest first: this project's, or with `all` every project's. */
+export async function listSessions(app: App, { all, limit }: { all: boolean; limit: number }) {
+  const latest = app.store.selectFrom("sessions").selectAll().orderBy("updated_at", "desc").limit(limit);
+  const records = await (all ? latest : latest.where("project", "=", findProject(app.host).root)).execute();
+  return Promise.all(records.map((record) => summarise(app, record)));
+}
+
+export async function openSession(
+  app: App,
+  id: string,
+): Promise<{ summary: SessionSummary; events: AsyncIterable<SessionEvent> }> {
+  const record = await findSession(app.store, id);
+  return { summary: await summarise(app, record), events: readEvents(app.store, record.id) };
+}
+
+/** Asks the session's process to stop, and waits until it has. Its staged work is kept. */
+export async function killSession(
+  app: App,
+  idOrPrefix: string,
+): Promise<{ id: string; status: string; stopped: boolean }> {
+  const { id } = await findSession(app.store, idOrPrefix);
+  const statusNow = async () => currentStatus(app.store, await findSession(app.store, id));
+  let status = await statusNow();
+  if (status !== "running") return { id, status, stopped: false };
+  await requestCancel(app.store, id);
+  for (const deadline = Date.now() + KILL_WAIT_MS; status === "running"; status = await statusNow()) {
+    if (Date.now() > deadline) {
+      const remedy = "If its process is suspended, resume or kill it; the staged work survives either.";
+      throw new PaddockError("failed", `Session ${id} was asked to stop, and has not yet.`, remedy);
+    }
+    await sleep(50);
+  }
+  return { id, status, stopped: true };
+}

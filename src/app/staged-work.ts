@@ -1,0 +1,130 @@
+import { resolve } from "node:path";
+import { printableLine } from "../base/control-characters.ts";
+import { explain, PaddockError } from "../base/errors.ts";
+import { userPath } from "../base/host.ts";
+import { beneath, isWithin } from "../base/paths.ts";
+import { listSome } from "../base/wording.ts";
+import type { EventBody } from "../events/schema.ts";
+import type { FileRules } from "../policy/file-rules.ts";
+import { bubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
+import type { Session } from "../sessions/session.ts";
+import {
+  type ApplyOptions,
+  type ApplyReport,
+  applyStage,
+  unacceptedPaths,
+} from "../workspace/apply/apply.ts";
+import type { Conflict } from "../workspace/apply/plan.ts";
+import { type UndoReport, undoLastApply } from "../workspace/apply/undo.ts";
+import type { Project } from "../workspace/project.ts";
+import { patchOf } from "../workspace/review/patch.ts";
+import { type FileReview, type Review, reviewStage } from "../workspace/review/review.ts";
+import { Stage } from "../workspace/staging/stage.ts";
+import { StagedTurn } from "../workspace/staging/staged-turn.ts";
+import type { App } from "./app.ts";
+import { writingProject } from "./recovery.ts";
+
+/** A session's stage, with the work of any killed turn collected. The caller holds the session. */
+export async function recoverStage(app: App, project: Project, sessionId: string): Promise<Stage> {
+  const stage = new Stage(project, sessionId);
+  await StagedTurn.recover(stage, app.host, () => bubblewrap(app.host, project.root));
+  return stage;
+}
+
+export function conflictError(conflicts: readonly Conflict[], remedy: string): PaddockError {
+  const listed = listSome(
+    conflicts.map(({ path, reason }) => `${path} (${reason})`),
+    10,
+  );
+  return new PaddockError("failed", `Conflict, so nothing was written: ${printableLine(listed)}.`, remedy);
+}
+
+export function applyConflictError(conflicts: readonly Conflict[], sessionId: string): PaddockError {
+  const remedy = conflicts.every(({ mergeable }) => mergeable)
+    ? `Run \`paddock apply ${sessionId} --merge\` to join both sets of edits.`
+    : "Put those files back as they were, or leave them out with `paddock apply --hunks`.";
+  return conflictError(conflicts, remedy);
+}
+
+/** What a person can do with a held session's staged changes. Each action is logged. */
+export class StagedWork {
+  constructor(
+    private readonly app: App,
+    private readonly session: Session,
+    private readonly stage: Stage,
+    private readonly rules: FileRules,
+  ) {}
+
+  get sessionId(): string {
+    return this.session.id;
+  }
+
+  review(): Review {
+    return reviewStage(this.stage, this.rules);
+  }
+
+  patch(file: FileReview): Buffer {
+    return patchOf(file, this.stage.blobs);
+  }
+
+  /** The governing paths of a change that these `--accept` values do not name. */
+  unaccepted(file: FileReview, accept: readonly string[]): string[] {
+    return unacceptedPaths(file, this.rules, this.#projectPaths(accept));
+  }
+
+  /** Refuses an `--accept` that names no staged file, which is most likely a typing mistake. */
+  requireAccepted(accept: readonly string[]): void {
+    const stray = accept.find((name) => this.#projectPaths([name]).length === 0);
+    if (stray === undefined) return;
+    throw new PaddockError(
+      "usage",
+      `--accept ${stray} names no staged file.`,
+      "Run `paddock diff` to see the paths.",
+    );
+  }
+
+  async apply(options: ApplyOptions): Promise<ApplyReport> {
+    const { project } = this.stage;
+    const accept = this.#projectPaths(options.accept ?? []);
+    const report = await writingProject(this.app, project, () =>
+      applyStage(this.stage, this.rules, { ...options, accept }),
+    );
+    const accepted = report.applied.filter((path) => this.rules.ofFile(path)?.kind === "governing");
+    if (report.applied.length > 0) await this.#record({ type: "applied", paths: report.applied, accepted });
+    return report;
+  }
+
+  async undo(): Promise<UndoReport | undefined> {
+    const report = await writingProject(this.app, this.stage.project, () => undoLastApply(this.stage));
+    if (report?.restored.length) await this.#record({ type: "undone", paths: report.restored });
+    return report;
+  }
+
+  async discard(): Promise<string[]> {
+    const paths = this.stage.read().changes.map(({ path }) => path);
+    this.stage.discard();
+    if (paths.length > 0) await this.#record({ type: "discarded", paths });
+    return paths;
+  }
+
+  /** A name may be as the diff shows it, from the project's root, or as the shell completes it. */
+  #projectPaths(names: readonly string[]): string[] {
+    if (names.length === 0) return [];
+    const { root } = this.stage.project;
+    const staged = this.stage.read().changes.map(({ path }) => path);
+    return names.flatMap((name) => {
+      const readings = [resolve(root, name), userPath(this.app.host, name)].flatMap(
+        (path) => beneath(root, path) ?? [],
+      );
+      return readings.find((path) => staged.some((file) => isWithin(path, file))) ?? [];
+    });
+  }
+
+  async #record(event: EventBody): Promise<void> {
+    this.session.log.append(event);
+    // The files have changed already, so this must not read as a failure to change them.
+    await this.session.log
+      .flush()
+      .catch((error) => this.app.warn(`That was done, but not logged: ${explain(error).message}`));
+  }
+}

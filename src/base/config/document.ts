@@ -1,0 +1,80 @@
+import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
+import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import { errorMessage } from "../errors.ts";
+import { badFile, placeOf } from "./source-text.ts";
+
+export type KeyPath = readonly PropertyKey[];
+
+/** A parsed YAML or JSON file that still knows where each of its values was written. */
+export class SourceDocument {
+  readonly #document: Document;
+
+  constructor(
+    readonly file: string,
+    private readonly text: string,
+  ) {
+    // JSON is read as YAML once its comments are blanked, so that one set of rules covers both.
+    const source = /\.jsonc?$/i.test(file) ? this.#withoutComments() : text;
+    this.#document = parseDocument(source, { merge: true, prettyErrors: false, logLevel: "silent" });
+    const problem = this.#document.errors[0];
+    if (problem) {
+      const reason = problem.code === "MULTIPLE_DOCS" ? "Only one document is allowed" : problem.message;
+      const key = problem.code === "DUPLICATE_KEY" ? /^[^:\n]*/.exec(text.slice(problem.pos[0])) : null;
+      throw this.#errorAt(problem.pos[0], key ? `duplicate key ${key[0]}.` : `${reason}.`);
+    }
+    visit(this.#document, {
+      Node: (_key, node) => {
+        if (node.tag && !/^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/.test(node.tag)) {
+          throw this.#errorAt(node.range?.[0] ?? 0, `the tag ${node.tag} is not allowed. Quote the value.`);
+        }
+      },
+    });
+  }
+
+  value(): unknown {
+    try {
+      return this.#document.toJS({ maxAliasCount: 100 }) ?? {};
+    } catch (error) {
+      throw badFile(this.file, `${errorMessage(error)}. A value that starts with * needs quotes.`);
+    }
+  }
+
+  /** How a number was spelt, so that `1.0` can stay "1.0" where text is wanted. */
+  spellingOfNumber(path: KeyPath): string | undefined {
+    const node = this.#document.getIn(path, true);
+    return isScalar(node) && typeof node.value === "number" ? node.source : undefined;
+  }
+
+  /** `file:line` of a key, or of the nearest thing above it that the file has. */
+  placeOf(path: KeyPath): string {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const key of path) {
+      let marker: unknown;
+      if (isMap(node)) {
+        const pair = node.items.find((item) => String(item.key) === String(key));
+        marker = pair?.key;
+        node = pair?.value;
+      } else if (isSeq(node)) {
+        node = node.items[Number(key)];
+        marker = node;
+      }
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+    }
+    return placeOf(this.file, this.text, offset).replace(/:\d+$/, "");
+  }
+
+  #withoutComments(): string {
+    const errors: ParseError[] = [];
+    parse(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const first = errors[0];
+    if (first) throw this.#errorAt(first.offset, `invalid JSON (${printParseErrorCode(first.error)}).`);
+    // Valid JSON has no tab inside a string, and YAML would take one for indentation.
+    return stripComments(this.text, " ").replaceAll("\t", " ");
+  }
+
+  #errorAt(offset: number, problem: string) {
+    return badFile(placeOf(this.file, this.text, offset), problem);
+  }
+}

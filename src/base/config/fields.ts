@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { LIMITS } from "../limits.ts";
+import { suggest } from "../wording.ts";
+
+/** A mapping in a user's file. An unknown key is an error that points to the nearest valid one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== "unrecognized_keys") return undefined;
+      return `is not a known key. ${suggest(issue.keys[0] ?? "", Object.keys(shape))}`;
+    },
+  });
+}
+
+export const positiveInteger = z.number().int().positive();
+
+export const seconds = z.number().positive().max(LIMITS.durationSeconds);
+
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable");
+
+export const plainName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes or underscores");

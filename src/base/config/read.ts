@@ -1,0 +1,103 @@
+import type * as z from "zod";
+import { LIMITS } from "../limits.ts";
+import { type KeyPath, SourceDocument } from "./document.ts";
+import { badFile, readSourceText } from "./source-text.ts";
+
+export interface ConfigFile<T> {
+  value: T;
+  /** `file:line` of a key. */
+  placeOf(path: KeyPath): string;
+}
+
+type Issue = z.core.$ZodIssue;
+
+/** The one reader of the YAML and JSON files that users write. */
+export function readConfigFile<Schema extends z.ZodType>(
+  file: string,
+  schema: Schema,
+  bytesMax: number = LIMITS.configFileBytes,
+): ConfigFile<z.output<Schema>> {
+  const document = parseSource(file, readSourceText(file, bytesMax));
+  const value = document.value();
+  for (;;) {
+    const result = schema.safeParse(value, { reportInput: true });
+    if (result.success) return { value: result.data, placeOf: (path) => document.placeOf(path) };
+    const mended = result.error.issues.filter((issue) => mend(issue, value, document));
+    const [issue] = result.error.issues;
+    if (mended.length === 0 && issue) throw describe(issue, document);
+  }
+}
+
+function parseSource(file: string, text: string): SourceDocument {
+  try {
+    return new SourceDocument(file, text);
+  } catch (error) {
+    throw error instanceof RangeError ? badFile(file, "nested too deeply.") : error;
+  }
+}
+
+/** Settles the three things that only look like mistakes. Returns whether it changed the value. */
+function mend(issue: Issue, root: unknown, document: SourceDocument): boolean {
+  if (issue.code === "unrecognized_keys") {
+    const extensions = issue.keys.filter((key) => key.startsWith("x-"));
+    for (const key of extensions) delete containerAt(root, issue.path)[key];
+    return extensions.length > 0;
+  }
+  const key = issue.path.at(-1);
+  if (issue.code !== "invalid_type" || key === undefined) return false;
+  const container = containerAt(root, issue.path.slice(0, -1));
+  // A section or list whose lines are all commented out.
+  const isCollection = ["object", "record", "array"].includes(issue.expected);
+  if (issue.input === null && isCollection && typeof key === "string") return delete container[key];
+  const spelling = issue.expected === "string" ? document.spellingOfNumber(issue.path) : undefined;
+  if (spelling === undefined) return false;
+  container[key] = spelling;
+  return true;
+}
+
+function containerAt(root: unknown, path: KeyPath): Record<PropertyKey, unknown> {
+  let container = root as Record<PropertyKey, unknown>;
+  for (const key of path) container = container[key] as Record<PropertyKey, unknown>;
+  return container;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a mapping",
+  record: "a mapping",
+};
+
+function nameOfValue(value: unknown): string {
+  if (value === null) return "empty";
+  if (typeof value === "number" || typeof value === "boolean") return String(value);
+  return TYPE_NAMES[Array.isArray(value) ? "array" : typeof value] ?? typeof value;
+}
+
+function problemOf(issue: Issue): string {
+  switch (issue.code) {
+    case "invalid_type":
+      if (issue.input === undefined) return "is required";
+      return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, not ${nameOfValue(issue.input)}`;
+    case "invalid_value":
+      return `must be one of: ${issue.values.join(", ")}`;
+    case "too_small":
+      if (issue.origin === "string") return "must not be empty";
+      return `must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
+    case "too_big":
+      return `must be at most ${issue.maximum}`;
+    case "invalid_key":
+      return issue.issues[0]?.message ?? issue.message;
+    default:
+      return issue.message;
+  }
+}
+
+function describe(issue: Issue, document: SourceDocument) {
+  const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const key = path.length === 0 ? "the file" : path.map(String).join(".");
+  return badFile(document.placeOf(path), `${key} ${problemOf(issue)}`.replace(/(?<![.?])$/, "."));
+}

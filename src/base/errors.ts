@@ -1,0 +1,80 @@
+/** `usage` is a bad flag or file; the others are also the statuses that a turn can end with. */
+export type ErrorKind = "usage" | "refused" | "failed" | "limit" | "cancelled";
+
+/** A failure that a user can act on: the message names the cause, the remedy says what to do. */
+export class PaddockError extends Error {
+  override readonly name = "PaddockError";
+
+  constructor(
+    readonly kind: ErrorKind,
+    message: string,
+    readonly remedy: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function errorCode(error: unknown): string | undefined {
+  if (error instanceof Error && "code" in error && typeof error.code === "string") return error.code;
+  return undefined;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Runs a file operation, giving `undefined` when its path does not exist. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+// Matched on text, because these also arrive from SQLite and from the stderr of other programs.
+const HOST_FAULTS = [
+  {
+    pattern: /ENOSPC|EDQUOT|no space left on device|disk quota exceeded|disk is full/i,
+    cause: "The disk is full",
+    remedy: "Free some space and try again. The project and any staged work are intact.",
+  },
+  {
+    pattern: /EACCES|EPERM|EROFS|permission denied|readonly database|unable to open database/i,
+    cause: "A file cannot be accessed",
+    remedy: "Check its owner and mode, or set PADDOCK_HOME to a folder that you can write to.",
+  },
+  {
+    pattern: /disk I\/O error|\bEIO\b/,
+    cause: "The disk cannot be written, and may be full",
+    remedy: "Check the free space and health of the disk that holds PADDOCK_HOME.",
+  },
+  {
+    pattern: /file is not a database|database disk image is malformed/,
+    cause: "The session store is damaged",
+    remedy: "Restore paddock.db in PADDOCK_HOME from a backup, or move it away to start a new one.",
+  },
+];
+
+/** The error as a known fault of the host, such as a full disk, if it is one. */
+export function asHostFault(error: unknown): PaddockError | undefined {
+  const message = errorMessage(error);
+  const fault = HOST_FAULTS.find(({ pattern }) => pattern.test(message));
+  return fault && new PaddockError("failed", `${fault.cause} (${message}).`, fault.remedy, { cause: error });
+}
+
+/** Gives any thrown value a cause and a remedy. */
+export function explain(error: unknown): PaddockError {
+  if (error instanceof PaddockError) return error;
+  return (
+    asHostFault(error) ??
+    new PaddockError(
+      "failed",
+      `Unexpected failure: ${errorMessage(error)}`,
+      "Run again with PADDOCK_DEBUG=1 for the details, and report it as a bug.",
+      { cause: error },
+    )
+  );
+}

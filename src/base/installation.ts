@@ -1,0 +1,10 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+/** Loads what cannot be bundled: packages that carry a native binary. */
+export const requireInstalled = createRequire(__filename);
+
+/** A file that the build writes beside the bundle. */
+export function builtFile(name: string): string {
+  return join(__dirname, name);
+}

@@ -1,0 +1,44 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every fixed limit. `docs/limits.md` lists them, and a test keeps the two in step. */
+export const LIMITS = {
+  configFileBytes: MIB,
+  recordingBytes: 64 * MIB,
+  promptBytes: 4 * MIB,
+  projectInstructionBytes: 64 * KIB,
+  durationSeconds: 7 * 24 * 3600,
+
+  defaultSteps: 1000,
+  defaultTurnSeconds: 4 * 3600,
+  defaultCommandSeconds: 300,
+  defaultContextTokens: 128_000,
+
+  toolOutputBytes: 100 * KIB,
+  readLines: 2000,
+  lineCharacters: 2000,
+  editBytes: 16 * MIB,
+  parallelReads: 8,
+  backgroundJobs: 32,
+  jobLogBytes: 8 * MIB,
+  guestMessageBytes: 32 * MIB,
+
+  modelAttempts: 6,
+  retryWaitSeconds: 120,
+  modelSilenceSeconds: 600,
+  modelReplyBytes: 256 * MIB,
+
+  projectEntries: 2_000_000,
+  sandboxMounts: 2000,
+  stagedFileBytes: 1024 * MIB,
+  textDiffBytes: 8 * MIB,
+  diffEditLines: 4000,
+  originalFiles: 2000,
+  originalFileBytes: MIB,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KIB) return `${bytes} bytes`;
+  if (bytes < MIB) return `${Number((bytes / KIB).toFixed(1))} KiB`;
+  return `${Number((bytes / MIB).toFixed(1))} MiB`;
+}

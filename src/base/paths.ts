@@ -1,0 +1,35 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+
+/** Whether `path` is `folder` or lies beneath it. Both are normalised, and both absolute or both relative. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** `path` relative to `folder`, if it lies strictly beneath it. */
+export function beneath(folder: string, path: string): string | undefined {
+  if (path === folder || !isWithin(folder, path)) return undefined;
+  return path.slice(folder.endsWith("/") ? folder.length : folder.length + 1);
+}
+
+/** The folders above a relative path, outermost first: `a/b/c` gives `a` and `a/b`. */
+export function ancestorsOf(path: string): string[] {
+  const ancestors: string[] = [];
+  for (let end = path.indexOf("/", 1); end !== -1; end = path.indexOf("/", end + 1)) {
+    ancestors.push(path.slice(0, end));
+  }
+  return ancestors;
+}
+
+export function expandHome(path: string, userHome: string): string {
+  return isWithin("~", path) ? join(userHome, path.slice(1)) : path;
+}
+
+/** Resolves the links in as much of an absolute path as exists. */
+export function resolveLinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path === "/" ? path : join(resolveLinks(dirname(path)), basename(path));
+  }
+}

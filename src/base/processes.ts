@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+
+export interface ProcessFacts {
+  pid: number;
+  parentPid: number;
+  sessionId: number;
+  /** Clock ticks since boot. With the pid it names one process, however pids are reused. */
+  startedAt: number;
+}
+
+/** Facts about a running process. One that has ended, even if not yet reaped, has none. */
+export function processFacts(pid: number): ProcessFacts | undefined {
+  let stat: string;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  } catch {
+    return undefined;
+  }
+  // The name in brackets may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (fields[0] === "Z" || fields[0] === "X") return undefined;
+  return { pid, parentPid: Number(fields[1]), sessionId: Number(fields[3]), startedAt: Number(fields[19]) };
+}
+
+/** A name for a running process that no later process will have, in this boot or another. */
+export function processName(pid = process.pid): string {
+  const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
+  return `${pid}-${processFacts(pid)?.startedAt}-${boot}`;
+}
+
+export function isRunning(name: string): boolean {
+  return processName(Number.parseInt(name, 10)) === name;
+}
+
+/** Signals a process, or with a negative pid its group. One that has already gone is no error. */
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {}
+}

@@ -1,0 +1,62 @@
+import {
+  chmodSync,
+  closeSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { errorCode, ifPresent } from "./errors.ts";
+
+/** Makes a folder that only its owner can enter, and returns its path. */
+export function privateFolder(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+export function flushToDisk(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Replaces a file all at once: after a crash or on a full disk it holds the old content or the new. */
+export function writeStateFile(path: string, content: string | Buffer, { durable = true } = {}): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(temporary, content, { mode: 0o600 });
+    if (durable) flushToDisk(temporary);
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Gives the owner full access to every folder of a tree that Paddock owns. Links are not followed. */
+export function unlockFolders(path: string | Buffer): void {
+  const stats = ifPresent(() => lstatSync(path));
+  if (!stats?.isDirectory()) return;
+  if ((stats.mode & 0o700) !== 0o700) chmodSync(path, stats.mode | 0o700);
+  for (const child of readdirSync(path, { withFileTypes: true, encoding: "buffer" })) {
+    if (child.isDirectory()) unlockFolders(Buffer.concat([Buffer.from(path), Buffer.from("/"), child.name]));
+  }
+}
+
+/** Removes a tree that Paddock owns, even where an agent or the kernel took the permissions away. */
+export function removeTree(path: string): void {
+  try {
+    ifPresent(() => rmSync(path, { recursive: true, force: true }));
+  } catch (error) {
+    if (errorCode(error) !== "EACCES") throw error;
+    unlockFolders(path);
+    rmSync(path, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,159 @@
+import { withApp } from "../../app/app.ts";
+import { type Wanted, withStagedWork } from "../../app/choose-work.ts";
+import { applyConflictError, conflictError, type StagedWork } from "../../app/staged-work.ts";
+import { PaddockError } from "../../base/errors.ts";
+import { count } from "../../base/wording.ts";
+import type { ApplyOptions } from "../../workspace/apply/apply.ts";
+import { hunkText } from "../../workspace/review/patch.ts";
+import { changedFile, type FileReview, type Hunk } from "../../workspace/review/review.ts";
+import { Questions } from "../ask.ts";
+import type { CommandContext } from "../context.ts";
+import { chooseHunks } from "../views/choose-hunks.ts";
+import { showDiff } from "../views/diff.ts";
+import { pathList, reviewSteps, showApplied, showNext, showStagedSummary } from "../views/staged.ts";
+
+const NOTHING_STAGED = "No changes are staged.";
+
+interface Flags {
+  json?: boolean;
+}
+
+interface ApplyFlags extends Flags, ApplyOptions {
+  all?: boolean;
+}
+
+function withWork<T>(
+  context: CommandContext,
+  id: string | undefined,
+  wanted: Wanted,
+  use: (work: StagedWork) => Promise<T>,
+) {
+  return withApp(context.host, context.warn, (app) => withStagedWork(app, id, wanted, use));
+}
+
+export async function diff(
+  context: CommandContext,
+  id: string | undefined,
+  flags: Flags & { patch?: boolean },
+) {
+  const { out } = context.terminal;
+  // The session is let go before printing, so that an open pager does not hold up an apply.
+  const found = await withWork(context, id, "changes", async (work) => {
+    const review = work.review();
+    return {
+      id: work.sessionId,
+      review,
+      patches: flags.patch ? review.files.map((file) => work.patch(file)) : [],
+    };
+  });
+  if (flags.patch) {
+    for (const patch of found?.patches ?? []) out.bytes(patch);
+    const governing = found?.review.files.filter((file) => file.governing).map(({ path }) => path) ?? [];
+    if (governing.length > 0) context.warn(`The patch changes governing files: ${pathList(governing)}`);
+  } else if (flags.json) {
+    out.json({
+      id: found?.id ?? null,
+      files: found?.review.files.map(fileAsJson) ?? [],
+      left_out: found?.review.leftOut ?? [],
+    });
+  } else if (found) {
+    await showDiff(out, found.review.files);
+    showStagedSummary(out, found.id, found.review);
+    if (found.review.files.length === 0) return 0;
+    showNext(out, [
+      [`paddock apply ${found.id}`, "take all or some of them"],
+      [`paddock apply ${found.id} --hunks 1`, "take only the hunks that you list"],
+    ]);
+  } else {
+    out.line(NOTHING_STAGED);
+  }
+  return 0;
+}
+
+function fileAsJson(file: FileReview) {
+  const textOf = (hunk: Hunk) =>
+    hunk.kind === "lines" ? `${hunk.range}\n${Buffer.from(hunkText(hunk), "latin1")}` : hunk.description;
+  const hunks = file.hunks.map((hunk) => ({ number: hunk.number, kind: hunk.kind, text: textOf(hunk) }));
+  return { ...changedFile(file), hunks };
+}
+
+export async function apply(
+  context: CommandContext,
+  id: string | undefined,
+  flags: ApplyFlags,
+): Promise<number> {
+  const { terminal } = context;
+  const outcome = await withWork(context, id, "changes", async (work) => {
+    work.requireAccepted(flags.accept ?? []);
+    const asks = terminal.isInteractive && !flags.all && !flags.hunks && !flags.json;
+    const options = asks ? await askForHunks(context, work, flags) : flags;
+    return { id: work.sessionId, ...(await work.apply(options)) };
+  });
+  if (!outcome)
+    throw new PaddockError("failed", NOTHING_STAGED, "Start with `paddock run`, or name a session.");
+  if (flags.json) terminal.out.json(outcome);
+  if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, outcome.id);
+  if (!flags.json) showApplied(terminal.out, outcome.id, outcome);
+  if (outcome.marked.length === 0) return 0;
+  throw new PaddockError(
+    "failed",
+    `Conflict: your edits overlap the staged ones, and both are now between conflict markers in ${pathList(outcome.marked)}.`,
+    `Resolve them in your editor, or go back with \`paddock undo ${outcome.id}\`.`,
+  );
+}
+
+async function askForHunks(
+  { terminal, signal }: CommandContext,
+  work: StagedWork,
+  flags: ApplyFlags,
+): Promise<ApplyOptions> {
+  const accepted = flags.accept ?? [];
+  const questions = new Questions(terminal.out, signal);
+  try {
+    const choice = await chooseHunks(terminal.out, questions, work.review().files, (file) =>
+      work.unaccepted(file, accepted),
+    );
+    if (!choice) throw new PaddockError("cancelled", "Nothing was applied.", "The changes are still staged.");
+    terminal.out.line();
+    return { merge: flags.merge, hunks: choice.hunks, accept: [...accepted, ...choice.accept] };
+  } finally {
+    questions.close();
+  }
+}
+
+export async function discard(
+  context: CommandContext,
+  id: string | undefined,
+  flags: Flags,
+): Promise<number> {
+  const { out } = context.terminal;
+  const outcome = await withWork(context, id, "changes", async (work) => ({
+    id: work.sessionId,
+    discarded: await work.discard(),
+  }));
+  if (flags.json) out.json(outcome ?? { id: null, discarded: [] });
+  else if (!outcome?.discarded.length) out.line(NOTHING_STAGED);
+  else
+    out.line(
+      `Discarded the changes to ${count(outcome.discarded.length, "file")}: ${pathList(outcome.discarded)}`,
+    );
+  return 0;
+}
+
+export async function undo(context: CommandContext, id: string | undefined, flags: Flags): Promise<number> {
+  const { out } = context.terminal;
+  const outcome = await withWork(context, id, "applied", async (work) => {
+    const report = await work.undo();
+    return report && { id: work.sessionId, ...report };
+  });
+  if (!outcome)
+    throw new PaddockError("failed", "There is no apply to undo.", "Changes made in place cannot be undone.");
+  if (flags.json) out.json(outcome);
+  if (outcome.conflicts.length > 0)
+    throw conflictError(outcome.conflicts, "Put those files back as the apply left them, then undo again.");
+  if (flags.json) return 0;
+  out.line(`Restored ${count(outcome.restored.length, "file")}: ${pathList(outcome.restored)}`);
+  out.line("The changes are staged again.");
+  showNext(out, reviewSteps(outcome.id));
+  return 0;
+}

@@ -1,0 +1,136 @@
+import { withApp } from "../../app/app.ts";
+import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
+import { count } from "../../base/wording.ts";
+import type { SessionEvent } from "../../events/schema.ts";
+import type { CommandContext } from "../context.ts";
+import { named, type Output, styled } from "../terminal.ts";
+import { fit, formatCost, formatUsage } from "../views/format.ts";
+import { showStatusLine } from "../views/run-summary.ts";
+import { pathList } from "../views/staged.ts";
+import { TranscriptView } from "../views/transcript.ts";
+
+interface Flags {
+  json?: boolean;
+}
+
+export async function list(
+  context: CommandContext,
+  flags: Flags & { all?: boolean; limit: number },
+): Promise<number> {
+  const { out } = context.terminal;
+  const all = flags.all === true;
+  const sessions = await withApp(context.host, context.warn, (app) =>
+    listSessions(app, { all, limit: flags.limit }),
+  );
+  if (flags.json) out.json(sessions);
+  else if (sessions.length > 0) showTable(out, sessions, all);
+  else
+    out.line(
+      all ? "There are no sessions." : "This project has no sessions. Add --all for those of every project.",
+    );
+  return 0;
+}
+
+function localTime(iso: string): string {
+  const date = new Date(iso);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 16)
+    .replace("T", " ");
+}
+
+function showTable(out: Output, sessions: readonly SessionSummary[], withProject: boolean): void {
+  const heading = ["ID", "STATUS", "UPDATED", "STAGED", "COST", ...(withProject ? ["PROJECT"] : [])];
+  const rows = sessions.map((session) => [
+    session.id,
+    session.status,
+    localTime(session.updated_at),
+    session.staged_files ? count(session.staged_files, "file") : "-",
+    session.kind === "agent" ? formatCost(session.usage) : "-",
+    ...(withProject ? [fit(session.project.split("/").at(-1) ?? "", 24)] : []),
+  ]);
+  const widths = heading.map((title, column) =>
+    Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)),
+  );
+  const align = (cells: string[]) =>
+    cells.map((cell, column) => cell.padEnd((widths[column] ?? 0) + 2)).join("");
+  out.line(styled("dim", `${align(heading)}TASK`));
+  for (const [index, { kind, title }] of sessions.entries()) {
+    const start = align(rows[index] ?? []);
+    out.line(
+      start,
+      fit(kind === "command" ? `$ ${title}` : title, Math.max(20, out.columns - start.length - 1)),
+    );
+  }
+}
+
+function show(context: CommandContext, id: string, flags: Flags): Promise<number> {
+  const { terminal } = context;
+  const { out } = terminal;
+  return withApp(context.host, context.warn, async (app) => {
+    const { summary, events } = await openSession(app, id);
+    if (flags.json) {
+      const all: SessionEvent[] = [];
+      for await (const event of events) all.push(event);
+      out.json({ ...summary, events: all });
+      return 0;
+    }
+    out.line(named(summary.project, "bold"), ` · ${summary.status} · ${formatUsage(summary.usage)}`);
+    const transcript = new TranscriptView(terminal);
+    let turnStart = summary.created_at;
+    for await (const event of events) {
+      if (event.type === "turn_started") {
+        turnStart = event.at;
+        out.line();
+        out.line(styled("bold", `> ${event.transcript ? event.prompt : "(no transcript was kept)"}`));
+      }
+      transcript.show(event);
+      showAftermath(out, event, turnStart);
+      await out.drained();
+    }
+    out.endLine();
+    return 0;
+  });
+}
+
+const REVIEW_LABELS = { applied: "Applied", undone: "Undone", discarded: "Discarded" };
+
+/** What a live run prints from its report, and what happened between turns. */
+function showAftermath(out: Output, event: SessionEvent, turnStart: string): void {
+  switch (event.type) {
+    case "staged":
+      if (event.files.length > 0) out.line(`Staged: ${pathList(event.files.map(({ path }) => path))}`);
+      break;
+    case "result":
+      showStatusLine(out, event, Date.parse(event.at) - Date.parse(turnStart));
+      if (event.error) out.line(event.error.message);
+      break;
+    case "applied":
+    case "undone":
+    case "discarded":
+      out.line(`${REVIEW_LABELS[event.type]}: ${pathList(event.paths)}`);
+      break;
+  }
+}
+
+function exportEvents(context: CommandContext, id: string): Promise<number> {
+  const { out } = context.terminal;
+  return withApp(context.host, context.warn, async (app) => {
+    for await (const event of (await openSession(app, id)).events) {
+      out.json(event);
+      await out.drained();
+    }
+    return 0;
+  });
+}
+
+async function kill(context: CommandContext, id: string, flags: Flags): Promise<number> {
+  const { out } = context.terminal;
+  const outcome = await withApp(context.host, context.warn, (app) => killSession(app, id));
+  if (flags.json) out.json(outcome);
+  else if (outcome.stopped) out.line(`Stopped session ${outcome.id}. Its staged work is kept.`);
+  else out.line(`Session ${outcome.id} is not running: its status is ${outcome.status}.`);
+  return 0;
+}
+
+export const byName = { show, export: exportEvents, kill };

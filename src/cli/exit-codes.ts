@@ -1,0 +1,18 @@
+import type { ErrorKind } from "../base/errors.ts";
+
+export const EXIT_CODES: Record<ErrorKind, number> = {
+  failed: 1,
+  usage: 2,
+  refused: 3,
+  limit: 4,
+  cancelled: 130,
+};
+
+/** `exec` passes on its command's code, so its own come from the range that `timeout` and `env` use. */
+export const EXEC_EXIT_CODES: Record<ErrorKind, number> = {
+  limit: 124,
+  failed: 125,
+  usage: 125,
+  refused: 125,
+  cancelled: 130,
+};

@@ -1,0 +1,32 @@
+import { InvalidArgumentError } from "commander";
+import { LIMITS } from "../base/limits.ts";
+
+/** More than any change has, and few enough to count up to. */
+const HUNK_NUMBER_MAX = 1_000_000;
+
+export function seconds(text: string): number {
+  const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : 0;
+  if (value > 0 && value <= LIMITS.durationSeconds) return value;
+  throw new InvalidArgumentError(`Give a number of seconds above 0 and at most ${LIMITS.durationSeconds}.`);
+}
+
+export function positiveInteger(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+export function hunkNumbers(text: string, earlier: number[] = []): number[] {
+  const numbers = text.split(",").flatMap((item) => {
+    const [, from, to = from] = /^\s*([1-9]\d*)(?:-(\d+))?\s*$/.exec(item) ?? [];
+    const [first, last] = [Number(from), Number(to)];
+    if (!(first <= last && last <= HUNK_NUMBER_MAX)) {
+      throw new InvalidArgumentError("Give hunk numbers or ranges, counting from 1, such as 1,3,5-7.");
+    }
+    return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+  });
+  return [...earlier, ...numbers];
+}

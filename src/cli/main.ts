@@ -1,0 +1,87 @@
+import { CommanderError } from "commander";
+import { explain, PaddockError } from "../base/errors.ts";
+import { describeHost } from "../base/host.ts";
+import { failureFields } from "../events/failure.ts";
+import { NO_USAGE } from "../events/usage.ts";
+import { EXEC_EXIT_CODES, EXIT_CODES } from "./exit-codes.ts";
+import { buildProgram } from "./program.ts";
+import { Terminal } from "./terminal.ts";
+
+/** The first signal stops the work cleanly. A second leaves at once, and the next command collects the work. */
+function stopOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  let interrupts = 0;
+  process.on("SIGINT", () => {
+    if (++interrupts > 1) process.exit(EXIT_CODES.cancelled);
+    controller.abort();
+  });
+  for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
+  // A reader that has gone away, as `| head` does.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => controller.abort());
+  return controller.signal;
+}
+
+function asProblem(thrown: unknown, commandName: string | undefined): PaddockError {
+  if (!(thrown instanceof CommanderError)) return explain(thrown);
+  const isKnownCommand =
+    commandName !== undefined && !commandName.startsWith("-") && thrown.code !== "commander.unknownCommand";
+  const help = `paddock ${isKnownCommand ? `${commandName} ` : ""}--help`;
+  return new PaddockError(
+    "usage",
+    thrown.message.replace(/^error: /, "").replaceAll("\n", " "),
+    `See \`${help}\`.`,
+  );
+}
+
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new PaddockError(
+      "usage",
+      "The current folder no longer exists.",
+      "Change to the project's folder.",
+    );
+  }
+}
+
+async function main(args: string[]): Promise<void> {
+  const terminal = new Terminal(process.env);
+  const signal = stopOnSignals();
+  const [commandName] = args;
+
+  function fail(thrown: unknown): void {
+    const error = asProblem(thrown, commandName);
+    terminal.problem(error);
+    if (process.env.PADDOCK_DEBUG)
+      terminal.err.line(String((error.cause as Error | undefined)?.stack ?? error.stack));
+    if (commandName === "run" && args.includes("--json")) {
+      terminal.out.json({
+        type: "result",
+        id: null,
+        text: "",
+        outputs: {},
+        usage: NO_USAGE,
+        ...failureFields(error),
+      });
+    }
+    process.exitCode = (commandName === "exec" ? EXEC_EXIT_CODES : EXIT_CODES)[error.kind];
+  }
+  process.on("uncaughtException", (error) => {
+    fail(error);
+    process.exit();
+  });
+
+  const program = buildProgram(async (body) => {
+    const host = describeHost(process.env, currentFolder());
+    process.exitCode = await body({ host, terminal, signal, warn: (message) => terminal.warn(message) });
+  });
+  try {
+    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+  } catch (thrown) {
+    const isHelp = thrown instanceof CommanderError && thrown.exitCode === 0;
+    if (!isHelp) fail(thrown);
+  }
+}
+
+main(process.argv.slice(2));

@@ -1,0 +1,128 @@
+import { printable, printableJson, printableLine } from "../base/control-characters.ts";
+import type { Environment } from "../base/host.ts";
+
+const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Style = keyof typeof STYLE_CODES;
+
+/** Text with at most a style. There is no way to pass an escape sequence of one's own. */
+export type Span = string | { text: string; style: Style };
+
+export function styled(style: Style, text: string): Span {
+  return { text, style };
+}
+
+/** A path or other name, which must not be able to start a line of its own. */
+export function named(text: string, style?: Style): Span {
+  return style ? styled(style, printableLine(text)) : printableLine(text);
+}
+
+const ERASE_LINE = "\r\x1b[2K";
+
+/** One output stream. Everything printed passes here, and has its control characters spelt out. */
+export class Output {
+  /** Whether colour and redrawing are welcome. */
+  readonly isFancy: boolean;
+  #atLineStart = true;
+  #hasStatus = false;
+
+  constructor(
+    private readonly stream: NodeJS.WriteStream,
+    env: Environment,
+  ) {
+    this.isFancy = this.isTerminal && !env.NO_COLOR && env.TERM !== "dumb";
+  }
+
+  get isTerminal(): boolean {
+    return this.stream.isTTY === true;
+  }
+
+  get columns(): number {
+    return (this.isTerminal && this.stream.columns) || 120;
+  }
+
+  write(...spans: Span[]): void {
+    const text = spans.map((span) => this.#render(span)).join("");
+    if (text === "") return;
+    this.clearStatus();
+    this.stream.write(text);
+    this.#atLineStart = text.endsWith("\n");
+  }
+
+  /** Writes a whole line, after ending any that is unfinished. */
+  line(...spans: Span[]): void {
+    this.write(this.#atLineStart ? "" : "\n", ...spans, "\n");
+  }
+
+  endLine(): void {
+    if (!this.#atLineStart) this.write("\n");
+  }
+
+  /** The person's Enter will end this line. */
+  prompt(question: string): void {
+    this.write(styled("cyan", `${question} `));
+    this.#atLineStart = true;
+  }
+
+  json(value: unknown): void {
+    this.stream.write(`${printableJson(value)}\n`);
+  }
+
+  /** Exact bytes for a pipe or a file. A terminal gets them as safe text. */
+  bytes(bytes: Buffer): void {
+    if (this.isTerminal) this.write(bytes.toString());
+    else this.stream.write(bytes);
+  }
+
+  /** Draws a line that the next write replaces. It waits while a line of text is unfinished. */
+  status(...spans: Span[]): void {
+    if (!this.isFancy || !this.#atLineStart) return;
+    this.stream.write(ERASE_LINE + spans.map((span) => this.#render(span)).join(""));
+    this.#hasStatus = true;
+  }
+
+  clearStatus(): void {
+    if (this.#hasStatus) this.stream.write(ERASE_LINE);
+    this.#hasStatus = false;
+  }
+
+  /** Waits for a slow reader, so that a long output is not held in memory. */
+  async drained(): Promise<void> {
+    if (!this.stream.writableNeedDrain || this.stream.destroyed) return;
+    await new Promise((resolve) => this.stream.write("", resolve));
+  }
+
+  #render(span: Span): string {
+    if (typeof span === "string") return printable(span);
+    const text = printable(span.text);
+    return this.isFancy && text !== "" ? `\x1b[${STYLE_CODES[span.style]}m${text}\x1b[0m` : text;
+  }
+}
+
+export class Terminal {
+  readonly out: Output;
+  readonly err: Output;
+
+  constructor(env: Environment) {
+    this.out = new Output(process.stdout, env);
+    this.err = new Output(process.stderr, env);
+  }
+
+  /** Whether a person can be asked something. */
+  get isInteractive(): boolean {
+    return this.out.isTerminal && process.stdin.isTTY === true;
+  }
+
+  warn(message: string): void {
+    this.#aside(styled("yellow", "warning: "), message);
+  }
+
+  problem({ message, remedy }: { message: string; remedy: string }): void {
+    this.#aside(styled("red", "paddock: "), message, "\n", remedy);
+  }
+
+  #aside(...spans: Span[]): void {
+    this.out.clearStatus();
+    if (this.out.isTerminal) this.out.endLine();
+    this.err.line(...spans);
+  }
+}

@@ -1,0 +1,51 @@
+import type { SessionEvent } from "../../events/schema.ts";
+import { addUsage, NO_USAGE } from "../../events/usage.ts";
+import { styled, type Terminal } from "../terminal.ts";
+import { fit, formatCost, formatDuration } from "./format.ts";
+import { TranscriptView } from "./transcript.ts";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+
+/** The transcript of a running turn, with a spinner below it that shows the elapsed time and the cost. */
+export class LiveTurn {
+  readonly #transcript: TranscriptView;
+  readonly #startedAt = Date.now();
+  readonly #timer: NodeJS.Timeout | undefined;
+  #usage = NO_USAGE;
+  #activity = "Starting";
+
+  constructor(private readonly terminal: Terminal) {
+    this.#transcript = new TranscriptView(terminal);
+    if (terminal.out.isFancy) this.#timer = setInterval(() => this.#draw(), FRAME_MS);
+  }
+
+  get elapsedMs(): number {
+    return Date.now() - this.#startedAt;
+  }
+
+  show(event: SessionEvent): void {
+    this.#transcript.show(event);
+    if (event.type === "model_call")
+      this.#activity = event.purpose === "compaction" ? "Summarising" : "Thinking";
+    if (event.type !== "model_result") return;
+    this.#activity = "Working";
+    if (event.usage) this.#usage = addUsage(this.#usage, event.usage);
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.terminal.out.clearStatus();
+    this.terminal.out.endLine();
+  }
+
+  #draw(): void {
+    const { out } = this.terminal;
+    const [call] = this.#transcript.calls.values();
+    const activity = call ? `${call.name} ${call.summary}` : this.#activity;
+    const frame = FRAMES.charAt(Math.floor(this.elapsedMs / FRAME_MS) % FRAMES.length);
+    const status = `${formatDuration(this.elapsedMs)} · ${formatCost(this.#usage)} · ${activity}`;
+    // A line that wrapped could not be erased.
+    out.status(styled("cyan", frame), " ", styled("dim", fit(status, out.columns - 3)));
+  }
+}

@@ -1,0 +1,63 @@
+import type { RunReport } from "../../app/run.ts";
+import type { EventOf, Status } from "../../events/schema.ts";
+import type { FileReview } from "../../workspace/review/review.ts";
+import { type Output, styled, type Terminal } from "../terminal.ts";
+import { showDiff, showFileHeading } from "./diff.ts";
+import { formatDuration, formatUsage } from "./format.ts";
+import { reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.ts";
+
+/** A longer diff would push the agent's answer off the screen. */
+const DIFF_LINES_MAX = 120;
+const FILES_LISTED_MAX = 30;
+
+const STATUS_LABELS: Record<Status, string> = {
+  completed: "Completed",
+  failed: "Failed",
+  refused: "Refused",
+  limit: "Stopped at a limit",
+  waiting: "Waiting",
+  cancelled: "Cancelled",
+};
+
+export function showStatusLine(out: Output, { status, usage }: EventOf<"result">, elapsedMs: number): void {
+  const label = styled(status === "completed" ? "green" : "yellow", STATUS_LABELS[status]);
+  const used = usage.input_tokens + usage.output_tokens > 0 ? ` · ${formatUsage(usage)}` : "";
+  out.line(label, styled("dim", ` · ${formatDuration(elapsedMs)}${used}`));
+}
+
+/** What a person who walked away needs: the change, how the turn ended, and what to type next. */
+export async function showRunSummary(
+  terminal: Terminal,
+  report: RunReport,
+  elapsedMs: number,
+): Promise<void> {
+  const { out } = terminal;
+  const { result, review, applied, mode } = report;
+  const files = review?.files ?? [];
+  if (result.status === "completed" && result.text.trim() === "")
+    out.line(styled("dim", "The model ended with nothing to say."));
+  out.line();
+  if (mode === "staged") await showChanges(out, files);
+  showStatusLine(out, result, elapsedMs);
+  if (result.error && result.status !== "cancelled") terminal.problem(result.error);
+  if (applied && applied.conflicts.length === 0 && files.length > 0)
+    return showApplied(out, result.id, applied);
+
+  if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, result.id, review);
+  if (mode === "in_place") out.line("Any changes were made in place.");
+  const steps = files.length > 0 ? reviewSteps(result.id) : [];
+  const isPlan = mode === "read_only" && result.status === "completed";
+  const resume = `paddock run --resume ${result.id}${mode === "in_place" ? " --in-place" : ""}`;
+  if (report.resumable)
+    steps.push(isPlan ? [`${resume} "do it"`, "carry the plan out"] : [`${resume} "…"`, "carry on"]);
+  if (steps.length > 0) showNext(out, steps);
+}
+
+async function showChanges(out: Output, files: readonly FileReview[]): Promise<void> {
+  const hunks = files.flatMap((file) => file.hunks);
+  const lines = hunks.reduce((sum, hunk) => sum + 1 + (hunk.kind === "lines" ? hunk.lines.length : 0), 0);
+  if (lines <= DIFF_LINES_MAX) return showDiff(out, files);
+  for (const file of files.slice(0, FILES_LISTED_MAX)) showFileHeading(out, file);
+  if (files.length > FILES_LISTED_MAX) out.line(`and ${files.length - FILES_LISTED_MAX} more`);
+  out.line();
+}

@@ -1,0 +1,88 @@
+import { printableLine } from "../../base/control-characters.ts";
+import { count, listSome, shellWord } from "../../base/wording.ts";
+import type { LeftOut } from "../../events/schema.ts";
+import type { ApplyReport } from "../../workspace/apply/apply.ts";
+import type { Review } from "../../workspace/review/review.ts";
+import { type Output, styled } from "../terminal.ts";
+import { lineCounts } from "./diff.ts";
+
+const REASONS: Record<LeftOut["reason"], string> = {
+  git: "git's own data",
+  ignored: "ignored by git",
+  denied: "denied by policy",
+  read_only: "read-only by policy",
+  unsupported: "special, oversized or not named in UTF-8",
+};
+
+export function pathList(paths: readonly string[]): string {
+  return printableLine(listSome(paths));
+}
+
+export function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
+  for (const [reason, label] of Object.entries(REASONS)) {
+    const paths = leftOut.filter((omission) => omission.reason === reason).map(({ path }) => path);
+    if (paths.length > 0) out.line(styled("dim", `Never applied (${label}): ${pathList(paths)}`));
+  }
+}
+
+function showHeld(out: Output, sessionId: string, paths: readonly string[]): void {
+  const [first] = paths;
+  if (first === undefined) return;
+  out.line(styled("yellow", "Governing files stay staged until you accept them by name: "), pathList(paths));
+  out.line("  ", styled("cyan", printableLine(`paddock apply ${sessionId} --accept ${shellWord(first)}`)));
+}
+
+export function showNext(out: Output, steps: ReadonlyArray<[command: string, purpose: string]>): void {
+  const width = Math.max(...steps.map(([command]) => command.length));
+  out.line("Next:");
+  for (const [command, purpose] of steps)
+    out.line("  ", styled("cyan", command.padEnd(width)), styled("dim", `  ${purpose}`));
+}
+
+/** How much is staged, and what of it will not be applied just by asking. */
+export function showStagedSummary(out: Output, sessionId: string, { files, leftOut }: Review): void {
+  const { added, removed } = lineCounts(files);
+  const hunks = count(files.flatMap((file) => file.hunks).length, "hunk");
+  if (files.length === 0) out.line("No changes are staged.");
+  else
+    out.line(
+      `Staged: ${count(files.length, "file")}, ${hunks}, `,
+      styled("green", `+${added}`),
+      " ",
+      styled("red", `-${removed}`),
+      ".",
+    );
+  showLeftOut(out, leftOut);
+  showHeld(
+    out,
+    sessionId,
+    files.filter(({ governing }) => governing).map(({ path }) => path),
+  );
+}
+
+export function reviewSteps(sessionId: string): Array<[string, string]> {
+  return [
+    [`paddock diff ${sessionId}`, "review the changes"],
+    [`paddock apply ${sessionId}`, "take all or some of them"],
+    [`paddock discard ${sessionId}`, "drop them"],
+  ];
+}
+
+export function showApplied(out: Output, sessionId: string, report: ApplyReport): void {
+  const { applied, merged, held, hunks_left } = report;
+  if (applied.length === 0) out.line("Nothing was applied.");
+  else out.line(styled("green", `Applied ${count(applied.length, "file")}: `), pathList(applied));
+  if (merged.length > 0) out.line(`Merged with your edits: ${pathList(merged)}`);
+  showLeftOut(out, report.left_out);
+  showHeld(out, sessionId, held);
+  const steps: Array<[string, string]> = [];
+  if (hunks_left > 0) {
+    out.line(`Still staged: ${count(hunks_left, "hunk")}.`);
+    steps.push(
+      [`paddock diff ${sessionId}`, "see what is left"],
+      [`paddock discard ${sessionId}`, "drop it"],
+    );
+  }
+  if (applied.length > 0) steps.push([`paddock undo ${sessionId}`, "take this apply back"]);
+  if (steps.length > 0) showNext(out, steps);
+}

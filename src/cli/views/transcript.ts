@@ -1,0 +1,85 @@
+import type { EventOf, Outcome, SessionEvent } from "../../events/schema.ts";
+import { REPLAY_PREFIX } from "../../models/model.ts";
+import { type Span, styled, type Terminal } from "../terminal.ts";
+import { fit } from "./format.ts";
+
+const MARKS: Record<Outcome, Span> = {
+  done: styled("green", "✓"),
+  failed: styled("red", "✗"),
+  denied: styled("yellow", "⊘"),
+  cancelled: styled("yellow", "-"),
+};
+const WORKSPACES = { staged: "staged", in_place: "in place", read_only: "read-only" };
+const OUTCOME_COLUMNS_MAX = 70;
+
+/** Prints a session's events as they come: the model's text, and a line for each tool call. */
+export class TranscriptView {
+  /** The calls that are under way. */
+  readonly calls = new Map<string, EventOf<"tool_call">>();
+  #last: "text" | "line" | undefined;
+
+  constructor(private readonly terminal: Terminal) {}
+
+  show(event: SessionEvent): void {
+    const { out } = this.terminal;
+    switch (event.type) {
+      case "turn_started":
+        this.#line(styled("dim", headline(event)));
+        break;
+      case "text_delta": {
+        const text = this.#last === "text" ? event.text : event.text.trimStart();
+        if (text === "") break;
+        if (this.#last !== "text") out.line();
+        out.write(text.replaceAll("\r\n", "\n"));
+        this.#last = "text";
+        break;
+      }
+      case "model_result":
+        out.endLine();
+        break;
+      case "tool_call":
+        this.calls.set(event.call_id, event);
+        break;
+      case "tool_result":
+        this.#toolLine(event);
+        break;
+      case "compaction":
+        this.#line(styled("dim", "The conversation was summarised to fit the context."));
+        break;
+      case "notice":
+        if (event.level === "warning") this.terminal.warn(event.message);
+        else this.#line(styled("dim", event.message));
+        break;
+    }
+  }
+
+  #toolLine(result: EventOf<"tool_result">): void {
+    const call = this.calls.get(result.call_id);
+    this.calls.delete(result.call_id);
+    const { columns } = this.terminal.out;
+    const name = fit(result.name, 30);
+    const outcome = fit(result.summary, Math.min(OUTCOME_COLUMNS_MAX, Math.floor(columns / 2)));
+    const subject = fit(call?.summary ?? "", Math.max(10, columns - name.length - outcome.length - 6));
+    this.#line(
+      MARKS[result.outcome],
+      " ",
+      styled("bold", name),
+      subject && ` ${subject}`,
+      styled("dim", `  ${outcome}`),
+    );
+  }
+
+  #line(...spans: Span[]): void {
+    if (this.#last === "text") this.terminal.out.line();
+    this.terminal.out.line(...spans);
+    this.#last = "line";
+  }
+}
+
+function headline(event: EventOf<"turn_started"> & { session_id: string }): string {
+  const model = event.model?.startsWith(REPLAY_PREFIX) ? "a scripted model, replayed" : event.model;
+  const agent = event.agent === "default" ? undefined : event.agent;
+  const sandbox = event.sandbox === "none" ? "no sandbox" : "sandboxed";
+  const parts = [`Session ${event.session_id}`, agent, model, sandbox, WORKSPACES[event.workspace]];
+  return parts.filter((part) => part !== undefined).join(" · ");
+}

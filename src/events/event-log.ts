@@ -1,0 +1,77 @@
+import type { Redactor } from "../base/redactor.ts";
+import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+import type { EventBody, SessionEvent } from "./schema.ts";
+import { withoutTranscript } from "./transcript.ts";
+
+export type EventListener = (event: SessionEvent) => void;
+
+export interface EventLogOptions {
+  store: Store;
+  redactor: Redactor;
+  transcripts: boolean;
+}
+
+/** Streamed text waits this long at most, so that it is written in batches. */
+const FLUSH_DELAY_MS = 100;
+const ROWS_PER_INSERT = 200;
+
+/** Appends to one session's log. Only the holder of the session's lock opens it. */
+export class EventLog {
+  readonly #unwritten: Tables["events"][] = [];
+  readonly #listeners: EventListener[] = [];
+  #writing: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+
+  private constructor(
+    readonly sessionId: string,
+    private lastSeq: number,
+    private readonly options: EventLogOptions,
+  ) {}
+
+  static async open(sessionId: string, options: EventLogOptions): Promise<EventLog> {
+    const last = await options.store
+      .selectFrom("events")
+      .select((select) => select.fn.max("seq").as("seq"))
+      .where("session_id", "=", sessionId)
+      .executeTakeFirst();
+    return new EventLog(sessionId, last?.seq ?? 0, options);
+  }
+
+  get redactor(): Redactor {
+    return this.options.redactor;
+  }
+
+  subscribe(listener: EventListener): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Shows the event at once and stores it soon. Await `flush` where it must be stored first. */
+  append(unredacted: EventBody): void {
+    const body = this.redactor.value(unredacted);
+    const envelope = { session_id: this.sessionId, seq: ++this.lastSeq, at: new Date().toISOString() };
+    const stored = this.options.transcripts ? body : withoutTranscript(body);
+    if (stored) {
+      this.#unwritten.push({ ...envelope, type: stored.type, data: JSON.stringify(stored) });
+      // Rows that fail here stay queued, and the next awaited flush reports the failure.
+      this.#timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_DELAY_MS).unref();
+    }
+    for (const listener of this.#listeners) listener({ ...body, ...envelope });
+  }
+
+  flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const written = this.#writing.then(() => this.#write());
+    this.#writing = written.catch(() => {});
+    return written;
+  }
+
+  async #write(): Promise<void> {
+    while (this.#unwritten.length > 0) {
+      const rows = this.#unwritten.slice(0, ROWS_PER_INSERT);
+      await this.options.store.insertInto("events").values(rows).execute();
+      this.#unwritten.splice(0, rows.length);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import * as z from "zod";
+
+const usage = z.object({
+  /** All input, cached or not. */
+  input_tokens: z.number(),
+  /** All output, reasoning included. */
+  output_tokens: z.number(),
+  cache_read_tokens: z.number(),
+  cache_write_tokens: z.number(),
+  /** Null when the model has no known price. */
+  cost_usd: z.number().nullable(),
+  /** The provider did not report these counts. */
+  estimated: z.boolean(),
+});
+
+/** What a provider wants sent back with a part, such as the signature of its reasoning. */
+const providerData = z.record(z.string(), z.record(z.string(), z.json())).optional();
+
+const replyPart = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string(), provider: providerData }),
+  z.object({ type: z.literal("reasoning"), text: z.string(), provider: providerData }),
+  z.object({
+    type: z.literal("tool_call"),
+    call_id: z.string(),
+    name: z.string(),
+    /** As the model wrote it, which need not be valid JSON. */
+    arguments: z.string(),
+    provider: providerData,
+  }),
+]);
+
+const decision = z.discriminatedUnion("verdict", [
+  z.object({ verdict: z.literal("allow") }),
+  z.object({ verdict: z.literal("deny"), reason: z.string(), source: z.string() }),
+]);
+
+const outcome = z.enum(["done", "denied", "failed", "cancelled"]);
+const status = z.enum(["completed", "failed", "refused", "limit", "waiting", "cancelled"]);
+const workspaceMode = z.enum(["staged", "in_place", "read_only"]);
+const problem = z.object({ message: z.string(), remedy: z.string() });
+
+const changedFile = z.object({
+  path: z.string(),
+  kind: z.enum(["added", "modified", "deleted", "renamed"]),
+  from: z.string().optional(),
+  governing: z.boolean(),
+});
+
+/** A change that was made in the sandbox and can never be applied. */
+export const leftOut = z.object({
+  path: z.string(),
+  reason: z.enum(["git", "ignored", "denied", "read_only", "unsupported"]),
+});
+
+export const eventBody = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("turn_started"),
+    prompt: z.string(),
+    agent: z.string().optional(),
+    agent_file: z.string().optional(),
+    model: z.string().optional(),
+    workspace: workspaceMode,
+    sandbox: z.string(),
+    transcript: z.boolean(),
+  }),
+  z.object({
+    type: z.literal("model_call"),
+    call_id: z.string(),
+    model: z.string(),
+    purpose: z.enum(["step", "compaction"]),
+    decision,
+  }),
+  z.object({ type: z.literal("text_delta"), text: z.string() }),
+  z.object({ type: z.literal("reasoning_delta"), text: z.string() }),
+  z.object({
+    type: z.literal("model_result"),
+    call_id: z.string(),
+    outcome,
+    usage: usage.optional(),
+    error: z.string().optional(),
+  }),
+  z.object({ type: z.literal("reply"), model: z.string(), parts: z.array(replyPart) }),
+  z.object({
+    type: z.literal("tool_call"),
+    call_id: z.string(),
+    name: z.string(),
+    input: z.unknown(),
+    /** The call in a few words, such as its path or command. */
+    summary: z.string(),
+    decision,
+  }),
+  z.object({
+    type: z.literal("tool_result"),
+    call_id: z.string(),
+    name: z.string(),
+    outcome,
+    output: z.string(),
+    summary: z.string(),
+    duration_ms: z.number(),
+  }),
+  z.object({ type: z.literal("compaction"), text: z.string() }),
+  z.object({ type: z.literal("notice"), level: z.enum(["info", "warning"]), message: z.string() }),
+  z.object({
+    type: z.literal("staged"),
+    layer: z.enum(["overlay", "copy"]),
+    files: z.array(changedFile),
+    left_out: z.array(leftOut),
+  }),
+  z.object({ type: z.literal("applied"), paths: z.array(z.string()), accepted: z.array(z.string()) }),
+  z.object({ type: z.literal("undone"), paths: z.array(z.string()) }),
+  z.object({ type: z.literal("discarded"), paths: z.array(z.string()) }),
+  z.object({
+    type: z.literal("result"),
+    id: z.string(),
+    status,
+    text: z.string(),
+    outputs: z.record(z.string(), z.unknown()),
+    usage,
+    error: problem.optional(),
+  }),
+]);
+
+export type Usage = z.infer<typeof usage>;
+export type ReplyPart = z.infer<typeof replyPart>;
+export type ToolCallPart = Extract<ReplyPart, { type: "tool_call" }>;
+export type Decision = z.infer<typeof decision>;
+export type Outcome = z.infer<typeof outcome>;
+export type Status = z.infer<typeof status>;
+export type WorkspaceMode = z.infer<typeof workspaceMode>;
+export type ChangedFile = z.infer<typeof changedFile>;
+export type LeftOut = z.infer<typeof leftOut>;
+export type EventBody = z.infer<typeof eventBody>;
+export type EventOf<Type extends EventBody["type"]> = Extract<EventBody, { type: Type }>;
+export type SessionEvent = EventBody & { session_id: string; seq: number; at: string };

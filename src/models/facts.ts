@@ -1,0 +1,49 @@
+import { LIMITS } from "../base/limits.ts";
+import type { ModelFacts, Tokens } from "./model.ts";
+import type { Provider } from "./provider.ts";
+import type { ModelOverrides } from "./settings.ts";
+
+const MILLION = 1_000_000;
+
+/** A model's context window and prices: the user's own figures, else the bundled price list's. */
+export async function lookUpFacts(
+  provider: Provider,
+  modelId: string,
+  own: ModelOverrides,
+): Promise<ModelFacts> {
+  const hasOwnPrice = own.input_usd_per_mtok !== undefined && own.output_usd_per_mtok !== undefined;
+  const listed = hasOwnPrice && own.context_tokens ? undefined : await listedModel(provider, modelId);
+  return {
+    contextTokens: own.context_tokens ?? listed?.contextTokens ?? LIMITS.defaultContextTokens,
+    costUsd(tokens) {
+      const fromList = listed?.price(tokens);
+      const input = ownInputCost(tokens, own) ?? fromList?.input_price;
+      const rate = own.output_usd_per_mtok;
+      const output = rate === undefined ? fromList?.output_price : (tokens.output_tokens * rate) / MILLION;
+      return input === undefined || output === undefined ? null : input + output;
+    },
+  };
+}
+
+/** Cached tokens are part of the input, and are priced once, at their own rate. */
+function ownInputCost(tokens: Tokens, own: ModelOverrides): number | undefined {
+  const rate = own.input_usd_per_mtok;
+  if (rate === undefined) return undefined;
+  const uncached = tokens.input_tokens - tokens.cache_read_tokens - tokens.cache_write_tokens;
+  const read = tokens.cache_read_tokens * (own.cache_read_usd_per_mtok ?? rate);
+  const written = tokens.cache_write_tokens * (own.cache_write_usd_per_mtok ?? rate);
+  return (uncached * rate + read + written) / MILLION;
+}
+
+async function listedModel(provider: Provider, modelId: string) {
+  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
+  // A local server may run a model that someone sells; their price is not its price.
+  const providerId = provider.vendor ?? findProvider({ providerApiUrl: provider.baseUrl })?.id;
+  if (providerId === undefined) return undefined;
+  const found = calcPrice({ input_tokens: 0 }, modelId, { providerId });
+  if (!found) return undefined;
+  return {
+    contextTokens: found.model.context_window,
+    price: (tokens: Tokens) => calcPrice({ ...tokens }, modelId, { providerId }),
+  };
+}

@@ -1,0 +1,52 @@
+import type { IncomingMessage } from "node:http";
+import { LIMITS } from "../base/limits.ts";
+
+/**
+ * `fetch` for model calls, on Node's own HTTP client. It starts faster than the built-in one, waits out a
+ * local model's long silence, bounds the reply, and follows no redirect, which would carry the key elsewhere.
+ */
+export async function httpFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+  const url = new URL(input instanceof Request ? input.url : input);
+  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  const options = {
+    method: init.method,
+    headers: Object.fromEntries(new Headers(init.headers)),
+    signal: init.signal ?? undefined,
+    timeout: LIMITS.modelSilenceSeconds * 1000,
+  };
+  const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+    const outgoing = request(url, options, resolve).on("error", reject);
+    outgoing.on("timeout", () => {
+      const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
+      outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
+    });
+    outgoing.end(init.body);
+  });
+  const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [
+    name,
+    String(value),
+  ]);
+  const status = incoming.statusCode ?? 500;
+  // A Response of these statuses may have no body.
+  const body = [204, 205, 304].includes(status) ? void incoming.resume() : bodyOf(incoming);
+  return new Response(body, { status, statusText: incoming.statusMessage, headers });
+}
+
+function bodyOf(incoming: IncomingMessage): ReadableStream<Uint8Array> {
+  let bytesSeen = 0;
+  return new ReadableStream({
+    start(controller) {
+      incoming.on("data", (chunk: Buffer) => {
+        bytesSeen += chunk.length;
+        if (bytesSeen > LIMITS.modelReplyBytes) incoming.destroy(new Error("the reply is too large"));
+        if (incoming.destroyed) return;
+        controller.enqueue(chunk);
+        if ((controller.desiredSize ?? 0) <= 0) incoming.pause();
+      });
+      incoming.on("end", () => controller.close());
+      incoming.on("error", (error) => controller.error(error));
+    },
+    pull: () => void incoming.resume(),
+    cancel: () => void incoming.removeAllListeners("end").destroy(),
+  });
+}

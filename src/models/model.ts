@@ -1,0 +1,58 @@
+import type { ReplyPart, Usage } from "../events/schema.ts";
+
+export const REPLAY_PREFIX = "replay:";
+
+export interface ToolOutput {
+  text: string;
+  isError: boolean;
+}
+
+export type Message =
+  | { role: "user"; text: string }
+  /** A reply, with the outputs of its tool calls by call id. */
+  | { role: "assistant"; model: string; parts: ReplyPart[]; outputs: Map<string, ToolOutput> };
+
+export interface ToolDescription {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  tools: readonly ToolDescription[];
+  /** Requests with the same key share a prefix, which lets a provider route them to the same cache. */
+  cacheKey: string;
+}
+
+export type Tokens = Omit<Usage, "cost_usd" | "estimated">;
+
+export interface Reply {
+  parts: ReplyPart[];
+  /** `length`: cut off by the output cap. `filtered`: stopped by the provider's content rules. */
+  finish: "stop" | "length" | "filtered";
+  /** Absent if the provider reported none. */
+  tokens?: Tokens;
+}
+
+export function textOf({ parts }: Reply): string {
+  return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
+
+export interface ModelFacts {
+  contextTokens: number;
+  /** Null when the model has no known price. */
+  costUsd(tokens: Tokens): number | null;
+}
+
+export interface Model {
+  /** `PROVIDER/MODEL`, or `replay:FILE`. */
+  readonly name: string;
+  /** Loaded on demand, because the price list is large and the first request does not need it. */
+  facts(): Promise<ModelFacts>;
+  /** One attempt, past no gate: only `ModelCaller` may call it. Fails with a `ModelFailure`. */
+  send(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
+}

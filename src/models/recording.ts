@@ -1,0 +1,77 @@
+import { closeSync, openSync, writeSync } from "node:fs";
+import * as z from "zod";
+import { section } from "../base/config/fields.ts";
+import { printableJson } from "../base/control-characters.ts";
+import { errorMessage, PaddockError } from "../base/errors.ts";
+import type { Redactor } from "../base/redactor.ts";
+import { type Reply, textOf } from "./model.ts";
+
+const recordedReply = section({
+  text: z.string().optional(),
+  /** `input` is the arguments; a string stands for arguments that are not valid JSON. */
+  tool_calls: z.array(section({ name: z.string(), input: z.unknown().optional() })).optional(),
+  finish: z.enum(["stop", "length", "filtered"]).optional(),
+});
+
+export const recordingSchema = section({ version: z.literal(1).optional(), replies: z.array(recordedReply) });
+
+export type RecordedReply = z.infer<typeof recordedReply>;
+
+const OPENING = '{"version": 1, "replies": [';
+const CLOSING = "\n]}\n";
+
+/** Saves a run's replies. The file is valid JSON after each one, so an interrupted run leaves a usable recording. */
+export class Recorder {
+  readonly #descriptor: number;
+  #end = OPENING.length;
+
+  constructor(
+    file: string,
+    private readonly redactor: Redactor,
+  ) {
+    try {
+      this.#descriptor = openSync(file, "w", 0o600);
+    } catch (error) {
+      const message = `--record cannot write ${file} (${errorMessage(error)}).`;
+      throw new PaddockError(
+        "usage",
+        message,
+        "Name a file in a folder that exists and that you can write to.",
+      );
+    }
+    writeSync(this.#descriptor, OPENING + CLOSING);
+  }
+
+  add(reply: Reply): void {
+    const separator = this.#end === OPENING.length ? "" : ",";
+    const line = `${separator}\n  ${printableJson(this.redactor.value(toRecorded(reply)))}`;
+    writeSync(this.#descriptor, line + CLOSING, this.#end);
+    this.#end += Buffer.byteLength(line);
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
+
+function toRecorded(reply: Reply): RecordedReply {
+  const { parts, finish } = reply;
+  const calls = parts.filter((part) => part.type === "tool_call");
+  return {
+    text: textOf(reply) || undefined,
+    tool_calls:
+      calls.length > 0
+        ? calls.map((call) => ({ name: call.name, input: parsed(call.arguments) }))
+        : undefined,
+    finish: finish === "stop" ? undefined : finish,
+  };
+}
+
+function parsed(json: string): unknown {
+  try {
+    const value = JSON.parse(json);
+    return typeof value === "object" ? value : json;
+  } catch {
+    return json;
+  }
+}

@@ -1,0 +1,126 @@
+import type {
+  LanguageModelV3FinishReason,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+} from "@ai-sdk/provider";
+import { newId } from "../base/ids.ts";
+import type { ReplyPart } from "../events/schema.ts";
+import type { Connection } from "./apis/api.ts";
+import { BrokenReply, classifyFailure, NotAnApi } from "./failures.ts";
+import type { ModelRequest, OnDelta, Reply, Tokens } from "./model.ts";
+import { toPrompt } from "./prompt.ts";
+import type { Provider } from "./provider.ts";
+
+export interface Target {
+  name: string;
+  provider: Provider;
+  connection: Connection;
+  outputTokensMax: number | undefined;
+}
+
+/** One streamed request to a provider's package. The SDK's own loop is not needed, and is slow to load. */
+export async function sendTo(target: Target, request: ModelRequest, onDelta: OnDelta, signal: AbortSignal) {
+  const { connection } = target;
+  const tools = request.tools.map((tool) => ({ type: "function" as const, ...tool }));
+  try {
+    const { stream, response } = await connection.model.doStream({
+      prompt: toPrompt(request, target.name, connection.cacheMark),
+      tools: tools.length > 0 ? tools : undefined,
+      maxOutputTokens: target.outputTokensMax ?? connection.outputTokensDefault,
+      providerOptions: connection.callOptions?.(request.cacheKey),
+      abortSignal: signal,
+    });
+    if (response?.headers?.["content-type"]?.includes("text/html")) {
+      await stream.cancel();
+      throw new NotAnApi();
+    }
+    return await readReply(stream, onDelta);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw classifyFailure(error, target.name, target.provider);
+  }
+}
+
+type WrittenPart = Extract<ReplyPart, { text: string }>;
+
+async function readReply(
+  stream: ReadableStream<LanguageModelV3StreamPart>,
+  onDelta: OnDelta,
+): Promise<Reply> {
+  const parts: ReplyPart[] = [];
+  const open = new Map<string, WrittenPart>();
+  const callIds = new Set<string>();
+  let ending: Omit<Reply, "parts"> | undefined;
+
+  for await (const chunk of stream) {
+    switch (chunk.type) {
+      case "text-start":
+      case "text-delta":
+      case "text-end":
+      case "reasoning-start":
+      case "reasoning-delta":
+      case "reasoning-end": {
+        const type = chunk.type.startsWith("text") ? "text" : "reasoning";
+        const key = `${type} ${chunk.id}`;
+        let part = open.get(key);
+        if (!part || chunk.type.endsWith("start")) {
+          part = { type, text: "" } as WrittenPart;
+          open.set(key, part);
+          parts.push(part);
+        }
+        part.provider = mergeProviderData(part.provider, chunk.providerMetadata);
+        if ("delta" in chunk && chunk.delta !== "") {
+          part.text += chunk.delta;
+          onDelta(type, chunk.delta);
+        }
+        break;
+      }
+      case "tool-call": {
+        const call_id =
+          !chunk.toolCallId || callIds.has(chunk.toolCallId) ? `call_${newId()}` : chunk.toolCallId;
+        callIds.add(call_id);
+        const provider = mergeProviderData(undefined, chunk.providerMetadata);
+        parts.push({ type: "tool_call", call_id, name: chunk.toolName, arguments: chunk.input, provider });
+        break;
+      }
+      case "finish":
+        ending = { finish: finishOf(chunk.finishReason), tokens: tokensOf(chunk.usage) };
+        break;
+      case "error":
+        throw chunk.error;
+    }
+  }
+  if (!ending) throw new BrokenReply();
+  return { parts, ...ending };
+}
+
+/** A signature may arrive with any chunk of its part. */
+function mergeProviderData(known: ReplyPart["provider"], more: Record<string, object> | undefined) {
+  if (!more) return known;
+  const merged = { ...known };
+  for (const [name, data] of Object.entries(more))
+    merged[name] = { ...merged[name], ...JSON.parse(JSON.stringify(data)) };
+  return merged;
+}
+
+/** Tool calls run whatever the reason says, since some servers finish them with `stop`. */
+function finishOf({ unified, raw }: LanguageModelV3FinishReason): Reply["finish"] {
+  if (unified === "length") return "length";
+  if (unified === "content-filter") return "filtered";
+  if (unified === "error" || (unified === "other" && raw === undefined)) throw new BrokenReply(raw);
+  return "stop";
+}
+
+function tokensOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Tokens | undefined {
+  if (!inputTokens.total && !outputTokens.total) return undefined;
+  const whole = (amount: number | undefined) => Math.max(0, Math.round(amount ?? 0));
+  const cached = {
+    cache_read_tokens: whole(inputTokens.cacheRead),
+    cache_write_tokens: whole(inputTokens.cacheWrite),
+  };
+  return {
+    input_tokens: Math.max(whole(inputTokens.total), cached.cache_read_tokens + cached.cache_write_tokens),
+    output_tokens: whole(outputTokens.total),
+    ...cached,
+  };
+}

@@ -1,0 +1,98 @@
+import picomatch from "picomatch";
+import { ancestorsOf } from "../base/paths.ts";
+import type { Rule } from "./policy.ts";
+
+/** A pattern, or with `exact` one path from the root whose characters have no special meaning. */
+export interface PathRule extends Rule {
+  exact?: boolean;
+}
+
+function isGlob(pattern: string): boolean {
+  return /[*?[{]/.test(pattern);
+}
+
+/** Splits a pattern into its leading folders that hold no wildcard, and the rest. */
+export function splitPattern(pattern: string): { fixed: string; rest: string } {
+  const segments = pattern.split("/");
+  const firstGlob = segments.findIndex(isGlob);
+  if (firstGlob === -1) return { fixed: pattern, rest: "" };
+  return { fixed: segments.slice(0, firstGlob).join("/"), rest: segments.slice(firstGlob).join("/") };
+}
+
+export function isAnchored(pattern: string): boolean {
+  return pattern.replace(/\/+$/, "").includes("/");
+}
+
+function toRegExp(glob: string): RegExp {
+  // Parentheses and bars are ordinary in folder names, and picomatch would read them as a regular expression.
+  const escaped = glob.replace(/[()|"]/g, "\\$&");
+  const { source } = picomatch.makeRe(escaped, { dot: true, noextglob: true, nonegate: true });
+  // `s`, because a name may hold a line feed.
+  return new RegExp(source, "is");
+}
+
+/** Reads a pattern as .gitignore does: with no slash but a last one, it matches at any depth. */
+function toGlob(pattern: string): string {
+  const glob = pattern.replace(/^(\.?\/)+/, "").replace(/(\/\*\*|\/)+$/, "");
+  if (glob === "" || glob === "." || glob === "**") return "**/*";
+  return isAnchored(pattern) ? glob : `**/${glob}`;
+}
+
+/** Compiles on first use: most runs never need most patterns. */
+function lazyGlob(glob: string): (path: string) => boolean {
+  let regExp: RegExp | undefined;
+  return (path) => {
+    regExp ??= toRegExp(glob);
+    return regExp.test(path);
+  };
+}
+
+/** The longest text that every match of a glob must contain, in lower case. */
+function requiredText(glob: string): string {
+  const outsideChoices = glob.toLowerCase().replace(/[{[].*[}\]]/s, "*");
+  const pieces = outsideChoices.split(/\/?\*\*\/?|[*?]/);
+  return pieces.toSorted((a, b) => b.length - a.length)[0] ?? "";
+}
+
+/** Matches relative paths against rules, ignoring case so that a case-blind disk offers no second spelling. */
+export class PathMatcher {
+  readonly #exact = new Map<string, PathRule>();
+  readonly #globs: Array<{ rule: PathRule; required: string; test(path: string): boolean }> = [];
+  /** Turns nearly every path of a large project away in one test. */
+  readonly #filter: RegExp;
+
+  constructor(rules: readonly PathRule[]) {
+    for (const rule of rules) {
+      const glob = rule.exact ? rule.value : toGlob(rule.value);
+      // Even a pattern names the path that is spelt just like it, as `app/[id]` is.
+      if (!glob.includes("*") || rule.exact) this.#exact.set(glob.toLowerCase(), rule);
+      if (!rule.exact && isGlob(glob))
+        this.#globs.push({ rule, required: requiredText(glob), test: lazyGlob(glob) });
+    }
+    const texts = this.#globs.map(({ required }) => required.replace(/[^\w/]/g, "\\$&"));
+    this.#filter = new RegExp(texts.length > 0 ? texts.join("|") : "(?!)");
+  }
+
+  /** The rule that names this very path. */
+  match(path: string): PathRule | undefined {
+    if (this.#exact.size === 0 && this.#globs.length === 0) return undefined;
+    const lowerCase = path.toLowerCase();
+    const exact = this.#exact.get(lowerCase);
+    if (exact || !this.#filter.test(lowerCase)) return exact;
+    return this.#globs.find(({ required, test }) => lowerCase.includes(required) && test(path))?.rule;
+  }
+
+  /** The rule that names this path or a folder above it. */
+  cover(path: string): PathRule | undefined {
+    for (const candidate of [...ancestorsOf(path), path]) {
+      const rule = this.match(candidate);
+      if (rule) return rule;
+    }
+    return undefined;
+  }
+
+  /** The folders above the rules that name one fixed path. */
+  fixedAncestors(): string[] {
+    return [...this.#exact.keys()].flatMap(ancestorsOf);
+  }
+}

@@ -1,0 +1,56 @@
+import type { Layer, Rule } from "./policy.ts";
+
+/** The names that tool rules may use. Every runtime's tools map onto these. */
+export const TOOL_NAMES = [
+  "read_file",
+  "write_file",
+  "edit_file",
+  "glob",
+  "grep",
+  "shell",
+  "web_fetch",
+  "delegate",
+  "skill",
+  "ui_present",
+  "find_symbol",
+  "find_references",
+  "find_callers",
+  "impact",
+  "repo_map",
+  "ast_query",
+] as const;
+export type ToolName = (typeof TOOL_NAMES)[number];
+
+/** `*` stands for any run of characters. */
+export function matchesTool(pattern: string, name: string): boolean {
+  if (!pattern.includes("*")) return pattern === name;
+  return new RegExp(`^${pattern.replace(/\*+/g, ".*")}$`).test(name);
+}
+
+/** A pattern that can match no tool is a typing mistake, and would be a rule that never applies. */
+export function isToolPattern(pattern: string): boolean {
+  if (!/^[\w*-]{1,128}$/.test(pattern)) return false;
+  return pattern.startsWith("mcp__") || TOOL_NAMES.some((name) => matchesTool(pattern, name));
+}
+
+type Verdict = "deny" | "ask" | "allow";
+const STRICTEST_FIRST = ["deny", "ask", "allow"] as const;
+
+function verdictOf(layer: Layer, name: string): Rule<Verdict> | undefined {
+  const { tools } = layer.rules;
+  for (const value of STRICTEST_FIRST) {
+    const index = tools?.[value]?.findIndex((pattern) => matchesTool(pattern, name)) ?? -1;
+    if (index === -1) continue;
+    return value === "allow" ? undefined : { value, source: layer.placeOf(["tools", value, index]) };
+  }
+  if (tools?.default === undefined || tools.default === "allow") return undefined;
+  return { value: tools.default, source: layer.placeOf(["tools", "default"]) };
+}
+
+/** The rule that keeps a tool from running freely. Each layer judges alone, so none can lift another's. */
+export function toolRestriction(layers: readonly Layer[], name: string): Rule<Verdict> | undefined {
+  const restrictions = layers.map((layer) => verdictOf(layer, name));
+  return (
+    restrictions.find((rule) => rule?.value === "deny") ?? restrictions.find((rule) => rule !== undefined)
+  );
+}

@@ -1,0 +1,99 @@
+import { PaddockError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { EventLog } from "../../events/event-log.ts";
+import type { ToolCallPart } from "../../events/schema.ts";
+import type { ModelCaller } from "../../models/caller.ts";
+import { ModelFailure } from "../../models/failures.ts";
+import { type Reply, textOf } from "../../models/model.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Toolbox } from "../../tools/toolbox.ts";
+import { COMPACT_AT, compact } from "./compaction.ts";
+import type { Conversation } from "./conversation.ts";
+
+export interface LoopParts {
+  system: string;
+  /** Subscribed to the log, and already holding the user's prompt. */
+  conversation: Conversation;
+  caller: ModelCaller;
+  toolbox: Toolbox;
+  sandbox: Sandbox;
+  log: EventLog;
+  signal: AbortSignal;
+}
+
+const WINDOW_TOKENS_MIN = 2000;
+const CUT_OFF =
+  "Your reply reached the output limit, so none of its tool calls ran. Do it in smaller pieces.";
+
+/** Calls the model and runs its tools until it answers without one. Returns that answer. */
+export async function runLoop(parts: LoopParts): Promise<string> {
+  const { caller, toolbox, log } = parts;
+  for (;;) {
+    const reply = await nextReply(parts);
+    log.append({ type: "reply", model: caller.model.name, parts: reply.parts });
+    if (reply.finish === "filtered") {
+      throw new PaddockError(
+        "failed",
+        "The provider's content filter stopped the reply.",
+        "Reword the task, or use another model.",
+      );
+    }
+    const calls = reply.parts.filter((part) => part.type === "tool_call");
+    if (calls.length === 0) return finalText(reply, caller.model.name);
+    if (reply.finish === "length") for (const call of calls) await toolbox.refuse(call, CUT_OFF);
+    else await runCalls(calls, parts);
+  }
+}
+
+function finalText(reply: Reply, model: string): string {
+  if (reply.finish === "length") {
+    const remedy = `Carry on with --resume, or raise max_output_tokens for ${model} in config.yaml.`;
+    throw new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
+  }
+  return textOf(reply);
+}
+
+async function nextReply({ system, conversation, caller, toolbox, log }: LoopParts): Promise<Reply> {
+  const cacheKey = log.sessionId;
+  const ask = () =>
+    caller.call({ system, messages: conversation.messages, tools: toolbox.descriptions, cacheKey }, "step");
+  const compactWithin = async (windowTokens: number) => {
+    log.append({ type: "compaction", text: await compact(conversation, caller, windowTokens, cacheKey) });
+  };
+  // A lone message has no history to summarise.
+  if (conversation.messages.length === 1) return ask();
+
+  const { contextTokens } = await caller.model.facts();
+  if (conversation.tokens > contextTokens * COMPACT_AT) await compactWithin(contextTokens);
+  try {
+    return await ask();
+  } catch (error) {
+    if (!(error instanceof ModelFailure) || error.recovery !== "compact") throw error;
+    // The window is smaller than was thought: no larger than what has just been refused.
+    await compactWithin(Math.min(contextTokens, Math.max(conversation.tokens, WINDOW_TOKENS_MIN)));
+    return ask();
+  }
+}
+
+/** Neighbouring reads run side by side. Anything else waits for all before it, and holds up all after it. */
+async function runCalls(calls: readonly ToolCallPart[], { caller, toolbox, sandbox, signal }: LoopParts) {
+  // A byte for each token of the window is about a third of it.
+  const { contextTokens } = await caller.model.facts();
+  const context = { sandbox, outputBytesMax: Math.min(LIMITS.toolOutputBytes, contextTokens) };
+  const batches: ToolCallPart[][] = [];
+  for (const call of calls) {
+    const batch = batches.at(-1);
+    const joins =
+      batch &&
+      batch.length < LIMITS.parallelReads &&
+      [...batch, call].every((each) => toolbox.onlyReads(each));
+    if (joins) batch.push(call);
+    else batches.push([call]);
+  }
+  for (const batch of batches) {
+    signal.throwIfAborted();
+    // Every call is settled in the log before a failure ends the turn.
+    const outcomes = await Promise.allSettled(batch.map((call) => toolbox.run(call, context)));
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
+}

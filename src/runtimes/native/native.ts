@@ -1,0 +1,24 @@
+import type { Terms } from "../../gate/decide.ts";
+import { type CallerParts, ModelCaller } from "../../models/caller.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { Toolbox } from "../../tools/toolbox.ts";
+import type { Conversation } from "./conversation.ts";
+import { runLoop } from "./loop.ts";
+import { readProjectInstructions } from "./project-instructions.ts";
+import { systemPrompt } from "./system-prompt.ts";
+
+export interface NativeTurn extends CallerParts {
+  sandbox: Sandbox;
+  workspace: Terms["workspace"];
+  conversation: Conversation;
+  agentInstructions: string | undefined;
+}
+
+/** One turn of Paddock's own agent. Returns its answer. */
+export async function runNative(turn: NativeTurn): Promise<string> {
+  const { sandbox, workspace, agentInstructions } = turn;
+  const toolbox = new Toolbox(turn.gate);
+  const projectInstructions = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
+  const system = systemPrompt({ workspace, projectInstructions, agentInstructions });
+  return runLoop({ ...turn, system, toolbox, caller: new ModelCaller(turn) });
+}

@@ -1,0 +1,51 @@
+import type { ChildProcess } from "node:child_process";
+import type { SandboxStrength } from "../policy/policy.ts";
+
+/** One piece of what a sandbox sees. Deeper targets lie over shallower ones; at one target, the last wins. */
+export type Mount =
+  | { kind: "bind"; target: string; source: string; writable: boolean }
+  /** `layers` go from bottom to top. With no `upper` the result is read-only. */
+  | {
+      kind: "overlay";
+      target: string;
+      layers: string[];
+      upper?: { folder: string; work: string } | "discard";
+    }
+  /** Makes the mount that is already at the target read-only. */
+  | { kind: "freeze"; target: string }
+  | { kind: "scratch"; target: string }
+  | { kind: "mask"; target: string; isFolder: boolean }
+  | { kind: "link"; target: string; pointsTo: string }
+  | { kind: "text"; target: string; content: string };
+
+export function readOnly(path: string, source = path): Mount {
+  return { kind: "bind", target: path, source, writable: false };
+}
+
+export interface SandboxSpec {
+  mounts: readonly Mount[];
+  cwd: string;
+  /** A fixed shell script of Paddock's own, run inside before the command. Its failure is ignored. */
+  setup?: string;
+  /** The whole environment of the first process. */
+  env: Readonly<Record<string, string>>;
+}
+
+export interface SandboxProcess {
+  /** For its standard streams. */
+  readonly child: ChildProcess;
+  /** The exit code, once no process of the sandbox is left. */
+  readonly exited: Promise<number>;
+  /** Asks the processes to stop. */
+  signal(signal: NodeJS.Signals): void;
+  /** Ends every process at once. */
+  kill(): void;
+}
+
+export interface Backend {
+  readonly name: string;
+  readonly strength: SandboxStrength;
+  supportsOverlay(): Promise<boolean>;
+  /** Resolves once the sandbox stands and `argv` has been let go. Throws a refusal if it cannot be built. */
+  start(spec: SandboxSpec, argv: readonly string[], stdio: "pipe" | "inherit"): Promise<SandboxProcess>;
+}

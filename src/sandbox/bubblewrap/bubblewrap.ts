@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import type { Host } from "../../base/host.ts";
+import { findProgram, pathFolders, runProgram } from "../../base/programs.ts";
+import type { Backend } from "../backend.ts";
+import { launch } from "./launch.ts";
+import { missingBubblewrap } from "./refusals.ts";
+
+/** Where `doctor --fix` puts a newer bubblewrap than the system has. */
+export function toolsPrefix(host: Host): string {
+  return join(host.home, "tools");
+}
+
+export function findBubblewrap(host: Host, projectRoot?: string): string | undefined {
+  return (
+    findProgram("bwrap", [join(toolsPrefix(host), "bin")]) ??
+    findProgram("bwrap", pathFolders(host.env), projectRoot)
+  );
+}
+
+export function bubblewrap(host: Host, projectRoot?: string): Backend {
+  const program = findBubblewrap(host, projectRoot);
+  if (!program) throw missingBubblewrap();
+  let supportsOverlay: Promise<boolean> | undefined;
+  return {
+    name: "bubblewrap",
+    strength: "os",
+    supportsOverlay() {
+      supportsOverlay ??= runProgram(program, ["--help"]).then(
+        (help) => help.includes("--overlay-src"),
+        () => false,
+      );
+      return supportsOverlay;
+    },
+    start: (spec, argv, stdio) => launch(program, spec, argv, stdio),
+  };
+}

@@ -1,0 +1,106 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { processFacts, signalProcess } from "../../base/processes.ts";
+import type { SandboxProcess, SandboxSpec } from "../backend.ts";
+import { exitCodeOf } from "../exit-code.ts";
+import { bubblewrapArguments } from "./arguments.ts";
+import { explainFailure } from "./refusals.ts";
+
+const FD = { handshake: 3, commandStderr: 4, info: 5, firstFeed: 6 };
+const START_TIMEOUT_MS = 60_000;
+
+/**
+ * `--die-with-parent` is not armed for the first few milliseconds, so the command waits for a go-ahead that
+ * a dead Paddock cannot give. It also gets its own stderr, which keeps bubblewrap's complaints apart.
+ */
+function launcher(spec: SandboxSpec, stdio: "pipe" | "inherit"): string[] {
+  const stderr = stdio === "inherit" ? `2>&${FD.commandStderr} ` : "";
+  const handshake = `echo >&${FD.handshake} && read -r _ <&${FD.handshake} || exit 125`;
+  const closeChannels = `exec ${stderr}${FD.handshake}>&- ${FD.commandStderr}>&-`;
+  const setup = spec.setup ? [`(${spec.setup}) </dev/null >/dev/null 2>&1`] : [];
+  return ["/bin/sh", "-c", [handshake, closeChannels, ...setup, 'exec "$@"'].join("; "), "paddock"];
+}
+
+function channel(child: ChildProcess, fd: number): Duplex {
+  // A write fails only when bubblewrap has died, which its exit reports.
+  return (child.stdio[fd] as Duplex).on("error", () => {});
+}
+
+export async function launch(
+  program: string,
+  spec: SandboxSpec,
+  argv: readonly string[],
+  stdio: "pipe" | "inherit",
+): Promise<SandboxProcess> {
+  const feeds: Array<string | Buffer> = [];
+  const feed = (content: string | Buffer) => String(FD.firstFeed + feeds.push(content) - 1);
+  // On a descriptor, the arguments and the variables among them stay out of the host's process list.
+  const options = [...bubblewrapArguments(spec, feed), "--info-fd", String(FD.info)];
+  const child = spawn(
+    program,
+    ["--args", feed(`${options.join("\0")}\0`), "--", ...launcher(spec, stdio), ...argv],
+    {
+      // Bubblewrap is process 1 inside, where anything may read its environment.
+      env: {},
+      detached: true,
+      stdio: [
+        stdio,
+        stdio,
+        "pipe",
+        "pipe",
+        stdio === "inherit" ? 2 : "ignore",
+        "pipe",
+        ...feeds.map(() => "pipe" as const),
+      ],
+    },
+  );
+  await once(child, "spawn");
+  const ended = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
+  for (const [index, content] of feeds.entries())
+    channel(child, FD.firstFeed + index)
+      .end(content)
+      .resume();
+
+  const initPid = await whenReady(child);
+  const init = processFacts(initPid);
+  const isAlive = () => init !== undefined && processFacts(initPid)?.startedAt === init.startedAt;
+  channel(child, FD.handshake).end("\n");
+  return {
+    child,
+    // Bubblewrap returns with the command. Its process 1 outlives that, until the last straggler is dead.
+    exited: ended.then(async (code) => {
+      while (isAlive()) await sleep(1);
+      return code;
+    }),
+    signal(signal) {
+      if (isAlive()) signalProcess(-initPid, signal);
+    },
+    kill() {
+      if (isAlive()) signalProcess(initPid, "SIGKILL");
+    },
+  };
+}
+
+/** Waits for the launcher inside to report, and gives the host's pid for the sandbox's process 1. */
+function whenReady(child: ChildProcess): Promise<number> {
+  let stderr = "";
+  const keepStderr = (chunk: Buffer) => {
+    stderr = (stderr + chunk).slice(-2000);
+  };
+  child.stderr?.on("data", keepStderr);
+  const initPid = new Promise<number>((resolve) => {
+    let info = "";
+    channel(child, FD.info).on("data", (chunk) => {
+      info += chunk;
+      const pid = /"child-pid": *(\d+)\D/.exec(info)?.[1];
+      if (pid) resolve(Number(pid));
+    });
+  });
+  const timer = setTimeout(() => child.kill("SIGKILL"), START_TIMEOUT_MS);
+  return new Promise<number>((resolve, reject) => {
+    channel(child, FD.handshake).once("data", () => initPid.then(resolve));
+    child.once("close", () => reject(explainFailure(stderr)));
+  }).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, closeSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { newId } from "../../base/ids.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { processFacts } from "../../base/processes.ts";
+import { exitCodeOf } from "../exit-code.ts";
+import { JOB_VARIABLE, killTree, type ProcessTree } from "../process-tree.ts";
+import type { Answer, Requests } from "../protocol.ts";
+import { HeadAndTail, openPipe } from "./output.ts";
+
+/** How long to wait for last words when something that the command left running holds its output open. */
+const DRAIN_MS = 20;
+
+export class Commands {
+  readonly #folder = `/var/tmp/paddock-${newId(6)}`;
+  readonly #trees: ProcessTree[] = [];
+  #started = 0;
+  #backgroundJobs = 0;
+
+  constructor(private readonly settings: Requests["start"]) {}
+
+  async run(request: Requests["run"]): Promise<Answer<"run">> {
+    const headBytes = request.stopWhenFull ? request.outputBytesMax : Math.floor(request.outputBytesMax / 3);
+    const output = new HeadAndTail(headBytes, request.outputBytesMax - headBytes);
+    const { tree, exited, drained, reader } = await this.#start(request, (bytes) => {
+      output.add(bytes);
+      if (request.stopWhenFull && output.bytesCut > 0) reader.destroy();
+    });
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      killTree(tree);
+    }, request.timeoutMs);
+    const exitCode = await exited;
+    clearTimeout(timer);
+    await Promise.race([drained, sleep(DRAIN_MS).then(() => nextTurn())]);
+    return { exitCode, timedOut, ...output.text() };
+  }
+
+  async background(request: Requests["background"]): Promise<Answer<"background">> {
+    if (this.#backgroundJobs >= LIMITS.backgroundJobs) {
+      throw new Error(`${LIMITS.backgroundJobs} background jobs are running already; stop one first`);
+    }
+    const logFile = this.#file(`job-${this.#started + 1}.log`);
+    writeFileSync(logFile, "");
+    const append = boundedLog(logFile);
+    const { tree, exited, drained } = await this.#start(request, append);
+    this.#backgroundJobs++;
+    exited.then(async (exitCode) => {
+      this.#backgroundJobs--;
+      await Promise.race([drained, sleep(DRAIN_MS)]);
+      append(Buffer.from(`\n[exited with code ${exitCode}]\n`));
+    });
+    return { pid: tree.pid, logFile };
+  }
+
+  /** In a sandbox, its end takes everything with it. Without one, the guest must clear up. */
+  close(): void {
+    if (this.settings.isolated) return;
+    for (const tree of this.#trees) killTree(tree);
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  #file(name: string): string {
+    // Made each time, since a command may have removed it.
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    return join(this.#folder, name);
+  }
+
+  async #start({ argv, stdin }: Requests["background"], onOutput: (bytes: Buffer) => void) {
+    const { env, cwd, isolated } = this.settings;
+    const job = newId();
+    const { reader, writeEnd } = openPipe(this.#file(`pipe-${++this.#started}`), env.PATH, onOutput);
+    const drained = new Promise((resolve) => reader.on("close", resolve));
+    const [program = "", ...args] = argv;
+    try {
+      const child = spawn(program, args, {
+        cwd,
+        env: { ...env, [JOB_VARIABLE]: job },
+        stdio: [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd],
+        detached: true,
+      });
+      await once(child, "spawn");
+      child.stdin?.on("error", () => {}).end(stdin);
+      const pid = child.pid as number;
+      const tree = { pid, job, orphansSince: isolated ? processFacts(pid)?.startedAt : undefined };
+      if (!isolated) this.#trees.push(tree);
+      const exited = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
+      return { tree, exited, drained, reader };
+    } finally {
+      closeSync(writeEnd);
+    }
+  }
+}
+
+/** Appends to a file, and starts it afresh each time that it reaches the limit. */
+function boundedLog(file: string): (bytes: Buffer) => void {
+  let size = 0;
+  return (bytes) => {
+    try {
+      if (size + bytes.length > LIMITS.jobLogBytes) {
+        writeFileSync(file, `[earlier output dropped: this log keeps ${formatBytes(LIMITS.jobLogBytes)}]\n`);
+        size = 0;
+      }
+      appendFileSync(file, bytes);
+      size += bytes.length;
+    } catch {
+      // A command removed the folder or filled it. The job goes on without its log.
+    }
+  };
+}

@@ -1,0 +1,58 @@
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  writeSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import type { Answer, Requests } from "../protocol.ts";
+
+function withRegularFile<T>(path: string, flags: number, use: (descriptor: number, size: number) => T): T {
+  // Without O_NONBLOCK, a named pipe would hang the guest.
+  const descriptor = openSync(path, flags | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(descriptor);
+    if (stats.isFile()) return use(descriptor, stats.size);
+    throw Object.assign(new Error("not a regular file"), { code: stats.isDirectory() ? "EISDIR" : "EINVAL" });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function readPart({ path, position, length }: Requests["read"]): Answer<"read"> {
+  return withRegularFile(path, constants.O_RDONLY, (descriptor, size) => {
+    // Files under /proc report a size of zero.
+    const buffer = Buffer.allocUnsafe(size === 0 ? Math.min(length, 65536) : Math.min(length, size));
+    const bytesRead = readSync(descriptor, buffer, 0, buffer.length, position);
+    return { base64: buffer.toString("base64", 0, bytesRead), size };
+  });
+}
+
+function writeRange(descriptor: number, bytes: Buffer, start: number, end: number): void {
+  let position = start;
+  while (position < end) position += writeSync(descriptor, bytes, position, end - position, position);
+}
+
+/** Writes into the file itself, which keeps its mode and links. */
+export function writeWhole({ path, base64 }: Requests["write"]): Answer<"write"> {
+  const bytes = Buffer.from(base64, "base64");
+  const created = !existsSync(path);
+  if (created) mkdirSync(dirname(path), { recursive: true });
+  return withRegularFile(path, constants.O_WRONLY | constants.O_CREAT, (descriptor, size) => {
+    try {
+      // The part that needs new space goes first, so that a full disk leaves the old content whole.
+      writeRange(descriptor, bytes, size, bytes.length);
+    } catch (error) {
+      ftruncateSync(descriptor, size);
+      throw error;
+    }
+    writeRange(descriptor, bytes, 0, Math.min(size, bytes.length));
+    ftruncateSync(descriptor, bytes.length);
+    return { created };
+  });
+}

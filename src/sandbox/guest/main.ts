@@ -1,0 +1,53 @@
+// The program inside a sandbox that runs commands and file operations. It holds no authority: whatever it
+// can do, a command that it starts can do too.
+import { errorCode, errorMessage } from "../../base/errors.ts";
+import { lineReader } from "../lines.ts";
+import type { Request } from "../protocol.ts";
+import { Commands } from "./commands.ts";
+import { readPart, writeWhole } from "./files.ts";
+
+// Agents stop their servers with `pkill node`.
+process.title = "paddock-guest";
+
+let commands: Commands;
+
+async function handle(request: Request): Promise<unknown> {
+  switch (request.op) {
+    case "start":
+      process.chdir(request.input.cwd);
+      commands = new Commands(request.input);
+      return {};
+    case "read":
+      return readPart(request.input);
+    case "write":
+      return writeWhole(request.input);
+    case "run":
+      return commands.run(request.input);
+    case "background":
+      return commands.background(request.input);
+  }
+}
+
+function send(message: unknown): void {
+  process.stdout.write(`${JSON.stringify(message)}\n`);
+}
+
+function onLine(line: string): void {
+  const request: Request = JSON.parse(line);
+  const { id } = request;
+  handle(request).then(
+    (answer) => send({ id, answer }),
+    (error) =>
+      send({ id, error: { code: errorCode(error) ?? "", message: errorMessage(error).slice(0, 1000) } }),
+  );
+}
+
+function stop(): never {
+  commands?.close();
+  process.exit();
+}
+
+process.stdin.on("data", lineReader(Number.POSITIVE_INFINITY, onLine, stop));
+// The end of input means that the host has closed the sandbox, or has died.
+process.stdin.on("close", stop);
+process.stdout.on("error", stop);

@@ -1,0 +1,61 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { type ProcessFacts, processFacts, signalProcess } from "../base/processes.ts";
+
+/** Set for each command and inherited by all it starts, so that a process that detaches is still known. */
+export const JOB_VARIABLE = "PADDOCK_JOB";
+
+export interface ProcessTree {
+  /** The first process, which leads a session of its own. */
+  pid: number;
+  job: string;
+  /** Set in a sandbox only: an orphan with no job that is younger than this must also be the command's. */
+  orphansSince?: number;
+}
+
+function jobOf(pid: number): string | undefined {
+  try {
+    const variables = readFileSync(`/proc/${pid}/environ`, "latin1").split("\0");
+    return variables
+      .find((variable) => variable.startsWith(`${JOB_VARIABLE}=`))
+      ?.slice(JOB_VARIABLE.length + 1);
+  } catch {
+    return undefined;
+  }
+}
+
+function belongsTo(tree: ProcessTree, candidate: ProcessFacts): boolean {
+  if (candidate.sessionId === tree.pid) return true;
+  const job = jobOf(candidate.pid);
+  if (job !== undefined) return job === tree.job;
+  return (
+    tree.orphansSince !== undefined && candidate.parentPid === 1 && candidate.startedAt >= tree.orphansSince
+  );
+}
+
+function membersOf(tree: ProcessTree): Set<number> {
+  const running = readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name) && Number(name) !== process.pid)
+    .flatMap((name) => processFacts(Number(name)) ?? []);
+  const members = new Set(running.filter((facts) => belongsTo(tree, facts)).map(({ pid }) => pid));
+  // A set's iterator also visits what is added during the loop, so this reaches every generation.
+  for (const member of members) {
+    for (const facts of running) if (facts.parentPid === member) members.add(facts.pid);
+  }
+  return members;
+}
+
+const ROUNDS_MAX = 50;
+
+/** Kills a command with all its descendants. They are stopped first, so that none can fork or be orphaned meanwhile. */
+export function killTree(tree: ProcessTree): void {
+  const stopped = new Set<number>();
+  for (let round = 0; round < ROUNDS_MAX; round++) {
+    const fresh = [...membersOf(tree)].filter((pid) => !stopped.has(pid));
+    if (fresh.length === 0) break;
+    for (const pid of fresh) {
+      signalProcess(pid, "SIGSTOP");
+      stopped.add(pid);
+    }
+  }
+  for (const pid of stopped) signalProcess(pid, "SIGKILL");
+}

@@ -1,0 +1,34 @@
+import * as z from "zod";
+
+/** The host's requests to the guest, one JSON line each. The guest trusts them. */
+export interface Requests {
+  start: { cwd: string; env: Record<string, string>; isolated: boolean };
+  read: { path: string; position: number; length: number };
+  write: { path: string; base64: string };
+  run: { argv: string[]; stdin?: string; timeoutMs: number; outputBytesMax: number; stopWhenFull?: boolean };
+  background: { argv: string[]; stdin?: string };
+}
+export type Operation = keyof Requests;
+export type Request = { [Op in Operation]: { id: number; op: Op; input: Requests[Op] } }[Operation];
+
+/** The guest's answers. It lives inside the sandbox, so they are untrusted input. */
+export const answers = {
+  start: z.object({}),
+  read: z.object({ base64: z.string(), size: z.number() }),
+  write: z.object({ created: z.boolean() }),
+  run: z.object({
+    exitCode: z.number().int(),
+    timedOut: z.boolean(),
+    /** Stdout and stderr as they were interleaved: the start, and the end if the middle was cut. */
+    head: z.string(),
+    tail: z.string(),
+    bytesCut: z.number(),
+  }),
+  background: z.object({ pid: z.number().int(), logFile: z.string().max(4096) }),
+};
+export type Answer<Op extends Operation> = z.infer<(typeof answers)[Op]>;
+
+export const guestMessage = z.union([
+  z.object({ id: z.number(), error: z.object({ code: z.string().max(64), message: z.string().max(8192) }) }),
+  z.object({ id: z.number(), answer: z.unknown() }),
+]);

@@ -1,0 +1,147 @@
+import { PaddockError } from "../base/errors.ts";
+import { builtFile, requireInstalled } from "../base/installation.ts";
+import { LIMITS } from "../base/limits.ts";
+import { findProgram, SYSTEM_PATH } from "../base/programs.ts";
+import { type Backend, readOnly, type SandboxProcess, type SandboxSpec } from "./backend.ts";
+import { lineReader } from "./lines.ts";
+import { type Answer, answers, guestMessage, type Operation, type Requests } from "./protocol.ts";
+
+/** An operation that failed inside the sandbox in an ordinary way, such as a missing file. */
+export class GuestError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const GUEST_FOLDER = "/run/paddock";
+/** Beyond a command's own timeout, how long the guest may take to answer before it counts as hung. */
+const ANSWER_TIMEOUT_MS = 60_000;
+const CLOSE_TIMEOUT_MS = 2000;
+
+/** Nobody is at the keyboard, so nothing may wait for a pager, an editor or a password. */
+const UNATTENDED = {
+  TERM: "dumb",
+  NO_COLOR: "1",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+};
+
+interface Waiting {
+  resolve(answer: unknown): void;
+  reject(error: Error): void;
+}
+
+/** A long-lived sandbox, driven through the guest inside it. */
+export class Sandbox {
+  readonly shell = findProgram("bash", SYSTEM_PATH) ?? "/bin/sh";
+  readonly #waiting = new Map<number, Waiting>();
+  #lastId = 0;
+  #failure: Error | undefined;
+
+  private constructor(
+    private readonly guest: SandboxProcess,
+    readonly ripgrep: string,
+  ) {
+    const { stdin, stdout, stderr } = guest.child;
+    let lastWords = "";
+    stderr?.on("data", (chunk) => {
+      lastWords = (lastWords + chunk).slice(-500);
+    });
+    stdin?.on("error", () => {});
+    const onOverflow = () => this.#fail("sent too long a message");
+    stdout?.on(
+      "data",
+      lineReader(LIMITS.guestMessageBytes, (line) => this.#receive(line), onOverflow),
+    );
+    guest.exited.then((code) => this.#fail(`ended with code ${code} ${lastWords}`.trim()));
+  }
+
+  static async start(backend: Backend, spec: SandboxSpec): Promise<Sandbox> {
+    const isolated = backend.strength !== "none";
+    const onHost = {
+      guest: builtFile("guest.cjs"),
+      ripgrep: requireInstalled.resolve(`@vscode/ripgrep-linux-${process.arch}/bin/rg`),
+    };
+    const inside = isolated
+      ? { guest: `${GUEST_FOLDER}/guest.cjs`, ripgrep: `${GUEST_FOLDER}/bin/rg` }
+      : onHost;
+    const mounts = [
+      ...spec.mounts,
+      readOnly(inside.guest, onHost.guest),
+      readOnly(inside.ripgrep, onHost.ripgrep),
+    ];
+    // The guest starts with no variables, so that none meant for commands, such as NODE_OPTIONS, acts on it.
+    const argv = [process.execPath, "--max-semi-space-size=1", inside.guest];
+    const sandbox = new Sandbox(
+      await backend.start({ ...spec, mounts, env: {} }, argv, "pipe"),
+      inside.ripgrep,
+    );
+    const env = { ...spec.env, ...UNATTENDED, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };
+    // A guest that fails to start fails every later request too, so its start need not be waited for.
+    sandbox.request("start", { cwd: spec.cwd, env, isolated }).catch(() => {});
+    return sandbox;
+  }
+
+  async request<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
+    if (this.#failure) throw this.#failure;
+    const id = ++this.#lastId;
+    const timeoutMs = ANSWER_TIMEOUT_MS + ("timeoutMs" in input ? input.timeoutMs : 0);
+    const timer = setTimeout(() => this.#fail("stopped answering"), timeoutMs);
+    try {
+      const answer = await new Promise((resolve, reject) => {
+        this.#waiting.set(id, { resolve, reject });
+        this.guest.child.stdin?.write(`${JSON.stringify({ id, op, input })}\n`);
+      });
+      const parsed = answers[op].safeParse(answer);
+      if (!parsed.success) throw this.#fail("sent a malformed answer");
+      return parsed.data as Answer<Op>;
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(id);
+    }
+  }
+
+  /** Ends every process inside. Requests still under way fail with `reason`. */
+  async close(reason: Error = new Error("The sandbox is closed.")): Promise<void> {
+    this.#rejectAll(reason);
+    this.guest.child.stdin?.end();
+    const timer = setTimeout(() => this.guest.kill(), CLOSE_TIMEOUT_MS);
+    await this.guest.exited;
+    clearTimeout(timer);
+  }
+
+  #receive(line: string): void {
+    let message: ReturnType<typeof guestMessage.parse>;
+    try {
+      message = guestMessage.parse(JSON.parse(line));
+    } catch {
+      this.#fail("sent a malformed message");
+      return;
+    }
+    const waiting = this.#waiting.get(message.id);
+    if ("error" in message) waiting?.reject(new GuestError(message.error.code, message.error.message));
+    else waiting?.resolve(message.answer);
+  }
+
+  #fail(what: string): Error {
+    this.guest.kill();
+    return this.#rejectAll(
+      new PaddockError(
+        "failed",
+        `The sandbox's guest process ${what}. A command may have killed it, or memory ran out.`,
+        "The work so far is kept. Carry on with --resume.",
+      ),
+    );
+  }
+
+  #rejectAll(reason: Error): Error {
+    this.#failure ??= reason;
+    for (const waiting of this.#waiting.values()) waiting.reject(this.#failure);
+    return this.#failure;
+  }
+}

@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { newId } from "../base/ids.ts";
+import { signalProcess } from "../base/processes.ts";
+import type { Backend } from "./backend.ts";
+import { exitCodeOf } from "./exit-code.ts";
+import { JOB_VARIABLE, killTree } from "./process-tree.ts";
+
+/** For `--no-sandbox`. Mounts mean nothing here; only the environment is still built from nothing. */
+export const unsandboxed: Backend = {
+  name: "none",
+  strength: "none",
+  supportsOverlay: async () => false,
+
+  async start(spec, argv, stdio) {
+    const job = newId();
+    // Through the shell's `exec`, a missing program exits 127 as it does in a sandbox.
+    const child = spawn("/bin/sh", ["-c", 'exec "$@"', "paddock", ...argv], {
+      cwd: spec.cwd,
+      env: { ...spec.env, [JOB_VARIABLE]: job },
+      stdio,
+      detached: true,
+    });
+    await once(child, "spawn");
+    const pid = child.pid as number;
+    const kill = () => killTree({ pid, job });
+    const exited = once(child, "exit").then(([code, signal]) => {
+      kill();
+      return exitCodeOf(code, signal);
+    });
+    return { child, exited, kill, signal: (signal) => signalProcess(-pid, signal) };
+  },
+};

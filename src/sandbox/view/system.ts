@@ -1,0 +1,51 @@
+import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { type Mount, readOnly } from "../backend.ts";
+
+const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
+
+/** `/etc` is picked from, never shown whole: to a sandbox that root started, its secrets would be readable. */
+const ETC_NAMES =
+  /^(alternatives|ld\.so\.(cache|conf|conf\.d)|ld-musl-.*|localtime|timezone|os-release|debian_version|protocols|services|mime\.types|fonts|terminfo|ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php|R)$/;
+const ETC_PATHS = [
+  "ssl/certs",
+  "ssl/cert.pem",
+  "ssl/openssl.cnf",
+  "pki/ca-trust",
+  "pki/tls/certs",
+  "pki/tls/cert.pem",
+  "pki/tls/openssl.cnf",
+  "maven/m2.conf",
+  "maven/logging",
+];
+
+export function exists(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** The operating system, read-only. */
+export function systemMounts(): Mount[] {
+  const folders = SYSTEM_FOLDERS.filter(exists).map((path): Mount => {
+    if (!lstatSync(path).isSymbolicLink()) return readOnly(path);
+    return { kind: "link", target: path, pointsTo: readlinkSync(path) };
+  });
+  const settings = [...readdirSync("/etc").filter((name) => ETC_NAMES.test(name)), ...ETC_PATHS]
+    .map((name) => `/etc/${name}`)
+    .filter(exists);
+  return [...folders, ...settings.map((path) => readOnly(path))];
+}
+
+/** A user, a group and a host name of the sandbox's own, since many programs look these up. */
+export function identityMounts(user: string, home: string): Mount[] {
+  const uid = process.getuid?.();
+  const gid = process.getgid?.();
+  const files = {
+    passwd: `${user}:x:${uid}:${gid}::${home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    group: `${user}:x:${gid}:\nnogroup:x:65534:\n`,
+    hosts: "127.0.0.1 localhost paddock\n::1 localhost\n",
+  };
+  return Object.entries(files).map(([name, content]) => ({ kind: "text", target: `/etc/${name}`, content }));
+}

@@ -1,0 +1,139 @@
+import { type Dirent, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import type { Host } from "../../base/host.ts";
+import { isWithin, resolveLinks } from "../../base/paths.ts";
+import { isExecutable, pathFolders } from "../../base/programs.ts";
+import { exists } from "./system.ts";
+
+/** What an installation keeps beside its `bin`. Listing what to show, not what to hide, leaves credentials out. */
+const INSTALLATION_PARTS = new Set([
+  ...["bin", "sbin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"],
+  // Java, Maven and conda.
+  ...["jmods", "release", "boot", "ssl", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu"],
+]);
+const VERSION_MANAGER_PARTS = ["shims", "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d"];
+/** Further parts, for an installation that holds the marker. */
+const PARTS_BY_MARKER: Record<string, string[]> = {
+  shims: VERSION_MANAGER_PARTS,
+  "pkg/tool": ["pkg", "src", "api", "misc", "go.env", "VERSION"],
+  jmods: ["conf"],
+  "bin/m2.conf": ["conf/logging"],
+  "tools/image": ["tools/image", "tools/user"],
+};
+
+/** Downloaded packages, and toolchains that only a proxy on the PATH leads to: variable, default, parts. */
+const PACKAGE_STORES: Array<[variable: string, fallback: string, parts: string[]]> = [
+  ["CARGO_HOME", ".cargo", ["registry", "git/db", "git/checkouts"]],
+  ["RUSTUP_HOME", ".rustup", ["toolchains", "settings.toml"]],
+  ["GOPATH", "go", ["pkg/mod"]],
+  ["GOMODCACHE", "go/pkg/mod", ["."]],
+  ["MAVEN_USER_HOME", ".m2", ["repository", "wrapper"]],
+  ["HOME", ".", [".tool-versions"]],
+];
+
+const LINK_HOPS_MAX = 8;
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return resolve(resolveLinks(dirname(path)), readlinkSync(path));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Collects the host paths that the user's programs need, beyond the system folders. */
+export class Toolchains {
+  readonly paths = new Set<string>();
+  /** Folders that are shown whole and may hold a stray credential file. */
+  readonly programFolders = new Set<string>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly projectRoot: string,
+    private readonly isSystemPath: (path: string) => boolean,
+  ) {
+    for (const folder of pathFolders(host.env)) this.#addProgramFolder(folder);
+    this.#addProgram(process.execPath);
+    for (const [variable, fallback, parts] of PACKAGE_STORES) {
+      const store = host.env[variable]?.split(":")[0] || join(host.userHome, fallback);
+      for (const part of parts) this.add(join(store, part));
+    }
+    for (const name of [".venv", "venv", "env", ".env"]) this.#addBasePython(join(projectRoot, name));
+    if (host.env.VIRTUAL_ENV) this.#addBasePython(host.env.VIRTUAL_ENV);
+    if (host.env.JAVA_HOME) this.#addProgram(join(host.env.JAVA_HOME, "bin/java"));
+  }
+
+  /** Shows a path, unless it is the project's to show or would bring the user's home or Paddock's with it. */
+  add(path: string): boolean {
+    if (!isAbsolute(path) || this.isSystemPath(path) || !exists(path)) return false;
+    const real = resolveLinks(path);
+    if (isWithin(this.projectRoot, path) || isWithin(this.projectRoot, real)) return false;
+    const guarded = [resolveLinks(this.host.userHome), this.projectRoot, "/tmp", "/etc", "/run"];
+    if (guarded.some((folder) => isWithin(real, folder)) || real === this.host.home) return false;
+    this.paths.add(path);
+    return true;
+  }
+
+  #addProgramFolder(folder: string): void {
+    if (this.programFolders.has(folder)) return;
+    // Of the system's folders, only /usr/local holds links that lead out of them.
+    if (!this.add(folder) && !isWithin("/usr/local", folder)) return;
+    this.programFolders.add(folder);
+    if (/^(s?bin|shims)$/.test(basename(folder))) this.#addInstallation(dirname(folder));
+    for (const entry of entriesOf(folder)) {
+      if (entry.isSymbolicLink()) this.#followLink(join(folder, entry.name));
+    }
+  }
+
+  #addInstallation(prefix: string): void {
+    if (this.isSystemPath(prefix) || resolveLinks(prefix) === resolveLinks(this.host.userHome)) return;
+    // `~/.local/share` is where keyrings live.
+    if (basename(prefix) === ".local") {
+      this.add(join(prefix, "lib"));
+      return;
+    }
+    const names = entriesOf(prefix).map(({ name }) => name);
+    const parts = names.filter((name) => INSTALLATION_PARTS.has(name));
+    for (const [marker, more] of Object.entries(PARTS_BY_MARKER)) {
+      if (exists(join(prefix, marker))) parts.push(...more);
+    }
+    for (const part of parts) this.add(join(prefix, part));
+    if (names.includes("pyvenv.cfg")) this.#addBasePython(prefix);
+  }
+
+  /** A link on the PATH, as pipx and npm make, needs the installation that it leads to. */
+  #followLink(link: string): void {
+    let target = linkTarget(link);
+    for (let hop = 0; target !== undefined && hop < LINK_HOPS_MAX; hop++) {
+      if (this.isSystemPath(target) || this.programFolders.has(dirname(target))) return;
+      this.#addProgram(target);
+      target = linkTarget(target);
+    }
+  }
+
+  #addProgram(program: string): void {
+    if (this.isSystemPath(program) || !isExecutable(program)) return;
+    const packages = /^.*?\/node_modules(?=\/)/.exec(program)?.[0];
+    if (packages) this.add(packages);
+    else if (basename(dirname(program)) === "bin") this.#addProgramFolder(dirname(program));
+    else this.add(program);
+  }
+
+  /** The project can write `pyvenv.cfg`, so it is believed only as far as a `bin` that holds a Python. */
+  #addBasePython(environment: string): void {
+    const settings = join(environment, "pyvenv.cfg");
+    if (!entriesOf(environment).some((entry) => entry.name === "pyvenv.cfg" && entry.isFile())) return;
+    const folder = /^home *= *(\/.*\/bin)\/?\s*$/m.exec(readFileSync(settings, "utf8"))?.[1];
+    if (!folder) return;
+    const hasPython = ["python3", "python"].some((name) => isExecutable(join(folder, name)));
+    if (hasPython) this.#addProgramFolder(resolve(folder));
+  }
+}

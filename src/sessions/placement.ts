@@ -1,0 +1,26 @@
+import type { EventLog } from "../events/event-log.ts";
+import type { Backend, SandboxSpec } from "../sandbox/backend.ts";
+import type { Survey } from "../workspace/survey.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** Starts something in a sandbox, given its workspace. */
+export type Starter<Started> = (workspace: Workspace) => Promise<Started>;
+
+/** Where a turn's writes go: into the project, or into a stage. */
+export interface Placement {
+  /** Where commands find the project. */
+  readonly path: string;
+  open<Started>(start: Starter<Started>): Promise<Started>;
+  /** Call when no process of the sandbox is left. */
+  close(): Promise<void>;
+}
+
+export interface PlacementParts {
+  survey: Survey;
+  backend: Backend;
+  log: EventLog;
+}
+
+export type Launch = <Started>(
+  start: (backend: Backend, spec: SandboxSpec) => Promise<Started>,
+) => Promise<Started>;

@@ -1,0 +1,39 @@
+import { PaddockError } from "../base/errors.ts";
+import { listSome } from "../base/wording.ts";
+import { isLocked } from "../store/locks.ts";
+import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+
+export type SessionRecord = Tables["sessions"];
+
+export function sessionLockName(id: string): string {
+  return `session ${id}`;
+}
+
+/** Finds a session by its id, or by a start of it that no other shares. */
+export async function findSession(store: Store, idOrPrefix: string): Promise<SessionRecord> {
+  const query = store.selectFrom("sessions").selectAll().where("id", "like", `${idOrPrefix}%`).limit(10);
+  const [found, ...others] = /^[a-z0-9]+$/.test(idOrPrefix) ? await query.execute() : [];
+  if (!found) {
+    throw new PaddockError(
+      "usage",
+      `There is no session "${idOrPrefix}".`,
+      "Run `paddock sessions list` to see them.",
+    );
+  }
+  if (others.length === 0) return found;
+  const ids = listSome([found, ...others].map(({ id }) => id));
+  throw new PaddockError("usage", `"${idOrPrefix}" could be any of ${ids}.`, "Give more of the id.");
+}
+
+/** A session that says it is running, but whose process is gone, was interrupted. */
+export async function currentStatus(store: Store, { id, status }: SessionRecord): Promise<string> {
+  if (status !== "running" || (await isLocked(store, sessionLockName(id)))) return status;
+  // It may have finished properly since its record was read.
+  const latest = await findSession(store, id);
+  return latest.status === "running" ? "interrupted" : latest.status;
+}
+
+export async function requestCancel(store: Store, id: string): Promise<void> {
+  await store.updateTable("sessions").set({ cancel_requested: 1 }).where("id", "=", id).execute();
+}

@@ -1,0 +1,68 @@
+import { PaddockError } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
+import { EventLog, type EventLogOptions } from "../events/event-log.ts";
+import { type Lock, tryLock } from "../store/locks.ts";
+import type { Store } from "../store/store.ts";
+import { type SessionRecord, sessionLockName } from "./records.ts";
+
+const TITLE_LENGTH_MAX = 120;
+const CANCEL_POLL_MS = 200;
+
+/** A session that this process holds. Only its holder may run a turn, append to its log or touch its stage. */
+export class Session {
+  private constructor(
+    readonly id: string,
+    readonly log: EventLog,
+    private readonly store: Store,
+    private readonly lock: Lock,
+  ) {}
+
+  static async create(options: EventLogOptions, about: Pick<SessionRecord, "project" | "kind" | "title">) {
+    const session = await Session.hold(options, newId());
+    const now = new Date().toISOString();
+    const title = options.transcripts
+      ? options.redactor.text(about.title).trim().slice(0, TITLE_LENGTH_MAX)
+      : "";
+    await options.store
+      .insertInto("sessions")
+      .values({
+        ...about,
+        id: session.id,
+        title,
+        status: "running",
+        cancel_requested: 0,
+        created_at: now,
+        updated_at: now,
+      })
+      .execute();
+    return session;
+  }
+
+  static async hold(options: EventLogOptions, id: string): Promise<Session> {
+    const lock = await tryLock(options.store, sessionLockName(id));
+    if (!lock) {
+      const remedy = `Wait for it, or stop it with \`paddock sessions kill ${id}\`.`;
+      throw new PaddockError("failed", `Session ${id} is in use by another process.`, remedy);
+    }
+    return new Session(id, await EventLog.open(id, options), options.store, lock);
+  }
+
+  async setStatus(status: string): Promise<void> {
+    const change = { status, cancel_requested: 0, updated_at: new Date().toISOString() };
+    await this.store.updateTable("sessions").set(change).where("id", "=", this.id).execute();
+  }
+
+  /** Calls back when another process asks for the turn to stop. Returns the function that ends the watch. */
+  watchForCancel(onCancel: () => void): () => void {
+    const query = this.store.selectFrom("sessions").select("cancel_requested").where("id", "=", this.id);
+    const timer = setInterval(async () => {
+      const row = await query.executeTakeFirst().catch(() => undefined);
+      if (row?.cancel_requested) onCancel();
+    }, CANCEL_POLL_MS);
+    return () => clearInterval(timer);
+  }
+
+  release(): Promise<void> {
+    return this.lock.release();
+  }
+}

@@ -1,0 +1,80 @@
+import { statSync } from "node:fs";
+import { isWithin } from "../base/paths.ts";
+import type { Mount } from "../sandbox/backend.ts";
+import { OverlayError } from "../sandbox/bubblewrap/refusals.ts";
+import { changedFile, type Review, reviewStage } from "../workspace/review/review.ts";
+import type { Stage } from "../workspace/staging/stage.ts";
+import { type LayerKind, StagedTurn } from "../workspace/staging/staged-turn.ts";
+import type { Placement, PlacementParts, Starter } from "./placement.ts";
+
+export interface StagingChoice {
+  /** From `config.yaml`. With none, an overlay is used where it can be mounted. */
+  layer: LayerKind | undefined;
+  readOnly: boolean;
+}
+
+export class StagedPlacement implements Placement {
+  readonly path: string;
+  /** What is staged, once the turn has closed. */
+  review: Review | undefined;
+  #turn: StagedTurn | undefined;
+
+  constructor(
+    private readonly parts: PlacementParts,
+    readonly stage: Stage,
+    private readonly choice: StagingChoice,
+  ) {
+    this.path = parts.backend.strength === "none" ? StagedTurn.copyPath(stage) : stage.project.root;
+  }
+
+  async open<Started>(start: Starter<Started>): Promise<Started> {
+    const preferred = this.parts.backend.strength === "none" ? "copy" : this.choice.layer;
+    if (preferred) return this.#openOn(preferred, start);
+    if (!(await this.#overlayMayWork())) return this.#openOn("copy", start);
+    try {
+      return await this.#openOn("overlay", start);
+    } catch (error) {
+      // Whether these file systems can carry an overlay is known only by trying.
+      if (!(error instanceof OverlayError)) throw error;
+      return this.#openOn("copy", start);
+    }
+  }
+
+  async close(): Promise<void> {
+    if (!this.#turn) return;
+    await this.#turn.finish();
+    this.review = reviewStage(this.stage, this.parts.survey.scan.rules);
+    const files = this.review.files.map(changedFile);
+    this.parts.log.append({
+      type: "staged",
+      layer: this.#turn.layerKind,
+      files,
+      left_out: this.review.leftOut,
+    });
+  }
+
+  async #overlayMayWork(): Promise<boolean> {
+    const { root } = this.stage.project;
+    // An overlay cannot copy up a file whose owner or group has no name in the sandbox, nor hold its own layers.
+    const { uid, gid } = statSync(root);
+    if (uid !== process.getuid?.() || gid !== process.getgid?.() || isWithin(root, this.stage.folder))
+      return false;
+    return this.parts.backend.supportsOverlay();
+  }
+
+  async #openOn<Started>(kind: LayerKind, start: Starter<Started>): Promise<Started> {
+    const { survey, backend } = this.parts;
+    const turn = await StagedTurn.begin(this.stage, survey, kind, backend);
+    try {
+      const workspace = turn.workspace(survey);
+      const freeze: Mount[] = this.choice.readOnly ? [{ kind: "freeze", target: survey.project.root }] : [];
+      const started = await start({ ...workspace, mounts: [...workspace.mounts, ...freeze] });
+      if (!this.choice.readOnly) turn.keepOriginals(survey);
+      this.#turn = turn;
+      return started;
+    } catch (error) {
+      turn.abandon();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import { explain, PaddockError } from "../base/errors.ts";
+import { beneath } from "../base/paths.ts";
+import type { EventLog } from "../events/event-log.ts";
+import { failureFields } from "../events/failure.ts";
+import type { EventOf, WorkspaceMode } from "../events/schema.ts";
+import type { Terms } from "../gate/decide.ts";
+import { Gate } from "../gate/gate.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Backend } from "../sandbox/backend.ts";
+import type { HostView } from "../sandbox/view/view.ts";
+import type { Survey } from "../workspace/survey.ts";
+import type { Launch, Placement } from "./placement.ts";
+import type { Session } from "./session.ts";
+
+export interface TurnSetup {
+  session: Session;
+  policy: Policy;
+  agentTools?: readonly string[];
+  backend: Backend;
+  survey: Survey;
+  view: HostView;
+  /** From the agent file and `--env`. */
+  env: Record<string, string>;
+  mode: WorkspaceMode;
+  placement: Placement;
+  /** Stops the turn. Its reason, if a `PaddockError`, is what the turn ends with. */
+  signal: AbortSignal;
+  timeLimit?: { seconds: number; error: PaddockError };
+}
+
+export interface TurnContext {
+  gate: Gate;
+  log: EventLog;
+  workspace: Terms["workspace"];
+  signal: AbortSignal;
+  /** Builds the turn's sandbox. The activity must have ended every process in it by the time that it returns. */
+  launch: Launch;
+}
+
+export interface Activity {
+  perform(context: TurnContext): Promise<Pick<EventOf<"result">, "text" | "outputs">>;
+  /** Runs after a completed turn's work has been collected, and may still fail it. */
+  conclude?(): Promise<void>;
+}
+
+export interface TurnEnd {
+  result: EventOf<"result">;
+  error: PaddockError | undefined;
+}
+
+function cancelled(message: string): PaddockError {
+  return new PaddockError("cancelled", message, "Any staged work is kept.");
+}
+
+/** Runs an agent's turn or a lone command. However it ends, the work is collected and a result is logged. */
+export async function runTurn(setup: TurnSetup, activity: Activity): Promise<TurnEnd> {
+  const { session, placement } = setup;
+  const { log } = session;
+  const stop = stopConditions(setup);
+  const context = contextOf(setup, stop.signal);
+  let answer: Awaited<ReturnType<Activity["perform"]>> = { text: "", outputs: {} };
+  let error: PaddockError | undefined;
+  const attempt = async (step: () => Promise<unknown>) => {
+    try {
+      await step();
+    } catch (thrown) {
+      const failure = explain(thrown);
+      if (!error) error = failure;
+      else if (failure.remedy !== error.remedy)
+        log.append({ type: "notice", level: "warning", message: `${failure.message} ${failure.remedy}` });
+    }
+  };
+
+  await attempt(async () => {
+    await session.setStatus("running");
+    stop.signal.throwIfAborted();
+    answer = await activity.perform(context);
+  });
+  stop.dispose();
+  await attempt(() => placement.close());
+  if (!error) await attempt(async () => activity.conclude?.());
+  await attempt(() => log.flush());
+
+  const result = log.redactor.value(resultOf(session.id, answer, context.gate, error));
+  log.append(result);
+  // The result has been shown. If it cannot be stored, the session reads as interrupted, which is safe.
+  await log
+    .flush()
+    .then(() => session.setStatus(result.status))
+    .catch(() => {});
+  return { result, error };
+}
+
+function resultOf(
+  id: string,
+  answer: Pick<EventOf<"result">, "text" | "outputs">,
+  gate: Gate,
+  error?: PaddockError,
+) {
+  const result: EventOf<"result"> = { type: "result", id, status: "completed", ...answer, usage: gate.usage };
+  return error ? { ...result, ...failureFields(error) } : result;
+}
+
+function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
+  const { policy, agentTools, survey, backend, placement, view, mode } = setup;
+  const cwd = join(placement.path, beneath(survey.project.root, survey.host.cwd) ?? "");
+  const workspace = {
+    path: placement.path,
+    cwd,
+    mode,
+    sandboxed: backend.strength !== "none",
+    rules: survey.scan.rules,
+  };
+  const { log } = setup.session;
+  const env = { ...view.env, ...setup.env };
+  return {
+    gate: new Gate({ policy, agentTools, workspace }, log),
+    log,
+    workspace,
+    signal,
+    launch: (start) =>
+      placement.open(({ mounts, setup }) =>
+        start(backend, { mounts: [...view.mounts, ...mounts], setup, cwd, env }),
+      ),
+  };
+}
+
+/** One signal for the three ways to stop: the caller, `sessions kill`, and the clock. */
+function stopConditions({ session, signal, timeLimit }: TurnSetup) {
+  const controller = new AbortController();
+  const onAbort = () =>
+    controller.abort(signal.reason instanceof PaddockError ? signal.reason : cancelled("Cancelled."));
+  if (signal.aborted) onAbort();
+  signal.addEventListener("abort", onAbort);
+  const stopWatching = session.watchForCancel(() =>
+    controller.abort(cancelled("Stopped by `paddock sessions kill`.")),
+  );
+  const timer = timeLimit && setTimeout(() => controller.abort(timeLimit.error), timeLimit.seconds * 1000);
+  return {
+    signal: controller.signal,
+    dispose() {
+      signal.removeEventListener("abort", onAbort);
+      stopWatching();
+      clearTimeout(timer);
+    },
+  };
+}

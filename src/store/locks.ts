@@ -1,0 +1,37 @@
+import { isRunning, processName } from "../base/processes.ts";
+import type { Store } from "./store.ts";
+
+export interface Lock {
+  release(): Promise<void>;
+}
+
+/** Whether a running process holds the lock. One left by a dead process holds up nobody. */
+export async function isLocked(store: Store, name: string): Promise<boolean> {
+  const row = await store.selectFrom("locks").select("owner").where("name", "=", name).executeTakeFirst();
+  return row !== undefined && isRunning(row.owner);
+}
+
+/** Takes a lock that spans processes, unless it is held. */
+export async function tryLock(store: Store, name: string): Promise<Lock | undefined> {
+  const owner = processName();
+  const taken = await store.transaction().execute(async (transaction) => {
+    if (await isLocked(transaction, name)) return false;
+    await transaction
+      .insertInto("locks")
+      .values({ name, owner })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ owner }))
+      .execute();
+    return true;
+  });
+  if (!taken) return undefined;
+  return {
+    async release() {
+      // If the store cannot be written, the lock lapses when this process ends.
+      await store
+        .deleteFrom("locks")
+        .where("name", "=", name)
+        .execute()
+        .catch(() => {});
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { closeSync, existsSync, openSync } from "node:fs";
+import type { DatabaseSync, StatementSync } from "@photostructure/sqlite";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type Driver,
+  type QueryResult,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+} from "kysely";
+import { errorMessage } from "../base/errors.ts";
+import { requireInstalled } from "../base/installation.ts";
+
+type Database = InstanceType<typeof DatabaseSync>;
+type Statement = InstanceType<typeof StatementSync>;
+
+const BUSY_TIMEOUT_MS = 15_000;
+
+function openDatabase(file: string): Database {
+  // Before Node 24 the built-in module is missing or prints a warning; the stand-in has the same interface.
+  const hasBuiltIn = Number.parseInt(process.versions.node, 10) >= 24;
+  const sqlite: { DatabaseSync: typeof DatabaseSync } = requireInstalled(
+    hasBuiltIn ? "node:sqlite" : "@photostructure/sqlite",
+  );
+  // SQLite gives its other files the mode of this one. Closing a descriptor drops the process's locks on
+  // the file, so an existing one is left alone.
+  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+  const database = new sqlite.DatabaseSync(file);
+  database.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  useWriteAheadLog(database);
+  database.exec("pragma synchronous = normal; pragma foreign_keys = on");
+  return database;
+}
+
+/** The switch ignores the busy timeout, so processes that create the store together must retry. */
+function useWriteAheadLog(database: Database): void {
+  const deadline = Date.now() + BUSY_TIMEOUT_MS;
+  for (;;) {
+    try {
+      database.exec("pragma journal_mode = wal");
+      return;
+    } catch (error) {
+      if (!errorMessage(error).includes("locked") || Date.now() > deadline) throw error;
+    }
+  }
+}
+
+class SqliteConnection implements DatabaseConnection {
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(readonly database: Database) {}
+
+  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    const statement = this.#statements.get(sql) ?? this.database.prepare(sql);
+    this.#statements.set(sql, statement);
+    if (statement.columns().length > 0) return { rows: statement.all(...parameters) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
+  }
+
+  streamQuery(): never {
+    throw new Error("Read large results a page at a time.");
+  }
+}
+
+/** One connection, handed to one caller at a time so that transactions never interleave. */
+class SqliteDriver implements Driver {
+  readonly #connection: SqliteConnection;
+  readonly #waiting: Array<() => void> = [];
+  #busy = false;
+
+  constructor(file: string) {
+    this.#connection = new SqliteConnection(openDatabase(file));
+  }
+
+  async init(): Promise<void> {}
+
+  async acquireConnection(): Promise<DatabaseConnection> {
+    if (this.#busy) await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    this.#busy = true;
+    return this.#connection;
+  }
+
+  async releaseConnection(): Promise<void> {
+    const next = this.#waiting.shift();
+    if (next) next();
+    else this.#busy = false;
+  }
+
+  async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    // Taking the write lock first lets SQLite wait for other processes, where an upgrade would fail at once.
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+
+  async commitTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("commit"));
+  }
+
+  async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    // On a full disk SQLite has rolled back already, and a second try would hide that error.
+    if (this.#connection.database.isTransaction) await connection.executeQuery(CompiledQuery.raw("rollback"));
+  }
+
+  async destroy(): Promise<void> {
+    this.#connection.database.close();
+  }
+}
+
+export function sqliteDialect(file: string): Dialect {
+  return {
+    createDriver: () => new SqliteDriver(file),
+    createAdapter: () => new SqliteAdapter(),
+    createQueryCompiler: () => new SqliteQueryCompiler(),
+    createIntrospector: (database) => new SqliteIntrospector(database),
+  };
+}

@@ -1,0 +1,22 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { Kysely } from "kysely";
+import { privateFolder } from "../base/state-files.ts";
+import { migrate } from "./migrations.ts";
+import { sqliteDialect } from "./sqlite.ts";
+import type { Tables } from "./tables.ts";
+
+export type Store = Kysely<Tables>;
+
+export async function openStore(home: string): Promise<Store> {
+  // The user may have made the folder by hand, to put a config file in it.
+  chmodSync(privateFolder(home), 0o700);
+  const store = new Kysely<Tables>({ dialect: sqliteDialect(join(home, "paddock.db")) });
+  try {
+    await migrate(store);
+  } catch (error) {
+    await store.destroy();
+    throw error;
+  }
+  return store;
+}

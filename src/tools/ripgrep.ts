@@ -1,0 +1,47 @@
+import { errorCode } from "../base/errors.ts";
+import { type ToolContext, ToolError } from "./tool.ts";
+
+const TIMEOUT_MS = 60_000;
+const NO_MATCH = 1;
+const FAULT = 2;
+
+/** Hidden files are searched, and .gitignore is honoured even outside a repository. */
+const COMMON_FLAGS = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--color=never"];
+
+export interface Search {
+  lines: string[];
+  /** A line for the model if there was more. */
+  notice: string[];
+}
+
+/** Runs ripgrep inside the sandbox, where denied files do not exist. `operands` can never be read as flags. */
+export async function ripgrep(flags: string[], operands: string[], context: ToolContext): Promise<Search> {
+  const { sandbox, outputBytesMax } = context;
+  const argv = [sandbox.ripgrep, ...COMMON_FLAGS, ...flags, "--glob=!.git", "--", ...operands];
+  const run = await sandbox.request("run", {
+    argv,
+    timeoutMs: TIMEOUT_MS,
+    outputBytesMax: Math.floor(outputBytesMax / 3),
+    stopWhenFull: true,
+  });
+  if (run.timedOut) throw new ToolError("The search took too long. Narrow it.");
+  // With --no-messages, ripgrep speaks only of a bad pattern. An unreadable file sets the code and no more.
+  if (run.exitCode === FAULT && run.head.startsWith("rg: ") && !run.head.includes("No files were searched")) {
+    throw new ToolError(run.head.trim());
+  }
+  const isEmpty = run.exitCode === NO_MATCH || run.head.startsWith("rg: ");
+  const lines = isEmpty ? [] : run.head.split("\n").slice(0, -1);
+  return {
+    lines: lines.map((line) => line.replace(/^\.\//, "")),
+    notice: run.bytesCut > 0 ? ["[There are more results than fit here. Narrow the search.]"] : [],
+  };
+}
+
+/** Ripgrep is told to be silent about unreadable files, so a wrong path would look like no match. */
+export async function requirePath(path: string, { sandbox }: ToolContext): Promise<void> {
+  try {
+    await sandbox.request("read", { path, position: 0, length: 1 });
+  } catch (error) {
+    if (errorCode(error) !== "EISDIR") throw error;
+  }
+}

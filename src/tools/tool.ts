@@ -1,0 +1,42 @@
+import * as z from "zod";
+import type { ToolAction } from "../gate/action.ts";
+import type { ToolResult } from "../gate/gate.ts";
+import type { ToolName } from "../policy/tool-rules.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+
+export interface ToolContext {
+  sandbox: Sandbox;
+  /** The most that one result may hold. Less than the fixed limit for a model with a small context. */
+  outputBytesMax: number;
+}
+
+export interface Tool<Input = unknown> {
+  name: ToolName;
+  description: string;
+  schema: z.ZodType<Input>;
+  effect: ToolAction["effect"];
+  describe(input: Input): Pick<ToolAction, "summary" | "path">;
+  run(input: Input, context: ToolContext): Promise<ToolResult>;
+}
+
+export function defineTool<Input>(tool: Tool<Input>): Tool {
+  return tool;
+}
+
+/** A failure that the model can correct. Its message is the call's result. */
+export class ToolError extends Error {}
+
+/** Text that will be an argument of a process, where a zero byte cannot go. */
+export function argument(lengthMax: number) {
+  return z
+    .string()
+    .min(1)
+    .max(lengthMax)
+    .refine((text) => !text.includes("\0"), "must not hold a zero byte");
+}
+
+export const pathArgument = argument(4096);
+
+export function done(output: string, summary: string): ToolResult {
+  return { outcome: "done", output, summary };
+}

@@ -1,0 +1,123 @@
+import * as z from "zod";
+import { errorMessage } from "../base/errors.ts";
+import { clipMiddle, suggest } from "../base/wording.ts";
+import type { ToolCallPart } from "../events/schema.ts";
+import type { ToolAction } from "../gate/action.ts";
+import type { Gate, ToolResult } from "../gate/gate.ts";
+import type { ToolDescription } from "../models/model.ts";
+import { GuestError } from "../sandbox/sandbox.ts";
+import { editFile } from "./edit-file.ts";
+import { glob } from "./glob.ts";
+import { grep } from "./grep.ts";
+import { readFile } from "./read-file.ts";
+import { shell } from "./shell.ts";
+import { type Tool, type ToolContext, ToolError } from "./tool.ts";
+import { writeFile } from "./write-file.ts";
+
+const TOOLS = [readFile, writeFile, editFile, glob, grep, shell];
+/** Room for a tool's own closing note beyond the limit that it was given. */
+const NOTE_ALLOWANCE = 4096;
+
+const FILE_FAULTS: Record<string, string> = {
+  ENOENT: "does not exist. Use glob to find the right path",
+  EISDIR: "is a folder. Use glob to list it",
+  ENOTDIR: "has a file where a folder should be",
+  EACCES: "may not be accessed",
+  EROFS: "is read-only in this sandbox",
+  ENOSPC: "cannot be written: the disk is full",
+};
+
+/** The tools of one turn. Every call goes through the gate, even one that is malformed or names no tool. */
+export class Toolbox {
+  readonly descriptions: ToolDescription[];
+
+  constructor(private readonly gate: Gate) {
+    this.descriptions = TOOLS.filter(({ name, effect }) => gate.permits(name, effect)).map(describeTool);
+  }
+
+  onlyReads(call: ToolCallPart): boolean {
+    return toolNamed(call.name)?.effect === "reads";
+  }
+
+  run(call: ToolCallPart, context: ToolContext): Promise<ToolResult> {
+    const tool = toolNamed(call.name);
+    if (!tool) {
+      const names = this.descriptions.map(({ name }) => name);
+      return this.refuse(call, `There is no tool named "${call.name}". ${suggest(call.name, names)}`);
+    }
+    const parsed = parseArguments(tool, call.arguments);
+    if (!parsed.success) return this.refuse(call, parsed.problem);
+    const { input } = parsed;
+    const action: ToolAction = { ...baseAction(call), effect: tool.effect, input, ...tool.describe(input) };
+    return this.gate.perform(action, async (admitted) => {
+      const result = await tool.run(admitted, context).catch((error) => asResult(error, action));
+      // Whatever the guest sent, it cannot flood the context.
+      return { ...result, output: clipMiddle(result.output, context.outputBytesMax + NOTE_ALLOWANCE) };
+    });
+  }
+
+  /** Answers a call that cannot run with what the model should do differently. */
+  refuse(call: ToolCallPart, problem: string): Promise<ToolResult> {
+    const action: ToolAction = { ...baseAction(call), effect: "reads", input: call.arguments, summary: "" };
+    return this.gate.perform(action, async () => failed(problem));
+  }
+}
+
+function toolNamed(name: string): Tool | undefined {
+  return TOOLS.find((tool) => tool.name === name);
+}
+
+function baseAction(call: ToolCallPart) {
+  return { kind: "tool" as const, callId: call.call_id, name: call.name };
+}
+
+function describeTool({ name, description, schema }: Tool): ToolDescription {
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, {
+    target: "draft-7",
+    override({ jsonSchema }) {
+      // Bounds that no sensible call comes near would only cost tokens.
+      delete jsonSchema.minLength;
+      delete jsonSchema.maxLength;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return { name, description, inputSchema };
+}
+
+function parseArguments(
+  tool: Tool,
+  json: string,
+): { success: true; input: unknown } | { success: false; problem: string } {
+  let value: unknown;
+  try {
+    value = JSON.parse(json.trim() || "{}");
+  } catch (error) {
+    return {
+      success: false,
+      problem: `The arguments are not valid JSON (${errorMessage(error)}). Call ${tool.name} again.`,
+    };
+  }
+  // Models that must fill in every field send null for the optional ones.
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) {
+    value = Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+  }
+  const result = tool.schema.safeParse(value);
+  if (result.success) return { success: true, input: result.data };
+  const problems = result.error.issues.map(({ path, message }) => [...path, message].map(String).join(": "));
+  return {
+    success: false,
+    problem: `Invalid arguments for ${tool.name}: ${problems.join("; ")}. Correct them and call it again.`,
+  };
+}
+
+function failed(message: string): ToolResult {
+  const output = clipMiddle(message, NOTE_ALLOWANCE);
+  return { outcome: "failed", output, summary: output.split(/\. |\n/, 1)[0] ?? "" };
+}
+
+function asResult(error: unknown, { path }: ToolAction): ToolResult {
+  if (error instanceof ToolError) return failed(error.message);
+  if (!(error instanceof GuestError)) throw error;
+  const fault = Object.hasOwn(FILE_FAULTS, error.code) && FILE_FAULTS[error.code];
+  return failed(path && fault ? `${path} ${fault}.` : error.message);
+}

@@ -1,0 +1,131 @@
+import { PaddockError } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
+import { count } from "../../base/wording.ts";
+import type { LeftOut } from "../../events/schema.ts";
+import type { FileRules } from "../../policy/file-rules.ts";
+import { type FileReview, reviewStage, type Selected, selectHunks } from "../review/review.ts";
+import type { Stage } from "../staging/stage.ts";
+import { type StageState, sameEntry, type Transition, tidyChanges } from "../staging/state.ts";
+import { commit } from "./journal.ts";
+import { mergeEntries } from "./merge.ts";
+import { type Conflict, obstaclesTo, planTransition } from "./plan.ts";
+
+export interface ApplyOptions {
+  /** All of them, if absent. */
+  hunks?: readonly number[];
+  merge?: boolean;
+  /** Governing files that the user has named, relative to the project. A folder names what is in it. */
+  accept?: readonly string[];
+}
+
+export interface ApplyReport {
+  /** Paths that now hold what was chosen. Empty if there are conflicts: then nothing was written. */
+  applied: string[];
+  conflicts: Conflict[];
+  /** Merged with the user's own edits; `marked` are those that now hold conflict markers. */
+  merged: string[];
+  marked: string[];
+  /** Governing files that stay staged because nobody named them. */
+  held: string[];
+  left_out: LeftOut[];
+  hunks_left: number;
+}
+
+/** Writes the chosen hunks to the project, all or none. `rules` are today's, which may be stricter than the turn's. */
+export function applyStage(stage: Stage, rules: FileRules, options: ApplyOptions): ApplyReport {
+  const state = stage.read();
+  const { files, leftOut } = reviewStage(stage, rules);
+  const numbers = chosenNumbers(files, options.hunks);
+  const report: ApplyReport = {
+    applied: [],
+    conflicts: [],
+    merged: [],
+    marked: [],
+    held: [],
+    left_out: leftOut,
+    hunks_left: files.reduce((sum, { hunks }) => sum + hunks.length, 0),
+  };
+
+  const selected: Selected[] = [];
+  let hunksTaken = 0;
+  for (const file of files) {
+    const chosen = file.hunks.filter(({ number }) => numbers.has(number)).length;
+    if (chosen === 0) continue;
+    const held = unacceptedPaths(file, rules, options.accept ?? []);
+    report.held.push(...held);
+    if (held.length > 0) continue;
+    selected.push(...selectHunks(file, numbers, stage.blobs));
+    hunksTaken += chosen;
+  }
+
+  const { steps, ...outcome } = reconcile(stage, selected, options.merge === true);
+  if (outcome.conflicts.length > 0 || selected.length === 0)
+    return { ...report, conflicts: outcome.conflicts };
+  const transition = planTransition(stage.project.root, steps);
+  commit(stage, transition, stateAfter(state, selected, transition));
+  stage.prune();
+  const applied = selected.map(({ change }) => change.path);
+  return { ...report, ...outcome, applied, hunks_left: report.hunks_left - hunksTaken };
+}
+
+/** The paths of this change that govern and that `accept` does not name. */
+export function unacceptedPaths(file: FileReview, rules: FileRules, accept: readonly string[]): string[] {
+  const governs = (path: string) => rules.ofFile(path)?.kind === "governing";
+  // Naming `src` must not wave through a governing file somewhere beneath it.
+  const names = accept.filter(governs);
+  return file.changes
+    .map(({ path }) => path)
+    .filter((path) => governs(path) && !names.some((name) => isWithin(name, path)));
+}
+
+function chosenNumbers(files: readonly FileReview[], asked: readonly number[] | undefined): Set<number> {
+  const all = new Set(files.flatMap(({ hunks }) => hunks.map(({ number }) => number)));
+  const missing = asked?.find((number) => !all.has(number));
+  if (missing === undefined) return asked ? new Set(asked) : all;
+  throw new PaddockError(
+    "usage",
+    `There is no hunk ${missing}: the change has ${count(all.size, "hunk")}.`,
+    "Run `paddock diff` to see their numbers.",
+  );
+}
+
+/** Compares what is wanted with what the project holds now. */
+function reconcile({ project, blobs }: Stage, selected: readonly Selected[], merge: boolean) {
+  const steps: Transition["steps"] = [];
+  const conflicts: Conflict[] = [];
+  const merged: string[] = [];
+  const marked: string[] = [];
+  for (const { change, wanted } of selected) {
+    const { path } = change;
+    const current = blobs.capture(project.root, path);
+    if (sameEntry(current, wanted)) continue;
+    if (sameEntry(current, change.before) && !change.baseLost) {
+      steps.push({ path, from: current, to: wanted });
+      continue;
+    }
+    const result = mergeEntries(change, current, wanted, blobs);
+    if (!result || !merge) {
+      const verb = current === null ? "deleted" : change.before === null ? "created" : "changed";
+      conflicts.push({
+        path,
+        reason: `it was ${verb} in the project meanwhile`,
+        mergeable: result !== undefined,
+      });
+      continue;
+    }
+    if (!sameEntry(current, result.entry)) steps.push({ path, from: current, to: result.entry });
+    merged.push(path);
+    if (!result.clean) marked.push(path);
+  }
+  return { steps, merged, marked, conflicts: [...conflicts, ...obstaclesTo(project.root, steps)] };
+}
+
+/** What was taken becomes the base of what stays staged. */
+function stateAfter(state: StageState, selected: readonly Selected[], transition: Transition): StageState {
+  const remaining = new Map(state.changes.map((change) => [change.path, change]));
+  for (const { change, wanted } of selected) remaining.set(change.path, { ...change, before: wanted });
+  const changes = tidyChanges(remaining.values());
+  const record = { at: new Date().toISOString(), transition, changes: selected.map(({ change }) => change) };
+  const next = { ...state, changes, applied: [...state.applied, record] };
+  return changes.length > 0 ? next : { ...next, kept: [], leftOut: [] };
+}

@@ -1,0 +1,45 @@
+import type { Stage } from "../staging/stage.ts";
+import { sameEntry, tidyChanges } from "../staging/state.ts";
+import { commit } from "./journal.ts";
+import { type Conflict, obstaclesTo, planTransition, reversed } from "./plan.ts";
+
+export interface UndoReport {
+  /** Empty if there are conflicts: then nothing was written. */
+  restored: string[];
+  conflicts: Conflict[];
+}
+
+/** Takes the stage's last apply back out of the project, and stages its changes again. */
+export function undoLastApply(stage: Stage): UndoReport | undefined {
+  const { root } = stage.project;
+  const state = stage.read();
+  const last = state.applied.at(-1);
+  if (!last) return undefined;
+
+  const back = reversed(last.transition);
+  const conflicts: Conflict[] = [];
+  const steps = back.steps.filter(({ path, from, to }) => {
+    const current = stage.blobs.capture(root, path);
+    if (sameEntry(current, from)) return true;
+    if (!sameEntry(current, to))
+      conflicts.push({ path, reason: "it was changed after the apply", mergeable: false });
+    return false;
+  });
+  conflicts.push(...obstaclesTo(root, steps));
+  if (conflicts.length > 0) return { restored: [], conflicts };
+
+  // The folders go back exactly as they were, along with any that the user has since removed.
+  const needed = planTransition(root, steps).foldersMade;
+  const foldersMade = new Map([...needed, ...back.foldersMade].map((folder) => [folder.path, folder]));
+  const outermostFirst = [...foldersMade.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+
+  const changes = new Map(state.changes.map((change) => [change.path, change]));
+  for (const change of last.changes) {
+    // A later turn may have taken the file further.
+    const later = changes.get(change.path);
+    changes.set(change.path, later ? { ...change, after: later.after } : change);
+  }
+  const next = { ...state, changes: tidyChanges(changes.values()), applied: state.applied.slice(0, -1) };
+  commit(stage, { ...back, steps, foldersMade: outermostFirst }, next);
+  return { restored: last.changes.map(({ path }) => path), conflicts: [] };
+}

@@ -1,0 +1,38 @@
+import { closeSync, constants, lstatSync, openSync, type Stats } from "node:fs";
+import { errorCode, ifPresent } from "../base/errors.ts";
+
+/** Linux's O_PATH, which Node does not name. It needs no read permission on the folder. */
+const O_PATH = 0o10000000;
+const FOLDER_FLAGS = O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW;
+
+/**
+ * Calls `use` with a name for `root/path` that passes through no link. Each folder is opened from the one
+ * before, so a link that is swapped in meanwhile changes nothing. A link on the way throws ENOTDIR.
+ */
+export function withoutLinks<T>(root: string, path: string, use: (safePath: string) => T): T {
+  const folders = path.split("/");
+  const name = folders.pop();
+  let descriptor = openSync(root, O_PATH | constants.O_DIRECTORY);
+  try {
+    for (const folder of folders) {
+      const next = openSync(`/proc/self/fd/${descriptor}/${folder}`, FOLDER_FLAGS);
+      closeSync(descriptor);
+      descriptor = next;
+    }
+    return use(`/proc/self/fd/${descriptor}/${name}`);
+  } catch (error) {
+    if (errorCode(error) && error instanceof Error) {
+      error.message = error.message.replace(/ '\/proc\/self\/fd\/.*'$/s, ` '${root}/${path}'`);
+    }
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** What is at a path, if it can be reached through real folders alone. */
+export function statWithoutLinks(root: string, path: string): Stats | undefined {
+  return ifPresent(() =>
+    withoutLinks(root, path, (safePath) => lstatSync(safePath, { throwIfNoEntry: false })),
+  );
+}

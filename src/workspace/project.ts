@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { isWithin, resolveLinks } from "../base/paths.ts";
+
+export interface Project {
+  /** The git root, or else the folder that the user stands in. */
+  readonly root: string;
+  /** Paddock's state for this project: caches, staged work, quarantine. */
+  readonly stateFolder: string;
+}
+
+export function findProject(host: Host): Project {
+  const userHome = resolveLinks(host.userHome);
+  // A repository of dotfiles does not make the whole home folder the project.
+  for (let folder = host.cwd; !isWithin(folder, userHome); folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return projectAt(host, folder);
+  }
+  return projectAt(host, host.cwd);
+}
+
+export function projectAt(host: Host, root: string): Project {
+  const label = basename(root)
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, 40);
+  return { root, stateFolder: join(host.home, "projects", `${label}-${fingerprint(root)}`) };
+}
+
+export function requirePresent({ root }: Project): void {
+  if (existsSync(root)) return;
+  throw new PaddockError("usage", `The session's project, ${root}, is gone.`, "Move it back to that path.");
+}
+
+/** Whether a folder can be handed to an agent. */
+export function isWorkable(host: Host, { root }: Project): boolean {
+  return root !== "/" && root !== resolveLinks(host.userHome) && root !== host.home;
+}
+
+export function requireWorkable(host: Host, project: Project): void {
+  if (isWorkable(host, project)) return;
+  throw new PaddockError(
+    "refused",
+    `${project.root} is not a project: the sandbox would see everything in it.`,
+    "Change to the project's own folder and try again.",
+  );
+}
+
+/** 64-bit FNV-1a. It only tells the user's own folders apart, and `node:crypto` is slow to load. */
+function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}

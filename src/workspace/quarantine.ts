@@ -1,0 +1,130 @@
+import {
+  chmodSync,
+  cpSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { errorCode, ifPresent } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
+import { isRunning, processName } from "../base/processes.ts";
+import { privateFolder, removeTree, writeStateFile } from "../base/state-files.ts";
+import { type FilePatterns, FileRules } from "../policy/file-rules.ts";
+import { withoutLinks } from "./no-follow.ts";
+import type { Project } from "./project.ts";
+import { type Scan, scanFolder } from "./scan.ts";
+import type { Survey } from "./survey.ts";
+
+/** What was protected when an in-place run began. It is on disk, so that a killed run is still swept. */
+interface Watch {
+  patterns: FilePatterns;
+  /** Each path, with its target if it is a link. */
+  existing: Array<[path: string, pointsTo: string | null]>;
+}
+
+export interface Quarantined {
+  paths: string[];
+  folder: string;
+}
+
+function watchFolder(project: Project): string {
+  return join(project.stateFolder, "watches");
+}
+
+function protectedEntries(root: string, scan: Scan): Watch["existing"] {
+  return [...scan.governing, ...scan.read_only].map(({ path, type }) => [
+    path,
+    type === "link" ? readlinkSync(join(root, path)) : null,
+  ]);
+}
+
+/**
+ * A mount can only guard what exists, and a placeholder would litter the project. So what a run creates at
+ * a governing or read-only path is moved out when it ends. Returns the function that does so.
+ */
+export function watchProject({ project, scan }: Survey): () => Quarantined | undefined {
+  // Only what is masked now is passed over; a denied folder that the run creates is searched like any other.
+  const denied = scan.denied.map(({ path }) => ({ value: path, source: "", exact: true }));
+  const watch: Watch = {
+    patterns: { ...scan.rules.patterns, denied },
+    existing: protectedEntries(project.root, scan),
+  };
+  const file = join(privateFolder(watchFolder(project)), `${processName()}.${newId(6)}`);
+  writeStateFile(file, JSON.stringify(watch), { durable: false });
+  return () => sweep(project, watch, file);
+}
+
+/** Sweeps after in-place runs that were killed. */
+export function sweepAbandoned(project: Project): Quarantined[] {
+  const names = ifPresent(() => readdirSync(watchFolder(project))) ?? [];
+  return names.flatMap((name) => {
+    const [owner = "", , temporary] = name.split(".");
+    if (temporary !== undefined || isRunning(owner)) return [];
+    const file = join(watchFolder(project), name);
+    // Empty after a power cut, and gone if another process got here first.
+    const text = ifPresent(() => readFileSync(file, "utf8"));
+    return (text && sweep(project, JSON.parse(text), file)) || [];
+  });
+}
+
+function sweep(project: Project, watch: Watch, watchFile: string): Quarantined | undefined {
+  const { root } = project;
+  const before = new Map(watch.existing);
+  const now = new Map(protectedEntries(root, scanUnlocking(root, new FileRules(watch.patterns))));
+  const folder = join(project.stateFolder, "quarantine", newId());
+  const paths = [...now.keys()].filter((path) => now.get(path) !== before.get(path));
+  for (const path of paths) ifPresent(() => moveOut(root, path, join(folder, path)));
+  for (const [path, pointsTo] of before) {
+    if (pointsTo === null || now.get(path) === pointsTo) continue;
+    ifPresent(() =>
+      withoutLinks(root, path, (link) => {
+        if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(pointsTo, link);
+      }),
+    );
+  }
+  rmSync(watchFile, { force: true });
+  return paths.length > 0 ? { paths, folder } : undefined;
+}
+
+/** A run could hide a file from the sweep by taking the read permission from its folder. */
+function scanUnlocking(root: string, rules: FileRules): Scan {
+  const tried = new Set<string>();
+  for (;;) {
+    const scan = scanFolder(root, rules);
+    const locked = scan.unlistable.filter((path) => !tried.has(path));
+    if (locked.length === 0) return scan;
+    for (const path of locked) {
+      tried.add(path);
+      for (const folder of [dirname(join(root, path)), join(root, path)]) grantOwner(folder);
+    }
+  }
+}
+
+function grantOwner(path: string): void {
+  try {
+    const stats = lstatSync(path);
+    if (stats.isDirectory() && (stats.mode & 0o700) !== 0o700) chmodSync(path, stats.mode | 0o700);
+  } catch {
+    // It is another user's, so the run could not have written to it either.
+  }
+}
+
+function moveOut(root: string, path: string, destination: string): void {
+  privateFolder(dirname(destination));
+  grantOwner(dirname(join(root, path)));
+  grantOwner(join(root, path));
+  withoutLinks(root, path, (source) => {
+    try {
+      renameSync(source, destination);
+    } catch (error) {
+      if (errorCode(error) !== "EXDEV") throw error;
+      cpSync(source, destination, { recursive: true, verbatimSymlinks: true });
+      removeTree(source);
+    }
+  });
+}

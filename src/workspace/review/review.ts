@@ -1,0 +1,146 @@
+import { looksBinary } from "../../base/encodings.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import type { ChangedFile, LeftOut } from "../../events/schema.ts";
+import type { FileRules } from "../../policy/file-rules.ts";
+import { barredChange } from "../staging/barred.ts";
+import type { Blobs } from "../staging/blobs.ts";
+import type { Stage } from "../staging/stage.ts";
+import type { Change, Entry } from "../staging/state.ts";
+import { groupEdits, type LineHunk } from "./hunks.ts";
+import { applyEdits, editsBetween, joinLines, splitLines } from "./line-edits.ts";
+
+/** The smallest thing that can be taken or left. Numbers count from 1 across all files. */
+export type Hunk = { number: number } & HunkContent;
+type HunkContent =
+  | ({ kind: "lines" } & LineHunk)
+  | { kind: "mode"; description: string }
+  /** What cannot be taken in part: a binary file, a link, an empty file, a rename. */
+  | { kind: "whole"; description: string };
+
+export interface FileReview extends ChangedFile {
+  before: Entry | null;
+  after: Entry | null;
+  /** One, or for a rename the deletion and the addition. */
+  changes: Change[];
+  hunks: Hunk[];
+}
+
+export function changedFile({ path, kind, from, governing }: FileReview): ChangedFile {
+  return { path, kind, from, governing };
+}
+
+export interface Review {
+  files: FileReview[];
+  leftOut: LeftOut[];
+}
+
+/** A stage as a person reviews it. Every change that could be applied is in some hunk, and no other is. */
+export function reviewStage(stage: Stage, rules: FileRules): Review {
+  const { changes, leftOut } = stage.read();
+  // The policy may have grown stricter since the changes were staged.
+  const barred = new Map(changes.map((change) => [change, barredChange(change.path, rules)]));
+  return {
+    files: reviewChanges(
+      changes.filter((change) => !barred.get(change)),
+      stage.blobs,
+      rules,
+    ),
+    leftOut: [...leftOut, ...[...barred.values()].filter((omission) => omission !== undefined)],
+  };
+}
+
+function reviewChanges(changes: readonly Change[], blobs: Blobs, rules: FileRules): FileReview[] {
+  let lastNumber = 0;
+  return pairRenames(changes).map(({ source, change }) => {
+    const own = source ? [source, change] : [change];
+    const before = (source ?? change).before;
+    const { path, after } = change;
+    const contents: HunkContent[] = source
+      ? [{ kind: "whole", description: "renamed, with no other change" }]
+      : hunksOf(before, after, blobs);
+    return {
+      path,
+      kind: source ? "renamed" : kindOf(change),
+      from: source?.path,
+      governing: own.some((each) => rules.ofFile(each.path)?.kind === "governing"),
+      before,
+      after,
+      changes: own,
+      hunks: contents.map((content) => ({ ...content, number: ++lastNumber })),
+    };
+  });
+}
+
+function kindOf({ before, after }: Change): ChangedFile["kind"] {
+  if (before === null) return "added";
+  return after === null ? "deleted" : "modified";
+}
+
+/** A deletion and an addition of the very same file are one rename. */
+function pairRenames(changes: readonly Change[]): Array<{ source?: Change; change: Change }> {
+  const keyOf = (entry: Entry) => `${entry.type} ${entry.mode} ${entry.blob}`;
+  const deleted = new Map<string, Change[]>();
+  for (const change of changes.toReversed()) {
+    if (change.after || !change.before || change.before.size === 0) continue;
+    const alike = deleted.get(keyOf(change.before)) ?? [];
+    alike.push(change);
+    deleted.set(keyOf(change.before), alike);
+  }
+  const pairs = changes.map((change) => {
+    const source = change.after && !change.before ? deleted.get(keyOf(change.after))?.pop() : undefined;
+    return { source, change };
+  });
+  const sources = new Set(pairs.map(({ source }) => source));
+  return pairs.filter(({ change }) => !sources.has(change));
+}
+
+/** The lines of a text file. Nothing for a link, a binary file or one too large to compare. */
+export function textLines(entry: Entry | null, blobs: Blobs): string[] | undefined {
+  if (entry && (entry.type === "link" || entry.size > LIMITS.textDiffBytes)) return undefined;
+  const bytes = blobs.read(entry);
+  return looksBinary(bytes) ? undefined : splitLines(bytes);
+}
+
+function hunksOf(before: Entry | null, after: Entry | null, blobs: Blobs): HunkContent[] {
+  const hunks: HunkContent[] = [];
+  if (before && after && before.type === after.type) {
+    const description = `mode ${before.mode.toString(8)} to ${after.mode.toString(8)}`;
+    if (before.mode !== after.mode) hunks.push({ kind: "mode", description });
+    if (before.blob === after.blob) return hunks;
+  }
+  const [oldLines, newLines] = [textLines(before, blobs), textLines(after, blobs)];
+  const lineHunks = oldLines && newLines ? groupEdits(oldLines, editsBetween(oldLines, newLines)) : [];
+  if (lineHunks.length > 0)
+    return [...hunks, ...lineHunks.map((hunk) => ({ kind: "lines" as const, ...hunk }))];
+  const sides = [before, after].flatMap((entry) => (entry ? [describe(entry, blobs)] : []));
+  return [...hunks, { kind: "whole", description: sides.join(" becomes ") }];
+}
+
+function describe(entry: Entry, blobs: Blobs): string {
+  if (entry.type === "link") return `link to ${blobs.read(entry)}`;
+  if (entry.size === 0) return "empty file";
+  if (entry.size > LIMITS.textDiffBytes) return `large file of ${formatBytes(entry.size)}`;
+  return `${textLines(entry, blobs) ? "text" : "binary"} file of ${formatBytes(entry.size)}`;
+}
+
+/** A change, and what its path becomes when some of its hunks are taken. */
+export interface Selected {
+  change: Change;
+  wanted: Entry | null;
+}
+
+export function selectHunks(file: FileReview, numbers: ReadonlySet<number>, blobs: Blobs): Selected[] {
+  const taken = file.hunks.filter(({ number }) => numbers.has(number));
+  if (taken.length === 0) return [];
+  const { before, after, changes } = file;
+  // Only a file that exists on both sides has more than one hunk.
+  if (taken.length === file.hunks.length || !before || !after) {
+    return changes.map((change) => ({ change, wanted: change.after }));
+  }
+  const mode = taken.some(({ kind }) => kind === "mode") ? after.mode : before.mode;
+  const edits = taken.flatMap((hunk) => (hunk.kind === "lines" ? hunk.edits : []));
+  let content = taken.some(({ kind }) => kind === "whole") ? after : before;
+  if (edits.length > 0)
+    content = blobs.add(joinLines(applyEdits(splitLines(blobs.read(before)), edits)), "file", mode);
+  return changes.map((change) => ({ change, wanted: { ...content, mode } }));
+}

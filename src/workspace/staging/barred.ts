@@ -1,0 +1,10 @@
+import type { LeftOut } from "../../events/schema.ts";
+import type { FileRules } from "../../policy/file-rules.ts";
+
+/** Why a change to this path can never be applied, if it cannot. Inside `.git`, that folder is what is named. */
+export function barredChange(path: string, rules: FileRules): LeftOut | undefined {
+  const kind = rules.ofFile(path)?.kind;
+  const gitFolder = /^(.*?\/)??\.git(?=\/|$)/is.exec(path)?.[0];
+  if (gitFolder !== undefined) return { path: gitFolder, reason: "git" };
+  return kind === "denied" || kind === "read_only" ? { path, reason: kind } : undefined;
+}

@@ -1,0 +1,84 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type * as z from "zod";
+import { ifPresent, PaddockError } from "../../base/errors.ts";
+import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
+import type { Project } from "../project.ts";
+import { Blobs } from "./blobs.ts";
+import { EMPTY_STATE, type StageState, stageState } from "./state.ts";
+
+/** Reads one of the stage's own JSON files. */
+export function readStageFile<Schema extends z.ZodType>(
+  file: string,
+  schema: Schema,
+): z.output<Schema> | undefined {
+  const text = ifPresent(() => readFileSync(file, "utf8"));
+  if (text === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch (cause) {
+    const message = `${file} is damaged, or was written by a newer version of Paddock.`;
+    throw new PaddockError(
+      "failed",
+      message,
+      "Upgrade Paddock, or delete that file's folder to drop its work.",
+      { cause },
+    );
+  }
+}
+
+/** One session's staged work. Reviewing and applying need only this, and neither a sandbox nor a layer. */
+export class Stage {
+  readonly folder: string;
+  readonly stateFile: string;
+  /** Holds the layer while a turn runs, or after it was killed. */
+  readonly turnFolder: string;
+  readonly keptFolder: string;
+  readonly blobs: Blobs;
+
+  constructor(
+    readonly project: Project,
+    readonly sessionId: string,
+  ) {
+    this.folder = join(project.stateFolder, "stages", sessionId);
+    this.stateFile = join(this.folder, "stage.json");
+    this.turnFolder = join(this.folder, "turn");
+    this.keptFolder = join(this.folder, "kept");
+    this.blobs = new Blobs(join(this.folder, "blobs"));
+  }
+
+  static allOf(project: Project): Stage[] {
+    const ids = ifPresent(() => readdirSync(join(project.stateFolder, "stages"))) ?? [];
+    return ids.map((id) => new Stage(project, id));
+  }
+
+  get hasOpenTurn(): boolean {
+    return existsSync(this.turnFolder);
+  }
+
+  read(): StageState {
+    return readStageFile(this.stateFile, stageState) ?? EMPTY_STATE;
+  }
+
+  write(state: StageState): void {
+    privateFolder(this.folder);
+    writeStateFile(this.stateFile, JSON.stringify(state));
+  }
+
+  /** Frees the disk of what the state no longer names. */
+  prune(): void {
+    const { changes, kept, leftOut, applied } = this.read();
+    if (kept.length === 0) removeTree(this.keptFolder);
+    const isEmpty = [changes, kept, leftOut, applied].every((list) => list.length === 0);
+    if (isEmpty && !this.hasOpenTurn) removeTree(this.folder);
+  }
+
+  /** Drops the staged work, and keeps the means to undo earlier applies. It needs no free space unless there are some. */
+  discard(): void {
+    const { applied, runRules } = this.read();
+    removeTree(this.turnFolder);
+    removeTree(this.keptFolder);
+    if (applied.length === 0) removeTree(this.folder);
+    else this.write({ ...EMPTY_STATE, applied, runRules });
+  }
+}

@@ -1,0 +1,92 @@
+import * as z from "zod";
+import { leftOut } from "../../events/schema.ts";
+
+const relativePath = z
+  .string()
+  .refine((path) => path.split("/").every((segment) => !["", ".", ".."].includes(segment)));
+
+/** A file or a link. A link's content is its target. */
+const entry = z.object({
+  type: z.enum(["file", "link"]),
+  /** SHA-256 of the content, which is also its name among the stage's blobs. */
+  blob: z.string().regex(/^[0-9a-f]{64}$/),
+  size: z.number(),
+  mode: z.number(),
+});
+
+const change = z.object({
+  path: relativePath,
+  before: entry.nullable(),
+  after: entry.nullable(),
+  /** The host changed the file during the turn and no earlier copy was kept, so `before` is not what the agent saw. */
+  baseLost: z.boolean().optional(),
+});
+
+const folder = z.object({ path: relativePath, mode: z.number().optional() });
+
+/** A set of writes to the project, complete enough to be run backwards. */
+export const transition = z.object({
+  id: z.string(),
+  steps: z.array(z.object({ path: relativePath, from: entry.nullable(), to: entry.nullable() })),
+  /** Both lists go from the outermost folder inwards. */
+  foldersMade: z.array(folder),
+  foldersRemoved: z.array(folder),
+});
+
+const pathRules = z.array(z.object({ value: z.string(), source: z.string(), exact: z.boolean().optional() }));
+const patterns = z.object({
+  denied: pathRules,
+  read_only: pathRules,
+  governing: pathRules,
+  reveal: pathRules,
+});
+
+export const stageState = z.object({
+  version: z.literal(1),
+  /** The last turn whose work is in `changes`. */
+  turn: z.string().optional(),
+  changes: z.array(change),
+  leftOut: z.array(leftOut),
+  /** Ignored paths and `.git` that the agent changed. They are never applied, but its next turn needs them. */
+  kept: z.array(relativePath),
+  /** What the turns' flags and agent files governed or revealed, since those are not named again at apply. */
+  runRules: z.object({ governing: pathRules, reveal: pathRules }),
+  /** The applies that can be undone, oldest first, each with the changes as they were before it. */
+  applied: z.array(z.object({ at: z.string(), transition, changes: z.array(change) })),
+});
+
+/** Written before a sandbox starts, so that another process can collect the work of a killed turn. */
+export const turnRecord = z.object({
+  id: z.string(),
+  layer: z.enum(["overlay", "copy"]),
+  startedAt: z.number(),
+  patterns,
+  /** Ignore patterns from outside the project's own files. */
+  ignores: z.string(),
+});
+
+export type Entry = z.infer<typeof entry>;
+export type Change = z.infer<typeof change>;
+export type Transition = z.infer<typeof transition>;
+export type StageState = z.infer<typeof stageState>;
+export type TurnRecord = z.infer<typeof turnRecord>;
+
+export const EMPTY_STATE: StageState = {
+  version: 1,
+  changes: [],
+  leftOut: [],
+  kept: [],
+  runRules: { governing: [], reveal: [] },
+  applied: [],
+};
+
+export function sameEntry(a: Entry | null, b: Entry | null): boolean {
+  return a?.type === b?.type && a?.blob === b?.blob && a?.mode === b?.mode;
+}
+
+/** Sorted by path and without those that change nothing, so that hunk numbers are stable. */
+export function tidyChanges(changes: Iterable<Change>): Change[] {
+  return [...changes]
+    .filter(({ before, after }) => !sameEntry(before, after))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
