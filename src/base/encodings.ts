@@ -6,10 +6,11 @@ export function detectEncoding(bytes: Uint8Array): Encoding {
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   if (bytes.length < 4) return "utf-8";
   const start = bytes.subarray(0, 16);
-  const isAsciiAt = (parity: number) =>
-    start.every((byte, index) => (index % 2 === parity ? byte >= 0x09 && byte < 0x7f : byte === 0));
-  if (isAsciiAt(0)) return "utf-16le";
-  if (isAsciiAt(1)) return "utf-16be";
+  const isPrintable = (byte: number) => byte >= 0x20 || [0x09, 0x0a, 0x0d].includes(byte);
+  const hasTextAt = (parity: number) =>
+    start.every((byte, index) => (index % 2 === parity ? isPrintable(byte) : byte === 0));
+  if (hasTextAt(0)) return "utf-16le";
+  if (hasTextAt(1)) return "utf-16be";
   return "utf-8";
 }
 

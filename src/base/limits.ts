@@ -15,6 +15,7 @@ export const LIMITS = {
   defaultContextTokens: 128_000,
 
   toolOutputBytes: 100 * KIB,
+  commandOutputBytes: 32 * KIB,
   readLines: 2000,
   lineCharacters: 2000,
   editBytes: 16 * MIB,

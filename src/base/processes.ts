@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 
 export interface ProcessFacts {
   pid: number;
@@ -20,6 +20,21 @@ export function processFacts(pid: number): ProcessFacts | undefined {
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (fields[0] === "Z" || fields[0] === "X") return undefined;
   return { pid, parentPid: Number(fields[1]), sessionId: Number(fields[3]), startedAt: Number(fields[19]) };
+}
+
+function factsOfAll(pids: readonly string[]): ProcessFacts[] {
+  return pids.filter((pid) => /^\d+$/.test(pid)).flatMap((pid) => processFacts(Number(pid)) ?? []);
+}
+
+export function runningProcesses(): ProcessFacts[] {
+  return factsOfAll(readdirSync("/proc"));
+}
+
+export function childrenOf(pid: number): ProcessFacts[] {
+  // Not every kernel keeps this list.
+  const list = `/proc/${pid}/task/${pid}/children`;
+  if (existsSync(list)) return factsOfAll(readFileSync(list, "latin1").split(" "));
+  return runningProcesses().filter(({ parentPid }) => parentPid === pid);
 }
 
 /** A name for a running process that no later process will have, in this boot or another. */

@@ -23,7 +23,7 @@ export function isAnchored(pattern: string): boolean {
   return pattern.replace(/\/+$/, "").includes("/");
 }
 
-function toRegExp(glob: string): RegExp {
+export function globToRegExp(glob: string): RegExp {
   // Parentheses and bars are ordinary in folder names, and picomatch would read them as a regular expression.
   const escaped = glob.replace(/[()|"]/g, "\\$&");
   const { source } = picomatch.makeRe(escaped, { dot: true, noextglob: true, nonegate: true });
@@ -42,7 +42,7 @@ function toGlob(pattern: string): string {
 function lazyGlob(glob: string): (path: string) => boolean {
   let regExp: RegExp | undefined;
   return (path) => {
-    regExp ??= toRegExp(glob);
+    regExp ??= globToRegExp(glob);
     return regExp.test(path);
   };
 }

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { type ProcessFacts, processFacts, signalProcess } from "../base/processes.ts";
+import { readFileSync } from "node:fs";
+import { type ProcessFacts, runningProcesses, signalProcess } from "../base/processes.ts";
 
 /** Set for each command and inherited by all it starts, so that a process that detaches is still known. */
 export const JOB_VARIABLE = "PADDOCK_JOB";
@@ -33,9 +33,7 @@ function belongsTo(tree: ProcessTree, candidate: ProcessFacts): boolean {
 }
 
 function membersOf(tree: ProcessTree): Set<number> {
-  const running = readdirSync("/proc")
-    .filter((name) => /^\d+$/.test(name) && Number(name) !== process.pid)
-    .flatMap((name) => processFacts(Number(name)) ?? []);
+  const running = runningProcesses().filter(({ pid }) => pid !== process.pid);
   const members = new Set(running.filter((facts) => belongsTo(tree, facts)).map(({ pid }) => pid));
   // A set's iterator also visits what is added during the loop, so this reaches every generation.
   for (const member of members) {

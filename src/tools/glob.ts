@@ -1,9 +1,12 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { count } from "../base/wording.ts";
-import { splitPattern } from "../policy/path-matcher.ts";
-import { ripgrep } from "./ripgrep.ts";
+import { globToRegExp, splitPattern } from "../policy/path-matcher.ts";
+import { ripgrepCommand, search } from "./ripgrep.ts";
 import { argument, defineTool, done } from "./tool.ts";
+
+/** Ripgrep's own --glob would override .gitignore, and `**` would then list all of node_modules. */
+const FILTER_LISTING = 'expression=$1; shift; "$@" 2>/dev/null | "$1" --no-config --pcre2 -- "$expression"';
 
 export const glob = defineTool({
   name: "glob",
@@ -15,21 +18,19 @@ A pattern with no slash matches file names at any depth ("*.test.ts"); one with 
 
   async run({ pattern }, context) {
     const path = pattern.replace(/^(\.\/)+/, "");
-    const { fixed, rest } = path.includes("/") ? splitPattern(path) : { fixed: "", rest: path };
-    // Searching from the fixed part is faster, and reaches an ignored folder that was asked for by name.
+    const { fixed, rest } = splitPattern(path.includes("/") ? path : `**/${path}`);
+    // Starting at the fixed part is faster, and reaches an ignored folder that was asked for by name.
     const folder = fixed || (isAbsolute(path) ? "/" : ".");
-    const isOutside = isAbsolute(path) || path.startsWith("..");
-    const filter = rest === "" ? [] : [`--glob=${isOutside ? `**/${rest}` : path}`];
-    const depth =
-      rest === "" || rest.includes("**") || !path.includes("/")
-        ? []
-        : [`--max-depth=${rest.split("/").length}`];
-    const { lines, notice } = await ripgrep(
-      ["--files", "--sort=path", ...filter, ...depth],
-      [folder],
-      context,
-    );
+    const listing = ripgrepCommand(["--files", "--sort=path"], [folder], context);
+    const argv = ["/bin/sh", "-c", FILTER_LISTING, "sh", pathExpression(folder, rest), ...listing];
+    const { lines, notice } = await search(argv, context);
     if (lines.length === 0) return done("No files match.", "no files");
     return done([...lines, ...notice].join("\n"), count(lines.length, "file"));
   },
 });
+
+/** Matches the listed paths that are `folder` followed by something that fits the glob. */
+function pathExpression(folder: string, glob: string): string {
+  if (glob === "") return "";
+  return `^\\Q${folder.replace(/\/$/, "")}\\E/${globToRegExp(glob).source.slice(1)}`;
+}

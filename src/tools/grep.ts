@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { count } from "../base/wording.ts";
-import { requirePath, ripgrep } from "./ripgrep.ts";
+import { requirePath, ripgrepCommand, search } from "./ripgrep.ts";
 import { argument, defineTool, done, pathArgument } from "./tool.ts";
 
 const LINE_FLAGS = [
@@ -46,7 +46,8 @@ Binary files and what git ignores are passed over, unless path names them. Use t
       ...(input.context ? [`--context=${input.context}`] : []),
       ...["--crlf", "--engine=auto"],
     ];
-    const { lines, notice } = await ripgrep(flags, [input.pattern, input.path ?? "."], context);
+    const argv = ripgrepCommand(flags, [input.pattern, input.path ?? "."], context);
+    const { lines, notice } = await search(argv, context);
     if (lines.length === 0) return done("No matches.", "no matches");
     return done([...lines, ...notice].join("\n"), count(lines.length, input.files_only ? "file" : "line"));
   },

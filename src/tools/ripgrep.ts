@@ -2,7 +2,6 @@ import { errorCode } from "../base/errors.ts";
 import { type ToolContext, ToolError } from "./tool.ts";
 
 const TIMEOUT_MS = 60_000;
-const NO_MATCH = 1;
 const FAULT = 2;
 
 /** Hidden files are searched, and .gitignore is honoured even outside a repository. */
@@ -14,25 +13,21 @@ export interface Search {
   notice: string[];
 }
 
-/** Runs ripgrep inside the sandbox, where denied files do not exist. `operands` can never be read as flags. */
-export async function ripgrep(flags: string[], operands: string[], context: ToolContext): Promise<Search> {
-  const { sandbox, outputBytesMax } = context;
-  const argv = [sandbox.ripgrep, ...COMMON_FLAGS, ...flags, "--glob=!.git", "--", ...operands];
-  const run = await sandbox.request("run", {
-    argv,
-    timeoutMs: TIMEOUT_MS,
-    outputBytesMax: Math.floor(outputBytesMax / 3),
-    stopWhenFull: true,
-  });
+/** The command line of a search. `operands` can never be read as flags. */
+export function ripgrepCommand(flags: string[], operands: string[], { sandbox }: ToolContext): string[] {
+  return [sandbox.ripgrep, ...COMMON_FLAGS, ...flags, "--glob=!.git", "--", ...operands];
+}
+
+/** Runs a search inside the sandbox, where denied files do not exist and a runaway pattern can be killed. */
+export async function search(argv: string[], { sandbox, briefOutputBytesMax }: ToolContext): Promise<Search> {
+  const request = { argv, timeoutMs: TIMEOUT_MS, outputBytesMax: briefOutputBytesMax, stopWhenFull: true };
+  const run = await sandbox.request("run", request);
   if (run.timedOut) throw new ToolError("The search took too long. Narrow it.");
   // With --no-messages, ripgrep speaks only of a bad pattern. An unreadable file sets the code and no more.
-  if (run.exitCode === FAULT && run.head.startsWith("rg: ") && !run.head.includes("No files were searched")) {
-    throw new ToolError(run.head.trim());
-  }
-  const isEmpty = run.exitCode === NO_MATCH || run.head.startsWith("rg: ");
-  const lines = isEmpty ? [] : run.head.split("\n").slice(0, -1);
+  if (run.exitCode === FAULT && run.head.startsWith("rg: ")) throw new ToolError(run.head.trim());
+  const wholeLines = run.head.split(/\r?\n/).slice(0, -1);
   return {
-    lines: lines.map((line) => line.replace(/^\.\//, "")),
+    lines: wholeLines.map((line) => line.replace(/^\.\//, "")),
     notice: run.bytesCut > 0 ? ["[There are more results than fit here. Narrow the search.]"] : [],
   };
 }

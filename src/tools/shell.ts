@@ -31,7 +31,7 @@ Each call starts a new shell in the working directory, so cd and variables do no
 
   async run(
     { command, timeout_seconds = LIMITS.defaultCommandSeconds, background },
-    { sandbox, outputBytesMax },
+    { sandbox, briefOutputBytesMax },
   ) {
     const argv = [sandbox.shell, "-c", "--", command];
     if (background) {
@@ -45,7 +45,7 @@ Each call starts a new shell in the working directory, so cd and variables do no
     const run = await sandbox.request("run", {
       argv,
       timeoutMs,
-      outputBytesMax: Math.floor(outputBytesMax / 3),
+      outputBytesMax: briefOutputBytesMax,
     });
     const middle = run.bytesCut > 0 ? `\n[${formatBytes(run.bytesCut)} of output cut]\n` : "";
     const printed = (run.head + middle + run.tail).trimEnd();

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LIMITS } from "../base/limits.ts";
 import type { ToolAction } from "../gate/action.ts";
 import type { ToolResult } from "../gate/gate.ts";
 import type { ToolName } from "../policy/tool-rules.ts";
@@ -8,6 +9,18 @@ export interface ToolContext {
   sandbox: Sandbox;
   /** The most that one result may hold. Less than the fixed limit for a model with a small context. */
   outputBytesMax: number;
+  /** The same for searches and commands, whose output is far more often long by accident than a file is. */
+  briefOutputBytesMax: number;
+}
+
+export function toolContext(sandbox: Sandbox, contextTokens: number): ToolContext {
+  // A byte for each token of the window is about a third of it.
+  const outputBytesMax = Math.min(LIMITS.toolOutputBytes, contextTokens);
+  return {
+    sandbox,
+    outputBytesMax,
+    briefOutputBytesMax: Math.min(LIMITS.commandOutputBytes, outputBytesMax),
+  };
 }
 
 export interface Tool<Input = unknown> {

@@ -76,7 +76,8 @@ export class World {
   read = (path) => readFileSync(this.path(path), "utf8");
   has = (path) => existsSync(this.path(path));
   write = (files) => writeFiles(this.project, files);
-  git = (...args) => execFileSync("git", args, { cwd: this.project, env: this.env, encoding: "utf8" });
+  git = (...args) =>
+    execFileSync("git", args, { cwd: this.project, env: this.env, encoding: "utf8", stdio: "pipe" });
 
   setPolicy(policy) {
     writeFiles(this.home, { "policy.yaml": typeof policy === "string" ? policy : JSON.stringify(policy) });

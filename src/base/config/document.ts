@@ -1,5 +1,5 @@
 import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
-import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import { type Document, type ErrorCode, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
 import { errorMessage } from "../errors.ts";
 import { badFile, placeOf } from "./source-text.ts";
 
@@ -18,9 +18,13 @@ export class SourceDocument {
     this.#document = parseDocument(source, { merge: true, prettyErrors: false, logLevel: "silent" });
     const problem = this.#document.errors[0];
     if (problem) {
-      const reason = problem.code === "MULTIPLE_DOCS" ? "Only one document is allowed" : problem.message;
-      const key = problem.code === "DUPLICATE_KEY" ? /^[^:\n]*/.exec(text.slice(problem.pos[0])) : null;
-      throw this.#errorAt(problem.pos[0], key ? `duplicate key ${key[0]}.` : `${reason}.`);
+      const [offset] = problem.pos;
+      const ownWords: Partial<Record<ErrorCode, string>> = {
+        MULTIPLE_DOCS: "only one document is allowed",
+        RESOURCE_EXHAUSTION: "nested too deeply",
+        DUPLICATE_KEY: `duplicate key ${text.slice(offset).split(/[:\n]/, 1)[0]}`,
+      };
+      throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.`);
     }
     visit(this.#document, {
       Node: (_key, node) => {

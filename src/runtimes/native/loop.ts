@@ -6,6 +6,7 @@ import type { ModelCaller } from "../../models/caller.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import { type Reply, textOf } from "../../models/model.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { toolContext } from "../../tools/tool.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import { COMPACT_AT, compact } from "./compaction.ts";
 import type { Conversation } from "./conversation.ts";
@@ -77,9 +78,7 @@ async function nextReply({ system, conversation, caller, toolbox, log }: LoopPar
 
 /** Neighbouring reads run side by side. Anything else waits for all before it, and holds up all after it. */
 async function runCalls(calls: readonly ToolCallPart[], { caller, toolbox, sandbox, signal }: LoopParts) {
-  // A byte for each token of the window is about a third of it.
-  const { contextTokens } = await caller.model.facts();
-  const context = { sandbox, outputBytesMax: Math.min(LIMITS.toolOutputBytes, contextTokens) };
+  const context = toolContext(sandbox, (await caller.model.facts()).contextTokens);
   const batches: ToolCallPart[][] = [];
   for (const call of calls) {
     const batch = batches.at(-1);

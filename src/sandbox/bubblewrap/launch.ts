@@ -2,13 +2,14 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { processFacts, signalProcess } from "../../base/processes.ts";
+import { childrenOf, processFacts, signalProcess } from "../../base/processes.ts";
 import type { SandboxProcess, SandboxSpec } from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { bubblewrapArguments } from "./arguments.ts";
 import { explainFailure } from "./refusals.ts";
 
-const FD = { handshake: 3, commandStderr: 4, info: 5, firstFeed: 6 };
+const FD = { handshake: 3, commandStderr: 4, firstFeed: 5 };
+const STDERR = 2;
 const START_TIMEOUT_MS = 60_000;
 
 /**
@@ -37,7 +38,8 @@ export async function launch(
   const feeds: Array<string | Buffer> = [];
   const feed = (content: string | Buffer) => String(FD.firstFeed + feeds.push(content) - 1);
   // On a descriptor, the arguments and the variables among them stay out of the host's process list.
-  const options = [...bubblewrapArguments(spec, feed), "--info-fd", String(FD.info)];
+  const options = bubblewrapArguments(spec, feed);
+  const commandStderr = stdio === "inherit" ? STDERR : "ignore";
   const child = spawn(
     program,
     ["--args", feed(`${options.join("\0")}\0`), "--", ...launcher(spec, stdio), ...argv],
@@ -45,15 +47,7 @@ export async function launch(
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},
       detached: true,
-      stdio: [
-        stdio,
-        stdio,
-        "pipe",
-        "pipe",
-        stdio === "inherit" ? 2 : "ignore",
-        "pipe",
-        ...feeds.map(() => "pipe" as const),
-      ],
+      stdio: [stdio, stdio, "pipe", "pipe", commandStderr, ...feeds.map(() => "pipe" as const)],
     },
   );
   await once(child, "spawn");
@@ -63,9 +57,12 @@ export async function launch(
       .end(content)
       .resume();
 
-  const initPid = await whenReady(child);
-  const init = processFacts(initPid);
-  const isAlive = () => init !== undefined && processFacts(initPid)?.startedAt === init.startedAt;
+  await whenReady(child);
+  // Not from `--info-fd`: if Paddock died, that write would kill bubblewrap and strand its half-made child.
+  const [init] = childrenOf(child.pid as number);
+  if (!init) throw explainFailure("");
+  const initPid = init.pid;
+  const isAlive = () => processFacts(initPid)?.startedAt === init.startedAt;
   channel(child, FD.handshake).end("\n");
   return {
     child,
@@ -83,24 +80,15 @@ export async function launch(
   };
 }
 
-/** Waits for the launcher inside to report, and gives the host's pid for the sandbox's process 1. */
-function whenReady(child: ChildProcess): Promise<number> {
+/** Waits for the launcher inside to report. */
+function whenReady(child: ChildProcess): Promise<unknown> {
   let stderr = "";
-  const keepStderr = (chunk: Buffer) => {
+  child.stderr?.on("data", (chunk) => {
     stderr = (stderr + chunk).slice(-2000);
-  };
-  child.stderr?.on("data", keepStderr);
-  const initPid = new Promise<number>((resolve) => {
-    let info = "";
-    channel(child, FD.info).on("data", (chunk) => {
-      info += chunk;
-      const pid = /"child-pid": *(\d+)\D/.exec(info)?.[1];
-      if (pid) resolve(Number(pid));
-    });
   });
   const timer = setTimeout(() => child.kill("SIGKILL"), START_TIMEOUT_MS);
-  return new Promise<number>((resolve, reject) => {
-    channel(child, FD.handshake).once("data", () => initPid.then(resolve));
+  return new Promise((resolve, reject) => {
+    channel(child, FD.handshake).once("data", resolve);
     child.once("close", () => reject(explainFailure(stderr)));
   }).finally(() => clearTimeout(timer));
 }

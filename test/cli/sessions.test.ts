@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openStore } from "../../src/store/store.ts";
+import { expectProblem } from "../support/expectations.ts";
+import { markedSleep } from "../support/processes.ts";
+import { runs, says } from "../support/scripted-model.ts";
+import { parseLines, World, writeFiles } from "../support/world.ts";
+
+test("export gives exactly the events that the run printed, and show replays them", async () => {
+  const world = new World();
+  const turn = await world.turn([runs("echo a > a.txt"), says("Made it.")]);
+  const { id } = turn.result;
+  expect(parseLines((await world.paddock(["sessions", "export", id])).stdout)).toEqual(turn.events);
+  expect(turn.events.map(({ seq }) => seq)).toEqual(turn.events.map((_, index) => index + 1));
+
+  await world.paddock(["apply"]);
+  const { stdout } = await world.paddock(["sessions", "show", id]);
+  expect(stdout).toMatch(
+    /> Do the task\.[\s\S]*✓ shell echo a > a\.txt[\s\S]*Made it\.[\s\S]*Completed[\s\S]*Applied: a\.txt/,
+  );
+});
+
+test("list shows this project's sessions, newest first, and others with --all", async () => {
+  const world = new World();
+  writeFiles(world.base, { "other/a": "" });
+  await world.sh("true", [], { cwd: join(world.base, "other") });
+  await world.turn([runs("touch a"), says("Done.")]);
+  await world.paddock(["exec", "--", "echo", "a b"]);
+
+  expect(await world.json(["sessions", "list"])).toMatchObject([
+    { kind: "command", title: "echo 'a b'" },
+    {
+      kind: "agent",
+      title: "Do the task.",
+      status: "completed",
+      staged_files: 1,
+      usage: { input_tokens: 200 },
+    },
+  ]);
+  expect(await world.json(["sessions", "list", "--all"])).toHaveLength(3);
+  expect((await world.paddock(["sessions", "list"])).stdout).toMatch(
+    /completed .* 1 file +\$0\.0004 +Do the task\./,
+  );
+});
+
+test("kill stops one session from another process, and keeps its work", async () => {
+  const world = new World();
+  const [doomed, bystander] = [markedSleep(), markedSleep()];
+  await world.useModel([runs(`touch a; ${doomed.command}`)]);
+  const run = world.run();
+  await doomed.started();
+  const [{ id }] = await world.json(["sessions", "list"]);
+  world.start(["exec", "--", "sleep", bystander.seconds]);
+  await bystander.started();
+
+  expect(await world.json(["sessions", "kill", id])).toEqual({ id, status: "cancelled", stopped: true });
+  expect(await run).toMatchObject({ code: 130, result: { status: "cancelled" } });
+  expect([doomed.running(), bystander.running()]).toEqual([0, 1]);
+  expect(await world.staged()).toEqual(["added a"]);
+  expect((await world.json(["sessions", "kill", id])).stopped).toBe(false);
+  expectProblem(await world.paddock(["sessions", "kill"]), 2, "missing required argument");
+});
+
+test("several processes can create the store at once", async () => {
+  const world = new World();
+  const all = await Promise.all(Array.from({ length: 8 }, () => world.sh("true")));
+  expect(all.map(({ code, stderr }) => [code, stderr])).toEqual(Array(8).fill([0, ""]));
+  expect(await world.json(["sessions", "list"])).toHaveLength(8);
+});
+
+test("a store from a newer version, or a damaged one, is refused with its remedy", async () => {
+  const world = new World();
+  const store = await openStore(world.home);
+  await store.insertInto("migrations").values({ version: 999 }).execute();
+  await store.destroy();
+  expectProblem(await world.paddock(["sessions", "list"]), 1, "newer version", "Upgrade");
+
+  const other = new World();
+  writeFiles(other.home, { "paddock.db": "not a database ".repeat(500) });
+  expectProblem(await other.paddock(["sessions", "list"]), 1, "store is damaged");
+});

@@ -1,0 +1,77 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, cpSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { onHostWith } from "../support/hosts.ts";
+import { DONE, runs } from "../support/scripted-model.ts";
+import { REPOSITORY, requireProgram, World } from "../support/world.ts";
+
+const IS_ROOT = process.getuid() === 0;
+const NOBODY = "65534";
+
+/** Run by root, the tests become an ordinary user. That user gets a copy of all that may lie in root's home. */
+function asOrdinaryUser(world) {
+  if (!IS_ROOT) return;
+  const installed = join(world.base, "installed");
+  const packages = ["@photostructure/sqlite", "node-gyp-build", `@vscode/ripgrep-linux-${process.arch}`];
+  for (const path of ["dist", ...packages.map((name) => `node_modules/${name}`)]) {
+    cpSync(join(REPOSITORY, path), join(installed, path), { recursive: true });
+  }
+  const programs = { node: process.execPath, bwrap: requireProgram("bwrap") };
+  for (const [name, program] of Object.entries(programs))
+    cpSync(program, join(installed, "bin", name), { dereference: true });
+  execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.base]);
+  world.env.PATH = `${installed}/bin:/usr/bin:/bin`;
+  const setpriv = [requireProgram("setpriv"), "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"];
+  world.command = [...setpriv, join(installed, "bin/node"), join(installed, "dist/paddock.cjs")];
+}
+
+/** Run by an ordinary user, the tests become root of a user namespace. */
+function asRoot(world) {
+  if (!IS_ROOT) onHostWith(world, "--uid", "0", "--gid", "0", "--cap-add", "ALL");
+}
+
+describe.each([
+  ["an ordinary user", asOrdinaryUser, /^[1-9]\d*\n/],
+  ["root", asRoot, /^0\n/],
+])("for %s", (_name, become, uid) => {
+  test.each(["overlay", "copy"])("the main job works on %s staging", async (staging) => {
+    const world = new World(
+      { ".env": "hidden", "d/a.txt": "a", "locked/b.txt": "b" },
+      { git: true, staging },
+    );
+    await world.useModel([
+      runs("id -u; cat .env; rm -r d; mkdir d; echo x > d/x; mkdir shut; echo y > shut/y; chmod 0 shut"),
+      DONE,
+    ]);
+    chmodSync(world.path("locked"), 0o555);
+    become(world);
+
+    const run = await world.run(["--apply", "Go."]);
+    expect(run.stderr).toBe("");
+    expect(run.ofType("tool_result")[0].output).toMatch(uid);
+    expect(run.stdout).not.toContain("hidden");
+    expect([world.has("d/a.txt"), world.read("d/x"), world.read("shut/y")]).toEqual([false, "x\n", "y\n"]);
+    expect((await world.paddock(["doctor"])).code).toBe(0);
+  });
+});
+
+test("taking the permissions from a folder hides nothing from the masks or the quarantine", async () => {
+  const world = new World({ "config/.env": "hidden" });
+  asOrdinaryUser(world);
+  const planted = await world.sh("mkdir sly; echo x > sly/.envrc; chmod 100 sly");
+  expect(planted.stderr).toContain("Quarantined sly/.envrc");
+
+  chmodSync(world.path("config"), 0o100);
+  expect((await world.sh("chmod 755 config; cat config/.env; echo end")).stdout).toBe("end\n");
+});
+
+test("applied files belong to the project's owner, whoever applies them", async () => {
+  const world = new World({ "a.txt": "a" });
+  if (IS_ROOT) execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.project]);
+  await world.stage("echo b > a.txt; mkdir d; echo c > d/c.txt");
+  await world.paddock(["apply"]);
+  const owners = ["a.txt", "d", "d/c.txt"].map((path) => statSync(world.path(path)).uid);
+  expect(owners).toEqual(Array(3).fill(statSync(world.project).uid));
+  expect(world.read("a.txt")).toBe("b\n");
+});
