@@ -32,5 +32,6 @@ A pattern with no slash matches file names at any depth ("*.test.ts"); one with 
 /** Matches the listed paths that are `folder` followed by something that fits the glob. */
 function pathExpression(folder: string, glob: string): string {
   if (glob === "") return "";
-  return `^\\Q${folder.replace(/\/$/, "")}\\E/${globToRegExp(glob).source.slice(1)}`;
+  const quotedFolder = `\\Q${folder.replace(/\/$/, "")}\\E`;
+  return globToRegExp(`FOLDER/${glob}`).source.replace("FOLDER", () => quotedFolder);
 }
