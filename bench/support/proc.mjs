@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+/** A process may end between any two reads. */
+function unlessEnded(read, otherwise) {
+  try {
+    return read();
+  } catch (error) {
+    if (error.code === "ENOENT" || error.code === "ESRCH") return otherwise;
+    throw error;
+  }
+}
+
+function readProc(pid, file) {
+  return unlessEnded(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
+}
+
+export function descendantsOf(pid) {
+  const threads = unlessEnded(() => readdirSync(`/proc/${pid}/task`), []);
+  const children = threads.flatMap((thread) => readProc(pid, `task/${thread}/children`).match(/\d+/g) ?? []);
+  return children.flatMap((child) => [Number(child), ...descendantsOf(child)]);
+}
+
+export function argvOf(pid) {
+  return readProc(pid, "cmdline").split("\0");
+}
+
+/** The kernel's own high-water mark, so a peak between two samples still counts. It is 0 once the process ends. */
+export function peakResidentMb(pid) {
+  const kibibytes = /^VmHWM:\s+(\d+) kB/m.exec(readProc(pid, "status"))?.[1] ?? 0;
+  return (Number(kibibytes) * 1024) / 1e6;
+}
