@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 
-const TIMEOUT_SECONDS = 60;
+const TIMEOUT_SECONDS = 120;
 
 const interrupter = new AbortController();
 for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupter.abort());
