@@ -1,4 +1,5 @@
 // Bundles the CLI into dist/: the executable, the sandbox's guest, and chunks that load on demand.
+import { randomUUID } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -35,6 +36,7 @@ async function buildChunks() {
     write: false,
     metafile: true,
     plugins: [englishOnly],
+    define: { PADDOCK_BUILD_ID: JSON.stringify(randomUUID()) },
   });
   const chunks = [];
   for (const file of outputFiles) {

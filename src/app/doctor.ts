@@ -6,10 +6,10 @@ import { privateFolder, removeTree } from "../base/state-files.ts";
 import { count } from "../base/wording.ts";
 import { resolveModel } from "../models/resolve.ts";
 import { loadLayers } from "../policy/load.ts";
-import type { Backend } from "../sandbox/backend.ts";
+import type { Backend, Mount } from "../sandbox/backend.ts";
 import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
 import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
-import { runOnce } from "../sandbox/run-once.ts";
+import { bareSpec, runOnce } from "../sandbox/run-once.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { hostView } from "../sandbox/view/view.ts";
 import { openStore } from "../store/store.ts";
@@ -133,11 +133,8 @@ async function tryOverlay(backend: Backend, scratch: string): Promise<Finding> {
   const [lower, folder, work] = [join(scratch, "lower"), join(scratch, "upper"), join(scratch, "work")];
   for (const path of [lower, folder, work]) mkdirSync(path);
   try {
-    await runOnce(
-      backend,
-      [{ kind: "overlay", target: "/view", layers: [lower], upper: { folder, work } }],
-      ["true"],
-    );
+    const overlay: Mount = { kind: "overlay", target: "/view", layers: [lower], upper: { folder, work } };
+    await runOnce(backend, bareSpec(overlay), ["true"]);
     return ok("on an overlay");
   } catch (error) {
     const remedy = "Put PADDOCK_HOME on a local file system such as ext4, xfs or btrfs.";

@@ -3,6 +3,7 @@ import { newId } from "../base/ids.ts";
 import { shellWord } from "../base/wording.ts";
 import type { ToolAction } from "../gate/action.ts";
 import type { SandboxProcess } from "../sandbox/backend.ts";
+import { runOnce } from "../sandbox/run-once.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
 import { findProject } from "../workspace/project.ts";
@@ -71,10 +72,12 @@ async function admitAndRun({ gate, launch, signal }: TurnContext, argv: readonly
   };
   let exitCode = 0;
   const result = await gate.perform(action, async (input) => {
-    exitCode = await waitFor(
-      await launch((backend, spec) => backend.start(spec, input.argv, "inherit")),
-      signal,
-    );
+    const running = await launch(async (backend, spec, setup) => {
+      const command = await setup?.();
+      if (command) await runOnce(backend, spec, command.argv, command.stdin).catch(() => {});
+      return backend.start(spec, input.argv, "inherit");
+    });
+    exitCode = await waitFor(running, signal);
     signal.throwIfAborted();
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });

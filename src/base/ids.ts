@@ -7,3 +7,10 @@ export function newId(length = 12): string {
   while (id.length < length) id += ALPHABET[Math.floor(Math.random() * ALPHABET.length)];
   return id;
 }
+
+/** 64-bit FNV-1a. It only tells the user's own paths apart. */
+export function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}

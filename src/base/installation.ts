@@ -8,3 +8,10 @@ export const requireInstalled = createRequire(__filename);
 export function builtFile(name: string): string {
   return join(__dirname, name);
 }
+
+declare const PADDOCK_BUILD_ID: string;
+
+/** Differs between any two builds. The bundler fills it in. */
+export function buildId(): string {
+  return PADDOCK_BUILD_ID;
+}

@@ -64,8 +64,7 @@ export function runProgram(program: string, args: readonly string[], options: Pr
   });
 }
 
-/** Runs one of the system's core programs, such as `cp`. */
-export function runSystemProgram(name: string, args: readonly string[], options?: ProgramOptions) {
-  const folders = [...SYSTEM_PATH, "/run/current-system/sw/bin"];
-  return runProgram(findProgram(name, folders) ?? name, args, options);
+/** The path of one of the system's core programs, such as `cp`. */
+export function systemProgram(name: string): string {
+  return findProgram(name, [...SYSTEM_PATH, "/run/current-system/sw/bin"]) ?? name;
 }

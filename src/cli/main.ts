@@ -8,17 +8,13 @@ import { buildProgram } from "./program.ts";
 import { Terminal } from "./terminal.ts";
 
 /** The first signal stops the work cleanly. A second leaves at once, and the next command collects the work. */
-function stopOnSignals(): AbortSignal {
-  const controller = new AbortController();
+function stopOnSignals(controller: AbortController): void {
   let interrupts = 0;
   process.on("SIGINT", () => {
     if (++interrupts > 1) process.exit(EXIT_CODES.cancelled);
     controller.abort();
   });
   for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
-  // A reader that has gone away, as `| head` does.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => controller.abort());
-  return controller.signal;
 }
 
 function asProblem(thrown: unknown, commandName: string | undefined): PaddockError {
@@ -46,8 +42,10 @@ function currentFolder(): string {
 }
 
 async function main(args: string[]): Promise<void> {
-  const terminal = new Terminal(process.env);
-  const signal = stopOnSignals();
+  const stop = new AbortController();
+  const { signal } = stop;
+  const terminal = new Terminal(process.env, () => stop.abort());
+  stopOnSignals(stop);
   const [commandName] = args;
 
   function fail(thrown: unknown): void {

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { printable, printableJson, printableLine } from "../base/control-characters.ts";
 import type { Environment } from "../base/host.ts";
 
@@ -22,18 +23,24 @@ const ERASE_LINE = "\r\x1b[2K";
 export class Output {
   /** Whether colour and redrawing are welcome. */
   readonly isFancy: boolean;
+  readonly isTerminal: boolean;
+  #stream: NodeJS.WriteStream | undefined;
   #atLineStart = true;
   #hasStatus = false;
 
   constructor(
-    private readonly stream: NodeJS.WriteStream,
+    private readonly name: "stdout" | "stderr",
     env: Environment,
+    private readonly onClosed: () => void,
   ) {
+    this.isTerminal = isatty(name === "stdout" ? 1 : 2);
     this.isFancy = this.isTerminal && !env.NO_COLOR && env.TERM !== "dumb";
   }
 
-  get isTerminal(): boolean {
-    return this.stream.isTTY === true;
+  /** Opened on first use, which `exec` usually never makes. */
+  private get stream(): NodeJS.WriteStream {
+    this.#stream ??= process[this.name].on("error", this.onClosed);
+    return this.#stream;
   }
 
   get columns(): number {
@@ -102,9 +109,10 @@ export class Terminal {
   readonly out: Output;
   readonly err: Output;
 
-  constructor(env: Environment) {
-    this.out = new Output(process.stdout, env);
-    this.err = new Output(process.stderr, env);
+  /** `onClosed` is called when a reader has gone away, as `| head` does. */
+  constructor(env: Environment, onClosed: () => void) {
+    this.out = new Output("stdout", env, onClosed);
+    this.err = new Output("stderr", env, onClosed);
   }
 
   /** Whether a person can be asked something. */

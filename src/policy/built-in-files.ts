@@ -69,15 +69,16 @@ export const GOVERNING_FILES = [
 ];
 
 /** What in a repository's `.git` makes git run something. */
-export const GIT_CONTROL_FILES = [
-  "**/.git/{config,config.worktree,commondir,hooks}",
-  "**/.git/{modules,worktrees}/**/{config,config.worktree,commondir,hooks}",
-];
+export const GIT_CONTROL_FILES = ["**/.git", "**/.git/modules/**", "**/.git/worktrees/*"].flatMap((folder) =>
+  ["config", "config.worktree", "commondir", "hooks"].map((name) => `${folder}/${name}`),
+);
 
 /** Names that govern when they are not folders, because they then say where the real folder is. */
 export const GOVERNING_POINTERS = [
   ".git",
   ".vscode",
-  "**/.git/{modules,worktrees}",
-  "**/.git/{modules,worktrees}/*",
+  "**/.git/modules",
+  "**/.git/modules/*",
+  "**/.git/worktrees",
+  "**/.git/worktrees/*",
 ];

@@ -42,6 +42,7 @@ export class FileRules {
   readonly #secret = new PathMatcher(builtIn(SECRET_FILES, KEY_FILES));
   readonly #public = new PathMatcher(builtIn(PUBLIC_FILES));
   readonly #pointers: PathMatcher;
+  readonly #mayBeProtected: (path: string) => boolean;
 
   constructor(readonly patterns: FilePatterns) {
     this.#denied = new PathMatcher(patterns.denied);
@@ -54,6 +55,8 @@ export class FileRules {
     // A link named `.github` decides what `.github/workflows` holds.
     const above = this.#governing.fixedAncestors().map((value) => ({ value, source: BUILT_IN, exact: true }));
     this.#pointers = new PathMatcher([...builtIn(GOVERNING_POINTERS), ...above]);
+    const protecting = [this.#denied, this.#secret, this.#readOnly, this.#governing, this.#pointers];
+    this.#mayBeProtected = PathMatcher.sieveFor(...protecting);
   }
 
   with(more: Partial<FilePatterns>): FileRules {
@@ -77,6 +80,7 @@ export class FileRules {
   }
 
   #decide(path: string, isFolder: boolean, reach: "match" | "cover"): Protection | undefined {
+    if (!this.#mayBeProtected(path)) return undefined;
     const denied = this.#denied[reach](path) ?? (isFolder ? undefined : this.#secretRule(path));
     if (denied) return { kind: "denied", rule: denied };
     const readOnly = this.#readOnly[reach](path);

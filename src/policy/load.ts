@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { findConfigFile } from "../base/config/optional-file.ts";
+import { readRemembered } from "../base/config/remembered.ts";
 import type { Layer } from "./policy.ts";
 
 const ADMINISTRATOR_POLICY = "/etc/paddock/policy";
@@ -14,20 +15,24 @@ export interface PolicySources {
 
 /** Reads the layers in order: administrator, user, project, agent, flags. */
 export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
+  const { home } = sources;
   const layers = [
-    await readLayer(findConfigFile(ADMINISTRATOR_POLICY), true),
-    await readLayer(findConfigFile(join(sources.home, "policy")), true),
-    await readLayer(findConfigFile(join(sources.projectRoot, ".paddock", "policy")), false),
+    await readLayer(home, findConfigFile(ADMINISTRATOR_POLICY), true),
+    await readLayer(home, findConfigFile(join(home, "policy")), true),
+    await readLayer(home, findConfigFile(join(sources.projectRoot, ".paddock", "policy")), false),
     sources.agent,
   ];
-  for (const file of sources.files) layers.push(await readLayer(file, true));
+  for (const file of sources.files) layers.push(await readLayer(home, file, true));
   return layers.filter((layer) => layer !== undefined);
 }
 
-async function readLayer(file: string | undefined, standing: boolean): Promise<Layer | undefined> {
+async function readLayer(
+  home: string,
+  file: string | undefined,
+  standing: boolean,
+): Promise<Layer | undefined> {
   if (file === undefined) return undefined;
-  const { readConfigFile } = await import("../base/config/read.ts");
-  const { policySchema } = await import("./schema.ts");
-  const { value, placeOf } = readConfigFile(file, policySchema);
+  const loadSchema = async () => (await import("./schema.ts")).policySchema;
+  const { value, placeOf } = await readRemembered(home, "policy", file, loadSchema);
   return { rules: value, standing, placeOf };
 }

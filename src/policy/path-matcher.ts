@@ -38,8 +38,10 @@ function toGlob(pattern: string): string {
   return isAnchored(pattern) ? glob : `**/${glob}`;
 }
 
-/** Compiles on first use: most runs never need most patterns. */
+/** Compiling is slow, so a plain name does without, and any other pattern waits until it is needed. */
 function lazyGlob(glob: string): (path: string) => boolean {
+  const name = glob.slice("**/".length).toLowerCase();
+  if (glob.startsWith("**/") && !isGlob(name)) return (path) => `/${path.toLowerCase()}`.endsWith(`/${name}`);
   let regExp: RegExp | undefined;
   return (path) => {
     regExp ??= globToRegExp(glob);
@@ -54,12 +56,16 @@ function requiredText(glob: string): string {
   return pieces.toSorted((a, b) => b.length - a.length)[0] ?? "";
 }
 
+interface GlobRule {
+  rule: PathRule;
+  required: string;
+  test(path: string): boolean;
+}
+
 /** Matches relative paths against rules, ignoring case so that a case-blind disk offers no second spelling. */
 export class PathMatcher {
   readonly #exact = new Map<string, PathRule>();
-  readonly #globs: Array<{ rule: PathRule; required: string; test(path: string): boolean }> = [];
-  /** Turns nearly every path of a large project away in one test. */
-  readonly #filter: RegExp;
+  readonly #globs: GlobRule[] = [];
 
   constructor(rules: readonly PathRule[]) {
     for (const rule of rules) {
@@ -69,17 +75,23 @@ export class PathMatcher {
       if (!rule.exact && isGlob(glob))
         this.#globs.push({ rule, required: requiredText(glob), test: lazyGlob(glob) });
     }
-    const texts = this.#globs.map(({ required }) => required.replace(/[^\w/]/g, "\\$&"));
-    this.#filter = new RegExp(texts.length > 0 ? texts.join("|") : "(?!)");
+  }
+
+  /** A quick test that turns away nearly every path that none of the matchers would match. */
+  static sieveFor(...matchers: PathMatcher[]): (path: string) => boolean {
+    const texts = matchers.flatMap((matcher) => [
+      ...matcher.#exact.keys(),
+      ...matcher.#globs.map(({ required }) => required),
+    ]);
+    const sieve = new RegExp([...new Set(texts)].map((text) => text.replace(/[^\w/]/g, "\\$&")).join("|"));
+    return (path) => sieve.test(path.toLowerCase());
   }
 
   /** The rule that names this very path. */
   match(path: string): PathRule | undefined {
-    if (this.#exact.size === 0 && this.#globs.length === 0) return undefined;
     const lowerCase = path.toLowerCase();
-    const exact = this.#exact.get(lowerCase);
-    if (exact || !this.#filter.test(lowerCase)) return exact;
-    return this.#globs.find(({ required, test }) => lowerCase.includes(required) && test(path))?.rule;
+    const matches = ({ required, test }: GlobRule) => lowerCase.includes(required) && test(path);
+    return this.#exact.get(lowerCase) ?? this.#globs.find(matches)?.rule;
   }
 
   /** The rule that names this path or a folder above it. */

@@ -25,11 +25,12 @@ export function readOnly(path: string, source = path): Mount {
 export interface SandboxSpec {
   mounts: readonly Mount[];
   cwd: string;
-  /** A fixed shell script of Paddock's own, run inside before the command. Its failure is ignored. */
-  setup?: string;
   /** The whole environment of the first process. */
   env: Readonly<Record<string, string>>;
 }
+
+/** Gives a command of Paddock's own that readies a workspace, if one is needed. It runs before any other, and may fail. */
+export type Setup = () => Promise<{ argv: string[]; stdin: string } | undefined>;
 
 export interface SandboxProcess {
   /** For its standard streams. */

@@ -1,18 +1,22 @@
 import { text } from "node:stream/consumers";
-import type { Backend, Mount } from "./backend.ts";
+import type { Backend, Mount, SandboxSpec } from "./backend.ts";
 import { systemMounts } from "./view/system.ts";
 
-/** Runs one of Paddock's own fixed commands in a bare sandbox, and returns its stdout. */
+/** Runs one of Paddock's own commands in a sandbox of its own, and returns its stdout. */
 export async function runOnce(
   backend: Backend,
-  mounts: Mount[],
+  spec: SandboxSpec,
   argv: string[],
   stdin = "",
 ): Promise<string> {
-  const spec = { mounts: [...systemMounts(), ...mounts], cwd: "/", env: { PATH: "/usr/bin:/bin" } };
   const { child, exited } = await backend.start(spec, argv, "pipe");
   child.stdin?.on("error", () => {}).end(stdin);
   const [output, code] = await Promise.all([child.stdout ? text(child.stdout) : "", exited]);
   if (code !== 0) throw new Error(`${argv[0]} exited with ${code} in the sandbox`);
   return output;
+}
+
+/** A sandbox with only the system and these mounts. */
+export function bareSpec(...mounts: Mount[]): SandboxSpec {
+  return { mounts: [...systemMounts(), ...mounts], cwd: "/", env: { PATH: "/usr/bin:/bin" } };
 }

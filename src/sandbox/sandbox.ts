@@ -2,7 +2,7 @@ import { PaddockError } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import { findProgram, SYSTEM_PATH } from "../base/programs.ts";
-import { type Backend, readOnly, type SandboxProcess, type SandboxSpec } from "./backend.ts";
+import { type Backend, readOnly, type SandboxProcess, type SandboxSpec, type Setup } from "./backend.ts";
 import { lineReader } from "./lines.ts";
 import { type Answer, answers, guestMessage, type Operation, type Requests } from "./protocol.ts";
 
@@ -40,6 +40,8 @@ interface Waiting {
 export class Sandbox {
   readonly shell = findProgram("bash", SYSTEM_PATH) ?? "/bin/sh";
   readonly #waiting = new Map<number, Waiting>();
+  #setup: Setup | undefined;
+  #ready: Promise<unknown> | undefined;
   #lastId = 0;
   #failure: Error | undefined;
 
@@ -61,7 +63,7 @@ export class Sandbox {
     guest.exited.then((code) => this.#fail(`ended with code ${code} ${lastWords}`.trim()));
   }
 
-  static async start(backend: Backend, spec: SandboxSpec): Promise<Sandbox> {
+  static async start(backend: Backend, spec: SandboxSpec, setup?: Setup): Promise<Sandbox> {
     const isolated = backend.strength !== "none";
     const onHost = {
       guest: builtFile("guest.cjs"),
@@ -84,10 +86,26 @@ export class Sandbox {
     const env = { ...spec.env, ...UNATTENDED, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };
     // A guest that fails to start fails every later request too, so its start need not be waited for.
     sandbox.request("start", { cwd: spec.cwd, env, isolated }).catch(() => {});
+    sandbox.#setup = setup;
     return sandbox;
   }
 
   async request<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
+    if (op === "run" || op === "background") {
+      // Put off until a command needs it, since it is slow in a large project.
+      this.#ready ??= this.#runSetup();
+      await this.#ready;
+    }
+    return this.#send(op, input);
+  }
+
+  async #runSetup(): Promise<void> {
+    const command = await this.#setup?.();
+    if (!command) return;
+    await this.#send("run", { ...command, timeoutMs: ANSWER_TIMEOUT_MS, outputBytesMax: 0 }).catch(() => {});
+  }
+
+  async #send<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
     const timeoutMs = ANSWER_TIMEOUT_MS + ("timeoutMs" in input ? input.timeoutMs : 0);

@@ -1,5 +1,5 @@
 import type { EventLog } from "../events/event-log.ts";
-import type { Backend, SandboxSpec } from "../sandbox/backend.ts";
+import type { Backend, SandboxSpec, Setup } from "../sandbox/backend.ts";
 import type { Survey } from "../workspace/survey.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -22,5 +22,5 @@ export interface PlacementParts {
 }
 
 export type Launch = <Started>(
-  start: (backend: Backend, spec: SandboxSpec) => Promise<Started>,
+  start: (backend: Backend, spec: SandboxSpec, setup?: Setup) => Promise<Started>,
 ) => Promise<Started>;

@@ -68,7 +68,9 @@ export class StagedPlacement implements Placement {
     try {
       const workspace = turn.workspace(survey);
       const freeze: Mount[] = this.choice.readOnly ? [{ kind: "freeze", target: survey.project.root }] : [];
-      const started = await start({ ...workspace, mounts: [...workspace.mounts, ...freeze] });
+      // With no sandbox, git in a linked worktree would write to the user's real index.
+      const setup = backend.strength === "none" ? undefined : workspace.setup;
+      const started = await start({ setup, mounts: [...workspace.mounts, ...freeze] });
       if (!this.choice.readOnly) turn.keepOriginals(survey);
       this.#turn = turn;
       return started;

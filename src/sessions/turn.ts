@@ -121,7 +121,7 @@ function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
     signal,
     launch: (start) =>
       placement.open(({ mounts, setup }) =>
-        start(backend, { mounts: [...view.mounts, ...mounts], setup, cwd, env }),
+        start(backend, { mounts: [...view.mounts, ...mounts], cwd, env }, setup),
       ),
   };
 }

@@ -1,5 +1,4 @@
-import { closeSync, existsSync, openSync } from "node:fs";
-import type { DatabaseSync, StatementSync } from "@photostructure/sqlite";
+import { closeSync, existsSync, openSync, statSync } from "node:fs";
 import {
   CompiledQuery,
   type DatabaseConnection,
@@ -11,27 +10,37 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { errorMessage } from "../base/errors.ts";
-import { requireInstalled } from "../base/installation.ts";
-
-type Database = InstanceType<typeof DatabaseSync>;
-type Statement = InstanceType<typeof StatementSync>;
+import { connect, type Database, type Statement } from "./sqlite-module.ts";
 
 const BUSY_TIMEOUT_MS = 15_000;
+const BIG_LOG_BYTES = 512 * 1024;
 
 function openDatabase(file: string): Database {
-  // Before Node 24 the built-in module is missing or prints a warning; the stand-in has the same interface.
-  const hasBuiltIn = Number.parseInt(process.versions.node, 10) >= 24;
-  const sqlite: { DatabaseSync: typeof DatabaseSync } = requireInstalled(
-    hasBuiltIn ? "node:sqlite" : "@photostructure/sqlite",
-  );
   // SQLite gives its other files the mode of this one. Closing a descriptor drops the process's locks on
   // the file, so an existing one is left alone.
   if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-  const database = new sqlite.DatabaseSync(file);
+  const database = connect(file, { readOnly: false });
   database.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
   useWriteAheadLog(database);
   database.exec("pragma synchronous = normal; pragma foreign_keys = on");
   return database;
+}
+
+/**
+ * The last connection to close folds the write-ahead log into the database and deletes it, and the next
+ * process makes a new one: four syncs that would dominate a short command. A read-only connection cannot
+ * do that, so one is made to be the last, unless the log has grown.
+ */
+function closeDatabase(database: Database, file: string): void {
+  let reader: Database | undefined;
+  try {
+    if (statSync(`${file}-wal`).size < BIG_LOG_BYTES) reader = connect(file, { readOnly: true });
+    reader?.exec("pragma user_version");
+  } catch {
+    // Then the log is folded in, as usual.
+  }
+  database.close();
+  reader?.close();
 }
 
 /** The switch ignores the busy timeout, so processes that create the store together must retry. */
@@ -70,7 +79,7 @@ class SqliteDriver implements Driver {
   readonly #waiting: Array<() => void> = [];
   #busy = false;
 
-  constructor(file: string) {
+  constructor(private readonly file: string) {
     this.#connection = new SqliteConnection(openDatabase(file));
   }
 
@@ -103,7 +112,7 @@ class SqliteDriver implements Driver {
   }
 
   async destroy(): Promise<void> {
-    this.#connection.database.close();
+    closeDatabase(this.#connection.database, this.file);
   }
 }
 

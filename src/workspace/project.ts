@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { fingerprint } from "../base/ids.ts";
 import { isWithin, resolveLinks } from "../base/paths.ts";
 
 export interface Project {
@@ -44,11 +45,4 @@ export function requireWorkable(host: Host, project: Project): void {
     `${project.root} is not a project: the sandbox would see everything in it.`,
     "Change to the project's own folder and try again.",
   );
-}
-
-/** 64-bit FNV-1a. It only tells the user's own folders apart, and `node:crypto` is slow to load. */
-function fingerprint(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return hash.toString(16).padStart(16, "0");
 }

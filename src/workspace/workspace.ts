@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { Mount } from "../sandbox/backend.ts";
+import type { Mount, Setup } from "../sandbox/backend.ts";
 import type { Found } from "./scan.ts";
 
 /** The project as one sandbox is given it. */
 export interface Workspace {
   mounts: Mount[];
-  setup?: string;
+  setup?: Setup;
 }
 
 /** Masks for denied paths. A link cannot be mounted over; the scan has denied what it points to. */

@@ -110,3 +110,13 @@ test("a policy that cannot be read refuses the run", async () => {
   expectProblem(await world.sh("touch ran"), 125, "policy.yaml: no such file");
   expect(world.has("ran")).toBe(false);
 });
+
+test("an edit to a policy counts at once, and a rule's place is the same on every read", async () => {
+  const world = new World({ "a.txt": "a", "b.txt": "b" }, { policy: "files: { deny: [a.txt] }" });
+  expect((await world.sh("cat a.txt b.txt")).stdout).toBe("b");
+  world.setPolicy("files: { deny: [b.txt] }");
+  expect((await world.sh("cat a.txt b.txt")).stdout).toBe("a");
+
+  world.setPolicy("tools:\n  deny:\n    - grep\n    - shell");
+  for (let read = 0; read < 2; read++) expectProblem(await world.sh("true"), 125, "policy.yaml:4");
+});

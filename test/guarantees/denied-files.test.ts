@@ -277,6 +277,10 @@ describe("the policy's file rules", () => {
       Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`dump/${index}/empty.txt`, ""])),
     );
     expect((await world.sh("grep -rhs . .", ["--staged"])).stdout).toBe("fine\n");
+    // The layer of masks is kept for the next turn, which must not use it for another set of files.
+    expect((await world.sh("grep -rhs . .", ["--staged"])).stdout).toBe("fine\n");
+    world.write({ "dump/0/late.raw": SECRET });
+    expect((await world.sh("grep -rhs . .", ["--staged"])).stdout).toBe("fine\n");
     const inPlace = await world.sh("grep -rhs . .");
     expect(inPlace).toMatchObject({
       code: 125,

@@ -1,5 +1,15 @@
 import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
-import { type Document, type ErrorCode, isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
 import { errorMessage } from "../errors.ts";
 import { badFile, placeOf } from "./source-text.ts";
 
@@ -8,6 +18,7 @@ export type KeyPath = readonly PropertyKey[];
 /** A parsed YAML or JSON file that still knows where each of its values was written. */
 export class SourceDocument {
   readonly #document: Document;
+  readonly #lines = new LineCounter();
 
   constructor(
     readonly file: string,
@@ -15,7 +26,12 @@ export class SourceDocument {
   ) {
     // JSON is read as YAML once its comments are blanked, so that one set of rules covers both.
     const source = /\.jsonc?$/i.test(file) ? this.#withoutComments() : text;
-    this.#document = parseDocument(source, { merge: true, prettyErrors: false, logLevel: "silent" });
+    this.#document = parseDocument(source, {
+      merge: true,
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      logLevel: "silent",
+    });
     const problem = this.#document.errors[0];
     if (problem) {
       const [offset] = problem.pos;
@@ -66,7 +82,7 @@ export class SourceDocument {
       if (!isNode(marker)) break;
       offset = marker.range?.[0] ?? offset;
     }
-    return placeOf(this.file, this.text, offset).replace(/:\d+$/, "");
+    return `${this.file}:${this.#lines.linePos(offset).line}`;
   }
 
   #withoutComments(): string {

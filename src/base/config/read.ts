@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { type KeyPath, SourceDocument } from "./document.ts";
-import { badFile, readSourceText } from "./source-text.ts";
+import { badFile, readBounded, sourceText } from "./source-text.ts";
 
 export interface ConfigFile<T> {
   value: T;
@@ -17,7 +17,15 @@ export function readConfigFile<Schema extends z.ZodType>(
   schema: Schema,
   bytesMax: number = LIMITS.configFileBytes,
 ): ConfigFile<z.output<Schema>> {
-  const document = parseSource(file, readSourceText(file, bytesMax));
+  return parseConfigFile(file, readBounded(file, bytesMax), schema);
+}
+
+export function parseConfigFile<Schema extends z.ZodType>(
+  file: string,
+  bytes: Buffer,
+  schema: Schema,
+): ConfigFile<z.output<Schema>> {
+  const document = parseSource(file, sourceText(file, bytes));
   const value = document.value();
   for (;;) {
     const result = schema.safeParse(value, { reportInput: true });

@@ -15,8 +15,7 @@ export function placeOf(file: string, text: string, offset: number): string {
 }
 
 /** A user's file as clean text, whatever its encoding and line endings. */
-export function readSourceText(file: string, bytesMax: number): string {
-  const bytes = readBounded(file, bytesMax);
+export function sourceText(file: string, bytes: Buffer): string {
   const text = decodeText(bytes)
     .replace(/\r\n?/g, "\n")
     // The end-of-file mark that some Windows tools append.
@@ -33,7 +32,7 @@ export function readSourceText(file: string, bytesMax: number): string {
   return text;
 }
 
-function readBounded(file: string, bytesMax: number): Buffer {
+export function readBounded(file: string, bytesMax: number): Buffer {
   let descriptor: number;
   try {
     // Without O_NONBLOCK, opening a named pipe would wait for ever.

@@ -5,7 +5,7 @@ import { resolveLinks } from "../../base/paths.ts";
 import { findProgram, pathFolders, runProgram } from "../../base/programs.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import { shellWord } from "../../base/wording.ts";
-import { runOnce } from "../run-once.ts";
+import { bareSpec, runOnce } from "../run-once.ts";
 import { bubblewrap, findBubblewrap, toolsPrefix } from "./bubblewrap.ts";
 import { APPARMOR_SETTING, kernelSetting } from "./refusals.ts";
 
@@ -44,7 +44,7 @@ export class Installer {
     if (!(await this.#hasOverlays())) this.#fromCondaForge();
     const program = findBubblewrap(this.host, this.projectRoot);
     if (!program || kernelSetting(APPARMOR_SETTING) !== "1") return;
-    await runOnce(bubblewrap(this.host, this.projectRoot), [], ["true"]).catch(() =>
+    await runOnce(bubblewrap(this.host, this.projectRoot), bareSpec(), ["true"]).catch(() =>
       this.#allowInAppArmor(program),
     );
   }

@@ -16,12 +16,11 @@ const START_TIMEOUT_MS = 60_000;
  * `--die-with-parent` is not armed for the first few milliseconds, so the command waits for a go-ahead that
  * a dead Paddock cannot give. It also gets its own stderr, which keeps bubblewrap's complaints apart.
  */
-function launcher(spec: SandboxSpec, stdio: "pipe" | "inherit"): string[] {
+function launcher(stdio: "pipe" | "inherit"): string[] {
   const stderr = stdio === "inherit" ? `2>&${FD.commandStderr} ` : "";
   const handshake = `echo >&${FD.handshake} && read -r _ <&${FD.handshake} || exit 125`;
   const closeChannels = `exec ${stderr}${FD.handshake}>&- ${FD.commandStderr}>&-`;
-  const setup = spec.setup ? [`(${spec.setup}) </dev/null >/dev/null 2>&1`] : [];
-  return ["/bin/sh", "-c", [handshake, closeChannels, ...setup, 'exec "$@"'].join("; "), "paddock"];
+  return ["/bin/sh", "-c", `${handshake}; ${closeChannels}; exec "$@"`, "paddock"];
 }
 
 function channel(child: ChildProcess, fd: number): Duplex {
@@ -42,7 +41,7 @@ export async function launch(
   const commandStderr = stdio === "inherit" ? STDERR : "ignore";
   const child = spawn(
     program,
-    ["--args", feed(`${options.join("\0")}\0`), "--", ...launcher(spec, stdio), ...argv],
+    ["--args", feed(`${options.join("\0")}\0`), "--", ...launcher(stdio), ...argv],
     {
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},

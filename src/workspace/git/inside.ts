@@ -1,16 +1,14 @@
 import { join } from "node:path";
-import { isWithin } from "../../base/paths.ts";
+import { ancestorsOf, isWithin } from "../../base/paths.ts";
 import { type Mount, readOnly } from "../../sandbox/backend.ts";
 import { exists } from "../../sandbox/view/system.ts";
 import type { Survey } from "../survey.ts";
-import type { Workspace } from "../workspace.ts";
 import { readSmallFile } from "./repository.ts";
 
 /** The user's settings that make git behave as they expect, and that can run nothing. */
 const CARRIED_KEYS = ["user.name", "user.email", "init.defaultBranch", "core.autocrlf", "core.eol"];
 const CONFIG_PLACE = "/etc/gitconfig";
 const IGNORE_PLACE = "/etc/gitignore";
-const MASKED_LIST_PLACE = "/run/paddock/masked";
 const CERTIFICATE_PLACE = "/etc/git-ca.pem";
 
 export const GIT_ENVIRONMENT = { GIT_CONFIG_SYSTEM: CONFIG_PLACE };
@@ -42,18 +40,14 @@ export function gitSettingMounts({ git }: Survey, unseen: readonly string[]): Mo
 }
 
 /** Tells the staged index not to look for tracked files that are masked, so git sees no deletion to commit. */
-export function skipMasked(root: string, trackedAndMasked: readonly string[]): Workspace {
-  if (trackedAndMasked.length === 0) return { mounts: [] };
-  return {
-    mounts: [
-      {
-        kind: "text",
-        target: MASKED_LIST_PLACE,
-        content: trackedAndMasked.map((path) => `${root}/${path}\0`).join(""),
-      },
-    ],
-    setup: `git update-index -z --skip-worktree --stdin <${MASKED_LIST_PLACE}`,
-  };
+export function skipMaskedCommand({ project, scan }: Survey, tracked: Iterable<string>) {
+  const masked = new Set(scan.denied.map(({ path }) => path));
+  const isMasked = (path: string) =>
+    masked.has(path) || ancestorsOf(path).some((folder) => masked.has(folder));
+  const paths = [...tracked].filter(isMasked);
+  if (paths.length === 0) return undefined;
+  const argv = ["git", "-C", project.root, "update-index", "-z", "--skip-worktree", "--stdin"];
+  return { argv, stdin: `${paths.join("\0")}\0` };
 }
 
 /** The repository of a linked worktree or a submodule lies outside the project. It is never changed. */

@@ -2,12 +2,14 @@ import { lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../base/errors.ts";
 import { ancestorsOf } from "../../base/paths.ts";
-import { runSystemProgram } from "../../base/programs.ts";
+import { runProgram, systemProgram } from "../../base/programs.ts";
 import { unlockFolders } from "../../base/state-files.ts";
 import { type Mount, readOnly } from "../../sandbox/backend.ts";
+import type { Project } from "../project.ts";
 import type { Found, Scan } from "../scan.ts";
 import { hasLossyName, listFiles } from "../walk.ts";
 import { clearWay, type Layer, makeTree } from "./layer.ts";
+import { MANY_FILES, removeInBackground } from "./trash.ts";
 
 const PATHS_PER_COPY = 400;
 const COPIES_AT_ONCE = 2;
@@ -19,10 +21,14 @@ export class CopyLayer implements Layer {
   readonly tree: string;
   readonly #fingerprintFile: string;
 
+  private readonly root: string;
+  #fileCount = 0;
+
   constructor(
     folder: string,
-    private readonly root: string,
+    private readonly project: Project,
   ) {
+    this.root = project.root;
     this.tree = join(folder, "copy");
     this.#fingerprintFile = join(folder, "fingerprints.json");
   }
@@ -73,12 +79,17 @@ export class CopyLayer implements Layer {
 
   async touched(): Promise<string[]> {
     const unseen = new Map<string, string>(JSON.parse(readFileSync(this.#fingerprintFile, "utf8")));
+    this.#fileCount = unseen.size;
     const written = listFiles(this.tree).filter((path) => {
       const before = unseen.get(path);
       unseen.delete(path);
       return before !== this.#fingerprint(path);
     });
     return [...written, ...unseen.keys()];
+  }
+
+  release(): void {
+    if (this.#fileCount >= MANY_FILES) removeInBackground(this.project, this.tree);
   }
 
   /** Unlike the modification time, a process cannot set the change time back. */
@@ -89,7 +100,7 @@ export class CopyLayer implements Layer {
 
   async #copy(folder: string, paths: string[]): Promise<void> {
     const args = [...CP_FLAGS, "--target-directory", join(this.tree, folder), "--", ...paths];
-    await runSystemProgram("cp", args, { cwd: this.root }).catch((error) => {
+    await runProgram(systemProgram("cp"), args, { cwd: this.root }).catch((error) => {
       // A file that the user cannot read, or that has just been removed, is simply not in the copy.
       const isHarmless = (line: string) => /cannot (open|stat) .*(Permission denied|No such file)/.test(line);
       const fault = errorMessage(error)

@@ -19,6 +19,8 @@ export interface Layer {
   mounts(scan: Scan, readOnly: readonly Found[]): Mount[];
   /** Every file and link that may differ from the project's, deleted ones too. */
   touched(): Promise<string[]>;
+  /** Takes what would be slow to delete out of the turn's folder. */
+  release(): void;
 }
 
 /** Makes room in a tree for `path`: real folders above it, with the project's modes, and nothing at it. */

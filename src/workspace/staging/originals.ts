@@ -20,6 +20,7 @@ const GIT_EXECUTABLE_MODE = "100755";
  * tracked ones, and the rest are copied aside, within a limit, while the model thinks.
  */
 export class Originals {
+  #listing: Promise<void> | undefined;
   #existed: Set<string> | undefined;
   #tracked: Map<string, { mode: string; object: string }> | undefined;
   #dirty: Set<string> | undefined;
@@ -31,18 +32,26 @@ export class Originals {
     private readonly git: string | undefined,
   ) {}
 
-  /** Lists what exists and what git tracks. This much is needed before anything can be written. */
-  async begin({ scan, repository, git: settings }: Survey): Promise<void> {
+  /** Lists what exists. This much is needed before anything can be written. */
+  begin({ scan }: Survey): void {
     writeFileSync(join(this.folder, "files"), scan.files.join("\0"));
-    if (!repository || !this.git) return;
-    borrowRepository(join(this.folder, "git"), repository, settings);
-    await this.#saveList("tracked", ["--stage"]);
+  }
+
+  /** Lists what git tracks, once. */
+  listTracked({ repository, git: settings }: Survey): Promise<unknown> {
+    this.#listing ??= (async () => {
+      if (!repository) return;
+      borrowRepository(join(this.folder, "git"), repository, settings);
+      await this.#saveList("tracked", ["--stage"]);
+    })();
+    return this.#listing;
   }
 
   /** Best effort: without it a file that both sides changed is still a conflict, only harder to merge. */
   async keep(survey: Survey, stop: AbortSignal): Promise<void> {
+    await this.listTracked(survey);
     const dirtyFlags = ["--modified", "--others", "--exclude-standard"];
-    const isListed = survey.repository && (await this.#saveList("dirty", dirtyFlags).catch(() => false));
+    const isListed = survey.repository && (await this.#saveList("dirty", dirtyFlags));
     const isOwn = (path: string) => !path.split("/").some((segment) => PACKAGE_FOLDERS.includes(segment));
     let remaining: number = LIMITS.originalFiles;
     for (const path of isListed ? this.#readList("dirty") : survey.scan.files) {

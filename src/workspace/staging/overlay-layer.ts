@@ -1,18 +1,14 @@
-import { linkSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { errorMessage } from "../../base/errors.ts";
-import { isWithin } from "../../base/paths.ts";
-import { runSystemProgram } from "../../base/programs.ts";
+import { lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ancestorsOf } from "../../base/paths.ts";
 import { type Backend, type Mount, readOnly } from "../../sandbox/backend.ts";
-import { OverlayError } from "../../sandbox/bubblewrap/refusals.ts";
-import { runOnce } from "../../sandbox/run-once.ts";
+import { bareSpec, runOnce } from "../../sandbox/run-once.ts";
 import { statWithoutLinks } from "../no-follow.ts";
+import type { Project } from "../project.ts";
 import type { Found, Scan } from "../scan.ts";
 import { hasLossyName, listFiles } from "../walk.ts";
-import { clearWay, type Layer, makeTree } from "./layer.ts";
-
-/** Well under the 65,000 hard links that ext4 allows a file. */
-const LINKS_PER_WHITEOUT = 30_000;
+import { type Layer, makeTree } from "./layer.ts";
+import { MaskLayer, Whiteouts } from "./masks.ts";
 
 /** Prints 1 or 0 for each path on stdin, as it exists in the view or not. */
 const PROBE = [
@@ -30,47 +26,53 @@ const PROBE = [
  */
 export class OverlayLayer implements Layer {
   readonly tree: string;
-  readonly #masks: string;
-  #whiteouts = 0;
+  private readonly root: string;
+  readonly #whiteouts: Whiteouts;
+  readonly #masks: MaskLayer;
 
   constructor(
     private readonly folder: string,
-    private readonly root: string,
+    project: Project,
     private readonly backend: () => Backend,
   ) {
+    this.root = project.root;
     this.tree = join(folder, "upper");
-    this.#masks = join(folder, "masks");
+    this.#whiteouts = new Whiteouts(folder);
+    this.#masks = new MaskLayer(join(folder, "masks"), project);
   }
 
   async create(scan: Scan): Promise<void> {
     makeTree(this.tree, this.root);
     mkdirSync(join(this.folder, "work"));
-    makeTree(this.#masks, this.root);
-    let lastFolder = ".";
-    for (const { path } of scan.denied) {
-      if (dirname(path) !== lastFolder) clearWay(this.#masks, path, this.root);
-      lastFolder = dirname(path);
-      await this.#whiteout(join(this.#masks, path));
-    }
+    await this.#masks.create(scan.denied, this.#whiteouts);
   }
 
   markDeleted(path: string): Promise<void> {
-    return this.#whiteout(join(this.tree, path));
+    return this.#whiteouts.place([join(this.tree, path)]);
   }
 
   seal(): void {}
 
+  release(): void {
+    this.#masks.release();
+  }
+
   mounts(scan: Scan, locked: readonly Found[]): Mount[] {
     const upper = { folder: this.tree, work: join(this.folder, "work") };
+    const foldersWithMasks = new Set(
+      locked.length > 0 ? scan.denied.flatMap(({ path }) => ancestorsOf(path)) : [],
+    );
     const lockedMounts = locked.map(({ path }): Mount => {
       const target = join(this.root, path);
       // A plain bind would show the denied files inside it again.
-      const hasMasks = scan.denied.some((found) => isWithin(path, found.path));
-      return hasMasks
-        ? { kind: "overlay", target, layers: [target, join(this.#masks, path)] }
+      return foldersWithMasks.has(path)
+        ? { kind: "overlay", target, layers: [target, join(this.#masks.tree, path)] }
         : readOnly(target);
     });
-    return [{ kind: "overlay", target: this.root, layers: [this.root, this.#masks], upper }, ...lockedMounts];
+    return [
+      { kind: "overlay", target: this.root, layers: [this.root, this.#masks.tree], upper },
+      ...lockedMounts,
+    ];
   }
 
   async touched(): Promise<string[]> {
@@ -108,20 +110,10 @@ export class OverlayLayer implements Layer {
     if (probes.length === 0) return [];
     const view: Mount = { kind: "overlay", target: "/view", layers: [this.root, this.tree] };
     const paths = probes.map(({ path }) => `/view/${path}\0`).join("");
-    const answers = await runOnce(this.backend(), [view], PROBE, paths);
+    const answers = await runOnce(this.backend(), bareSpec(view), PROBE, paths);
     // A file that the host removed just now is absent for another reason.
     const isHidden = (path: string, index: number) =>
       answers[index] === "0" && statWithoutLinks(this.root, path);
     return probes.filter(({ path }, index) => isHidden(path, index)).map(({ folder }) => folder);
-  }
-
-  async #whiteout(path: string): Promise<void> {
-    const original = join(this.folder, `whiteout-${Math.floor(this.#whiteouts / LINKS_PER_WHITEOUT)}`);
-    if (this.#whiteouts++ % LINKS_PER_WHITEOUT === 0) {
-      await runSystemProgram("mknod", ["--", original, "c", "0", "0"]).catch((error) => {
-        throw /not permitted/.test(errorMessage(error)) ? new OverlayError(errorMessage(error)) : error;
-      });
-    }
-    linkSync(original, path);
   }
 }

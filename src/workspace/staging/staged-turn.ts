@@ -6,7 +6,12 @@ import { ancestorsOf, beneath } from "../../base/paths.ts";
 import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
-import { credentialMounts, gitSettingMounts, outsideRepositoryMounts, skipMasked } from "../git/inside.ts";
+import {
+  credentialMounts,
+  gitSettingMounts,
+  outsideRepositoryMounts,
+  skipMaskedCommand,
+} from "../git/inside.ts";
 import { findGit, readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks } from "../no-follow.ts";
 import type { Survey } from "../survey.ts";
@@ -39,7 +44,9 @@ export class StagedTurn {
     const { root } = stage.project;
     const folder = stage.turnFolder;
     this.#layer =
-      record.layer === "overlay" ? new OverlayLayer(folder, root, backend) : new CopyLayer(folder, root);
+      record.layer === "overlay"
+        ? new OverlayLayer(folder, stage.project, backend)
+        : new CopyLayer(folder, stage.project);
     this.#originals = new Originals(folder, root, record.startedAt, findGit(host, root));
   }
 
@@ -56,7 +63,7 @@ export class StagedTurn {
     const turn = new StagedTurn(stage, record, survey.host, () => backend);
     try {
       privateFolder(stage.turnFolder);
-      await turn.#originals.begin(survey);
+      turn.#originals.begin(survey);
       await turn.#layer.create(survey.scan);
       await turn.#restore(stage.read(), survey.scan.rules);
       turn.#layer.seal();
@@ -70,7 +77,7 @@ export class StagedTurn {
 
   /** Where a copy is on the host. With no sandbox to put it at the project's path, commands run there. */
   static copyPath(stage: Stage): string {
-    return new CopyLayer(stage.turnFolder, stage.project.root).tree;
+    return new CopyLayer(stage.turnFolder, stage.project).tree;
   }
 
   /** Collects the work of a turn that was killed, or that ended on a full disk. */
@@ -90,22 +97,20 @@ export class StagedTurn {
     const { scan } = survey;
     const locked = scan.read_only.filter(({ path, type }) => type !== "link" && this.#canMountAt(path));
     const isMountable = ({ target }: Mount) => this.#canMountAt(beneath(root, target) ?? "");
-    const { mounts, setup } = skipMasked(root, this.#trackedAndMasked(survey));
     return {
-      setup,
+      setup: () => this.#skipMasked(survey),
       mounts: [
         ...this.#layer.mounts(scan, locked),
         ...credentialMounts(survey).filter(isMountable),
         ...outsideRepositoryMounts(survey, this.record.layer === "overlay"),
         ...gitSettingMounts(survey, []),
-        ...mounts,
       ],
     };
   }
 
   /** Starts to keep, in the background, what is needed to merge with edits that the user makes meanwhile. */
   keepOriginals(survey: Survey): void {
-    this.#keeping = this.#originals.keep(survey, this.#stopKeeping.signal);
+    this.#keeping = this.#originals.keep(survey, this.#stopKeeping.signal).catch(() => {});
   }
 
   /** Call only when no process of the sandbox is left. If it fails, `recover` can try again. */
@@ -132,6 +137,7 @@ export class StagedTurn {
       );
     }
     rmSync(recordFile(stage), { force: true });
+    this.#layer.release();
     removeTree(stage.turnFolder);
     stage.prune();
   }
@@ -157,12 +163,10 @@ export class StagedTurn {
     }
   }
 
-  #trackedAndMasked({ scan }: Survey): string[] {
-    if (scan.denied.length === 0) return [];
-    const masked = new Set(scan.denied.map(({ path }) => path));
-    const isMasked = (path: string) =>
-      masked.has(path) || ancestorsOf(path).some((folder) => masked.has(folder));
-    return [...this.#originals.tracked.keys()].filter(isMasked);
+  async #skipMasked(survey: Survey) {
+    if (survey.scan.denied.length === 0) return undefined;
+    await this.#originals.listTracked(survey);
+    return skipMaskedCommand(survey, this.#originals.tracked.keys());
   }
 
   /** Bubblewrap would follow a link that the agent left on the way to a mount point. */
