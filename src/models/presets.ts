@@ -6,21 +6,20 @@ import type { ApiName } from "./apis/api.ts";
 export interface Preset {
   api: ApiName;
   keyVariables: string[];
-  baseUrl?(env: Environment): string | undefined;
+  /** Variables that give it another address. */
+  urlVariables?: string[];
+  /** Its address otherwise. Bedrock's and Vertex's follow from their region. */
+  defaultUrl?(env: Environment): string | undefined;
+  /** Adds the version part to an address, where the vendor's convention leaves it out. */
+  withVersion?(url: string): string;
   /** Used when no model is named and this is the first provider with a key. */
   defaultModel?: string;
   /** Its id in the price list. */
   vendor: string;
 }
 
-function compatible(vendor: string, keyVariable: string, baseUrl: string, defaultModel?: string): Preset {
-  return { api: "openai-chat", keyVariables: [keyVariable], baseUrl: () => baseUrl, defaultModel, vendor };
-}
-
-function azureUrl(env: Environment): string | undefined {
-  if (env.AZURE_OPENAI_ENDPOINT)
-    return env.AZURE_OPENAI_ENDPOINT.replace(/(\/openai(\/v1)?)?\/*$/, "/openai/v1");
-  return env.AZURE_RESOURCE_NAME && `https://${env.AZURE_RESOURCE_NAME}.openai.azure.com/openai/v1`;
+function compatible(vendor: string, keyVariable: string, url: string): Preset {
+  return { api: "openai-chat", keyVariables: [keyVariable], defaultUrl: () => url, vendor };
 }
 
 export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
@@ -29,8 +28,9 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     {
       api: "anthropic",
       keyVariables: ["ANTHROPIC_API_KEY"],
-      // By Anthropic's convention this variable leaves the version out.
-      baseUrl: (env) => (env.ANTHROPIC_BASE_URL || "https://api.anthropic.com").replace(/(\/v1)?\/*$/, "/v1"),
+      urlVariables: ["ANTHROPIC_BASE_URL"],
+      defaultUrl: () => "https://api.anthropic.com",
+      withVersion: (url) => url.replace(/(\/v1)?\/*$/, "/v1"),
       defaultModel: "claude-sonnet-5-5",
       vendor: "anthropic",
     },
@@ -40,7 +40,8 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     {
       api: "openai-responses",
       keyVariables: ["OPENAI_API_KEY"],
-      baseUrl: (env) => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
+      urlVariables: ["OPENAI_BASE_URL"],
+      defaultUrl: () => "https://api.openai.com/v1",
       defaultModel: "gpt-5.5",
       vendor: "openai",
     },
@@ -50,11 +51,9 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     {
       api: "google",
       keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
-      baseUrl: (env) =>
-        (env.GOOGLE_GEMINI_BASE_URL || "https://generativelanguage.googleapis.com").replace(
-          /(\/v1beta)?\/*$/,
-          "/v1beta",
-        ),
+      urlVariables: ["GOOGLE_GEMINI_BASE_URL"],
+      defaultUrl: () => "https://generativelanguage.googleapis.com",
+      withVersion: (url) => url.replace(/(\/v1beta)?\/*$/, "/v1beta"),
       defaultModel: "gemini-3.5-flash",
       vendor: "google",
     },
@@ -68,7 +67,9 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     {
       api: "azure",
       keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
-      baseUrl: azureUrl,
+      urlVariables: ["AZURE_OPENAI_ENDPOINT"],
+      defaultUrl: (env) => env.AZURE_RESOURCE_NAME && `https://${env.AZURE_RESOURCE_NAME}.openai.azure.com`,
+      withVersion: (url) => url.replace(/(\/openai(\/v1)?)?\/*$/, "/openai/v1"),
       vendor: "azure",
     },
   ],
@@ -77,7 +78,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     {
       api: "bedrock",
       keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
-      baseUrl: (env) => env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME,
+      urlVariables: ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"],
       vendor: "aws",
     },
   ],

@@ -1,9 +1,9 @@
 import { PaddockError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import type { Environment, Host } from "../base/host.ts";
 import { Secret } from "../base/secret.ts";
 import { suggest } from "../base/wording.ts";
 import type { ApiName } from "./apis/api.ts";
-import { PRESETS } from "./presets.ts";
+import { PRESETS, type Preset } from "./presets.ts";
 import type { ModelSettings, ProviderSettings } from "./settings.ts";
 
 /** Where a model is and how to be let in. */
@@ -11,61 +11,93 @@ export interface Provider {
   name: string;
   api: ApiName;
   baseUrl: string | undefined;
+  /** The variable or config key to change for another address. */
+  addressSource: string;
   key: Secret | undefined;
   /** The variable that the key came from, or should come from. */
   keyVariable: string | undefined;
   /** The user named this server, so it may well need no key. */
   isOwnServer: boolean;
+  /** Whose service this is, by its id in the price list. Only then may it have that vendor's credentials. */
   vendor: string | undefined;
   settings: ProviderSettings;
 }
 
+/** The APIs whose address follows from a region. */
+const REGIONAL_APIS: readonly ApiName[] = ["bedrock", "vertex"];
+
 export function findProvider(name: string, settings: ModelSettings, { env }: Host): Provider {
-  const own = new Map(Object.entries(settings.providers ?? {})).get(name);
-  const named = PRESETS.get(name);
-  if (!own && !named) {
-    const known = [...Object.keys(settings.providers ?? {}), ...PRESETS.keys()];
+  const configured = new Map(Object.entries(settings.providers ?? {}));
+  if (!configured.has(name) && !PRESETS.has(name)) {
+    const known = [...configured.keys(), ...PRESETS.keys()];
     const remedy = `${suggest(name, known)} Others are added under providers in config.yaml.`;
     throw new PaddockError("usage", `There is no provider named "${name}".`, remedy);
   }
-  const api = own?.api ?? named?.api ?? "openai-chat";
-  const ofApi = [...PRESETS.values()].find((preset) => preset.api === api && api !== "openai-chat");
-  // A vendor's key goes only to that vendor, or to a server that the user has given the vendor's name.
-  const preset = named ?? (own?.base_url ? undefined : ofApi);
-  const baseUrl = (own?.base_url ?? preset?.baseUrl?.(env))?.replace(/\/+$/, "") || undefined;
-  if (
-    baseUrl === undefined
-      ? api !== "bedrock" && api !== "vertex"
-      : !/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)
-  ) {
-    const problem = baseUrl === undefined ? "has no address" : "has an address that is no http or https URL";
-    throw new PaddockError(
-      "usage",
-      `The provider "${name}" ${problem}.`,
-      `Set providers.${name}.base_url in config.yaml.`,
-    );
-  }
-
-  const variables = own?.api_key_env ? [own.api_key_env] : (preset?.keyVariables ?? []);
-  const keyVariable = variables.find((variable) => env[variable]?.trim()) ?? variables[0];
-  const key = keyVariable && env[keyVariable]?.trim();
-  if (key && /[^!-~]/.test(key)) {
-    throw new PaddockError(
-      "usage",
-      `${keyVariable} holds spaces or other characters that no key has.`,
-      "Set it again.",
-    );
-  }
-  return {
+  const own = configured.get(name) ?? {};
+  const preset = presetFor(name, own);
+  const provider: Provider = {
     name,
-    api,
-    baseUrl,
-    key: key ? new Secret(key) : undefined,
-    keyVariable,
-    isOwnServer: own?.base_url !== undefined && own.api_key_env === undefined,
-    vendor: (named ?? ofApi)?.vendor,
-    settings: own ?? {},
+    api: own.api ?? preset?.api ?? "openai-chat",
+    ...findAddress(name, own, preset, env),
+    ...findKey(own, preset, env),
+    isOwnServer: own.base_url !== undefined && own.api_key_env === undefined,
+    vendor: preset?.vendor,
+    settings: own,
   };
+  checkAddress(provider);
+  return provider;
+}
+
+/** A vendor's key goes only to that vendor, or to a server that the user has given the vendor's name. */
+function presetFor(name: string, own: ProviderSettings): Preset | undefined {
+  if (PRESETS.has(name)) return PRESETS.get(name);
+  // Chat Completions has many vendors, so it implies none.
+  if (own.base_url !== undefined || own.api === "openai-chat") return undefined;
+  return [...PRESETS.values()].find(({ api }) => api === own.api);
+}
+
+function findAddress(name: string, own: ProviderSettings, preset: Preset | undefined, env: Environment) {
+  const configKey = `providers.${name}.base_url in config.yaml`;
+  if (own.base_url !== undefined || !preset) {
+    return { baseUrl: withoutEndSlash(own.base_url), addressSource: configKey };
+  }
+  const variable = firstSet(preset.urlVariables ?? [], env);
+  const url = variable ? env[variable]?.trim() : preset.defaultUrl?.(env);
+  const versioned = url && preset.withVersion ? preset.withVersion(url) : url;
+  return { baseUrl: withoutEndSlash(versioned), addressSource: variable ?? configKey };
+}
+
+function checkAddress({ name, api, baseUrl, addressSource }: Provider): void {
+  const problem = addressProblem(api, baseUrl);
+  if (problem) throw new PaddockError("usage", `The provider "${name}" ${problem}.`, `Set ${addressSource}.`);
+}
+
+function addressProblem(api: ApiName, url: string | undefined): string | undefined {
+  if (url === undefined) return REGIONAL_APIS.includes(api) ? undefined : "has no address";
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return "has an address that is no http or https URL";
+  // Addresses appear in messages and in the log.
+  const { username, password } = new URL(url);
+  return username || password ? "has an address that holds a password" : undefined;
+}
+
+function findKey(own: ProviderSettings, preset: Preset | undefined, env: Environment) {
+  const variables = own.api_key_env ? [own.api_key_env] : (preset?.keyVariables ?? []);
+  const keyVariable = firstSet(variables, env);
+  if (keyVariable === undefined) return { key: undefined, keyVariable: variables[0] };
+  const key = env[keyVariable]?.trim() ?? "";
+  if (/[^!-~]/.test(key)) {
+    const message = `${keyVariable} holds spaces or other characters that no key has.`;
+    throw new PaddockError("usage", message, "Set it again.");
+  }
+  return { key: new Secret(key), keyVariable };
+}
+
+function firstSet(variables: readonly string[], env: Environment): string | undefined {
+  return variables.find((variable) => env[variable]?.trim());
+}
+
+function withoutEndSlash(url: string | undefined): string | undefined {
+  return url?.replace(/\/+$/, "") || undefined;
 }
 
 export function missingKey(provider: Provider, alternative = ""): PaddockError {
