@@ -3,7 +3,7 @@ import type {
   LanguageModelV3ToolResultPart,
   SharedV3ProviderOptions,
 } from "@ai-sdk/provider";
-import type { ReplyPart, ToolCallPart } from "../events/schema.ts";
+import type { ToolCallPart } from "../events/schema.ts";
 import type { Message, ModelRequest, ToolOutput } from "./model.ts";
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
@@ -17,7 +17,7 @@ const INTERRUPTED: ToolOutput = {
 export function toPrompt(request: ModelRequest, model: string, cacheMark?: SharedV3ProviderOptions) {
   const prompt: LanguageModelV3Message[] = [
     { role: "system", content: request.system },
-    ...request.messages.flatMap((message) => toMessages(message, model)),
+    ...request.messages.flatMap((message, index) => toMessages(message, index, model)),
   ];
   if (cacheMark) {
     // The system prompt, the end of the previous request, which is what gets read, and the end of this one.
@@ -29,38 +29,37 @@ export function toPrompt(request: ModelRequest, model: string, cacheMark?: Share
   return prompt;
 }
 
-function toMessages(message: Message, model: string): LanguageModelV3Message[] {
+function toMessages(message: Message, messageIndex: number, model: string): LanguageModelV3Message[] {
   if (message.role === "user") return [{ role: "user", content: [{ type: "text", text: message.text }] }];
-  const content = message.parts.flatMap((part) => toPart(part, message.model === model));
+  // Reasoning, signatures and call ids go back to the model that made them. Any other might refuse them.
+  const isOwn = message.model === model;
+  const content: AssistantPart[] = [];
+  const results: LanguageModelV3ToolResultPart[] = [];
+  for (const [partIndex, part] of message.parts.entries()) {
+    const providerOptions = isOwn ? part.provider : undefined;
+    if (part.type === "tool_call") {
+      const toolCallId = isOwn ? part.call_id : neutralId(messageIndex, partIndex);
+      const call = { toolCallId, toolName: wireName(part) };
+      const output = toOutput(message.outputs.get(part.call_id) ?? INTERRUPTED);
+      content.push({ type: "tool-call", ...call, input: inputOf(part), providerOptions });
+      results.push({ type: "tool-result", ...call, output });
+      continue;
+    }
+    const isWanted = part.type === "reasoning" ? isOwn : part.text.trim() !== "";
+    if (isWanted) content.push({ type: part.type, text: part.text, providerOptions });
+  }
   if (content.every(({ type }) => type === "reasoning")) return [];
-  const results = message.parts
-    .filter((part) => part.type === "tool_call")
-    .map((call) => toResult(call, message.outputs.get(call.call_id) ?? INTERRUPTED));
   const reply: LanguageModelV3Message = { role: "assistant", content };
   return results.length > 0 ? [reply, { role: "tool", content: results }] : [reply];
 }
 
-/** Reasoning and signatures go back to the model that made them. Any other would refuse them. */
-function toPart(part: ReplyPart, isOwn: boolean): AssistantPart[] {
-  const providerOptions = isOwn ? part.provider : undefined;
-  if (part.type === "tool_call") {
-    return [
-      {
-        type: "tool-call",
-        toolCallId: part.call_id,
-        toolName: wireName(part),
-        input: inputOf(part),
-        providerOptions,
-      },
-    ];
-  }
-  const isWanted = part.type === "reasoning" ? isOwn : part.text.trim() !== "";
-  return isWanted ? [{ type: part.type, text: part.text, providerOptions }] : [];
+/** Unique in the conversation, the same in every request, and nine letters or digits, as the strictest API wants. */
+function neutralId(messageIndex: number, partIndex: number): string {
+  return `c${String(messageIndex).padStart(5, "0")}${String(partIndex).padStart(3, "0")}`;
 }
 
-function toResult(call: ToolCallPart, { text, isError }: ToolOutput): LanguageModelV3ToolResultPart {
-  const output = { type: isError ? ("error-text" as const) : ("text" as const), value: text };
-  return { type: "tool-result", toolCallId: call.call_id, toolName: wireName(call), output };
+function toOutput({ text, isError }: ToolOutput): LanguageModelV3ToolResultPart["output"] {
+  return { type: isError ? "error-text" : "text", value: text };
 }
 
 // Providers refuse a history with a malformed name or arguments, even though their model wrote it.
