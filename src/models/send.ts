@@ -6,7 +6,8 @@ import type {
 import { newId } from "../base/ids.ts";
 import type { ReplyPart } from "../events/schema.ts";
 import type { Connection } from "./apis/api.ts";
-import { BrokenReply, classifyFailure, NotAnApi } from "./failures.ts";
+import { diagnose } from "./diagnose.ts";
+import { BrokenReply, NotAnApi } from "./failures.ts";
 import type { ModelRequest, OnDelta, Reply, Tokens } from "./model.ts";
 import { toPrompt } from "./prompt.ts";
 import type { Provider } from "./provider.ts";
@@ -20,24 +21,29 @@ export interface Target {
 
 /** One streamed request to a provider's package. The SDK's own loop is not needed, and is slow to load. */
 export async function sendTo(target: Target, request: ModelRequest, onDelta: OnDelta, signal: AbortSignal) {
-  const { connection } = target;
-  const tools = request.tools.map((tool) => ({ type: "function" as const, ...tool }));
+  const { name, provider, connection } = target;
+  const tools = request.tools.map((tool) => ({
+    type: "function" as const,
+    ...tool,
+    ...connection.toolOptions,
+  }));
   try {
     const { stream, response } = await connection.model.doStream({
-      prompt: toPrompt(request, target.name, connection.cacheMark),
+      prompt: toPrompt(request, name, connection.cacheMark),
       tools: tools.length > 0 ? tools : undefined,
       maxOutputTokens: target.outputTokensMax ?? connection.outputTokensDefault,
       providerOptions: connection.callOptions?.(request.cacheKey),
+      includeRawChunks: connection.errorIn !== undefined,
       abortSignal: signal,
     });
     if (response?.headers?.["content-type"]?.includes("text/html")) {
       await stream.cancel();
       throw new NotAnApi();
     }
-    return await readReply(stream, onDelta);
+    return await readReply(stream, connection, onDelta);
   } catch (error) {
     signal.throwIfAborted();
-    throw classifyFailure(error, target.name, target.provider);
+    throw diagnose(error, { model: name, provider, credentials: connection.credentials });
   }
 }
 
@@ -45,6 +51,7 @@ type WrittenPart = Extract<ReplyPart, { text: string }>;
 
 async function readReply(
   stream: ReadableStream<LanguageModelV3StreamPart>,
+  { errorIn }: Connection,
   onDelta: OnDelta,
 ): Promise<Reply> {
   const parts: ReplyPart[] = [];
@@ -76,8 +83,8 @@ async function readReply(
         break;
       }
       case "tool-call": {
-        const call_id =
-          !chunk.toolCallId || callIds.has(chunk.toolCallId) ? `call_${newId()}` : chunk.toolCallId;
+        const hasUsableId = chunk.toolCallId && !callIds.has(chunk.toolCallId);
+        const call_id = hasUsableId ? chunk.toolCallId : `call_${newId()}`;
         callIds.add(call_id);
         const provider = mergeProviderData(undefined, chunk.providerMetadata);
         parts.push({ type: "tool_call", call_id, name: chunk.toolName, arguments: chunk.input, provider });
@@ -86,6 +93,11 @@ async function readReply(
       case "finish":
         ending = { finish: finishOf(chunk.finishReason), tokens: tokensOf(chunk.usage) };
         break;
+      case "raw": {
+        const error = errorIn?.(Object(chunk.rawValue));
+        if (error) throw error;
+        break;
+      }
       case "error":
         throw chunk.error;
     }
@@ -105,9 +117,11 @@ function mergeProviderData(known: ReplyPart["provider"], more: Record<string, ob
 
 /** Tool calls run whatever the reason says, since some servers finish them with `stop`. */
 function finishOf({ unified, raw }: LanguageModelV3FinishReason): Reply["finish"] {
-  if (unified === "length") return "length";
+  // The SDK knows neither of the raw reasons here, which are Bedrock's.
+  if (unified === "length" || raw === "model_context_window_exceeded") return "length";
+  if (unified === "error" || raw?.startsWith("malformed_")) throw new BrokenReply(raw);
   if (unified === "content-filter") return "filtered";
-  if (unified === "error" || (unified === "other" && raw === undefined)) throw new BrokenReply(raw);
+  if (unified === "other" && raw === undefined) throw new BrokenReply();
   return "stop";
 }
 

@@ -9,4 +9,6 @@ export const MESSAGES_OPTIONS = {
 /** For the Responses API. Nothing is stored at the provider, so reasoning travels with each request, encrypted. */
 export const RESPONSES_OPTIONS = {
   callOptions: (cacheKey) => ({ openai: { store: false, promptCacheKey: cacheKey } }),
+  // Left unsaid, this API is strict, which makes the model fill in every optional argument.
+  toolOptions: { strict: false },
 } satisfies Partial<Connection>;

@@ -1,44 +1,86 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { createVertex } from "@ai-sdk/google-vertex";
 import { createVertexAnthropic } from "@ai-sdk/google-vertex/anthropic";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { SignInFailed } from "../failures.ts";
 import { httpFetch } from "../http-fetch.ts";
-import { missingKey, type Provider } from "../provider.ts";
+import { keyOrPlaceholder, type Provider } from "../provider.ts";
 import type { Connection } from "./api.ts";
+import { readGoogleCredentials } from "./google-credentials.ts";
 import { MESSAGES_OPTIONS } from "./shared-options.ts";
 
+const GEMINI = {
+  path: "/publishers/google",
+  options: { errorIn: (chunk) => ("error" in chunk ? chunk.error : undefined) } satisfies Partial<Connection>,
+};
+const CLAUDE = { path: "/publishers/anthropic/models", options: MESSAGES_OPTIONS };
+
+type Family = typeof GEMINI | typeof CLAUDE;
+
 export function connect(provider: Provider, modelId: string, host: Host): Connection {
-  const isClaude = modelId.startsWith("claude");
-  const common = { baseURL: provider.baseUrl, fetch: httpFetch };
-  if (provider.key && !isClaude) {
-    return { model: createVertex({ ...common, apiKey: provider.key.reveal() }).languageModel(modelId) };
-  }
-  const { env } = host;
-  const project = provider.settings.project || env.GOOGLE_VERTEX_PROJECT || env.GOOGLE_CLOUD_PROJECT;
-  const location =
-    provider.settings.region || env.GOOGLE_VERTEX_LOCATION || env.GOOGLE_CLOUD_LOCATION || "global";
-  const keyFilename = credentialsFile(provider, host);
-  if (!project) {
-    const remedy = `Set GOOGLE_CLOUD_PROJECT, or providers.${provider.name}.project in config.yaml.`;
-    throw new PaddockError("usage", `The provider "${provider.name}" has no Google Cloud project.`, remedy);
-  }
-  // Given both a file and a project, Google's library has no cause to ask the metadata service.
-  const settings = { ...common, project, location, googleAuthOptions: { keyFilename, projectId: project } };
-  if (isClaude) return { model: createVertexAnthropic(settings).languageModel(modelId), ...MESSAGES_OPTIONS };
-  return { model: createVertex({ ...settings, apiKey: "" }).languageModel(modelId) };
+  const family = modelId.startsWith("claude") ? CLAUDE : GEMINI;
+  // Google takes an API key for Gemini only. Someone else's server never gets the user's Google token.
+  const usesKey = !provider.vendor || (provider.key !== undefined && family === GEMINI);
+  const connection = usesKey
+    ? connectWithKey(provider, family, modelId, host)
+    : connectWithFile(provider, family, modelId, host);
+  return { ...connection, ...family.options };
 }
 
-function credentialsFile(provider: Provider, { env, userHome }: Host): string {
-  const ofGcloud = join(
-    env.CLOUDSDK_CONFIG || join(userHome, ".config/gcloud"),
-    "application_default_credentials.json",
-  );
-  const file = env.GOOGLE_APPLICATION_CREDENTIALS || ofGcloud;
-  if (existsSync(file)) return file;
-  throw missingKey(
-    provider,
-    " (Gemini only), point GOOGLE_APPLICATION_CREDENTIALS at a file, or run `gcloud auth application-default login`",
-  );
+function connectWithKey(provider: Provider, family: Family, modelId: string, host: Host): Connection {
+  const apiKey = keyOrPlaceholder(provider);
+  if (family === GEMINI) {
+    const client = createVertex({ baseURL: modelsUrl(provider, family.path), apiKey, fetch: httpFetch });
+    return { model: client.languageModel(modelId) };
+  }
+  const place = projectSettings(provider, family, host);
+  const client = createVertexAnthropic({ ...place, generateAuthToken: async () => apiKey, fetch: httpFetch });
+  return { model: client.languageModel(modelId) };
+}
+
+function connectWithFile(provider: Provider, family: Family, modelId: string, host: Host): Connection {
+  const { file, credentials } = readGoogleCredentials(provider, host);
+  const place = projectSettings(provider, family, host);
+  let requestsSent = 0;
+  const settings = {
+    ...place,
+    // Given both credentials and a project, Google's library has no cause to ask the metadata service.
+    googleAuthOptions: { credentials, projectId: place.project },
+    // The empty key stops the SDK from looking for one in the environment.
+    apiKey: "",
+    fetch: ((input, init) => {
+      requestsSent++;
+      return httpFetch(input, init);
+    }) satisfies typeof httpFetch,
+  };
+  const create = family === CLAUDE ? createVertexAnthropic : createVertex;
+  const model = create(settings).languageModel(modelId);
+  const doStream: Connection["model"]["doStream"] = async (options) => {
+    const sentBefore = requestsSent;
+    try {
+      return await model.doStream(options);
+    } catch (error) {
+      // Google's library throws plain errors, which only their timing tells from the model's.
+      throw requestsSent === sentBefore ? new SignInFailed(error) : error;
+    }
+  };
+  return { model: { doStream }, credentials: file };
+}
+
+function projectSettings(provider: Provider, family: Family, { env }: Host) {
+  const { settings, name } = provider;
+  const project = settings.project || env.GOOGLE_VERTEX_PROJECT || env.GOOGLE_CLOUD_PROJECT;
+  if (!project) {
+    const remedy = `Set GOOGLE_CLOUD_PROJECT, or providers.${name}.project in config.yaml.`;
+    throw new PaddockError("usage", `The provider "${name}" has no Google Cloud project.`, remedy);
+  }
+  const location = settings.region || env.GOOGLE_VERTEX_LOCATION || env.GOOGLE_CLOUD_LOCATION || "global";
+  const baseURL = modelsUrl(provider, `/projects/${project}/locations/${location}${family.path}`);
+  return { project, location, baseURL };
+}
+
+/** `base_url` ends at the version, as for every API, but the SDK wants it to go on to the publisher. */
+function modelsUrl({ baseUrl }: Provider, path: string): string | undefined {
+  if (baseUrl === undefined || baseUrl.includes("/publishers/")) return baseUrl;
+  return baseUrl + path;
 }
