@@ -48,8 +48,8 @@ async function buildChunks() {
     });
     // The loader reads Latin-1, which is faster; esbuild leaves regular expressions and comments unescaped.
     const ascii = code.replace(/[^\0-\x7f]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
-    const source = `(function(require,module,__filename,__dirname){${ascii}\n})`;
-    chunks.push({ path: join(output, "chunks", basename(file.path)), source });
+    const source = `(function(require,module,__dirname){${ascii}\n})`;
+    chunks.push({ name: `./${basename(file.path)}`, source });
   }
   return { chunks, inputs: Object.keys(metafile.inputs) };
 }
@@ -60,6 +60,20 @@ function bytecodeOf(source) {
   const script = new Script(source);
   setFlagsFromString("--lazy");
   return script.createCachedData();
+}
+
+/** One file for all chunks, since a command loads some thirty of them. */
+function archiveOf(chunks) {
+  const pieces = [];
+  const index = {};
+  let position = 0;
+  for (const { name, source } of chunks) {
+    const bytecode = bytecodeOf(source);
+    pieces.push(Buffer.from(source, "latin1"), bytecode);
+    index[name] = [position, source.length, bytecode.length];
+    position += source.length + bytecode.length;
+  }
+  return { archive: Buffer.concat(pieces), index };
 }
 
 function licencesOf(inputs) {
@@ -73,22 +87,19 @@ function licencesOf(inputs) {
 }
 
 try {
-  mkdirSync(join(output, "chunks"), { recursive: true });
+  mkdirSync(output);
+  const { chunks, inputs } = await buildChunks();
+  const { archive, index } = archiveOf(chunks);
   const executable = join(output, "paddock.cjs");
-  const [{ chunks, inputs }] = await Promise.all([
-    buildChunks(),
-    build({ ...common, entryPoints: ["src/sandbox/guest/main.ts"], outfile: join(output, "guest.cjs") }),
-    build({
-      ...common,
-      entryPoints: ["src/cli/loader.ts"],
-      outfile: executable,
-      banner: { js: "#!/usr/bin/env node" },
-    }),
-  ]);
-  for (const { path, source } of chunks) {
-    writeFileSync(path, source);
-    writeFileSync(`${path}.v8`, bytecodeOf(source));
-  }
+  await build({ ...common, entryPoints: ["src/sandbox/guest/main.ts"], outfile: join(output, "guest.cjs") });
+  await build({
+    ...common,
+    entryPoints: ["src/cli/loader.ts"],
+    outfile: executable,
+    banner: { js: "#!/usr/bin/env node" },
+    define: { PADDOCK_CHUNKS: JSON.stringify(index) },
+  });
+  writeFileSync(join(output, "chunks.bin"), archive);
   writeFileSync(join(output, "THIRD-PARTY-LICENSES.txt"), licencesOf(inputs));
   chmodSync(executable, 0o755);
   rmSync(join(root, "dist"), { recursive: true, force: true });

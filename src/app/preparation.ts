@@ -79,8 +79,11 @@ export async function prepare(
   }
   const backend = options.sandbox ? bubblewrap(host, project.root) : unsandboxed;
   requireSandbox(policy, backend.strength);
-  const survey = await surveyProject(host, project, policy, runFiles);
-  const view = surroundings(survey, policy);
+  // The view is worked out while git answers the survey.
+  const [survey, view] = await Promise.all([
+    surveyProject(host, project, policy, runFiles),
+    Promise.resolve().then(() => surroundings({ host, project, policy })),
+  ]);
   return { policy, backend, env, survey, view: options.sandbox ? view : onHost(view, app) };
 }
 

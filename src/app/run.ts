@@ -67,6 +67,7 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
     const model = await resolveModel(modelName, app.config, app.host);
     const recorder = recorderFor(app, options);
     try {
+      await session?.setStatus("running");
       session ??= await Session.create(app, { project: project.root, kind: "agent", title: options.prompt });
       return await runJob(app, session, { options, agent, model, mode, conversation, prepared }, recorder);
     } finally {

@@ -1,8 +1,7 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
 
 /** Loads what cannot be bundled: packages that carry a native binary. */
-export const requireInstalled = createRequire(__filename);
+export const requireInstalled = require;
 
 /** A file that the build writes beside the bundle. */
 export function builtFile(name: string): string {

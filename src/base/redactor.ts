@@ -12,6 +12,8 @@ export interface RedactingStream {
 /** Removes known secrets from text on its way to a log, a file or the terminal. */
 export class Redactor {
   readonly #spellings = new Map<string, string>();
+  /** The same as they would stand in JSON, for one quick look at a whole value. */
+  readonly #inJson: string[] = [];
 
   add(secret: Secret): void {
     const value = secret.reveal();
@@ -19,6 +21,7 @@ export class Redactor {
     const base64 = Buffer.from(value).toString("base64").replace(/=+$/, "");
     for (const spelling of [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1), base64]) {
       this.#spellings.set(spelling, String(secret));
+      this.#inJson.push(JSON.stringify(spelling).slice(1, -1));
     }
   }
 
@@ -30,7 +33,9 @@ export class Redactor {
 
   /** Redacts every string in a JSON value. */
   value<T>(value: T): T {
-    if (this.#spellings.size === 0) return value;
+    if (this.#inJson.length === 0) return value;
+    const json = JSON.stringify(value);
+    if (!this.#inJson.some((spelling) => json.includes(spelling))) return value;
     const redactString = (_key: string, item: unknown) => (typeof item === "string" ? this.text(item) : item);
     return JSON.parse(JSON.stringify(value, redactString));
   }

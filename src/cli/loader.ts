@@ -1,31 +1,37 @@
 // The `paddock` executable. It loads the bundle's chunks with the bytecode that the build compiled for
 // them, which saves most of the start-up time. V8 ignores bytecode from another version of Node.
-import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
+import { openSync, readSync } from "node:fs";
 import { Script } from "node:vm";
 
-const requireInstalled = createRequire(__filename);
-const loaded = new Map<string, { exports: unknown }>();
+/** Where each chunk's source, and then its bytecode, lies in chunks.bin. The bundler fills it in. */
+declare const PADDOCK_CHUNKS: Record<
+  string,
+  [position: number, sourceLength: number, bytecodeLength: number]
+>;
 
 /** The build has wrapped each chunk in a function of these arguments. */
-type Chunk = (require: (name: string) => unknown, module: object, filename: string, dirname: string) => void;
+type Chunk = (require: (name: string) => unknown, module: object, dirname: string) => void;
+
+// Held open, so that a run goes on with its own version when Paddock is upgraded meanwhile.
+const archive = openSync(`${__dirname}/chunks.bin`, "r");
+const loaded = new Map<string, { exports: unknown }>();
 
 function load(name: string): unknown {
-  if (!name.startsWith("./")) return requireInstalled(name);
-  let module = loaded.get(name);
-  if (!module) {
-    module = { exports: {} };
-    loaded.set(name, module);
-    const filename = join(__dirname, "chunks", name);
-    const cachedData = existsSync(`${filename}.v8`) ? readFileSync(`${filename}.v8`) : undefined;
-    const chunk: Chunk = new Script(readFileSync(filename, "latin1"), {
-      filename,
-      cachedData,
-    }).runInThisContext();
-    chunk(load, module, __filename, __dirname);
-  }
-  return module.exports;
+  const place = PADDOCK_CHUNKS[name];
+  if (!place) return require(name);
+  const known = loaded.get(name);
+  if (known) return known.exports;
+
+  const [position, sourceLength, bytecodeLength] = place;
+  const bytes = Buffer.allocUnsafeSlow(sourceLength + bytecodeLength);
+  readSync(archive, bytes, 0, bytes.length, position);
+  const options = { filename: name, cachedData: bytes.subarray(sourceLength) };
+  const chunk: Chunk = new Script(bytes.toString("latin1", 0, sourceLength), options).runInThisContext();
+  const record = { exports: {} };
+  loaded.set(name, record);
+  chunk(load, record, __dirname);
+  return record.exports;
 }
+load.resolve = require.resolve;
 
 load("./main.js");

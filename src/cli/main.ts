@@ -80,6 +80,8 @@ async function main(args: string[]): Promise<void> {
     const isHelp = thrown instanceof CommanderError && thrown.exitCode === 0;
     if (!isHelp) fail(thrown);
   }
+  // Leaving at once skips the slow dismantling of the heap, but would lose output that a pipe has yet to take.
+  if (commandName === "exec" && process.exitCode !== undefined && !terminal.hasPrinted) process.exit();
 }
 
 main(process.argv.slice(2));

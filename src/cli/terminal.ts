@@ -43,6 +43,10 @@ export class Output {
     return this.#stream;
   }
 
+  get hasPrinted(): boolean {
+    return this.#stream !== undefined;
+  }
+
   get columns(): number {
     return (this.isTerminal && this.stream.columns) || 120;
   }
@@ -113,6 +117,10 @@ export class Terminal {
   constructor(env: Environment, onClosed: () => void) {
     this.out = new Output("stdout", env, onClosed);
     this.err = new Output("stderr", env, onClosed);
+  }
+
+  get hasPrinted(): boolean {
+    return this.out.hasPrinted || this.err.hasPrinted;
   }
 
   /** Whether a person can be asked something. */

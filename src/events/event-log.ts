@@ -1,3 +1,4 @@
+import type { CompiledQuery } from "kysely";
 import type { Redactor } from "../base/redactor.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
@@ -20,10 +21,11 @@ const ROWS_PER_INSERT = 200;
 export class EventLog {
   readonly #unwritten: Tables["events"][] = [];
   readonly #listeners: EventListener[] = [];
+  readonly #inserts = new Map<number, CompiledQuery>();
   #writing: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
-  private constructor(
+  constructor(
     readonly sessionId: string,
     private lastSeq: number,
     private readonly options: EventLogOptions,
@@ -56,7 +58,8 @@ export class EventLog {
       // Rows that fail here stay queued, and the next awaited flush reports the failure.
       this.#timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_DELAY_MS).unref();
     }
-    for (const listener of this.#listeners) listener({ ...body, ...envelope });
+    const event = { ...body, ...envelope };
+    for (const listener of this.#listeners) listener(event);
   }
 
   flush(): Promise<void> {
@@ -70,8 +73,16 @@ export class EventLog {
   async #write(): Promise<void> {
     while (this.#unwritten.length > 0) {
       const rows = this.#unwritten.slice(0, ROWS_PER_INSERT);
-      await this.options.store.insertInto("events").values(rows).execute();
+      await this.#insert(rows);
       this.#unwritten.splice(0, rows.length);
     }
+  }
+
+  /** Compiling a query takes as long as running it, and its text depends only on the number of rows. */
+  async #insert(rows: readonly Tables["events"][]): Promise<void> {
+    const { store } = this.options;
+    const query = this.#inserts.get(rows.length) ?? store.insertInto("events").values(rows).compile();
+    this.#inserts.set(rows.length, query);
+    await store.executeQuery({ ...query, parameters: rows.flatMap(Object.values) });
   }
 }

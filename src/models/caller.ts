@@ -44,7 +44,7 @@ export class ModelCaller {
         if (!(error instanceof ModelFailure) || attempt >= ATTEMPTS[error.recovery]) throw error;
         const waitMs = waitBefore(attempt, error);
         if (error.recovery === "retry") {
-          const message = `${error.message} Trying again in ${(waitMs / 1000).toFixed(1)} s.`;
+          const message = `${error.message} Trying again in ${Math.ceil(waitMs / 1000)} s.`;
           log.append({ type: "notice", level: "info", message });
         }
         await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());

@@ -36,8 +36,9 @@ function ownInputCost(tokens: Tokens, own: ModelOverrides): number | undefined {
 }
 
 async function listedModel(provider: Provider, modelId: string) {
-  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   // A local server may run a model that someone sells; their price is not its price.
+  if (!provider.vendor && !provider.baseUrl?.startsWith("https:")) return undefined;
+  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   const providerId = provider.vendor ?? findProvider({ providerApiUrl: provider.baseUrl })?.id;
   if (providerId === undefined) return undefined;
   const found = calcPrice({ input_tokens: 0 }, modelId, { providerId });

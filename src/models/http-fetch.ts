@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { LIMITS } from "../base/limits.ts";
 
 /**
@@ -10,7 +10,7 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const options = {
     method: init.method,
-    headers: Object.fromEntries(new Headers(init.headers)),
+    headers: plainHeaders(init.headers),
     signal: init.signal ?? undefined,
     timeout: LIMITS.modelSilenceSeconds * 1000,
   };
@@ -20,7 +20,8 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
       outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
     });
-    outgoing.end(init.body);
+    // Given text, Node would pass over it twice: once to measure it and once to encode it.
+    outgoing.end(typeof init.body === "string" ? Buffer.from(init.body) : init.body);
   });
   const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [
     name,
@@ -30,6 +31,11 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
   // A Response of these statuses may have no body.
   const body = [204, 205, 304].includes(status) ? void incoming.resume() : bodyOf(incoming);
   return new Response(body, { status, statusText: incoming.statusMessage, headers });
+}
+
+function plainHeaders(headers: RequestInit["headers"]): OutgoingHttpHeaders | undefined {
+  const isPlain = !(headers instanceof Headers || Array.isArray(headers));
+  return isPlain ? (headers as OutgoingHttpHeaders) : Object.fromEntries(new Headers(headers));
 }
 
 function bodyOf(incoming: IncomingMessage): ReadableStream<Uint8Array> {

@@ -15,18 +15,25 @@ const INTERRUPTED: ToolOutput = {
 
 /** A request in the AI SDK's form, for the model of this name. */
 export function toPrompt(request: ModelRequest, model: string, cacheMark?: SharedV3ProviderOptions) {
-  const prompt: LanguageModelV3Message[] = [
-    { role: "system", content: request.system },
-    ...request.messages.flatMap((message, index) => toMessages(message, index, model)),
-  ];
-  if (cacheMark) {
-    // The system prompt, the end of the previous request, which is what gets read, and the end of this one.
-    const previousEnd = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
-    for (const message of [prompt[0], prompt[previousEnd], prompt.at(-1)]) {
-      if (message) message.providerOptions = cacheMark;
-    }
-  }
-  return prompt;
+  const prompt: LanguageModelV3Message[] = [{ role: "system", content: request.system }];
+  for (const [index, message] of request.messages.entries()) prompt.push(...converted(message, index, model));
+  if (!cacheMark) return prompt;
+  // The system prompt, the end of the previous request, which is what gets read, and the end of this one.
+  const marked = [0, prompt.findLastIndex(({ role }) => role === "assistant") - 1, prompt.length - 1];
+  return prompt.map((message, index) =>
+    marked.includes(index) ? { ...message, providerOptions: cacheMark } : message,
+  );
+}
+
+const conversions = new WeakMap<Message, { model: string; messages: LanguageModelV3Message[] }>();
+
+/** Every step sends the whole conversation again. A message does not change once it has been sent. */
+function converted(message: Message, index: number, model: string): LanguageModelV3Message[] {
+  const known = conversions.get(message);
+  if (known?.model === model) return known.messages;
+  const messages = toMessages(message, index, model);
+  conversions.set(message, { model, messages });
+  return messages;
 }
 
 function toMessages(message: Message, messageIndex: number, model: string): LanguageModelV3Message[] {

@@ -29,6 +29,9 @@ function builtIn(...lists: string[][]): PathRule[] {
   return lists.flat().map((value) => ({ value, source: BUILT_IN }));
 }
 
+const SECRET = new PathMatcher(builtIn(SECRET_FILES, KEY_FILES));
+const PUBLIC = new PathMatcher(builtIn(PUBLIC_FILES));
+
 function isInPackage(path: string): boolean {
   return path.split("/").some((segment) => PACKAGE_FOLDERS.includes(segment));
 }
@@ -39,10 +42,8 @@ export class FileRules {
   readonly #readOnly: PathMatcher;
   readonly #governing: PathMatcher;
   readonly #revealed: PathMatcher;
-  readonly #secret = new PathMatcher(builtIn(SECRET_FILES, KEY_FILES));
-  readonly #public = new PathMatcher(builtIn(PUBLIC_FILES));
   readonly #pointers: PathMatcher;
-  readonly #mayBeProtected: (path: string) => boolean;
+  #mayBeProtected: ((path: string) => boolean) | undefined;
 
   constructor(readonly patterns: FilePatterns) {
     this.#denied = new PathMatcher(patterns.denied);
@@ -55,8 +56,6 @@ export class FileRules {
     // A link named `.github` decides what `.github/workflows` holds.
     const above = this.#governing.fixedAncestors().map((value) => ({ value, source: BUILT_IN, exact: true }));
     this.#pointers = new PathMatcher([...builtIn(GOVERNING_POINTERS), ...above]);
-    const protecting = [this.#denied, this.#secret, this.#readOnly, this.#governing, this.#pointers];
-    this.#mayBeProtected = PathMatcher.sieveFor(...protecting);
   }
 
   with(more: Partial<FilePatterns>): FileRules {
@@ -80,6 +79,13 @@ export class FileRules {
   }
 
   #decide(path: string, isFolder: boolean, reach: "match" | "cover"): Protection | undefined {
+    this.#mayBeProtected ??= PathMatcher.sieveFor(
+      this.#denied,
+      SECRET,
+      this.#readOnly,
+      this.#governing,
+      this.#pointers,
+    );
     if (!this.#mayBeProtected(path)) return undefined;
     const denied = this.#denied[reach](path) ?? (isFolder ? undefined : this.#secretRule(path));
     if (denied) return { kind: "denied", rule: denied };
@@ -93,8 +99,8 @@ export class FileRules {
   }
 
   #secretRule(path: string): Rule | undefined {
-    const rule = this.#secret.match(path);
-    if (!rule || this.#public.match(path) || this.#revealed.cover(path)) return undefined;
+    const rule = SECRET.match(path);
+    if (!rule || PUBLIC.match(path) || this.#revealed.cover(path)) return undefined;
     return KEY_FILES.includes(rule.value) && isInPackage(path) ? undefined : rule;
   }
 }

@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import type Picomatch from "picomatch";
 import { ancestorsOf } from "../base/paths.ts";
 import type { Rule } from "./policy.ts";
 
@@ -26,6 +26,8 @@ export function isAnchored(pattern: string): boolean {
 export function globToRegExp(glob: string): RegExp {
   // Parentheses and bars are ordinary in folder names, and picomatch would read them as a regular expression.
   const escaped = glob.replace(/[()|"]/g, "\\$&");
+  // Loaded here because most runs compile no pattern at all.
+  const picomatch: typeof Picomatch = require("picomatch");
   const { source } = picomatch.makeRe(escaped, { dot: true, noextglob: true, nonegate: true });
   // `s`, because a name may hold a line feed.
   return new RegExp(source, "is");

@@ -28,7 +28,8 @@ export const answers = {
 };
 export type Answer<Op extends Operation> = z.infer<(typeof answers)[Op]>;
 
-export const guestMessage = z.union([
-  z.object({ id: z.number(), error: z.object({ code: z.string().max(64), message: z.string().max(8192) }) }),
-  z.object({ id: z.number(), answer: z.unknown() }),
-]);
+export const guestMessage = z.object({
+  id: z.number(),
+  answer: z.unknown().optional(),
+  error: z.object({ code: z.string().max(64), message: z.string().max(8192) }).optional(),
+});

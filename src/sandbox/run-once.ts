@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import type { Backend, Mount, SandboxSpec } from "./backend.ts";
 import { systemMounts } from "./view/system.ts";
 
@@ -11,9 +10,9 @@ export async function runOnce(
 ): Promise<string> {
   const { child, exited } = await backend.start(spec, argv, "pipe");
   child.stdin?.on("error", () => {}).end(stdin);
-  const [output, code] = await Promise.all([child.stdout ? text(child.stdout) : "", exited]);
+  const [output, code] = await Promise.all([child.stdout?.setEncoding("utf8").toArray(), exited]);
   if (code !== 0) throw new Error(`${argv[0]} exited with ${code} in the sandbox`);
-  return output;
+  return output?.join("") ?? "";
 }
 
 /** A sandbox with only the system and these mounts. */

@@ -142,7 +142,7 @@ export class Sandbox {
       return;
     }
     const waiting = this.#waiting.get(message.id);
-    if ("error" in message) waiting?.reject(new GuestError(message.error.code, message.error.message));
+    if (message.error) waiting?.reject(new GuestError(message.error.code, message.error.message));
     else waiting?.resolve(message.answer);
   }
 

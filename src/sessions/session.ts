@@ -18,7 +18,8 @@ export class Session {
   ) {}
 
   static async create(options: EventLogOptions, about: Pick<SessionRecord, "project" | "kind" | "title">) {
-    const session = await Session.hold(options, newId());
+    const id = newId();
+    const lock = await lockOf(options.store, id);
     const now = new Date().toISOString();
     const title = options.transcripts
       ? options.redactor.text(about.title).trim().slice(0, TITLE_LENGTH_MAX)
@@ -27,7 +28,7 @@ export class Session {
       .insertInto("sessions")
       .values({
         ...about,
-        id: session.id,
+        id,
         title,
         status: "running",
         cancel_requested: 0,
@@ -35,15 +36,11 @@ export class Session {
         updated_at: now,
       })
       .execute();
-    return session;
+    return new Session(id, new EventLog(id, 0, options), options.store, lock);
   }
 
   static async hold(options: EventLogOptions, id: string): Promise<Session> {
-    const lock = await tryLock(options.store, sessionLockName(id));
-    if (!lock) {
-      const remedy = `Wait for it, or stop it with \`paddock sessions kill ${id}\`.`;
-      throw new PaddockError("failed", `Session ${id} is in use by another process.`, remedy);
-    }
+    const lock = await lockOf(options.store, id);
     return new Session(id, await EventLog.open(id, options), options.store, lock);
   }
 
@@ -65,4 +62,11 @@ export class Session {
   release(): Promise<void> {
     return this.lock.release();
   }
+}
+
+async function lockOf(store: Store, id: string): Promise<Lock> {
+  const lock = await tryLock(store, sessionLockName(id));
+  if (lock) return lock;
+  const remedy = `Wait for it, or stop it with \`paddock sessions kill ${id}\`.`;
+  throw new PaddockError("failed", `Session ${id} is in use by another process.`, remedy);
 }

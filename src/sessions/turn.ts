@@ -73,7 +73,6 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
   };
 
   await attempt(async () => {
-    await session.setStatus("running");
     stop.signal.throwIfAborted();
     answer = await activity.perform(context);
   });

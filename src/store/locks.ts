@@ -14,15 +14,12 @@ export async function isLocked(store: Store, name: string): Promise<boolean> {
 /** Takes a lock that spans processes, unless it is held. */
 export async function tryLock(store: Store, name: string): Promise<Lock | undefined> {
   const owner = processName();
-  const taken = await store.transaction().execute(async (transaction) => {
-    if (await isLocked(transaction, name)) return false;
-    await transaction
-      .insertInto("locks")
-      .values({ name, owner })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ owner }))
-      .execute();
-    return true;
-  });
+  const insert = store
+    .insertInto("locks")
+    .values({ name, owner })
+    .onConflict((conflict) => conflict.doNothing());
+  const taken =
+    (await insert.executeTakeFirst()).numInsertedOrUpdatedRows === 1n || (await takeOver(store, name, owner));
   if (!taken) return undefined;
   return {
     async release() {
@@ -34,4 +31,13 @@ export async function tryLock(store: Store, name: string): Promise<Lock | undefi
         .catch(() => {});
     },
   };
+}
+
+async function takeOver(store: Store, name: string, owner: string): Promise<boolean> {
+  return store.transaction().execute(async (transaction) => {
+    if (await isLocked(transaction, name)) return false;
+    await transaction.deleteFrom("locks").where("name", "=", name).execute();
+    await transaction.insertInto("locks").values({ name, owner }).execute();
+    return true;
+  });
 }

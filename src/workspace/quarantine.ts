@@ -6,8 +6,8 @@ import {
   readFileSync,
   readlinkSync,
   renameSync,
-  rmSync,
   symlinkSync,
+  unlinkSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode, ifPresent } from "../base/errors.ts";
@@ -87,7 +87,7 @@ function sweep(project: Project, watch: Watch, watchFile: string): Quarantined |
       }),
     );
   }
-  rmSync(watchFile, { force: true });
+  ifPresent(() => unlinkSync(watchFile));
   return paths.length > 0 ? { paths, folder } : undefined;
 }
 

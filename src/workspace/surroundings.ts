@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
 import { beneath, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
 import { privateFolder } from "../base/state-files.ts";
 import type { Policy, Rule } from "../policy/policy.ts";
@@ -9,14 +10,21 @@ import { exists } from "../sandbox/view/system.ts";
 import { type HostView, hostView } from "../sandbox/view/view.ts";
 import { GIT_ENVIRONMENT } from "./git/inside.ts";
 import { locateRule } from "./patterns.ts";
+import type { Project } from "./project.ts";
 import { scanFolder } from "./scan.ts";
-import { rulesFor, type Survey } from "./survey.ts";
+import { rulesFor } from "./survey.ts";
 import { maskMounts } from "./workspace.ts";
 
+interface Setting {
+  host: Host;
+  project: Project;
+  policy: Policy;
+}
+
 /** All that a sandbox sees beside the project, with the policy's mounts added and its denials masked. */
-export function surroundings(survey: Survey, policy: Policy): HostView {
-  const { host, project } = survey;
-  const granted = policy.files.mount.flatMap((rule) => grantedPath(rule, survey) ?? []);
+export function surroundings(setting: Setting): HostView {
+  const { host, project, policy } = setting;
+  const granted = policy.files.mount.flatMap((rule) => grantedPath(rule, setting) ?? []);
   const cacheFolder = privateFolder(join(project.stateFolder, "cache"));
   const view = hostView(host, { projectRoot: project.root, cacheFolder, granted });
 
@@ -26,16 +34,16 @@ export function surroundings(survey: Survey, policy: Policy): HostView {
     const real = resolveLinks(mount.source);
     // Toolchains are large, so they are searched only where a rule points into them.
     const isGranted = granted.some((path) => isWithin(mount.target, path));
-    for (const start of isGranted ? [real] : deniedPlaces(real, survey, policy)) {
+    for (const start of isGranted ? [real] : deniedPlaces(real, setting)) {
       const place = join(mount.target, beneath(real, start) ?? "");
-      for (const mask of masksAt(start, place, survey, policy)) masks.set(mask.target, mask);
+      for (const mask of masksAt(start, place, setting)) masks.set(mask.target, mask);
     }
   }
   const outsideProject = [...masks.values()].filter(({ target }) => !isWithin(project.root, target));
   return { mounts: [...view.mounts, ...outsideProject], env: { ...view.env, ...GIT_ENVIRONMENT } };
 }
 
-function grantedPath(rule: Rule, { host, project }: Survey): string | undefined {
+function grantedPath(rule: Rule, { host, project }: Setting): string | undefined {
   const path = resolve(project.root, expandHome(rule.value, host.userHome));
   const refuse = (problem: string, remedy: string) =>
     new PaddockError("usage", `${rule.source}: files.mount names ${path}, which ${problem}.`, remedy);
@@ -49,7 +57,7 @@ function grantedPath(rule: Rule, { host, project }: Survey): string | undefined 
 }
 
 /** The places in a shown folder where rules that name host paths begin. */
-function deniedPlaces(folder: string, { host, project }: Survey, policy: Policy): string[] {
+function deniedPlaces(folder: string, { host, project, policy }: Setting): string[] {
   return policy.files.deny
     .filter(({ value }) => value.startsWith("/") || isWithin("~", value))
     .flatMap((rule) => {
@@ -60,7 +68,7 @@ function deniedPlaces(folder: string, { host, project }: Survey, policy: Policy)
     });
 }
 
-function masksAt(real: string, place: string, { host, project }: Survey, policy: Policy): Mount[] {
+function masksAt(real: string, place: string, { host, project, policy }: Setting): Mount[] {
   const isFolder = statSync(real).isDirectory();
   const byName = rulesFor(dirname(real), host, project, policy).ofEntry(basename(real), isFolder);
   if (byName?.kind === "denied") return [{ kind: "mask", target: place, isFolder }];

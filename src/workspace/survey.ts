@@ -21,14 +21,20 @@ export interface Survey {
 }
 
 /** The policy's rules for one real folder: the project, or one that is mounted beside it. */
-export function rulesFor(folder: string, host: Host, project: Project, policy: Policy): FileRules {
+export function rulesFor(
+  folder: string,
+  host: Host,
+  project: Project,
+  policy: Policy,
+  governing: PathRule[] = [],
+): FileRules {
   const within = (rules: readonly Rule[]) => rulesWithin(folder, rules, project.root, host.userHome);
   const homes = folder === project.root ? [host.home, resolveLinks(host.userHome)] : [host.home];
   return new FileRules({
     denied: [...within(policy.files.deny), ...exactRules(folder, homes, "a home folder")],
     read_only: within(policy.files.read_only),
     reveal: within(policy.files.reveal),
-    governing: [],
+    governing,
   });
 }
 
@@ -52,7 +58,7 @@ export async function surveyProject(
   const controlPaths = [...git.controlPaths, ...runFiles].flatMap((path) => [path, resolveLinks(path)]);
   const governing = exactRules(root, [...new Set(controlPaths)], BUILT_IN);
   const takenAt = Date.now() + 1;
-  const scan = scanFollowingLinks(root, rulesFor(root, host, project, policy).with({ governing }));
+  const scan = scanFollowingLinks(root, rulesFor(root, host, project, policy, governing));
   const survey: Survey = { host, project, repository, git, scan, takenAt };
   return survey;
 }

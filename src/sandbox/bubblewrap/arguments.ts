@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Mount, SandboxSpec } from "../backend.ts";
@@ -56,7 +57,12 @@ function mountArguments(mount: Mount, feed: Feed): string[] {
     case "link":
       return ["--symlink", mount.pointsTo, mount.target];
     case "text":
-      return ["--ro-bind-data", feed(mount.content), mount.target];
+      // Each mount slows the start. `/etc` is the sandbox's own and ends up read-only, so a plain file will do.
+      return [
+        dirname(mount.target) === "/etc" ? "--file" : "--ro-bind-data",
+        feed(mount.content),
+        mount.target,
+      ];
     case "overlay": {
       const layers = mount.layers.flatMap((layer) => ["--overlay-src", layer]);
       if (mount.upper === undefined) return [...layers, "--ro-overlay", mount.target];

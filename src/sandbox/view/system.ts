@@ -5,7 +5,7 @@ const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/n
 
 /** `/etc` is picked from, never shown whole: to a sandbox that root started, its secrets would be readable. */
 const ETC_NAMES =
-  /^(alternatives|ld\.so\.(cache|conf|conf\.d)|ld-musl-.*|localtime|timezone|os-release|debian_version|protocols|services|mime\.types|fonts|terminfo|ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php|R)$/;
+  /^(alternatives|ld\.so\.(cache|conf|conf\.d)|ld-musl-.*|localtime|os-release|protocols|services|mime\.types|fonts|terminfo|ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php|R)$/;
 const ETC_PATHS = [
   "ssl/certs",
   "ssl/cert.pem",
