@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plainName, section, variableName } from "../base/config/fields.ts";
+import { section, variableName } from "../base/config/fields.ts";
 import { policySchema, toolPattern } from "../policy/schema.ts";
 
 const notSupported = z.custom<never>(() => false, "is not supported by this version of Paddock").optional();
@@ -10,7 +10,7 @@ const variableValue = z.preprocess(
 );
 
 export const agentSchema = section({
-  name: plainName.optional(),
+  name: z.string().trim().min(1).max(64).optional(),
   description: z.string().optional(),
   runtime: z.enum(["native"]).optional(),
   model: z.string().min(1).optional(),

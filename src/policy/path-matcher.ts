@@ -7,6 +7,11 @@ export interface PathRule extends Rule {
   exact?: boolean;
 }
 
+/** One spelling for names that some disks take to be the same: of any case, with accents composed or not. */
+function fold(text: string): string {
+  return (/[^ -~]/.test(text) ? text.normalize("NFC") : text).toLowerCase();
+}
+
 function isGlob(pattern: string): boolean {
   return /[*?[{]/.test(pattern);
 }
@@ -42,8 +47,8 @@ function toGlob(pattern: string): string {
 
 /** Compiling is slow, so a plain name does without, and any other pattern waits until it is needed. */
 function lazyGlob(glob: string): (path: string) => boolean {
-  const name = glob.slice("**/".length).toLowerCase();
-  if (glob.startsWith("**/") && !isGlob(name)) return (path) => `/${path.toLowerCase()}`.endsWith(`/${name}`);
+  const name = glob.slice("**/".length);
+  if (glob.startsWith("**/") && !isGlob(name)) return (path) => `/${path}`.endsWith(`/${name}`);
   let regExp: RegExp | undefined;
   return (path) => {
     regExp ??= globToRegExp(glob);
@@ -51,9 +56,9 @@ function lazyGlob(glob: string): (path: string) => boolean {
   };
 }
 
-/** The longest text that every match of a glob must contain, in lower case. */
+/** The longest text that every match of a glob must contain. */
 function requiredText(glob: string): string {
-  const outsideChoices = glob.toLowerCase().replace(/[{[].*[}\]]/s, "*");
+  const outsideChoices = glob.replace(/[{[].*[}\]]/s, "*");
   const pieces = outsideChoices.split(/\/?\*\*\/?|[*?]/);
   return pieces.toSorted((a, b) => b.length - a.length)[0] ?? "";
 }
@@ -64,16 +69,16 @@ interface GlobRule {
   test(path: string): boolean;
 }
 
-/** Matches relative paths against rules, ignoring case so that a case-blind disk offers no second spelling. */
+/** Matches relative paths against rules, in folded spelling. */
 export class PathMatcher {
   readonly #exact = new Map<string, PathRule>();
   readonly #globs: GlobRule[] = [];
 
   constructor(rules: readonly PathRule[]) {
     for (const rule of rules) {
-      const glob = rule.exact ? rule.value : toGlob(rule.value);
+      const glob = fold(rule.exact ? rule.value : toGlob(rule.value));
       // Even a pattern names the path that is spelt just like it, as `app/[id]` is.
-      if (!glob.includes("*") || rule.exact) this.#exact.set(glob.toLowerCase(), rule);
+      if (!glob.includes("*") || rule.exact) this.#exact.set(glob, rule);
       if (!rule.exact && isGlob(glob))
         this.#globs.push({ rule, required: requiredText(glob), test: lazyGlob(glob) });
     }
@@ -86,14 +91,14 @@ export class PathMatcher {
       ...matcher.#globs.map(({ required }) => required),
     ]);
     const sieve = new RegExp([...new Set(texts)].map((text) => text.replace(/[^\w/]/g, "\\$&")).join("|"));
-    return (path) => sieve.test(path.toLowerCase());
+    return (path) => sieve.test(fold(path));
   }
 
   /** The rule that names this very path. */
   match(path: string): PathRule | undefined {
-    const lowerCase = path.toLowerCase();
-    const matches = ({ required, test }: GlobRule) => lowerCase.includes(required) && test(path);
-    return this.#exact.get(lowerCase) ?? this.#globs.find(matches)?.rule;
+    const folded = fold(path);
+    const matches = ({ required, test }: GlobRule) => folded.includes(required) && test(folded);
+    return this.#exact.get(folded) ?? this.#globs.find(matches)?.rule;
   }
 
   /** The rule that names this path or a folder above it. */

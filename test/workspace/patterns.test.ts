@@ -22,6 +22,7 @@ test.each([
   ["c++/a+b|c*", ["c++/a+b|cd"], ["c/ab", "cd"]],
   ["~/project/x/*.txt", ["x/a.txt"], ["a.txt"]],
   ["~/**/*.txt", ["a.txt", "x/a.txt"], ["a.md"]],
+  ["cafe\u0301.txt", ["café.txt", "CAFE\u0301.txt"], ["cafe.txt"]],
   ["~/other/**", [], ["other/a", "a"]],
 ])("%s", (pattern, hits, misses) => {
   expect([...hits, ...misses].filter((path) => denies(pattern, path))).toEqual(hits);

@@ -40,7 +40,10 @@ export class SourceDocument {
         RESOURCE_EXHAUSTION: "nested too deeply",
         DUPLICATE_KEY: `duplicate key ${text.slice(offset).split(/[:\n]/, 1)[0]}`,
       };
-      throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.`);
+      const hint = text.includes("\u00a0")
+        ? " The file holds a no-break space, which YAML does not take for a space."
+        : "";
+      throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.${hint}`);
     }
     visit(this.#document, {
       Node: (_key, node) => {

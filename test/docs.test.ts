@@ -1,0 +1,42 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { formatBytes, LIMITS } from "../src/base/limits.ts";
+import { DONE } from "./support/scripted-model.ts";
+import { REPOSITORY, World, writeFiles } from "./support/world.ts";
+
+const read = (page) => readFileSync(join(REPOSITORY, page), "utf8");
+const firstExample = (page) => /```yaml\n([\s\S]*?)```/.exec(read(page))[1];
+
+test("docs/limits.md lists every limit with its value", () => {
+  const listed = [...read("docs/limits.md").matchAll(/^\| `(\w+)` \| ([^|]+) \|/gm)].map(
+    ([, name, value]) => [name, value],
+  );
+  const actual = Object.entries(LIMITS).map(([name, value]) => [
+    name,
+    name.endsWith("Bytes") ? formatBytes(value) : String(value),
+  ]);
+  expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(actual));
+});
+
+test("the example policy and agent are accepted", async () => {
+  const world = new World(
+    { ".paddock/agents/fixer.yaml": firstExample("docs/agent.md") },
+    { policy: firstExample("docs/policy.md") },
+  );
+  writeFiles(world.userHome, { "datasets/a": "" });
+  expect((await world.turn([DONE], ["--agent", "fixer", "--model", "fake/coder"])).code).toBe(0);
+});
+
+test("every link between pages leads to a file", () => {
+  const pages = [
+    "README.md",
+    "CONTRIBUTING.md",
+    ...readdirSync(join(REPOSITORY, "docs")).map((name) => `docs/${name}`),
+  ];
+  const targets = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
+  );
+  expect(targets.length).toBeGreaterThan(10);
+  expect(targets.filter((target) => !existsSync(join(REPOSITORY, target)))).toEqual([]);
+});
