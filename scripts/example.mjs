@@ -24,7 +24,8 @@ console.log(`The example project, with one failing test, is copied to ${project}
 if (hasModel) {
   console.log(`The model is ${checks.model.detail}.`);
 } else {
-  console.log("No provider key was found, so the model is SCRIPTED: its replies are replayed from a file.");
+  console.log((checks.model ?? checks.config).detail);
+  console.log("So the model is SCRIPTED: its replies are replayed from a file.");
   console.log(
     "The sandbox, the tools and the staging are real. Set ANTHROPIC_API_KEY or OPENAI_API_KEY for a real model.",
   );

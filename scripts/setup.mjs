@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -22,8 +22,9 @@ function run(program, args) {
 
 export function installDependencies() {
   const [major, minor] = process.versions.node.split(".").map(Number);
-  if (major < 20 || (major === 20 && minor < 19))
+  if (major < 20 || (major === 20 && minor < 19)) {
     stop(`Paddock needs Node 20.19 or later, not ${process.version}.`);
+  }
   const stampFile = join(root, "node_modules/.installed-from");
   const stamp = createHash("sha256")
     .update(readFileSync(join(root, "package-lock.json")))
@@ -56,7 +57,7 @@ export function setUp() {
 
 /** A PATH that leads to the bubblewrap that was found, for runs that have a home of their own. */
 export function pathWithSandbox(checks) {
-  const folder = checks.sandbox.detail.replace(/^bubblewrap at |\/bwrap$/g, "");
+  const folder = dirname(checks.sandbox.program);
   return process.env.PATH.split(":").includes(folder) ? process.env.PATH : `${folder}:${process.env.PATH}`;
 }
 

@@ -1,3 +1,4 @@
+import { spendReserveIfFull } from "../base/disk-reserve.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { Redactor } from "../base/redactor.ts";
@@ -17,7 +18,26 @@ export interface App extends EventLogOptions {
 
 export async function withApp<T>(host: Host, warn: App["warn"], use: (app: App) => Promise<T>): Promise<T> {
   requireLinux();
-  const config = await loadConfig(host);
+  return open(host, await loadConfig(host), warn, use);
+}
+
+/** For stopping and clearing up, which a broken config or a full disk must not prevent. */
+export async function withAppForRescue<T>(
+  host: Host,
+  warn: App["warn"],
+  use: (app: App) => Promise<T>,
+): Promise<T> {
+  requireLinux();
+  spendReserveIfFull(host.home);
+  return open(host, await loadConfig(host).catch(() => ({})), warn, use);
+}
+
+async function open<T>(
+  host: Host,
+  config: Config,
+  warn: App["warn"],
+  use: (app: App) => Promise<T>,
+): Promise<T> {
   const redactor = new Redactor();
   const keyVariables = Object.values(config.providers ?? {}).flatMap(({ api_key_env }) => api_key_env ?? []);
   for (const secret of providerSecrets(host.env, keyVariables)) redactor.add(secret);

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { printableLine } from "../base/control-characters.ts";
 import { PaddockError } from "../base/errors.ts";
-import { findSession, sessionLockName } from "../sessions/records.ts";
+import { currentStatus, findSession, sessionLockName } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { isLocked } from "../store/locks.ts";
 import { findProject, type Project, projectAt } from "../workspace/project.ts";
@@ -8,11 +9,14 @@ import { Stage } from "../workspace/staging/stage.ts";
 import { surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
 import { loadPolicy } from "./preparation.ts";
-import { recoverProject } from "./recovery.ts";
-import { recoverStage, StagedWork } from "./staged-work.ts";
+import { recoverProject, rollBackApply } from "./recovery.ts";
+import { logReview, recoverStage, StagedWork } from "./staged-work.ts";
 
 /** With no id: the one session that has `changes`, or the session that was `applied` last. */
 export type Wanted = "changes" | "applied";
+
+/** Another `diff` or `apply` holds a session only briefly, so it is worth waiting for. */
+const BRIEF_HOLD_MS = 3000;
 
 /** Holds the session that the user means, and hands over its staged work. Gives nothing if there is no such session. */
 export async function withStagedWork<T>(
@@ -21,22 +25,76 @@ export async function withStagedWork<T>(
   wanted: Wanted,
   use: (work: StagedWork) => Promise<T>,
 ) {
-  const record = id === undefined ? undefined : await findSession(app.store, id);
-  const project = record ? projectAt(app.host, record.project) : findProject(app.host);
+  const { project, named } = await locate(app, id);
   await recoverProject(app, project);
-  const sessionId =
-    record?.id ?? (wanted === "applied" ? lastApplied(project) : await onlyWithChanges(app, project));
+  if (!named && wanted === "changes") await collectKilledTurns(app, project);
+  const sessionId = named ?? (wanted === "applied" ? lastApplied(project) : await onlyWithWork(app, project));
   if (sessionId === undefined) return undefined;
 
-  const session = await Session.hold(app, sessionId);
-  try {
+  return holding(app, sessionId, async (session) => {
     const stage = await recoverStage(app, project, sessionId);
     const { policy } = await loadPolicy(app, project);
     const { scan } = await surveyProject(app.host, project, policy, []);
-    return await use(new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules)));
+    return use(new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules)));
+  });
+}
+
+export interface Discarded {
+  id: string;
+  discarded: string[];
+  /** There was also a turn whose work had not been collected, so its files are not listed. */
+  interrupted: boolean;
+}
+
+/** It must work when little else does, so it collects nothing and reads neither the policy nor the project. */
+export async function discardWork(app: App, id: string | undefined): Promise<Discarded | undefined> {
+  const { project, named } = await locate(app, id);
+  await rollBackApply(app, project);
+  const withKept = () => Stage.allOf(project).find((stage) => stage.read().kept.length > 0)?.sessionId;
+  const sessionId = named ?? (await onlyWithWork(app, project)) ?? withKept();
+  if (sessionId === undefined) return undefined;
+
+  return holding(app, sessionId, async (session) => {
+    const stage = new Stage(project, sessionId);
+    const outcome = {
+      id: sessionId,
+      discarded: stage.read().changes.map(({ path }) => path),
+      interrupted: stage.hasOpenTurn,
+    };
+    stage.discard();
+    if (outcome.discarded.length > 0 || outcome.interrupted) {
+      await logReview(app, session, { type: "discarded", paths: outcome.discarded });
+    }
+    return outcome;
+  });
+}
+
+async function locate(app: App, id: string | undefined): Promise<{ project: Project; named?: string }> {
+  if (id === undefined) return { project: findProject(app.host) };
+  const record = await findSession(app.store, id);
+  return { project: projectAt(app.host, record.project), named: record.id };
+}
+
+async function holding<T>(app: App, sessionId: string, use: (session: Session) => Promise<T>): Promise<T> {
+  const deadline = Date.now() + BRIEF_HOLD_MS;
+  let session: Session | undefined;
+  while (!session) {
+    try {
+      session = await Session.hold(app, sessionId);
+    } catch (error) {
+      if (Date.now() > deadline || (await isRunning(app, sessionId))) throw error;
+      await sleep(25);
+    }
+  }
+  try {
+    return await use(session);
   } finally {
     await session.release();
   }
+}
+
+async function isRunning(app: App, sessionId: string): Promise<boolean> {
+  return (await currentStatus(app.store, await findSession(app.store, sessionId))) === "running";
 }
 
 function lastApplied(project: Project): string | undefined {
@@ -46,40 +104,29 @@ function lastApplied(project: Project): string | undefined {
   return applies.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.stage.sessionId;
 }
 
-async function onlyWithChanges(app: App, project: Project): Promise<string | undefined> {
-  const finished: string[] = [];
-  const running: string[] = [];
-  for (const stage of Stage.allOf(project)) {
-    const { sessionId } = stage;
-    if (stage.hasOpenTurn && (await isLocked(app.store, sessionLockName(sessionId)))) {
-      running.push(sessionId);
-      continue;
-    }
-    if (stage.hasOpenTurn) await collectKilledTurn(app, project, sessionId);
-    if (stage.read().changes.length > 0) finished.push(sessionId);
+/** One that cannot be collected stays a candidate, and says why when it is chosen. */
+async function collectKilledTurns(app: App, project: Project): Promise<void> {
+  for (const { sessionId, hasOpenTurn } of Stage.allOf(project)) {
+    if (!hasOpenTurn || (await isLocked(app.store, sessionLockName(sessionId)))) continue;
+    await holding(app, sessionId, () => recoverStage(app, project, sessionId)).catch(() => {});
   }
-  // A running session is chosen only to say that it is running.
-  if (finished.length <= 1) return finished[0] ?? running[0];
+}
+
+/** A session that is running counts too: guessing between it and another could discard the wrong work. */
+async function onlyWithWork(app: App, project: Project): Promise<string | undefined> {
+  const hasWork = (stage: Stage) => stage.hasOpenTurn || stage.read().changes.length > 0;
+  const ids = Stage.allOf(project)
+    .filter(hasWork)
+    .map(({ sessionId }) => sessionId);
+  if (ids.length <= 1) return ids[0];
 
   const records = await app.store
     .selectFrom("sessions")
     .selectAll()
-    .where("id", "in", finished)
+    .where("id", "in", ids)
     .orderBy("updated_at", "desc")
     .execute();
   const lines = records.map(({ id, title }) => `  ${id}  ${printableLine(title.slice(0, 60))}`);
-  throw new PaddockError(
-    "usage",
-    `Several sessions have staged changes:\n${lines.join("\n")}`,
-    "Name one of them after the command.",
-  );
-}
-
-async function collectKilledTurn(app: App, project: Project, sessionId: string): Promise<void> {
-  const session = await Session.hold(app, sessionId);
-  try {
-    await recoverStage(app, project, sessionId);
-  } finally {
-    await session.release();
-  }
+  const message = `Several sessions have staged changes, or are still running:\n${lines.join("\n")}`;
+  throw new PaddockError("usage", message, "Name one of them after the command.");
 }

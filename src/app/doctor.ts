@@ -1,7 +1,9 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { freeBytes } from "../base/disk-reserve.ts";
 import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { formatBytes } from "../base/limits.ts";
 import { privateFolder, removeTree } from "../base/state-files.ts";
 import { count } from "../base/wording.ts";
 import { resolveModel } from "../models/resolve.ts";
@@ -24,9 +26,13 @@ export interface Check {
   status: "ok" | "warning" | "failed";
   detail: string;
   remedy?: string;
+  /** The program that was tried. */
+  program?: string;
 }
 
 type Finding = Omit<Check, "name">;
+
+const LITTLE_SPACE_BYTES = 64 * 1024 * 1024;
 
 const ok = (detail: string): Finding => ({ status: "ok", detail });
 
@@ -48,7 +54,10 @@ export async function examine(host: Host): Promise<Check[]> {
   const root = guardedRoot(host);
   const store = await check("store", "failed", async () => {
     await (await openStore(host.home)).destroy();
-    return ok(host.home);
+    const free = freeBytes(host.home);
+    if (free >= LITTLE_SPACE_BYTES) return ok(host.home);
+    const remedy = "Free some space, or drop staged work with `paddock discard`.";
+    return { status: "warning", detail: `${host.home} has only ${formatBytes(free)} free.`, remedy };
   });
   const sandbox = await check("sandbox", "failed", () =>
     withScratch(host, (scratch) => trySandbox(host, root, scratch)),
@@ -113,7 +122,8 @@ async function trySandbox(host: Host, root: string | undefined, scratch: string)
       timeoutMs: 10_000,
       outputBytesMax: 1000,
     });
-    if (run.exitCode === 0) return ok(`bubblewrap at ${findBubblewrap(host, root)}`);
+    const program = findBubblewrap(host, root);
+    if (run.exitCode === 0) return { ...ok(`bubblewrap at ${program}`), program };
     return {
       status: "failed",
       detail: `ripgrep fails in the sandbox: ${run.head}`,

@@ -1,6 +1,7 @@
 import { PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { shellWord } from "../base/wording.ts";
+import type { WorkspaceMode } from "../events/schema.ts";
 import type { ToolAction } from "../gate/action.ts";
 import type { SandboxProcess } from "../sandbox/backend.ts";
 import { runOnce } from "../sandbox/run-once.ts";
@@ -35,10 +36,10 @@ export async function execCommand(app: App, options: ExecOptions): Promise<ExecR
   const session = await Session.create(app, { project: project.root, kind: "command", title: command });
   try {
     session.log.subscribe(options.onEvent);
-    const mode = options.staged ? "staged" : "in_place";
+    const mode: WorkspaceMode = options.staged ? "staged" : "in_place";
     const { placement, staged } = await placeTurn(app, session, prepared, mode);
     const timeLimit = timeLimitOf(options.timeoutSeconds);
-    const setup: TurnSetup = { ...prepared, session, mode, placement, signal: options.signal, timeLimit };
+    const setup = { ...prepared, session, mode, placement, signal: options.signal, timeLimit };
     let exitCode: number | undefined;
     const end = await runTurn(setup, {
       async perform(context) {
@@ -81,8 +82,9 @@ async function admitAndRun({ gate, launch, signal }: TurnContext, argv: readonly
     signal.throwIfAborted();
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });
-  if (result.outcome === "denied")
+  if (result.outcome === "denied") {
     throw new PaddockError("refused", result.output, "Allow shell in that policy file.");
+  }
   return exitCode;
 }
 

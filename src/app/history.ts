@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { EventOf } from "../events/schema.ts";
@@ -31,4 +32,16 @@ export async function readHistory(app: App, record: SessionRecord | undefined): 
     }
   }
   return history;
+}
+
+/** A resumed turn is under the session's policy files and agent, so it cannot go on without them. */
+export function requireEarlierFiles(lastTurn: History["lastTurn"], flags: { agent?: string }): void {
+  const agentFile = flags.agent === undefined ? lastTurn?.agent_file : undefined;
+  const gone = [...(lastTurn?.policy_files ?? []), agentFile].find((file) => file && !existsSync(file));
+  if (!gone) return;
+  const remedy =
+    gone === agentFile
+      ? "Put it back, or name another agent with --agent."
+      : "Put it back, or start a new run.";
+  throw new PaddockError("usage", `The session ran under ${gone}, which is gone.`, remedy);
 }

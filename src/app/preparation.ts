@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent.ts";
+import { keepReserve } from "../base/disk-reserve.ts";
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import { pathFolders } from "../base/programs.ts";
@@ -31,6 +32,8 @@ export interface TurnOptions extends LimitFlags {
 /** All that can be settled, and refused, before a session exists. */
 export interface Preparation {
   policy: Policy;
+  policyFiles: string[];
+  cwd: string;
   backend: Backend;
   env: Record<string, string>;
   survey: Survey;
@@ -46,14 +49,18 @@ export async function loadPolicy(
   options: Partial<TurnOptions> = {},
   agent?: Agent,
 ) {
-  const files = (options.policyFiles ?? []).map((file) => userPath(app.host, file));
+  const files = [...new Set(options.policyFiles?.map((file) => userPath(app.host, file)))];
   const layers = await loadLayers({
     home: app.host.home,
     projectRoot: project.root,
     agent: agent?.layer,
     files,
   });
-  return { policy: combineLayers(layers, options), runFiles: agent?.file ? [...files, agent.file] : files };
+  return {
+    policy: combineLayers(layers, options),
+    policyFiles: files,
+    runFiles: agent?.file ? [...files, agent.file] : files,
+  };
 }
 
 export async function prepare(
@@ -64,7 +71,7 @@ export async function prepare(
 ): Promise<Preparation> {
   const { host } = app;
   requireWorkable(host, project);
-  const { policy, runFiles } = await loadPolicy(app, project, options, agent);
+  const { policy, policyFiles, runFiles } = await loadPolicy(app, project, options, agent);
   const env = {
     ...agent?.definition.env,
     ...Object.fromEntries(options.env.map((flag) => variableOf(app, flag))),
@@ -84,7 +91,15 @@ export async function prepare(
     surveyProject(host, project, policy, runFiles),
     Promise.resolve().then(() => surroundings({ host, project, policy })),
   ]);
-  return { policy, backend, env, survey, view: options.sandbox ? view : onHost(view, app) };
+  return {
+    policy,
+    policyFiles,
+    cwd: host.cwd,
+    backend,
+    env,
+    survey,
+    view: options.sandbox ? view : onHost(view, app),
+  };
 }
 
 /** Without a sandbox the variables are still built from nothing, but must name real places. */
@@ -120,6 +135,7 @@ export async function placeTurn(app: App, session: Session, prepared: Preparatio
   if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");
   const { Stage } = await import("../workspace/staging/stage.ts");
+  keepReserve(app.host.home);
   const stage = new Stage(prepared.survey.project, session.id);
   const placement = new StagedPlacement(parts, stage, {
     layer: app.config.staging,
@@ -131,13 +147,15 @@ export async function placeTurn(app: App, session: Session, prepared: Preparatio
 /** Logs the start of a turn, with what its user must know about it. */
 export function announce(
   app: App,
-  setup: TurnSetup,
+  setup: TurnSetup & Preparation,
   about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "model">,
 ) {
   const { log } = setup.session;
   log.append({
     type: "turn_started",
     ...about,
+    policy_files: setup.policyFiles,
+    cwd: setup.cwd,
     workspace: setup.mode,
     sandbox: setup.backend.name,
     transcript: app.transcripts,

@@ -14,6 +14,10 @@ const LOCK_WAIT_MS = 30_000;
 export async function recoverProject(app: App, project: Project): Promise<void> {
   requirePresent(project);
   for (const quarantined of sweepAbandoned(project)) app.warn(quarantineNotice(quarantined));
+  await rollBackApply(app, project);
+}
+
+export async function rollBackApply(app: App, project: Project): Promise<void> {
   if (existsSync(journalFile(project))) await writingProject(app, project, () => {});
 }
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
@@ -16,7 +18,7 @@ import type { ApplyReport } from "../workspace/apply/apply.ts";
 import { findProject, type Project, projectAt } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
-import { readHistory } from "./history.ts";
+import { readHistory, requireEarlierFiles } from "./history.ts";
 import { announce, type Preparation, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
 import { applyConflictError, recoverStage, StagedWork } from "./staged-work.ts";
@@ -39,6 +41,8 @@ export interface RunReport extends TurnEnd {
   review?: Review;
   applied?: ApplyReport;
   resumable: boolean;
+  /** It was the agent file, not a flag, that made the turn read-only. */
+  readOnlyAgent: boolean;
 }
 
 interface Job {
@@ -58,12 +62,22 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   let session = record && (await Session.hold(app, record.id));
   try {
     const { conversation, lastTurn } = await readHistory(app, record);
+    requireEarlierFiles(lastTurn, options);
     const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
     const mode = modeOf(options, agent);
-    if (session) await settleEarlierWork(app, project, session, mode);
+    if (options.apply && mode === "read_only") {
+      throw new PaddockError(
+        "usage",
+        `The agent "${agent.name}" is read-only, so there is nothing to apply.`,
+        "Leave out --apply.",
+      );
+    }
+    if (session) await settleEarlierWork(app, project, session, { ...options, mode });
     const earlierModel = options.agent === undefined ? lastTurn?.model : undefined;
     const modelName = options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model;
-    const prepared = await prepare(app, project, options, agent);
+    const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
+    const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
+    if (lastTurn && existsSync(lastTurn.cwd)) prepared.cwd = lastTurn.cwd;
     const model = await resolveModel(modelName, app.config, app.host);
     const recorder = recorderFor(app, options);
     try {
@@ -86,12 +100,18 @@ async function settleEarlierWork(
   app: App,
   project: Project,
   session: Session,
-  mode: WorkspaceMode,
+  { mode, apply }: RunOptions,
 ): Promise<void> {
-  const stage = await recoverStage(app, project, session.id);
-  if (mode !== "in_place" || stage.read().changes.length === 0) return;
-  const message = `Session ${session.id} has staged changes, which an in-place turn would not see.`;
-  throw new PaddockError("usage", message, "Apply or discard them first, or resume without --in-place.");
+  const { changes, passedOver } = (await recoverStage(app, project, session.id)).read();
+  if (changes.length === 0) return;
+  if (mode === "in_place") {
+    const message = `Session ${session.id} has staged changes, which an in-place turn would not see.`;
+    throw new PaddockError("usage", message, "Apply or discard them first, or resume without --in-place.");
+  }
+  if (apply && passedOver) {
+    const message = `Session ${session.id} still has hunks that you passed over, and --apply would write them.`;
+    throw new PaddockError("usage", message, "Discard them first, or resume without --apply.");
+  }
 }
 
 function recorderFor(app: App, { record }: RunOptions): Recorder | undefined {
@@ -114,7 +134,7 @@ async function runJob(
   session.log.subscribe((event) => conversation.apply(event));
   session.log.subscribe(options.onEvent);
   const { placement, staged } = await placeTurn(app, session, prepared, mode);
-  const setup: TurnSetup = {
+  const setup = {
     ...prepared,
     session,
     mode,
@@ -126,31 +146,40 @@ async function runJob(
   let applied: ApplyReport | undefined;
 
   const end = await runTurn(setup, {
-    perform: (context) =>
-      withSandbox(context, async (sandbox) => {
-        announce(app, setup, {
-          prompt: options.prompt,
-          agent: agent.name,
-          agent_file: agent.file,
-          model: model.name,
-        });
-        const onReply = recorder?.add.bind(recorder);
-        const agentInstructions = agent.definition.instructions;
-        const text = await runNative({
-          ...context,
-          sandbox,
-          model,
-          conversation,
-          agentInstructions,
-          onReply,
-        });
-        return { text, outputs: {} };
-      }),
-    async conclude() {
-      if (!options.apply || mode !== "staged" || !staged) return;
+    perform(context) {
+      announce(app, setup, {
+        prompt: options.prompt,
+        agent: agent.name,
+        agent_file: agent.file,
+        model: model.name,
+      });
+      const parts = {
+        model,
+        conversation,
+        agentInstructions: agent.definition.instructions,
+        onReply: recorder?.add.bind(recorder),
+      };
+      return withSandbox(context, async (sandbox) => ({
+        text: await runNative({ ...context, ...parts, sandbox }),
+        outputs: {},
+      }));
+    },
+    async conclude(signal) {
+      if (!options.apply || !staged) return;
+      // A Ctrl-C pressed while the work was being collected has yet to be delivered.
+      await sleep(1);
+      await nextTurn();
+      signal.throwIfAborted();
       const work = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
+      for (const name of work.strays(options.accept)) {
+        session.log.append({
+          type: "notice",
+          level: "warning",
+          message: `--accept ${name} names no staged file.`,
+        });
+      }
       applied = await work.apply({ accept: options.accept });
-      if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id);
+      if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id, options);
     },
   });
   return {
@@ -158,6 +187,7 @@ async function runJob(
     mode,
     review: staged?.review,
     applied,
+    readOnlyAgent: agent.definition.mode === "read_only",
     resumable: app.transcripts && conversation.messages.length > 0,
   };
 }
@@ -167,7 +197,7 @@ function timeLimitOf({ limits }: Policy): TurnSetup["timeLimit"] {
   const message = `The turn stopped: max_seconds of ${value} is reached (${source}).`;
   return {
     seconds: value,
-    error: new PaddockError("limit", message, "Carry on with --resume, or raise limits.max_seconds."),
+    error: new PaddockError("limit", message, "Carry on with --resume, or raise that limit."),
   };
 }
 

@@ -46,6 +46,7 @@ export async function openSession(
 export async function killSession(
   app: App,
   idOrPrefix: string,
+  signal: AbortSignal,
 ): Promise<{ id: string; status: string; stopped: boolean }> {
   const { id } = await findSession(app.store, idOrPrefix);
   const statusNow = async () => currentStatus(app.store, await findSession(app.store, id));
@@ -53,7 +54,7 @@ export async function killSession(
   if (status !== "running") return { id, status, stopped: false };
   await requestCancel(app.store, id);
   for (const deadline = Date.now() + KILL_WAIT_MS; status === "running"; status = await statusNow()) {
-    if (Date.now() > deadline) {
+    if (Date.now() > deadline || signal.aborted) {
       const remedy = "If its process is suspended, resume or kill it; the staged work survives either.";
       throw new PaddockError("failed", `Session ${id} was asked to stop, and has not yet.`, remedy);
     }

@@ -3,7 +3,7 @@ import { printableLine } from "../base/control-characters.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import { beneath, isWithin } from "../base/paths.ts";
-import { listSome } from "../base/wording.ts";
+import { listSome, shellWord } from "../base/wording.ts";
 import type { EventBody } from "../events/schema.ts";
 import type { FileRules } from "../policy/file-rules.ts";
 import { bubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
@@ -39,9 +39,18 @@ export function conflictError(conflicts: readonly Conflict[], remedy: string): P
   return new PaddockError("failed", `Conflict, so nothing was written: ${printableLine(listed)}.`, remedy);
 }
 
-export function applyConflictError(conflicts: readonly Conflict[], sessionId: string): PaddockError {
+export function applyConflictError(
+  conflicts: readonly Conflict[],
+  sessionId: string,
+  { hunks, accept = [] }: ApplyOptions,
+): PaddockError {
+  const choice = [
+    ...(hunks ? ["--hunks", hunks.join(",")] : []),
+    ...accept.flatMap((path) => ["--accept", path]),
+  ];
+  const command = ["paddock", "apply", sessionId, "--merge", ...choice].map(shellWord).join(" ");
   const remedy = conflicts.every(({ mergeable }) => mergeable)
-    ? `Run \`paddock apply ${sessionId} --merge\` to join both sets of edits.`
+    ? `Run \`${command}\` to join both sets of edits.`
     : "Put those files back as they were, or leave them out with `paddock apply --hunks`.";
   return conflictError(conflicts, remedy);
 }
@@ -72,9 +81,13 @@ export class StagedWork {
     return unacceptedPaths(file, this.rules, this.#projectPaths(accept));
   }
 
-  /** Refuses an `--accept` that names no staged file, which is most likely a typing mistake. */
+  /** The `--accept` values that name no staged file, which are most likely typing mistakes. */
+  strays(accept: readonly string[]): string[] {
+    return accept.filter((name) => this.#projectPaths([name]).length === 0);
+  }
+
   requireAccepted(accept: readonly string[]): void {
-    const stray = accept.find((name) => this.#projectPaths([name]).length === 0);
+    const [stray] = this.strays(accept);
     if (stray === undefined) return;
     throw new PaddockError(
       "usage",
@@ -90,21 +103,23 @@ export class StagedWork {
       applyStage(this.stage, this.rules, { ...options, accept }),
     );
     const accepted = report.applied.filter((path) => this.rules.ofFile(path)?.kind === "governing");
-    if (report.applied.length > 0) await this.#record({ type: "applied", paths: report.applied, accepted });
+    if (report.applied.length > 0) {
+      await logReview(this.app, this.session, {
+        type: "applied",
+        paths: report.applied,
+        accepted,
+        hunks_left: report.hunks_left,
+      });
+    }
     return report;
   }
 
   async undo(): Promise<UndoReport | undefined> {
     const report = await writingProject(this.app, this.stage.project, () => undoLastApply(this.stage));
-    if (report?.restored.length) await this.#record({ type: "undone", paths: report.restored });
+    if (report?.restored.length) {
+      await logReview(this.app, this.session, { type: "undone", paths: report.restored });
+    }
     return report;
-  }
-
-  async discard(): Promise<string[]> {
-    const paths = this.stage.read().changes.map(({ path }) => path);
-    this.stage.discard();
-    if (paths.length > 0) await this.#record({ type: "discarded", paths });
-    return paths;
   }
 
   /** A name may be as the diff shows it, from the project's root, or as the shell completes it. */
@@ -119,12 +134,12 @@ export class StagedWork {
       return readings.find((path) => staged.some((file) => isWithin(path, file))) ?? [];
     });
   }
+}
 
-  async #record(event: EventBody): Promise<void> {
-    this.session.log.append(event);
-    // The files have changed already, so this must not read as a failure to change them.
-    await this.session.log
-      .flush()
-      .catch((error) => this.app.warn(`That was done, but not logged: ${explain(error).message}`));
-  }
+export async function logReview(app: App, session: Session, event: EventBody): Promise<void> {
+  session.log.append(event);
+  // The files have changed already, so this must not read as a failure to change them.
+  await session.log
+    .flush()
+    .catch((error) => app.warn(`That was done, but not logged: ${explain(error).message}`));
 }

@@ -34,15 +34,27 @@ export function ifPresent<T>(operation: () => T): T | undefined {
   }
 }
 
+/** As `ifPresent`, also for a path in a folder that this user may not enter. */
+export function ifReachable<T>(operation: () => T): T | undefined {
+  try {
+    return ifPresent(operation);
+  } catch (error) {
+    if (errorCode(error) === "EACCES") return undefined;
+    throw error;
+  }
+}
+
 // Matched on text, because these also arrive from SQLite and from the stderr of other programs.
 const HOST_FAULTS = [
   {
     pattern: /ENOSPC|EDQUOT|no space left on device|disk quota exceeded|disk is full/i,
     cause: "The disk is full",
-    remedy: "Free some space and try again. The project and any staged work are intact.",
+    remedy:
+      "The project and any staged work are intact. Free some space, or drop that work with `paddock discard`.",
   },
   {
-    pattern: /EACCES|EPERM|EROFS|permission denied|readonly database|unable to open database/i,
+    pattern:
+      /EACCES|EPERM|EROFS|(EEXIST|ENOTDIR).*mkdir|permission denied|readonly database|unable to open database/i,
     cause: "A file cannot be accessed",
     remedy: "Check its owner and mode, or set PADDOCK_HOME to a folder that you can write to.",
   },

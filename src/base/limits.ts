@@ -25,6 +25,7 @@ export const LIMITS = {
   guestMessageBytes: 32 * MIB,
 
   modelAttempts: 6,
+  cutOffReplies: 3,
   retryWaitSeconds: 120,
   modelSilenceSeconds: 600,
   modelReplyBytes: 256 * MIB,

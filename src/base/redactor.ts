@@ -2,6 +2,9 @@ import type { Secret } from "./secret.ts";
 
 /** Shorter values are placeholders such as "ollama", and masking them would mangle ordinary text. */
 const SECRET_LENGTH_MIN = 8;
+/** What guides to local servers tell people to set as their key. */
+const PLACEHOLDER =
+  /^(placeholder|lm-?studio|anything|whatever|changeme|localhost|(sk-)?(no|not|dummy)[-_](key|needed|required|used)(-required)?)$/i;
 
 export interface RedactingStream {
   /** Returns the text that is now safe to pass on. */
@@ -17,7 +20,7 @@ export class Redactor {
 
   add(secret: Secret): void {
     const value = secret.reveal();
-    if (value.length < SECRET_LENGTH_MIN) return;
+    if (value.length < SECRET_LENGTH_MIN || PLACEHOLDER.test(value)) return;
     const base64 = Buffer.from(value).toString("base64").replace(/=+$/, "");
     for (const spelling of [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1), base64]) {
       this.#spellings.set(spelling, String(secret));

@@ -13,14 +13,20 @@ export class Questions {
     signal.addEventListener("abort", () => this.close());
   }
 
-  /** The answer's first letter, which is one of `letters`. Nothing if the input ends or Ctrl-C is pressed. */
-  async choose(question: string, letters: string): Promise<string | undefined> {
+  /** One of `words`, typed whole or as its first letter. Nothing if the input ends or Ctrl-C is pressed. */
+  async choose<Word extends string>(question: string, words: readonly Word[]): Promise<Word | undefined> {
+    const choices = words.map((word) => `[${word.charAt(0)}]${word.slice(1)}`).join(", ");
     for (;;) {
-      this.output.prompt(question);
+      this.output.prompt(`${question} ${choices}:`);
       const { value, done } = await this.#lines.next();
-      if (done) return undefined;
-      const letter = value.trim().toLowerCase()[0];
-      if (letter !== undefined && letters.includes(letter)) return letter;
+      if (done) {
+        this.output.line();
+        return undefined;
+      }
+      // Never by a guess: "abort" must not be taken for "all".
+      const answer = value.trim().toLowerCase();
+      const chosen = words.find((word) => answer === word || answer === word.charAt(0));
+      if (chosen) return chosen;
     }
   }
 

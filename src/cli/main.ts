@@ -51,8 +51,9 @@ async function main(args: string[]): Promise<void> {
   function fail(thrown: unknown): void {
     const error = asProblem(thrown, commandName);
     terminal.problem(error);
-    if (process.env.PADDOCK_DEBUG)
+    if (process.env.PADDOCK_DEBUG) {
       terminal.err.line(String((error.cause as Error | undefined)?.stack ?? error.stack));
+    }
     if (commandName === "run" && args.includes("--json")) {
       terminal.out.json({
         type: "result",
@@ -63,6 +64,8 @@ async function main(args: string[]): Promise<void> {
         ...failureFields(error),
       });
     }
+    const owesJson = commandName !== "exec" && args.includes("--json") && !terminal.out.hasPrinted;
+    if (owesJson) terminal.out.json({ error: failureFields(error).error });
     process.exitCode = (commandName === "exec" ? EXEC_EXIT_CODES : EXIT_CODES)[error.kind];
   }
   process.on("uncaughtException", (error) => {
@@ -78,7 +81,10 @@ async function main(args: string[]): Promise<void> {
     await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
   } catch (thrown) {
     const isHelp = thrown instanceof CommanderError && thrown.exitCode === 0;
-    if (!isHelp) fail(thrown);
+    // Commander has already printed the help, where a command was missing or unknown to `help`.
+    if (thrown instanceof CommanderError && thrown.code === "commander.help") {
+      process.exitCode = isHelp ? 0 : EXIT_CODES.usage;
+    } else if (!isHelp) fail(thrown);
   }
   // Leaving at once skips the slow dismantling of the heap, but would lose output that a pipe has yet to take.
   if (commandName === "exec" && process.exitCode !== undefined && !terminal.hasPrinted) process.exit();

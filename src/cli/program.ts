@@ -143,7 +143,7 @@ function addSessions(program: Command, perform: Perform): void {
     .description("list, show, export and stop sessions")
     .addHelpText("after", examples("paddock sessions list", "paddock sessions export ID > events.jsonl"));
   sessions
-    .command("list", { isDefault: true })
+    .command("list")
     .description("list this project's sessions, newest first")
     .option("--all", "those of every project")
     .option("--limit <count>", "how many", positiveInteger, 50)

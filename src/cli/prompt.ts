@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { fstatSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { decodeText } from "../base/encodings.ts";
@@ -6,14 +5,17 @@ import { PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { CommandContext } from "./context.ts";
 
-/** A pipe that a parent process merely left open must not hang a run that has its prompt already. */
-const PIPE_WAIT_MS = 1000;
-
-/** The prompt from the arguments, followed by whatever was piped in. */
+/**
+ * The prompt from the arguments, followed by stdin if there are none or one is `-`. Reading it unasked would
+ * hang on a pipe that a parent left open, and swallow the input of a `while read` loop.
+ */
 export async function readPrompt(words: readonly string[], context: CommandContext): Promise<string> {
   const given = words.filter((word) => word !== "-").join(" ");
   const wantsStdin = words.includes("-") || (words.length === 0 && !process.stdin.isTTY);
-  const piped = wantsStdin || (await isPipedIn(context)) ? await readStdin(context.signal) : "";
+  if (!wantsStdin && fstatSync(0).isFIFO()) {
+    context.warn("Stdin is not part of the prompt. Add - to include it.");
+  }
+  const piped = wantsStdin ? await readStdin(context.signal) : "";
   const prompt = [given.trim(), piped.trim()].filter((text) => text !== "").join("\n\n");
   if (prompt !== "") return prompt;
   throw new PaddockError(
@@ -21,19 +23,6 @@ export async function readPrompt(words: readonly string[], context: CommandConte
     "There is no prompt.",
     'Give one, as in `paddock run "fix the failing test"`, or pipe it in.',
   );
-}
-
-async function isPipedIn({ warn }: CommandContext): Promise<boolean> {
-  const stats = fstatSync(0);
-  if (!stats.isFIFO()) return stats.isFile();
-  try {
-    await once(process.stdin, "readable", { signal: AbortSignal.timeout(PIPE_WAIT_MS) });
-    return true;
-  } catch {
-    process.stdin.destroy();
-    warn("Nothing came on stdin within a second, so it is not part of the prompt. Add - to wait for it.");
-    return false;
-  }
 }
 
 async function readStdin(signal: AbortSignal): Promise<string> {

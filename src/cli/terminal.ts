@@ -78,6 +78,18 @@ export class Output {
     this.stream.write(`${printableJson(value)}\n`);
   }
 
+  /** An object whose last field is a list too long to hold in memory. */
+  async jsonWithList(fields: object, name: string, items: AsyncIterable<unknown>): Promise<void> {
+    this.stream.write(printableJson({ ...fields, [name]: [] }).slice(0, -"]}".length));
+    let separator = "";
+    for await (const item of items) {
+      this.stream.write(separator + printableJson(item));
+      separator = ",";
+      await this.drained();
+    }
+    this.stream.write("]}\n");
+  }
+
   /** Exact bytes for a pipe or a file. A terminal gets them as safe text. */
   bytes(bytes: Buffer): void {
     if (this.isTerminal) this.write(bytes.toString());

@@ -58,6 +58,9 @@ export const eventBody = z.discriminatedUnion("type", [
     prompt: z.string(),
     agent: z.string().optional(),
     agent_file: z.string().optional(),
+    /** Those given by flag. A resumed turn keeps them, and the folder. */
+    policy_files: z.array(z.string()),
+    cwd: z.string(),
     model: z.string().optional(),
     workspace: workspaceMode,
     sandbox: z.string(),
@@ -106,7 +109,12 @@ export const eventBody = z.discriminatedUnion("type", [
     files: z.array(changedFile),
     left_out: z.array(leftOut),
   }),
-  z.object({ type: z.literal("applied"), paths: z.array(z.string()), accepted: z.array(z.string()) }),
+  z.object({
+    type: z.literal("applied"),
+    paths: z.array(z.string()),
+    accepted: z.array(z.string()),
+    hunks_left: z.number(),
+  }),
   z.object({ type: z.literal("undone"), paths: z.array(z.string()) }),
   z.object({ type: z.literal("discarded"), paths: z.array(z.string()) }),
   z.object({

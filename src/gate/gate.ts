@@ -77,7 +77,7 @@ export class Gate {
     throw new PaddockError(
       "limit",
       `The turn stopped: ${decision.reason} (${decision.source}).`,
-      "Carry on with --resume, or raise limits.max_steps.",
+      "Carry on with --resume, or raise that limit.",
     );
   }
 

@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, constants, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
 import * as z from "zod";
 import { section } from "../base/config/fields.ts";
 import { printableJson } from "../base/control-characters.ts";
@@ -30,7 +30,7 @@ export class Recorder {
     private readonly redactor: Redactor,
   ) {
     try {
-      this.#descriptor = openSync(file, "w", 0o600);
+      this.#descriptor = openSync(file, constants.O_RDWR | constants.O_CREAT, 0o600);
     } catch (error) {
       const message = `--record cannot write ${file} (${errorMessage(error)}).`;
       throw new PaddockError(
@@ -39,11 +39,25 @@ export class Recorder {
         "Name a file in a folder that exists and that you can write to.",
       );
     }
-    writeSync(this.#descriptor, OPENING + CLOSING);
+    const start = Buffer.alloc(OPENING.length);
+    if (readSync(this.#descriptor, start, 0, start.length, 0) > 0 && String(start) !== OPENING) {
+      this.close();
+      throw new PaddockError(
+        "usage",
+        `--record would overwrite ${file}, which it did not make.`,
+        "Name another file.",
+      );
+    }
   }
 
   add(reply: Reply): void {
-    const separator = this.#end === OPENING.length ? "" : ",";
+    const isFirst = this.#end === OPENING.length;
+    if (isFirst) {
+      // An earlier recording is kept until there is something to put in its place.
+      ftruncateSync(this.#descriptor);
+      writeSync(this.#descriptor, OPENING, 0);
+    }
+    const separator = isFirst ? "" : ",";
     const line = `${separator}\n  ${printableJson(this.redactor.value(toRecorded(reply)))}`;
     writeSync(this.#descriptor, line + CLOSING, this.#end);
     this.#end += Buffer.byteLength(line);

@@ -110,8 +110,9 @@ async function readReply(
 function mergeProviderData(known: ReplyPart["provider"], more: Record<string, object> | undefined) {
   if (!more) return known;
   const merged = { ...known };
-  for (const [name, data] of Object.entries(more))
+  for (const [name, data] of Object.entries(more)) {
     merged[name] = { ...merged[name], ...JSON.parse(JSON.stringify(data)) };
+  }
   return merged;
 }
 

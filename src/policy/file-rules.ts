@@ -32,7 +32,7 @@ function builtIn(...lists: string[][]): PathRule[] {
 const SECRET = new PathMatcher(builtIn(SECRET_FILES, KEY_FILES));
 const PUBLIC = new PathMatcher(builtIn(PUBLIC_FILES));
 
-function isInPackage(path: string): boolean {
+export function isInPackage(path: string): boolean {
   return path.split("/").some((segment) => PACKAGE_FOLDERS.includes(segment));
 }
 

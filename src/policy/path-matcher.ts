@@ -79,8 +79,9 @@ export class PathMatcher {
       const glob = fold(rule.exact ? rule.value : toGlob(rule.value));
       // Even a pattern names the path that is spelt just like it, as `app/[id]` is.
       if (!glob.includes("*") || rule.exact) this.#exact.set(glob, rule);
-      if (!rule.exact && isGlob(glob))
+      if (!rule.exact && isGlob(glob)) {
         this.#globs.push({ rule, required: requiredText(glob), test: lazyGlob(glob) });
+      }
     }
   }
 

@@ -15,7 +15,7 @@ export const unsandboxed: Backend = {
   async start(spec, argv, stdio) {
     const job = newId();
     // Through the shell's `exec`, a missing program exits 127 as it does in a sandbox.
-    const child = spawn("/bin/sh", ["-c", 'exec "$@"', "paddock", ...argv], {
+    const child = spawn("/bin/sh", ["-c", 'exec "$@"', "sh", ...argv], {
       cwd: spec.cwd,
       env: { ...spec.env, [JOB_VARIABLE]: job },
       stdio,

@@ -1,10 +1,16 @@
+import { statSync } from "node:fs";
 import { listSome } from "../base/wording.ts";
 import { inPlaceWorkspace } from "../workspace/in-place.ts";
 import { type Quarantined, watchProject } from "../workspace/quarantine.ts";
 import type { Placement, PlacementParts } from "./placement.ts";
 
-export function quarantineNotice({ paths, folder }: Quarantined): string {
-  return `Quarantined ${listSome(paths)}: an in-place run may not create governing or read-only files. To keep one, move it back from ${folder}.`;
+const OTHER_OWNER_WARNING =
+  "The project is another user's, and root has no power over it inside the sandbox. To change it, stage the run, or run as its owner.";
+
+export function quarantineNotice({ paths, folder, later }: Quarantined): string {
+  const moved = `Quarantined ${listSome(paths)}: an in-place run may not create governing or read-only files. To keep one, move it back from ${folder}.`;
+  const left = `${listSome(later)} appeared some time after an in-place run was killed. Check that you made it.`;
+  return [...(paths.length > 0 ? [moved] : []), ...(later.length > 0 ? [left] : [])].join(" ");
 }
 
 export function inPlacePlacement({ survey, backend, log }: PlacementParts): Placement {
@@ -12,13 +18,19 @@ export function inPlacePlacement({ survey, backend, log }: PlacementParts): Plac
   return {
     path: survey.project.root,
     open(start) {
-      if (backend.strength !== "none") sweep = watchProject(survey);
+      if (backend.strength !== "none") {
+        if (process.getuid?.() === 0 && statSync(survey.project.root).uid !== 0) {
+          log.append({ type: "notice", level: "warning", message: OTHER_OWNER_WARNING });
+        }
+        sweep = watchProject(survey);
+      }
       return start(inPlaceWorkspace(survey));
     },
     async close() {
       const quarantined = sweep?.();
-      if (quarantined)
+      if (quarantined) {
         log.append({ type: "notice", level: "warning", message: quarantineNotice(quarantined) });
+      }
     },
   };
 }

@@ -1,8 +1,9 @@
-import { statSync } from "node:fs";
 import { isWithin } from "../base/paths.ts";
+import { listSome } from "../base/wording.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { OverlayError } from "../sandbox/bubblewrap/refusals.ts";
 import { changedFile, type Review, reviewStage } from "../workspace/review/review.ts";
+import { hasForeignOwners } from "../workspace/staging/owners.ts";
 import type { Stage } from "../workspace/staging/stage.ts";
 import { type LayerKind, StagedTurn } from "../workspace/staging/staged-turn.ts";
 import type { Placement, PlacementParts, Starter } from "./placement.ts";
@@ -55,10 +56,10 @@ export class StagedPlacement implements Placement {
 
   async #overlayMayWork(): Promise<boolean> {
     const { root } = this.stage.project;
-    // An overlay cannot copy up a file whose owner or group has no name in the sandbox, nor hold its own layers.
-    const { uid, gid } = statSync(root);
-    if (uid !== process.getuid?.() || gid !== process.getgid?.() || isWithin(root, this.stage.folder))
+    // An overlay cannot hold its own layers.
+    if (isWithin(root, this.stage.folder) || hasForeignOwners(root, this.parts.survey.scan.files)) {
       return false;
+    }
     return this.parts.backend.supportsOverlay();
   }
 
@@ -71,7 +72,11 @@ export class StagedPlacement implements Placement {
       // With no sandbox, git in a linked worktree would write to the user's real index.
       const setup = backend.strength === "none" ? undefined : workspace.setup;
       const started = await start({ setup, mounts: [...workspace.mounts, ...freeze] });
-      if (!this.choice.readOnly) turn.keepOriginals(survey);
+      turn.keepOriginals(survey);
+      if (turn.dropped.length > 0) {
+        const message = `The earlier turns' ${listSome(turn.dropped)} no longer fits the project and was dropped. The staged changes are kept.`;
+        this.parts.log.append({ type: "notice", level: "warning", message });
+      }
       this.#turn = turn;
       return started;
     } catch (error) {

@@ -22,6 +22,8 @@ export interface TurnSetup {
   view: HostView;
   /** From the agent file and `--env`. */
   env: Record<string, string>;
+  /** On the host. If it is not in the project, commands start at the root. */
+  cwd: string;
   mode: WorkspaceMode;
   placement: Placement;
   /** Stops the turn. Its reason, if a `PaddockError`, is what the turn ends with. */
@@ -41,7 +43,7 @@ export interface TurnContext {
 export interface Activity {
   perform(context: TurnContext): Promise<Pick<EventOf<"result">, "text" | "outputs">>;
   /** Runs after a completed turn's work has been collected, and may still fail it. */
-  conclude?(): Promise<void>;
+  conclude?(signal: AbortSignal): Promise<void>;
 }
 
 export interface TurnEnd {
@@ -50,7 +52,7 @@ export interface TurnEnd {
 }
 
 function cancelled(message: string): PaddockError {
-  return new PaddockError("cancelled", message, "Any staged work is kept.");
+  return new PaddockError("cancelled", message, "What was done so far is kept.");
 }
 
 /** Runs an agent's turn or a lone command. However it ends, the work is collected and a result is logged. */
@@ -67,8 +69,9 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
     } catch (thrown) {
       const failure = explain(thrown);
       if (!error) error = failure;
-      else if (failure.remedy !== error.remedy)
+      else if (failure.remedy !== error.remedy) {
         log.append({ type: "notice", level: "warning", message: `${failure.message} ${failure.remedy}` });
+      }
     }
   };
 
@@ -76,9 +79,10 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
     stop.signal.throwIfAborted();
     answer = await activity.perform(context);
   });
-  stop.dispose();
+  stop.stopClock();
   await attempt(() => placement.close());
-  if (!error) await attempt(async () => activity.conclude?.());
+  if (!error) await attempt(async () => activity.conclude?.(stop.signal));
+  stop.dispose();
   await attempt(() => log.flush());
 
   const result = log.redactor.value(resultOf(session.id, answer, context.gate, error));
@@ -86,7 +90,7 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
   // The result has been shown. If it cannot be stored, the session reads as interrupted, which is safe.
   await log
     .flush()
-    .then(() => session.setStatus(result.status))
+    .then(() => session.setStatus(result.outputs.exit_code ? "failed" : result.status))
     .catch(() => {});
   return { result, error };
 }
@@ -103,7 +107,7 @@ function resultOf(
 
 function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
   const { policy, agentTools, survey, backend, placement, view, mode } = setup;
-  const cwd = join(placement.path, beneath(survey.project.root, survey.host.cwd) ?? "");
+  const cwd = join(placement.path, beneath(survey.project.root, setup.cwd) ?? "");
   const workspace = {
     path: placement.path,
     cwd,
@@ -138,10 +142,10 @@ function stopConditions({ session, signal, timeLimit }: TurnSetup) {
   const timer = timeLimit && setTimeout(() => controller.abort(timeLimit.error), timeLimit.seconds * 1000);
   return {
     signal: controller.signal,
+    stopClock: () => clearTimeout(timer),
     dispose() {
       signal.removeEventListener("abort", onAbort);
       stopWatching();
-      clearTimeout(timer);
     },
   };
 }

@@ -19,11 +19,13 @@ old_text must match the file character for character, indentation included and w
   describe: ({ path }) => ({ summary: path, path }),
 
   async run({ path, old_text, new_text, replace_all = false }, { sandbox }) {
-    if (old_text === new_text)
+    if (old_text === new_text) {
       throw new ToolError("old_text and new_text are the same, so nothing would change.");
+    }
     const { bytes, size } = await readBytes(sandbox, path, 0, LIMITS.editBytes);
-    if (size > LIMITS.editBytes)
+    if (size > LIMITS.editBytes) {
       throw new ToolError(`${path} is over ${formatBytes(LIMITS.editBytes)}. Use the shell.`);
+    }
     requireText(path, bytes, size);
     const codec = codecOf(bytes);
     const { text, lines } = replaceText(codec.decode(bytes), old_text, new_text, replace_all);

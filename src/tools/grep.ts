@@ -41,9 +41,10 @@ Binary files and what git ignores are passed over, unless path names them. Use t
     if (input.path) await requirePath(input.path, context);
     const flags = [
       ...(input.files_only ? ["--files-with-matches"] : LINE_FLAGS),
-      ...(input.glob ? [`--glob=${input.glob}`] : []),
+      ...fileFilter(input.glob),
       ...(input.ignore_case ? ["--ignore-case"] : []),
       ...(input.context ? [`--context=${input.context}`] : []),
+      ...(/\n|\\n/.test(input.pattern) ? ["--multiline"] : []),
       ...["--crlf", "--engine=auto"],
     ];
     const argv = ripgrepCommand(flags, [input.pattern, input.path ?? "."], context);
@@ -52,3 +53,11 @@ Binary files and what git ignores are passed over, unless path names them. Use t
     return done([...lines, ...notice].join("\n"), count(lines.length, input.files_only ? "file" : "line"));
   },
 });
+
+/** A file type leaves .gitignore in force, where --glob overrides it; but only --glob can name a folder. */
+function fileFilter(glob: string | undefined): string[] {
+  const pattern = glob?.replace(/^(\.\/|\*\*\/)+/, "") ?? "";
+  if (/^\**$/.test(pattern)) return [];
+  if (pattern.startsWith("!")) return [`--glob=${pattern}`];
+  return /[/:]/.test(pattern) ? [`--glob=**/${pattern}`] : [`--type-add=chosen:${pattern}`, "--type=chosen"];
+}

@@ -81,13 +81,23 @@ class Cursor {
 
 /** Shows the model where it probably meant, since the usual slip is in the white space. */
 function nearMiss(text: string, wanted: string): string {
-  const wantedLines = wanted.split("\n");
-  const anchor = wantedLines.findIndex((line) => line.trim() !== "");
   const squeeze = (line: string) => line.trim().replace(/\s+/g, " ");
   const lines = text.split("\n");
-  const target = squeeze(wantedLines[anchor] ?? "");
-  const found = anchor === -1 ? -1 : lines.findIndex((line) => squeeze(line).includes(target));
-  if (found === -1) return "Read the file again and copy the text exactly, without the line numbers.";
+  const wantedLines = wanted.trim().split("\n").map(squeeze);
+  // The longest line is the one least likely to stand elsewhere too; of its places, the best fit is shown.
+  const longest = wantedLines.reduce((a, b) => (b.length > a.length ? b : a));
+  const offset = wantedLines.indexOf(longest);
+  const isAt = (index: number, line: string) => squeeze(lines[index] ?? "").includes(line);
+  const fitAt = (start: number) =>
+    wantedLines.slice(0, 20).filter((line, index) => isAt(start + index, line)).length;
+  const starts = [...lines.keys()]
+    .filter((index) => isAt(index, longest))
+    .slice(0, 100)
+    .map((index) => Math.max(0, index - offset));
+  const [found] = starts.toSorted((a, b) => fitAt(b) - fitAt(a));
+  if (found === undefined || longest === "") {
+    return "Read the file again and copy the text exactly, without the line numbers.";
+  }
   const excerpt = lines
     .slice(found, found + Math.min(wantedLines.length, 20))
     .join("\n")

@@ -10,8 +10,9 @@ export async function readBytes(sandbox: Sandbox, path: string, position: number
 }
 
 export function writeBytes(sandbox: Sandbox, path: string, bytes: Buffer) {
-  if (bytes.length > LIMITS.editBytes)
+  if (bytes.length > LIMITS.editBytes) {
     throw new ToolError(`A file tool writes at most ${formatBytes(LIMITS.editBytes)}.`);
+  }
   return sandbox.request("write", { path, base64: bytes.toString("base64") });
 }
 

@@ -97,9 +97,9 @@ function parseArguments(
       problem: `The arguments are not valid JSON (${errorMessage(error)}). Call ${tool.name} again.`,
     };
   }
-  // Models that must fill in every field send null for the optional ones.
+  // Models that must fill in every field send null, or an empty path or glob, for the optional ones.
   if (typeof value === "object" && value !== null && !Array.isArray(value)) {
-    value = Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+    value = Object.fromEntries(Object.entries(value).filter(([name, field]) => !isLeftBlank(name, field)));
   }
   const result = tool.schema.safeParse(value);
   if (result.success) return { success: true, input: result.data };
@@ -108,6 +108,10 @@ function parseArguments(
     success: false,
     problem: `Invalid arguments for ${tool.name}: ${problems.join("; ")}. Correct them and call it again.`,
   };
+}
+
+function isLeftBlank(name: string, field: unknown): boolean {
+  return field === null || (field === "" && (name === "path" || name === "glob"));
 }
 
 function failed(message: string): ToolResult {

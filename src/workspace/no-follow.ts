@@ -1,5 +1,5 @@
 import { closeSync, constants, lstatSync, openSync, type Stats } from "node:fs";
-import { errorCode, ifPresent } from "../base/errors.ts";
+import { errorCode, ifReachable } from "../base/errors.ts";
 
 /** Linux's O_PATH, which Node does not name. It needs no read permission on the folder. */
 const O_PATH = 0o10000000;
@@ -32,7 +32,7 @@ export function withoutLinks<T>(root: string, path: string, use: (safePath: stri
 
 /** What is at a path, if it can be reached through real folders alone. */
 export function statWithoutLinks(root: string, path: string): Stats | undefined {
-  return ifPresent(() =>
+  return ifReachable(() =>
     withoutLinks(root, path, (safePath) => lstatSync(safePath, { throwIfNoEntry: false })),
   );
 }

@@ -8,6 +8,7 @@ import {
   renameSync,
   symlinkSync,
   unlinkSync,
+  utimesSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode, ifPresent } from "../base/errors.ts";
@@ -15,7 +16,7 @@ import { newId } from "../base/ids.ts";
 import { isRunning, processName } from "../base/processes.ts";
 import { privateFolder, removeTree, writeStateFile } from "../base/state-files.ts";
 import { type FilePatterns, FileRules } from "../policy/file-rules.ts";
-import { withoutLinks } from "./no-follow.ts";
+import { statWithoutLinks, withoutLinks } from "./no-follow.ts";
 import type { Project } from "./project.ts";
 import { type Scan, scanFolder } from "./scan.ts";
 import type { Survey } from "./survey.ts";
@@ -23,6 +24,7 @@ import type { Survey } from "./survey.ts";
 /** What was protected when an in-place run began. It is on disk, so that a killed run is still swept. */
 interface Watch {
   patterns: FilePatterns;
+  deniedLinks: string[];
   /** Each path, with its target if it is a link. */
   existing: Array<[path: string, pointsTo: string | null]>;
 }
@@ -30,17 +32,26 @@ interface Watch {
 export interface Quarantined {
   paths: string[];
   folder: string;
+  /** Made after a killed run had died, and so most likely the user's own. They are left where they are. */
+  later: string[];
 }
+
+const HEARTBEAT_MS = 1000;
+/** How long a run may have lived past its last heartbeat. */
+const HEARTBEAT_SLACK_MS = 3000;
 
 function watchFolder(project: Project): string {
   return join(project.stateFolder, "watches");
 }
 
-function protectedEntries(root: string, scan: Scan): Watch["existing"] {
-  return [...scan.governing, ...scan.read_only].map(({ path, type }) => [
-    path,
-    type === "link" ? readlinkSync(join(root, path)) : null,
-  ]);
+/** No mount can hold a link in place, so denied ones are watched too. */
+function protectedEntries(root: string, scan: Scan, deniedLinks: readonly string[]): Watch["existing"] {
+  const entries = [
+    ...scan.governing,
+    ...scan.read_only,
+    ...scan.denied.filter(({ path }) => deniedLinks.includes(path)),
+  ];
+  return entries.map(({ path, type }) => [path, type === "link" ? readlinkSync(join(root, path)) : null]);
 }
 
 /**
@@ -50,13 +61,20 @@ function protectedEntries(root: string, scan: Scan): Watch["existing"] {
 export function watchProject({ project, scan }: Survey): () => Quarantined | undefined {
   // Only what is masked now is passed over; a denied folder that the run creates is searched like any other.
   const denied = scan.denied.map(({ path }) => ({ value: path, source: "", exact: true }));
+  const deniedLinks = scan.denied.filter(({ type }) => type === "link").map(({ path }) => path);
   const watch: Watch = {
     patterns: { ...scan.rules.patterns, denied },
-    existing: protectedEntries(project.root, scan),
+    existing: protectedEntries(project.root, scan, deniedLinks),
+    deniedLinks,
   };
   const file = join(privateFolder(watchFolder(project)), `${processName()}.${newId(6)}`);
   writeStateFile(file, JSON.stringify(watch), { durable: false });
-  return () => sweep(project, watch, file);
+  const beat = () => ifPresent(() => utimesSync(file, new Date(), new Date()));
+  const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(heartbeat);
+    return sweep(project, watch, file, Number.POSITIVE_INFINITY);
+  };
 }
 
 /** Sweeps after in-place runs that were killed. */
@@ -68,16 +86,22 @@ export function sweepAbandoned(project: Project): Quarantined[] {
     const file = join(watchFolder(project), name);
     // Empty after a power cut, and gone if another process got here first.
     const text = ifPresent(() => readFileSync(file, "utf8"));
-    return (text && sweep(project, JSON.parse(text), file)) || [];
+    const lastBeat = ifPresent(() => lstatSync(file).mtimeMs);
+    if (!text || !lastBeat) return [];
+    return sweep(project, JSON.parse(text), file, lastBeat + HEARTBEAT_SLACK_MS) ?? [];
   });
 }
 
-function sweep(project: Project, watch: Watch, watchFile: string): Quarantined | undefined {
+function sweep(project: Project, watch: Watch, watchFile: string, endedAt: number): Quarantined | undefined {
   const { root } = project;
   const before = new Map(watch.existing);
-  const now = new Map(protectedEntries(root, scanUnlocking(root, new FileRules(watch.patterns))));
+  const scan = scanUnlocking(root, new FileRules(watch.patterns));
+  const now = new Map(protectedEntries(root, scan, watch.deniedLinks));
   const folder = join(project.stateFolder, "quarantine", newId());
-  const paths = [...now.keys()].filter((path) => now.get(path) !== before.get(path));
+  const fresh = [...now.keys()].filter((path) => now.get(path) !== before.get(path));
+  // A file system that keeps no birth time reports zero, and the file is then moved.
+  const later = fresh.filter((path) => (statWithoutLinks(root, path)?.birthtimeMs ?? 0) > endedAt);
+  const paths = fresh.filter((path) => !later.includes(path));
   for (const path of paths) ifPresent(() => moveOut(root, path, join(folder, path)));
   for (const [path, pointsTo] of before) {
     if (pointsTo === null || now.get(path) === pointsTo) continue;
@@ -88,7 +112,7 @@ function sweep(project: Project, watch: Watch, watchFile: string): Quarantined |
     );
   }
   ifPresent(() => unlinkSync(watchFile));
-  return paths.length > 0 ? { paths, folder } : undefined;
+  return fresh.length > 0 ? { paths, folder, later } : undefined;
 }
 
 /** A run could hide a file from the sweep by taking the read permission from its folder. */

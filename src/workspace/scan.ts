@@ -2,7 +2,7 @@ import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { errorCode, ifPresent, PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { beneath, resolveLinks } from "../base/paths.ts";
+import { ancestorsOf, beneath, resolveLinks } from "../base/paths.ts";
 import type { FileRules, Protection } from "../policy/file-rules.ts";
 import type { PathRule } from "../policy/path-matcher.ts";
 import { BUILT_IN } from "../policy/policy.ts";
@@ -23,13 +23,16 @@ export interface Scan {
   unlistable: string[];
   /** Every visible file and link outside `.git`. */
   files: string[];
+  /** Folders below the top that have a `.git` of their own. */
+  nestedRepositories: string[];
   /** Protected links, whose targets deserve the same protection. */
   links: Array<{ path: string; protection: Protection }>;
 }
 
 /** A folder that holds this many denied entries and nothing else gets one mask. */
 const COLLAPSE_FROM = 16;
-const GIT_DATA_FOLDERS = new Set(["objects", "refs", "logs", "lfs"]);
+/** Passed over only directly under `.git`: further down, a submodule may have one of these names. */
+const GIT_DATA_FOLDER = /(^|\/)\.git\/(objects|refs|logs|lfs)$/;
 const LINK_ROUNDS_MAX = 8;
 
 /** Scans a folder, and extends the rules to what protected links in it point to. */
@@ -79,6 +82,7 @@ export function scanFolder(root: string, rules: FileRules): Scan {
     governing: [],
     unlistable: [],
     files: [],
+    nestedRepositories: [],
     links: [],
   };
   let entriesSeen = 0;
@@ -113,17 +117,19 @@ export function scanFolder(root: string, rules: FileRules): Scan {
     }
     const own = rules.ofEntry(path, isFolder);
     if (own && hasLossyName(path)) throw unnameable(root, path);
-    if (own && (own.kind === "denied" || own.kind !== folder.covered?.kind))
+    if (own && (own.kind === "denied" || own.kind !== folder.covered?.kind)) {
       scan[own.kind].push({ path, type });
+    }
     const ofLink = own ?? (folder.covered?.kind === "governing" ? folder.covered : undefined);
     if (type === "link" && ofLink) scan.links.push({ path, protection: ofLink });
     if (own?.kind === "denied") return false;
 
+    if (entry.name === ".git" && folder.path !== "") scan.nestedRepositories.push(folder.path);
     if (!isFolder) {
       if (!folder.inGit) scan.files.push(path);
       return true;
     }
-    if (folder.inGit && GIT_DATA_FOLDERS.has(entry.name)) return true;
+    if (folder.inGit && GIT_DATA_FOLDER.test(path)) return true;
     const inGit = folder.inGit || entry.name === ".git";
     return visit({ path, location: locate(folder, entry), inGit, covered: own ?? folder.covered });
   }
@@ -132,7 +138,10 @@ export function scanFolder(root: string, rules: FileRules): Scan {
   if (scan.unlistable.includes("")) {
     throw new PaddockError("refused", `${root} cannot be listed.`, "Check its owner and mode.");
   }
-  return scan;
+  // A folder may have been denied after it was listed as read-only, and binding it would show it again.
+  const deniedFolders = new Set(scan.denied.filter(({ type }) => type === "folder").map(({ path }) => path));
+  const isShown = ({ path }: Found) => ![...ancestorsOf(path), path].some((part) => deniedFolders.has(part));
+  return { ...scan, read_only: scan.read_only.filter(isShown), governing: scan.governing.filter(isShown) };
 }
 
 function typeOf(entry: Dirent): Found["type"] | undefined {

@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { PaddockError } from "../base/errors.ts";
+import { ifReachable, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { beneath, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
 import { privateFolder } from "../base/state-files.ts";
+import { FileRules, NO_PATTERNS } from "../policy/file-rules.ts";
 import type { Policy, Rule } from "../policy/policy.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { exists } from "../sandbox/view/system.ts";
@@ -38,6 +39,10 @@ export function surroundings(setting: Setting): HostView {
       const place = join(mount.target, beneath(real, start) ?? "");
       for (const mask of masksAt(start, place, setting)) masks.set(mask.target, mask);
     }
+  }
+  for (const folder of view.unvetted.filter((path) => ifReachable(() => readdirSync(path)))) {
+    const secrets = scanFolder(resolveLinks(folder), new FileRules(NO_PATTERNS)).denied;
+    for (const mask of maskMounts(folder, secrets)) masks.set(mask.target, mask);
   }
   const outsideProject = [...masks.values()].filter(({ target }) => !isWithin(project.root, target));
   return { mounts: [...view.mounts, ...outsideProject], env: { ...view.env, ...GIT_ENVIRONMENT } };

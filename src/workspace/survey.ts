@@ -1,19 +1,28 @@
+import { join } from "node:path";
 import type { Host } from "../base/host.ts";
 import { beneath, resolveLinks } from "../base/paths.ts";
-import { FileRules } from "../policy/file-rules.ts";
+import { FileRules, isInPackage } from "../policy/file-rules.ts";
 import type { PathRule } from "../policy/path-matcher.ts";
 import { BUILT_IN, type Policy, type Rule } from "../policy/policy.ts";
-import { findRepository, type Repository } from "./git/repository.ts";
+import { findRepository, type Repository, readSmallFile } from "./git/repository.ts";
 import { type GitSettings, readGitSettings } from "./git/settings.ts";
 import { rulesWithin } from "./patterns.ts";
 import type { Project } from "./project.ts";
 import { type Scan, scanFollowingLinks } from "./scan.ts";
+
+export interface Checkout {
+  /** Its path in the project with a closing slash, or empty for the project itself. */
+  prefix: string;
+  repository: Repository;
+}
 
 /** The project as it stands, judged by the policy. Each turn, and each apply, takes a new one. */
 export interface Survey {
   host: Host;
   project: Project;
   repository: Repository | undefined;
+  /** The project's own repository, if it has one, and then its submodules and other nested ones. */
+  checkouts: Checkout[];
   git: GitSettings;
   scan: Scan;
   /** Milliseconds since the epoch. A file whose ctime is later has changed since. */
@@ -55,10 +64,34 @@ export async function surveyProject(
   const { root } = project;
   const repository = findRepository(root);
   const git = await readGitSettings(host, root, repository);
-  const controlPaths = [...git.controlPaths, ...runFiles].flatMap((path) => [path, resolveLinks(path)]);
-  const governing = exactRules(root, [...new Set(controlPaths)], BUILT_IN);
+  const governing = controlRules(root, [...git.controlPaths, ...runFiles]);
   const takenAt = Date.now() + 1;
-  const scan = scanFollowingLinks(root, rulesFor(root, host, project, policy, governing));
-  const survey: Survey = { host, project, repository, git, scan, takenAt };
+  let scan = scanFollowingLinks(root, rulesFor(root, host, project, policy, governing));
+
+  const nested = scan.nestedRepositories.flatMap((folder) => {
+    const found = isInPackage(folder) ? undefined : findRepository(join(root, folder));
+    return found ? [{ prefix: `${folder}/`, repository: found }] : [];
+  });
+  const ofNested = controlRules(root, await nestedControlPaths(host, root, nested, git));
+  const more = ofNested.filter(({ value }) => !scan.rules.ofFile(value));
+  if (more.length > 0) scan = scanFollowingLinks(root, scan.rules.with({ governing: more }));
+
+  const checkouts = repository ? [{ prefix: "", repository }, ...nested] : nested;
+  const survey: Survey = { host, project, repository, checkouts, git, scan, takenAt };
   return survey;
+}
+
+function controlRules(root: string, paths: readonly string[]): PathRule[] {
+  return exactRules(root, [...new Set(paths.flatMap((path) => [path, resolveLinks(path)]))], BUILT_IN);
+}
+
+/** Git is asked only about the nested repositories whose config could name such a path. */
+async function nestedControlPaths(host: Host, root: string, nested: readonly Checkout[], git: GitSettings) {
+  const paths: string[] = [];
+  for (const { prefix, repository } of nested) {
+    const config = readSmallFile(join(repository.commonFolder, "config")) ?? "";
+    if (!git.values.has("core.hookspath") && !/hookspath|include|worktreeconfig/i.test(config)) continue;
+    paths.push(...(await readGitSettings(host, root, repository, join(root, prefix))).controlPaths);
+  }
+  return paths;
 }

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
-import { ifPresent } from "../base/errors.ts";
+import { ifReachable } from "../base/errors.ts";
 
 /** Every path below `root/folder` that is not itself a folder, relative to `root`. Links are not followed. */
 export function listFiles(root: string, folder = "", onFolder?: (path: string) => void): string[] {
   const files: string[] = [];
   const visit = (current: string) => {
-    for (const entry of ifPresent(() => readdirSync(`${root}/${current}`, { withFileTypes: true })) ?? []) {
+    for (const entry of ifReachable(() => readdirSync(`${root}/${current}`, { withFileTypes: true })) ?? []) {
       const path = current === "" ? entry.name : `${current}/${entry.name}`;
       if (entry.isDirectory() && !hasLossyName(path)) {
         onFolder?.(path);

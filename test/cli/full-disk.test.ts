@@ -72,3 +72,13 @@ describe("when Paddock's own disk is full", () => {
     },
   );
 });
+
+test("staged work that fills the disk can be discarded", async () => {
+  const lines = await withSmallDisk(
+    new World(),
+    `export PADDOCK_HOME=$DISK/home
+     paddock exec --staged -- sh -c 'cat /dev/zero > big 2>/dev/null'; fill
+     paddock discard | cut -c1-30; paddock exec -- echo works`,
+  );
+  expect(lines).toEqual(["Discarded the interrupted work", "works"]);
+});

@@ -39,7 +39,7 @@ test("list shows this project's sessions, newest first, and others with --all", 
   ]);
   expect(await world.json(["sessions", "list", "--all"])).toHaveLength(3);
   expect((await world.paddock(["sessions", "list"])).stdout).toMatch(
-    /completed .* 1 file +\$0\.0004 +Do the task\./,
+    /completed +1 file +\$0\.0004 .* Do the task\./,
   );
 });
 
@@ -78,4 +78,29 @@ test("a store from a newer version, or a damaged one, is refused with its remedy
   const other = new World();
   writeFiles(other.home, { "paddock.db": "not a database ".repeat(500) });
   expectProblem(await other.paddock(["sessions", "list"]), 1, "store is damaged");
+});
+
+test("discard does not guess between a finished session and a running one", async () => {
+  const world = new World();
+  const sleeper = markedSleep();
+  await world.stage("touch precious");
+  world.start(["exec", "--staged", "--", "sleep", sleeper.seconds]);
+  await sleeper.started();
+  expectProblem(await world.paddock(["discard"]), 2, "Several sessions");
+
+  // Neither stopping nor discarding needs a valid config or policy.
+  const [running, finished] = await world.json(["sessions", "list"]);
+  writeFiles(world.home, { "config.yaml": "modle: x", "policy.yaml": "filez: x" });
+  expect((await world.json(["sessions", "kill", running.id])).stopped).toBe(true);
+  expect(await world.json(["discard"])).toMatchObject({ id: finished.id, discarded: ["precious"] });
+});
+
+test("with --json, show is one value and an error is one too", async () => {
+  const world = new World();
+  const turn = await world.turn([says("Done.")]);
+  expect(await world.json(["sessions", "show", turn.result.id])).toMatchObject({
+    status: "completed",
+    events: turn.events,
+  });
+  expect((await world.json(["diff", "nope"])).error.message).toBe('There is no session "nope".');
 });

@@ -104,7 +104,7 @@ describe("apply at a terminal asks hunk by hunk", () => {
   test.each([
     [["y\n", "y\n"], { 2: "two", 19: "late" }, 0],
     [["y\n", "n\n"], { 2: "two" }, 0],
-    [["what\nN\n", "yes\n"], { 19: "late" }, 0],
+    [["abort\ndiff\nN\n", "yes\n"], { 19: "late" }, 0],
     [["n\n", "n\n"], {}, 0],
     [["a\n"], { 2: "two", 19: "late" }, 0],
     [["y\n", "d\n"], { 2: "two" }, 0],
@@ -139,5 +139,5 @@ test("a reader that goes away stops the run without a stack trace", async () => 
   world.command = ["sh", "-c", '"$@" | head -1', "sh", ...world.command];
   const run = await world.paddock(["run", "--json", "Go."]);
   expect(parseLines(run.stdout)).toMatchObject([{ type: "turn_started" }]);
-  expect(run.stderr).toBe("paddock: Cancelled.\nAny staged work is kept.\n");
+  expect(run.stderr).toBe("paddock: Cancelled.\nWhat was done so far is kept.\n");
 });

@@ -196,3 +196,42 @@ test("an apply that is killed at any step is completed or rolled back by the nex
   }
   expect(caughtHalfWay).toBeGreaterThanOrEqual(4);
 });
+
+test("a hunk that was passed over does not reach the disk by --apply or by an undo", async () => {
+  const world = new World({ "a.txt": numberedLines(20) });
+  const { result, model } = await world.turn([runs(`${edit(2)}; ${edit(19)}`), DONE]);
+  await world.paddock(["apply", "--hunks", "1"]);
+  expectProblem(await world.run(["--resume", result.id, "--apply", "More."]), 2, "passed over");
+  expect(model.requests).toHaveLength(2);
+
+  for (const command of ["discard", "undo", "apply"]) await world.paddock([command]);
+  expect(world.read("a.txt")).toBe(numberedLines(20, { 2: "agent" }));
+});
+
+test("Ctrl-C while the work is being collected stops --apply", async () => {
+  const world = new World({
+    // Interrupts Paddock as it saves the stage.
+    "../interrupt.cjs": `
+      const fs = require("node:fs");
+      const { renameSync } = fs;
+      fs.renameSync = (from, to) => {
+        if (to.endsWith("/stage.json")) process.kill(process.pid, "SIGINT");
+        return renameSync(from, to);
+      };`,
+  });
+  const turn = await world.turn([runs("touch a"), DONE], ["--apply"], {
+    env: { NODE_OPTIONS: "--require ../interrupt.cjs" },
+  });
+  expect([turn.code, world.has("a")]).toEqual([130, false]);
+  expect(await world.staged()).toEqual(["added a"]);
+});
+
+test("undo restores set-id bits, which an edit drops", async () => {
+  const world = new World({ tool: "old" });
+  chmodSync(world.path("tool"), 0o2755);
+  await world.stage("echo new > tool; chmod 2755 tool");
+  await world.paddock(["apply"]);
+  expect(snapshot(world.project)).toEqual({ tool: "755 new\n" });
+  await world.paddock(["undo"]);
+  expect(snapshot(world.project)).toEqual({ tool: "2755 old" });
+});

@@ -1,6 +1,7 @@
 import { renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { expectProblem } from "../support/expectations.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
 import { snapshot } from "../support/snapshot.ts";
 import { World, writeFiles } from "../support/world.ts";
@@ -288,4 +289,43 @@ describe("the policy's file rules", () => {
       stderr: expect.stringContaining("Name whole folders"),
     });
   });
+});
+
+test.each(PLACES)(
+  "on %s, a read-only folder that holds only denied files shows none",
+  async (_name, staging, flags) => {
+    const keys = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`certs/${index}.pem`, SECRET]));
+    const world = new World(
+      { ...keys, "a.txt": "fine" },
+      { staging, policy: { files: { read_only: ["certs/**"] } } },
+    );
+    expect((await world.turn([runs("cat certs/1.pem a.txt 2>/dev/null"), DONE], flags)).outputs).toEqual([
+      "fine\n[exit code 1]",
+    ]);
+  },
+);
+
+test("a resumed session is still under the policy file that it was given", async () => {
+  const world = new World({ "s.txt": SECRET, "a.txt": "fine", "../strict.yaml": "files: { deny: [s.txt] }" });
+  const model = await world.useModel([DONE, runs("cat s.txt a.txt"), DONE]);
+  const resume = ["--resume", (await world.run(["--policy", "../strict.yaml", "One."])).result.id, "Two."];
+  await world.run(resume);
+  expect(model.toolOutputs()[0]).toContain("fine");
+  expect(model.everything()).not.toContain(SECRET);
+
+  renameSync(world.path("../strict.yaml"), world.path("../moved.yaml"));
+  expectProblem(await world.run(resume), 2, "strict.yaml, which is gone");
+});
+
+test("a file that was renamed to a denied name is not deleted by the apply", async () => {
+  const world = new World({ "config.json": "settings", "other.txt": "12345678" });
+  await world.stage("mv config.json credentials.json; rm other.txt");
+  expect(await world.staged()).toEqual(["deleted other.txt"]);
+});
+
+test("in place, a denied link that was replaced is put back", async () => {
+  const world = new World({ "envs/dev": SECRET });
+  symlinkSync("envs/dev", world.path(".env"));
+  await world.sh("rm .env; echo planted > .env");
+  expect(world.read(".env")).toBe(SECRET);
 });

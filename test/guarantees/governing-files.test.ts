@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -172,4 +173,18 @@ describe("in place", () => {
     });
     expect(snapshot(world.project)).toEqual({});
   });
+});
+
+test("a governing file that the user makes long after a run was killed is left alone", async () => {
+  const world = new World();
+  const sleeper = markedSleep();
+  const run = world.start(["exec", "--", "sleep", sleeper.seconds]);
+  await sleeper.started();
+  run.child.kill("SIGKILL");
+  await sleeper.ended();
+  execFileSync("sh", ["-c", "touch -d '1 hour ago' projects/*/watches/*"], { cwd: world.home });
+  world.write({ ".envrc": "mine" });
+
+  expect((await world.sh("true")).stderr).toContain("Check that you made it");
+  expect(world.read(".envrc")).toBe("mine");
 });

@@ -69,12 +69,12 @@ describe("the prompt", () => {
     expect(model.requests[0].body.messages[1].content).toBe(expected);
   });
 
-  test("takes in what a shell pipes to it", async () => {
+  test("leaves a pipe alone unless asked, and says so", async () => {
     const world = new World();
     const model = await world.useModel([DONE]);
     world.command = ["sh", "-c", 'echo piped | "$@"', "sh", ...world.command];
-    await world.run(["Explain:"]);
-    expect(model.requests[0].body.messages[1].content).toBe("Explain:\n\npiped");
+    expect((await world.run(["Explain."])).stderr).toContain("Add - to include it");
+    expect(model.requests[0].body.messages[1].content).toBe("Explain.");
   });
 
   test("may be neither empty nor huge", async () => {
@@ -269,4 +269,19 @@ describe("the gate", () => {
     const turn = await new World().turn([runs("true"), DONE], ["--plan", "--no-sandbox"]);
     expect(turn.outputs[0]).toContain("read-only mode");
   });
+});
+
+test("a model that is cut off again and again is stopped", async () => {
+  const turn = await new World().turn(Array(5).fill({ ...runs("true"), finish: "length" }));
+  expectProblem(turn, 4, "max_output_tokens");
+  expect(turn.model.requests).toHaveLength(3);
+});
+
+test("--record keeps an earlier recording until it has a reply, and overwrites no other file", async () => {
+  const world = new World({ "notes.txt": "mine" });
+  await world.turn([says("First.")], ["--record", "../run.json"]);
+  await world.turn([], ["--record", "../run.json"]);
+  expect(JSON.parse(world.read("../run.json")).replies).toEqual([{ text: "First." }]);
+  expectProblem(await world.turn([DONE], ["--record", "notes.txt"]), 2, "would overwrite");
+  expect(world.read("notes.txt")).toBe("mine");
 });

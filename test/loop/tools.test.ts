@@ -259,3 +259,56 @@ test("malformed calls go back to the model as errors that it can correct", async
   ]);
   expect(turn.code).toBe(0);
 });
+
+test("the other ways in which models call the search tools work too", async () => {
+  const world = new World({
+    "top.ts": "hit",
+    "src/deep/k.ts": "hit\nnext",
+    "out/x.ts": "hit",
+    "gen.ts": "hit",
+    ".gitignore": "out/\ngen.ts",
+  });
+  const globs = [
+    { pattern: "./*.ts" },
+    { pattern: "src" },
+    { pattern: "k.ts" },
+    { pattern: "*.ts", path: "src" },
+  ];
+  expect(await use(world, "glob", ...globs)).toEqual(["top.ts", ...Array(3).fill("src/deep/k.ts")]);
+
+  const greps = [
+    { glob: "**/*", path: "" },
+    { glob: "*.{ts,js}" },
+    { path: "src", glob: "deep/*.ts" },
+    { pattern: "hit\\nnext" },
+  ];
+  const outputs = await use(
+    world,
+    "grep",
+    ...greps.map((input) => ({ pattern: "hit", files_only: true, ...input })),
+  );
+  expect(outputs.map((output) => output.split("\n").sort().join(" "))).toEqual([
+    ...Array(2).fill("src/deep/k.ts top.ts"),
+    ...Array(2).fill("src/deep/k.ts"),
+  ]);
+});
+
+test("write_file keeps a file's CRLF endings and byte order mark", async () => {
+  const world = new World({ crlf: "\ufeffa\r\n", wide: utf16("a\r\n"), mixed: "a\r\nb\n" });
+  await use(world, "write_file", ...["crlf", "wide", "mixed"].map((path) => ({ path, content: "é\n" })));
+  expect([world.read("crlf"), readFileSync(world.path("wide")), world.read("mixed")]).toEqual([
+    "\ufeffé\r\n",
+    utf16("é\r\n"),
+    "é\n",
+  ]);
+});
+
+test("edit_file's hint shows the block that was meant, not the first that begins alike", async () => {
+  const world = new World({ a: "function b() {\n\treturn 2;\n}\nfunction c() {\n\treturn 3;\n}\n" });
+  const [output] = await use(world, "edit_file", {
+    path: "a",
+    old_text: "}\nfunction c() {\n  return 3;",
+    new_text: "",
+  });
+  expect(output).toContain("From line 3 the file reads:\n}\nfunction c() {\n\treturn 3;");
+});

@@ -216,3 +216,33 @@ test("exec passes on the streams and the exit code", async () => {
   });
   expect((await world.sh("kill -9 $$")).code).toBe(137);
 });
+
+test("secrets around a hand-made bin folder, and keyrings behind a linked ~/.local, stay hidden", async () => {
+  const world = new World();
+  const secrets = [
+    "dotfiles/ssl/notes",
+    "dotfiles/lib/credentials.json",
+    "dotfiles/bin/deploy/.env",
+    "disk/share/keyrings/login.keyring",
+  ];
+  writeFiles(world.userHome, {
+    ...Object.fromEntries(secrets.map((path) => [path, "private\n"])),
+    "dotfiles/bin/one": '#!/bin/sh\ncat "$(dirname "$0")/../lib/one"',
+    "dotfiles/lib/one": "one\n",
+    "disk/bin/two-1": "#!/bin/sh\necho two",
+    "disk/share/three/bin/three": "#!/bin/sh\necho three",
+  });
+  for (const [target, link] of [
+    ["disk", ".local"],
+    ["two-1", "disk/bin/two"],
+    ["../share/three/bin/three", "disk/bin/three"],
+  ]) {
+    symlinkSync(target, join(world.userHome, link));
+  }
+  const run = await world.sh(
+    "one; two; three; grep -Rhs private ~",
+    [],
+    onPath(world, "dotfiles/bin", ".local/bin"),
+  );
+  expect(run.stdout).toBe("one\ntwo\nthree\n");
+});

@@ -75,3 +75,12 @@ test("applied files belong to the project's owner, whoever applies them", async 
   expect(owners).toEqual(Array(3).fill(statSync(world.project).uid));
   expect(world.read("a.txt")).toBe("b\n");
 });
+
+test("deleting a folder that the user cannot read loses no other work", async () => {
+  const world = new World({ "data/pg/base": "rows", "data/notes": "n" }, { staging: "overlay" });
+  asOrdinaryUser(world);
+  chmodSync(world.path("data/pg"), 0);
+  await world.stage("echo work > a; rm -rf data");
+  expect(await world.staged()).toEqual(["added a", "deleted data/notes"]);
+  expect((await world.paddock(["apply"])).code).toBe(0);
+});

@@ -28,7 +28,7 @@ export function requireProgram(name) {
 
 /** Node, bubblewrap and the system's programs, and nothing else of this machine's PATH. */
 export const CLEAN_PATH = [
-  ...new Set([dirname(process.execPath), dirname(requireProgram("bwrap")), "/usr/bin", "/bin"]),
+  ...new Set([dirname(requireProgram("bwrap")), dirname(process.execPath), "/usr/bin", "/bin"]),
 ].join(":");
 
 /** A folder that is removed when the test ends. */

@@ -8,8 +8,9 @@ export function findConfigFile(stem: string): string | undefined {
   const found = EXTENSIONS.map((extension) => stem + extension).filter((file) =>
     ifPresent(() => lstatSync(file, { throwIfNoEntry: false })),
   );
-  if (found.length > 1)
+  if (found.length > 1) {
     throw new PaddockError("usage", `Both ${found.join(" and ")} exist.`, "Keep only one.");
+  }
   return found[0];
 }
 

@@ -30,8 +30,9 @@ export async function readRemembered<Schema extends z.ZodType>(
   const inputs = JSON.stringify([buildId(), file, bytes.toString("base64")]);
   const memoFile = join(home, "parsed", `${kind}-${fingerprint(file)}.json`);
   const memo = recall<z.output<Schema>>(memoFile);
-  if (memo?.inputs === inputs)
+  if (memo?.inputs === inputs) {
     return { value: memo.value, placeOf: (path) => memo.places[keyOf(path)] ?? file };
+  }
 
   const { parseConfigFile } = await import("./read.ts");
   const parsed = parseConfigFile(file, bytes, await loadSchema());

@@ -42,7 +42,7 @@ async function confirm({ terminal, signal }: CommandContext, question: string): 
   }
   const questions = new Questions(terminal.err, signal);
   try {
-    return (await questions.choose(`${question} [y]es, [n]o`, "yn")) === "y";
+    return (await questions.choose(question, ["yes", "no"])) === "yes";
   } finally {
     questions.close();
   }

@@ -1,5 +1,5 @@
-import { withApp } from "../../app/app.ts";
-import { type Wanted, withStagedWork } from "../../app/choose-work.ts";
+import { withApp, withAppForRescue } from "../../app/app.ts";
+import { discardWork, type Wanted, withStagedWork } from "../../app/choose-work.ts";
 import { applyConflictError, conflictError, type StagedWork } from "../../app/staged-work.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
@@ -83,17 +83,26 @@ export async function apply(
   flags: ApplyFlags,
 ): Promise<number> {
   const { terminal } = context;
+  let options: ApplyOptions = flags;
   const outcome = await withWork(context, id, "changes", async (work) => {
     work.requireAccepted(flags.accept ?? []);
     const asks = terminal.isInteractive && !flags.all && !flags.hunks && !flags.json;
-    const options = asks ? await askForHunks(context, work, flags) : flags;
+    if (asks) options = await askForHunks(context, work, flags);
     return { id: work.sessionId, ...(await work.apply(options)) };
   });
-  if (!outcome)
+  if (!outcome) {
     throw new PaddockError("failed", NOTHING_STAGED, "Start with `paddock run`, or name a session.");
+  }
   if (flags.json) terminal.out.json(outcome);
-  if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, outcome.id);
+  if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, outcome.id, options);
   if (!flags.json) showApplied(terminal.out, outcome.id, outcome);
+  if (flags.hunks && outcome.applied.length === 0 && outcome.held.length > 0) {
+    throw new PaddockError(
+      "refused",
+      "Those hunks are all in governing files.",
+      "Name the files with --accept.",
+    );
+  }
   if (outcome.marked.length === 0) return 0;
   throw new PaddockError(
     "failed",
@@ -127,16 +136,17 @@ export async function discard(
   flags: Flags,
 ): Promise<number> {
   const { out } = context.terminal;
-  const outcome = await withWork(context, id, "changes", async (work) => ({
-    id: work.sessionId,
-    discarded: await work.discard(),
-  }));
-  if (flags.json) out.json(outcome ?? { id: null, discarded: [] });
-  else if (!outcome?.discarded.length) out.line(NOTHING_STAGED);
-  else
+  const outcome = await withAppForRescue(context.host, context.warn, (app) => discardWork(app, id));
+  if (flags.json) {
+    out.json(outcome ?? { id: null, discarded: [], interrupted: false });
+  } else if (outcome?.discarded.length) {
+    const files = count(outcome.discarded.length, "file");
+    out.line(`Discarded the changes of session ${outcome.id} to ${files}: ${pathList(outcome.discarded)}`);
+  } else {
     out.line(
-      `Discarded the changes to ${count(outcome.discarded.length, "file")}: ${pathList(outcome.discarded)}`,
+      outcome?.interrupted ? `Discarded the interrupted work of session ${outcome.id}.` : NOTHING_STAGED,
     );
+  }
   return 0;
 }
 
@@ -146,11 +156,13 @@ export async function undo(context: CommandContext, id: string | undefined, flag
     const report = await work.undo();
     return report && { id: work.sessionId, ...report };
   });
-  if (!outcome)
+  if (!outcome) {
     throw new PaddockError("failed", "There is no apply to undo.", "Changes made in place cannot be undone.");
+  }
   if (flags.json) out.json(outcome);
-  if (outcome.conflicts.length > 0)
+  if (outcome.conflicts.length > 0) {
     throw conflictError(outcome.conflicts, "Put those files back as the apply left them, then undo again.");
+  }
   if (flags.json) return 0;
   out.line(`Restored ${count(outcome.restored.length, "file")}: ${pathList(outcome.restored)}`);
   out.line("The changes are staged again.");

@@ -20,8 +20,9 @@ interface RunFlags extends TurnFlags, Pick<RunOptions, "agent" | "model" | "resu
 
 export async function run(context: CommandContext, words: string[], flags: RunFlags): Promise<number> {
   const { terminal } = context;
-  if (flags.accept && !flags.apply)
+  if (flags.accept && !flags.apply) {
     throw new PaddockError("usage", "--accept has no effect without --apply.", "Add --apply.");
+  }
   const prompt = await readPrompt(words, context);
   const live = flags.json ? undefined : new LiveTurn(terminal);
   const options: RunOptions = {
@@ -48,9 +49,15 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
   } finally {
     live?.stop();
   }
-  if (live) await showRunSummary(terminal, report, live.elapsedMs);
+  if (live) await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags));
   else if (report.result.error) terminal.problem(report.result.error);
   return report.error ? EXIT_CODES[report.error.kind] : 0;
+}
+
+function resumeFlags({ env = [], sandbox }: RunFlags): string[] {
+  // A value may be a secret, so it is not printed.
+  const variables = env.map((flag) => `--env ${flag.replace(/=.*/s, "=…")}`);
+  return sandbox ? variables : [...variables, "--no-sandbox"];
 }
 
 function modeOf({ plan, inPlace }: RunFlags): RunOptions["mode"] {

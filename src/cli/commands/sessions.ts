@@ -1,4 +1,5 @@
-import { withApp } from "../../app/app.ts";
+import { basename } from "node:path";
+import { withApp, withAppForRescue } from "../../app/app.ts";
 import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
 import { count } from "../../base/wording.ts";
 import type { SessionEvent } from "../../events/schema.ts";
@@ -24,10 +25,11 @@ export async function list(
   );
   if (flags.json) out.json(sessions);
   else if (sessions.length > 0) showTable(out, sessions, all);
-  else
+  else {
     out.line(
       all ? "There are no sessions." : "This project has no sessions. Add --all for those of every project.",
     );
+  }
   return 0;
 }
 
@@ -39,28 +41,31 @@ function localTime(iso: string): string {
     .replace("T", " ");
 }
 
+const TASK_COLUMNS_MIN = 16;
+
+/** From the most needed to the least: a narrow window loses columns from the end. */
+const COLUMNS: Array<[title: string, cell: (session: SessionSummary) => string]> = [
+  ["ID", ({ id }) => id],
+  ["STATUS", ({ status }) => status],
+  ["STAGED", ({ staged_files }) => (staged_files ? count(staged_files, "file") : "-")],
+  ["COST", ({ kind, usage }) => (kind === "agent" ? formatCost(usage) : "-")],
+  ["UPDATED", ({ updated_at }) => localTime(updated_at)],
+  ["PROJECT", ({ project }) => fit(basename(project), 24)],
+];
+
 function showTable(out: Output, sessions: readonly SessionSummary[], withProject: boolean): void {
-  const heading = ["ID", "STATUS", "UPDATED", "STAGED", "COST", ...(withProject ? ["PROJECT"] : [])];
-  const rows = sessions.map((session) => [
-    session.id,
-    session.status,
-    localTime(session.updated_at),
-    session.staged_files ? count(session.staged_files, "file") : "-",
-    session.kind === "agent" ? formatCost(session.usage) : "-",
-    ...(withProject ? [fit(session.project.split("/").at(-1) ?? "", 24)] : []),
-  ]);
-  const widths = heading.map((title, column) =>
-    Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)),
-  );
-  const align = (cells: string[]) =>
-    cells.map((cell, column) => cell.padEnd((widths[column] ?? 0) + 2)).join("");
-  out.line(styled("dim", `${align(heading)}TASK`));
+  let rows = ["", ...sessions.map(() => "")];
+  for (const [title, cell] of withProject ? COLUMNS : COLUMNS.slice(0, -1)) {
+    const cells = [title, ...sessions.map(cell)];
+    const width = Math.max(...cells.map((text) => text.length)) + 2;
+    if (title !== "ID" && (rows[0]?.length ?? 0) + width + TASK_COLUMNS_MIN > out.columns) break;
+    rows = rows.map((row, index) => row + cells[index]?.padEnd(width));
+  }
+  const [heading = "", ...starts] = rows;
+  out.line(styled("dim", `${heading}TASK`));
   for (const [index, { kind, title }] of sessions.entries()) {
-    const start = align(rows[index] ?? []);
-    out.line(
-      start,
-      fit(kind === "command" ? `$ ${title}` : title, Math.max(20, out.columns - start.length - 1)),
-    );
+    const task = kind === "command" ? `$ ${title}` : title;
+    out.line(starts[index] ?? "", fit(task, out.columns - heading.length - 1));
   }
 }
 
@@ -70,9 +75,7 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
   return withApp(context.host, context.warn, async (app) => {
     const { summary, events } = await openSession(app, id);
     if (flags.json) {
-      const all: SessionEvent[] = [];
-      for await (const event of events) all.push(event);
-      out.json({ ...summary, events: all });
+      await out.jsonWithList(summary, "events", events);
       return 0;
     }
     out.line(named(summary.project, "bold"), ` · ${summary.status} · ${formatUsage(summary.usage)}`);
@@ -126,7 +129,9 @@ function exportEvents(context: CommandContext, id: string): Promise<number> {
 
 async function kill(context: CommandContext, id: string, flags: Flags): Promise<number> {
   const { out } = context.terminal;
-  const outcome = await withApp(context.host, context.warn, (app) => killSession(app, id));
+  const outcome = await withAppForRescue(context.host, context.warn, (app) =>
+    killSession(app, id, context.signal),
+  );
   if (flags.json) out.json(outcome);
   else if (outcome.stopped) out.line(`Stopped session ${outcome.id}. Its staged work is kept.`);
   else out.line(`Session ${outcome.id} is not running: its status is ${outcome.status}.`);

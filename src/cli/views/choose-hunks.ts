@@ -1,13 +1,16 @@
 import { printableLine } from "../../base/control-characters.ts";
 import type { FileReview } from "../../workspace/review/review.ts";
 import type { Questions } from "../ask.ts";
-import type { Output } from "../terminal.ts";
+import { type Output, styled } from "../terminal.ts";
 import { showFileHeading, showHunk } from "./diff.ts";
 
 export interface Choice {
   hunks: number[];
   accept: string[];
 }
+
+const ANSWERS = ["yes", "no", "all", "done", "quit"] as const;
+const HELP = "all: this and the rest. done: only those chosen so far. quit: nothing.";
 
 /** Asks about each hunk. Gives nothing if the person quits, and then nothing is applied. */
 export async function chooseHunks(
@@ -19,6 +22,7 @@ export async function chooseHunks(
   const total = files.flatMap(({ hunks }) => hunks).length;
   const choice: Choice = { hunks: [], accept: [] };
   let takeRest = false;
+  out.line(styled("dim", HELP));
   for (const file of files) {
     // A governing file is asked about by name, even after "all".
     const governing = unaccepted(file);
@@ -32,12 +36,11 @@ export async function chooseHunks(
       showHunk(out, hunk);
       const verb =
         governing.length > 0 ? `Accept the governing file ${printableLine(governing.join(", "))}:` : "Apply";
-      const question = `${verb} hunk ${hunk.number} of ${total}? [y]es, [n]o, [a]ll the rest, [d]one, [q]uit`;
-      const answer = await questions.choose(question, "ynadq");
-      if (answer === undefined || answer === "q") return undefined;
-      if (answer === "d") return choice;
-      if (answer === "n") continue;
-      takeRest ||= answer === "a";
+      const answer = await questions.choose(`${verb} hunk ${hunk.number} of ${total}?`, ANSWERS);
+      if (answer === undefined || answer === "quit") return undefined;
+      if (answer === "done") return choice;
+      if (answer === "no") continue;
+      takeRest ||= answer === "all";
       choice.hunks.push(hunk.number);
       choice.accept.push(...governing);
     }

@@ -6,12 +6,14 @@ import { TranscriptView } from "./transcript.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
+const PAUSE_MS = 700;
 
 /** The transcript of a running turn, with a spinner below it that shows the elapsed time and the cost. */
 export class LiveTurn {
   readonly #transcript: TranscriptView;
   readonly #startedAt = Date.now();
   readonly #timer: NodeJS.Timeout | undefined;
+  #lastEventAt = Date.now();
   #usage = NO_USAGE;
   #activity = "Starting";
 
@@ -26,8 +28,10 @@ export class LiveTurn {
 
   show(event: SessionEvent): void {
     this.#transcript.show(event);
-    if (event.type === "model_call")
+    this.#lastEventAt = Date.now();
+    if (event.type === "model_call") {
       this.#activity = event.purpose === "compaction" ? "Summarising" : "Thinking";
+    }
     if (event.type !== "model_result") return;
     this.#activity = "Working";
     if (event.usage) this.#usage = addUsage(this.#usage, event.usage);
@@ -41,6 +45,7 @@ export class LiveTurn {
 
   #draw(): void {
     const { out } = this.terminal;
+    if (Date.now() - this.#lastEventAt > PAUSE_MS) this.#transcript.pause();
     const [call] = this.#transcript.calls.values();
     const activity = call ? `${call.name} ${call.summary}` : this.#activity;
     const frame = FRAMES.charAt(Math.floor(this.elapsedMs / FRAME_MS) % FRAMES.length);

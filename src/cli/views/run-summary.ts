@@ -30,27 +30,37 @@ export async function showRunSummary(
   terminal: Terminal,
   report: RunReport,
   elapsedMs: number,
+  resumeFlags: readonly string[],
 ): Promise<void> {
   const { out } = terminal;
   const { result, review, applied, mode } = report;
   const files = review?.files ?? [];
-  if (result.status === "completed" && result.text.trim() === "")
+  if (result.status === "completed" && result.text.trim() === "") {
     out.line(styled("dim", "The model ended with nothing to say."));
+  }
   out.line();
   if (mode === "staged") await showChanges(out, files);
   showStatusLine(out, result, elapsedMs);
   if (result.error && result.status !== "cancelled") terminal.problem(result.error);
-  if (applied && applied.conflicts.length === 0 && files.length > 0)
+  if (applied && applied.conflicts.length === 0 && files.length > 0) {
     return showApplied(out, result.id, applied);
+  }
 
   if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, result.id, review);
   if (mode === "in_place") out.line("Any changes were made in place.");
   const steps = files.length > 0 ? reviewSteps(result.id) : [];
-  const isPlan = mode === "read_only" && result.status === "completed";
-  const resume = `paddock run --resume ${result.id}${mode === "in_place" ? " --in-place" : ""}`;
-  if (report.resumable)
-    steps.push(isPlan ? [`${resume} "do it"`, "carry the plan out"] : [`${resume} "…"`, "carry on"]);
+  if (report.resumable) steps.push(resumeStep(report, resumeFlags));
   if (steps.length > 0) showNext(out, steps);
+}
+
+/** The command repeats what a resumed turn does not keep by itself. */
+function resumeStep({ result, mode, readOnlyAgent }: RunReport, flags: readonly string[]): [string, string] {
+  const resume = ["paddock run --resume", result.id, ...flags].join(" ");
+  if (mode === "staged" || readOnlyAgent) return [`${resume} "…"`, "carry on"];
+  if (mode === "in_place") return [`${resume} --in-place "…"`, "carry on"];
+  return result.status === "completed"
+    ? [`${resume} "do it"`, "carry the plan out"]
+    : [`${resume} --plan "…"`, "carry on"];
 }
 
 async function showChanges(out: Output, files: readonly FileReview[]): Promise<void> {

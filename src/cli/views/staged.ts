@@ -11,7 +11,7 @@ const REASONS: Record<LeftOut["reason"], string> = {
   ignored: "ignored by git",
   denied: "denied by policy",
   read_only: "read-only by policy",
-  unsupported: "special, oversized or not named in UTF-8",
+  unsupported: "special, unreadable, oversized or not named in UTF-8",
 };
 
 export function pathList(paths: readonly string[]): string {
@@ -34,9 +34,15 @@ function showHeld(out: Output, sessionId: string, paths: readonly string[]): voi
 
 export function showNext(out: Output, steps: ReadonlyArray<[command: string, purpose: string]>): void {
   const width = Math.max(...steps.map(([command]) => command.length));
+  const hasRoom = steps.every(([, purpose]) => width + purpose.length + 4 <= out.columns);
   out.line("Next:");
-  for (const [command, purpose] of steps)
-    out.line("  ", styled("cyan", command.padEnd(width)), styled("dim", `  ${purpose}`));
+  for (const [command, purpose] of steps) {
+    out.line(
+      "  ",
+      styled("cyan", command),
+      styled("dim", hasRoom ? `${" ".repeat(width - command.length + 2)}${purpose}` : ""),
+    );
+  }
 }
 
 /** How much is staged, and what of it will not be applied just by asking. */
@@ -44,7 +50,7 @@ export function showStagedSummary(out: Output, sessionId: string, { files, leftO
   const { added, removed } = lineCounts(files);
   const hunks = count(files.flatMap((file) => file.hunks).length, "hunk");
   if (files.length === 0) out.line("No changes are staged.");
-  else
+  else {
     out.line(
       `Staged: ${count(files.length, "file")}, ${hunks}, `,
       styled("green", `+${added}`),
@@ -52,6 +58,7 @@ export function showStagedSummary(out: Output, sessionId: string, { files, leftO
       styled("red", `-${removed}`),
       ".",
     );
+  }
   showLeftOut(out, leftOut);
   showHeld(
     out,

@@ -16,6 +16,7 @@ const OUTCOME_COLUMNS_MAX = 70;
 export class TranscriptView {
   /** The calls that are under way. */
   readonly calls = new Map<string, EventOf<"tool_call">>();
+  #endsSentence = false;
   #last: "text" | "line" | undefined;
 
   constructor(private readonly terminal: Terminal) {}
@@ -32,6 +33,7 @@ export class TranscriptView {
         if (this.#last !== "text") out.line();
         out.write(text.replaceAll("\r\n", "\n"));
         this.#last = "text";
+        this.#endsSentence = /[.:!?]\s*$/.test(text);
         break;
       }
       case "model_result":
@@ -51,6 +53,13 @@ export class TranscriptView {
         else this.#line(styled("dim", event.message));
         break;
     }
+  }
+
+  /** Ends a line that reads as finished, so that a spinner can show while the model writes its tool calls. */
+  pause(): void {
+    if (!this.#endsSentence) return;
+    this.terminal.out.endLine();
+    this.#endsSentence = false;
   }
 
   #toolLine(result: EventOf<"tool_result">): void {

@@ -1,5 +1,5 @@
 import { listSome } from "../../base/wording.ts";
-import type { EventBody } from "../../events/schema.ts";
+import type { EventBody, EventOf } from "../../events/schema.ts";
 import type { Message } from "../../models/model.ts";
 import { estimateParts, estimateText } from "../../models/token-estimate.ts";
 
@@ -40,18 +40,18 @@ export class Conversation {
       case "applied":
       case "undone":
       case "discarded":
-        this.messages.push({ role: "user", text: reviewNote(event.type, event.paths) });
+        this.messages.push({ role: "user", text: `[Note from Paddock: the user ${reviewNote(event)}.]` });
         break;
     }
   }
 }
 
-const REVIEW_NOTES = {
-  applied: "applied some or all of your changes to",
-  undone: "took your changes back out of the project, so they are staged again, in",
-  discarded: "discarded your changes, so they are gone, in",
-};
-
-function reviewNote(action: keyof typeof REVIEW_NOTES, paths: readonly string[]): string {
-  return `[Note from Paddock: the user ${REVIEW_NOTES[action]}: ${listSome(paths, 20)}.]`;
+function reviewNote(event: EventOf<"applied" | "undone" | "discarded">): string {
+  const paths = listSome(event.paths, 20) || "the project";
+  if (event.type === "discarded") return `discarded your staged changes to ${paths}`;
+  if (event.type === "undone") {
+    return `took your changes to ${paths} back out of the project, so they are staged again`;
+  }
+  if (event.hunks_left === 0) return `applied your changes to ${paths}`;
+  return `applied changes to ${paths}, but not all that you made. The rest is still staged, and you still see it`;
 }

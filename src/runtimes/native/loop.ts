@@ -29,6 +29,7 @@ const CUT_OFF =
 /** Calls the model and runs its tools until it answers without one. Returns that answer. */
 export async function runLoop(parts: LoopParts): Promise<string> {
   const { caller, toolbox, log } = parts;
+  let cutOffInARow = 0;
   for (;;) {
     const reply = await nextReply(parts);
     log.append({ type: "reply", model: caller.model.name, parts: reply.parts });
@@ -40,18 +41,18 @@ export async function runLoop(parts: LoopParts): Promise<string> {
       );
     }
     const calls = reply.parts.filter((part) => part.type === "tool_call");
-    if (calls.length === 0) return finalText(reply, caller.model.name);
-    if (reply.finish === "length") for (const call of calls) await toolbox.refuse(call, CUT_OFF);
-    else await runCalls(calls, parts);
+    if (reply.finish !== "length") {
+      if (calls.length === 0) return textOf(reply);
+      cutOffInARow = 0;
+      await runCalls(calls, parts);
+      continue;
+    }
+    for (const call of calls) await toolbox.refuse(call, CUT_OFF);
+    if (calls.length === 0 || ++cutOffInARow === LIMITS.cutOffReplies) {
+      const remedy = `Carry on with --resume, or raise max_output_tokens for ${caller.model.name} in config.yaml.`;
+      throw new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
+    }
   }
-}
-
-function finalText(reply: Reply, model: string): string {
-  if (reply.finish === "length") {
-    const remedy = `Carry on with --resume, or raise max_output_tokens for ${model} in config.yaml.`;
-    throw new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
-  }
-  return textOf(reply);
 }
 
 async function nextReply({ system, conversation, caller, toolbox, log }: LoopParts): Promise<Reply> {

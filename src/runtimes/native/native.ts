@@ -19,6 +19,7 @@ export async function runNative(turn: NativeTurn): Promise<string> {
   const { sandbox, workspace, agentInstructions } = turn;
   const toolbox = new Toolbox(turn.gate);
   const projectInstructions = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
-  const system = systemPrompt({ workspace, projectInstructions, agentInstructions });
+  const toolNames = toolbox.descriptions.map(({ name }) => name);
+  const system = systemPrompt({ workspace, toolNames, projectInstructions, agentInstructions });
   return runLoop({ ...turn, system, toolbox, caller: new ModelCaller(turn) });
 }

@@ -20,7 +20,7 @@ function launcher(stdio: "pipe" | "inherit"): string[] {
   const stderr = stdio === "inherit" ? `2>&${FD.commandStderr} ` : "";
   const handshake = `echo >&${FD.handshake} && read -r _ <&${FD.handshake} || exit 125`;
   const closeChannels = `exec ${stderr}${FD.handshake}>&- ${FD.commandStderr}>&-`;
-  return ["/bin/sh", "-c", `${handshake}; ${closeChannels}; exec "$@"`, "paddock"];
+  return ["/bin/sh", "-c", `${handshake}; ${closeChannels}; exec "$@"`, "sh"];
 }
 
 function channel(child: ChildProcess, fd: number): Duplex {
@@ -51,10 +51,11 @@ export async function launch(
   );
   await once(child, "spawn");
   const ended = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
-  for (const [index, content] of feeds.entries())
+  for (const [index, content] of feeds.entries()) {
     channel(child, FD.firstFeed + index)
       .end(content)
       .resume();
+  }
 
   await whenReady(child);
   // Not from `--info-fd`: if Paddock died, that write would kill bubblewrap and strand its half-made child.

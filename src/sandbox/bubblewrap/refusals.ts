@@ -55,6 +55,14 @@ export function explainFailure(stderr: string, setting = kernelSetting): Paddock
   }
   const fullDisk = /no space left|quota/i.test(detail) && asHostFault(new Error(detail));
   if (fullDisk) return fullDisk;
+  if (/chdir/.test(detail)) {
+    const message = `The working folder cannot be entered in the sandbox (${detail}).`;
+    return new PaddockError(
+      "refused",
+      message,
+      "It may be denied, deleted by a staged change, or another user's. Run from the project's root, as its owner.",
+    );
+  }
   if (/overlay/i.test(detail)) return new OverlayError(detail);
   return refusal("bubblewrap failed", "Run `paddock doctor` to see what works.");
 }

@@ -8,18 +8,30 @@ import { exists } from "./system.ts";
 /** What an installation keeps beside its `bin`. Listing what to show, not what to hide, leaves credentials out. */
 const INSTALLATION_PARTS = new Set([
   ...["bin", "sbin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"],
-  // Java, Maven and conda.
-  ...["jmods", "release", "boot", "ssl", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu"],
+  // Java and Maven.
+  ...["jmods", "release", "boot"],
 ]);
 const VERSION_MANAGER_PARTS = ["shims", "versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d"];
 /** Further parts, for an installation that holds the marker. */
 const PARTS_BY_MARKER: Record<string, string[]> = {
   shims: VERSION_MANAGER_PARTS,
   "pkg/tool": ["pkg", "src", "api", "misc", "go.env", "VERSION"],
+  "conda-meta": ["ssl", "x86_64-conda-linux-gnu", "aarch64-conda-linux-gnu"],
   jmods: ["conf"],
   "bin/m2.conf": ["conf/logging"],
   "tools/image": ["tools/image", "tools/user"],
 };
+
+/** Signs that an installer made a folder, which therefore holds none of the user's own files. */
+const INSTALLATION_SIGNS = [
+  ...Object.keys(PARTS_BY_MARKER),
+  "pyvenv.cfg",
+  "include",
+  "lib/node_modules",
+  "lib/rustlib",
+  "release",
+];
+const VIRTUAL_ENVIRONMENT_NAMES = [".venv", "venv", "env", ".env"];
 
 /** Downloaded packages, and toolchains that only a proxy on the PATH leads to: variable, default, parts. */
 const PACKAGE_STORES: Array<[variable: string, fallback: string, parts: string[]]> = [
@@ -41,9 +53,14 @@ function entriesOf(folder: string): Dirent[] {
   }
 }
 
+/** Where a link leads. Inside, `..` climbs the path as it is spelt, so that spelling is used if it is the same file. */
 function linkTarget(path: string): string | undefined {
   try {
-    return resolve(resolveLinks(dirname(path)), readlinkSync(path));
+    const pointsTo = readlinkSync(path);
+    const asSpelt = resolve(dirname(path), pointsTo);
+    return resolveLinks(asSpelt) === resolveLinks(path)
+      ? asSpelt
+      : resolve(resolveLinks(dirname(path)), pointsTo);
   } catch {
     return undefined;
   }
@@ -52,8 +69,9 @@ function linkTarget(path: string): string | undefined {
 /** Collects the host paths that the user's programs need, beyond the system folders. */
 export class Toolchains {
   readonly paths = new Set<string>();
-  /** Folders that are shown whole and may hold a stray credential file. */
-  readonly programFolders = new Set<string>();
+  /** Those that the user may have filled by hand, and that must be searched for secrets. */
+  readonly unvetted = new Set<string>();
+  private readonly programFolders = new Set<string>();
 
   constructor(
     private readonly host: Host,
@@ -66,7 +84,7 @@ export class Toolchains {
       const store = host.env[variable]?.split(":")[0] || join(host.userHome, fallback);
       for (const part of parts) this.add(join(store, part));
     }
-    for (const name of [".venv", "venv", "env", ".env"]) this.#addBasePython(join(projectRoot, name));
+    this.#addVirtualEnvironments();
     if (host.env.VIRTUAL_ENV) this.#addBasePython(host.env.VIRTUAL_ENV);
     if (host.env.JAVA_HOME) this.#addProgram(join(host.env.JAVA_HOME, "bin/java"));
   }
@@ -87,6 +105,7 @@ export class Toolchains {
     // Of the system's folders, only /usr/local holds links that lead out of them.
     if (!this.add(folder) && !isWithin("/usr/local", folder)) return;
     this.programFolders.add(folder);
+    if (this.paths.has(folder)) this.unvetted.add(folder);
     if (/^(s?bin|shims)$/.test(basename(folder))) this.#addInstallation(dirname(folder));
     for (const entry of entriesOf(folder)) {
       if (entry.isSymbolicLink()) this.#followLink(join(folder, entry.name));
@@ -96,7 +115,7 @@ export class Toolchains {
   #addInstallation(prefix: string): void {
     if (this.isSystemPath(prefix) || resolveLinks(prefix) === resolveLinks(this.host.userHome)) return;
     // `~/.local/share` is where keyrings live.
-    if (basename(prefix) === ".local") {
+    if (basename(prefix) === ".local" || this.#holdsUserData(prefix)) {
       this.add(join(prefix, "lib"));
       return;
     }
@@ -105,8 +124,36 @@ export class Toolchains {
     for (const [marker, more] of Object.entries(PARTS_BY_MARKER)) {
       if (exists(join(prefix, marker))) parts.push(...more);
     }
-    for (const part of parts) this.add(join(prefix, part));
+    const isInstalled = INSTALLATION_SIGNS.some((sign) => exists(join(prefix, sign)));
+    for (const part of parts.map((name) => join(prefix, name))) {
+      if (this.add(part) && !isInstalled) this.unvetted.add(part);
+    }
     if (names.includes("pyvenv.cfg")) this.#addBasePython(prefix);
+  }
+
+  #holdsUserData(prefix: string): boolean {
+    const dataFolders = [join(this.host.userHome, ".local/share"), this.host.env.XDG_DATA_HOME ?? ""];
+    return dataFolders.some(
+      (folder) => isAbsolute(folder) && resolveLinks(folder) === resolveLinks(join(prefix, "share")),
+    );
+  }
+
+  /** Those at the project's root, one folder down, and where the user stands. One may be a link to elsewhere. */
+  #addVirtualEnvironments(): void {
+    const inner = entriesOf(this.projectRoot).filter((entry) => entry.isDirectory() && entry.name !== ".git");
+    const folders = [
+      this.projectRoot,
+      this.host.cwd,
+      ...inner.slice(0, 100).map(({ name }) => join(this.projectRoot, name)),
+    ];
+    const environments = [...new Set(folders)].flatMap((folder) =>
+      VIRTUAL_ENVIRONMENT_NAMES.map((name) => join(folder, name)),
+    );
+    for (const environment of environments.filter((path) => exists(join(path, "pyvenv.cfg")))) {
+      this.#addBasePython(environment);
+      const elsewhere = linkTarget(environment);
+      if (elsewhere) this.#addProgramFolder(join(elsewhere, "bin"));
+    }
   }
 
   /** A link on the PATH, as pipx and npm make, needs the installation that it leads to. */

@@ -1,8 +1,6 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { ancestorsOf, beneath, isWithin, resolveLinks } from "../../base/paths.ts";
-import { FileRules, NO_PATTERNS } from "../../policy/file-rules.ts";
 import { type Mount, readOnly } from "../backend.ts";
 import { buildEnvironment, CERTIFICATE_PLACES } from "./environment.ts";
 import { exists, identityMounts, systemMounts } from "./system.ts";
@@ -27,7 +25,7 @@ const SYSTEM_CREDENTIALS = ["/usr/etc/npmrc", "/usr/local/etc/npmrc"];
 const SPARE_HOME = "/run/home";
 const SPARE_CACHE_PLACE = "/var/cache/paddock";
 
-export function hostView(host: Host, options: ViewOptions): HostView {
+export function hostView(host: Host, options: ViewOptions): HostView & { unvetted: string[] } {
   const system = systemMounts();
   const isSystemPath = (path: string) => system.some(({ target }) => isWithin(target, path));
   const toolchains = new Toolchains(host, options.projectRoot, isSystemPath);
@@ -47,13 +45,14 @@ export function hostView(host: Host, options: ViewOptions): HostView {
   const usualCache = join(home, ".cache");
   const cachePlace = reaches(usualCache) ? SPARE_CACHE_PLACE : usualCache;
   const user = /^[\w.-]+$/.test(host.env.USER ?? "") ? (host.env.USER as string) : "user";
-  const credentials = [...SYSTEM_CREDENTIALS.filter(exists), ...strayCredentials(toolchains.programFolders)];
+  const credentials = SYSTEM_CREDENTIALS.filter(exists);
   const shownFolders = [
     ...shown,
     ...system.filter(({ kind }) => kind === "bind").map(({ target }) => target),
   ];
 
   return {
+    unvetted: outermost([...toolchains.unvetted]),
     mounts: [
       ...system,
       ...identityMounts(user, home),
@@ -78,13 +77,4 @@ function placesOf(realPath: string, shownFolders: readonly string[]): string[] {
     const realFolder = resolveLinks(folder);
     return isWithin(realFolder, realPath) ? [join(folder, beneath(realFolder, realPath) ?? "")] : [];
   });
-}
-
-function strayCredentials(folders: Iterable<string>): string[] {
-  const rules = new FileRules(NO_PATTERNS);
-  return [...folders].filter(exists).flatMap((folder) =>
-    readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isFile() && rules.ofEntry(entry.name, false)?.kind === "denied")
-      .map(({ name }) => join(folder, name)),
-  );
 }

@@ -59,10 +59,14 @@ export function applyStage(stage: Stage, rules: FileRules, options: ApplyOptions
   }
 
   const { steps, ...outcome } = reconcile(stage, selected, options.merge === true);
-  if (outcome.conflicts.length > 0 || selected.length === 0)
-    return { ...report, conflicts: outcome.conflicts };
+  if (outcome.conflicts.length > 0) return { ...report, conflicts: outcome.conflicts };
+  const passedOver = numbers.size < report.hunks_left;
+  if (selected.length === 0) {
+    if (passedOver) stage.write({ ...state, passedOver });
+    return report;
+  }
   const transition = planTransition(stage.project.root, steps);
-  commit(stage, transition, stateAfter(state, selected, transition));
+  commit(stage, transition, { ...stateAfter(state, selected, transition), passedOver });
   stage.prune();
   const applied = selected.map(({ change }) => change.path);
   return { ...report, ...outcome, applied, hunks_left: report.hunks_left - hunksTaken };

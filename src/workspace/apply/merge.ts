@@ -65,8 +65,9 @@ export function mergeLines(base: string[], yours: string[], staged: string[]) {
     const yourLines = applyEdits(base, region.yours, start, end);
     const stagedLines = applyEdits(base, region.staged, start, end);
     if (region.staged.length === 0) return { start, end, lines: yourLines };
-    if (region.yours.length === 0 || yourLines.join("") === stagedLines.join(""))
+    if (region.yours.length === 0 || yourLines.join("") === stagedLines.join("")) {
       return { start, end, lines: stagedLines };
+    }
     clean = false;
     return { start, end, lines: withMarkers(yourLines, stagedLines, yours) };
   });

@@ -21,8 +21,9 @@ export function undoLastApply(stage: Stage): UndoReport | undefined {
   const steps = back.steps.filter(({ path, from, to }) => {
     const current = stage.blobs.capture(root, path);
     if (sameEntry(current, from)) return true;
-    if (!sameEntry(current, to))
+    if (!sameEntry(current, to)) {
       conflicts.push({ path, reason: "it was changed after the apply", mergeable: false });
+    }
     return false;
   });
   conflicts.push(...obstaclesTo(root, steps));

@@ -34,6 +34,8 @@ export function writeProject(root: string, transition: Transition, blobs: Blobs)
     withoutLinks(root, temporary, (file) => {
       blobs.writeOut(to, file);
       keepOwner(file, statWithoutLinks(root, path));
+      // A change of owner clears the set-id bits, which an undo must put back.
+      if (to.type === "file" && to.mode > 0o777) chmodSync(file, to.mode);
     });
     return [{ temporary, path }];
   });

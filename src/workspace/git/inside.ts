@@ -3,6 +3,7 @@ import { ancestorsOf, isWithin } from "../../base/paths.ts";
 import { type Mount, readOnly } from "../../sandbox/backend.ts";
 import { exists } from "../../sandbox/view/system.ts";
 import type { Survey } from "../survey.ts";
+import { listFiles } from "../walk.ts";
 import { readSmallFile } from "./repository.ts";
 
 /** The user's settings that make git behave as they expect, and that can run nothing. */
@@ -57,7 +58,11 @@ export function outsideRepositoryMounts({ project, repository }: Survey, discard
   const mount: Mount = discardWrites
     ? { kind: "overlay", target, layers: [target], upper: "discard" }
     : readOnly(target);
-  return [mount, ...withoutCredentials(join(target, "config"))];
+  const submoduleConfigs = listFiles(target, "modules").filter((path) => path.endsWith("/config"));
+  return [
+    mount,
+    ...["config", ...submoduleConfigs].flatMap((path) => withoutCredentials(join(target, path))),
+  ];
 }
 
 /** Covers each git config of the project that holds a token, as a CI checkout's does, with a copy that has none. */

@@ -16,14 +16,15 @@ export interface GitSettings {
   certificateFile?: string;
 }
 
-/** Reads git's config as git does. Listing it runs nothing that it names. */
+/** Reads git's config as git does. Listing it runs nothing that it names. `root` is the work tree. */
 export async function readGitSettings(
   host: Host,
-  root: string,
+  projectRoot: string,
   repository?: Repository,
+  root = projectRoot,
 ): Promise<GitSettings> {
   const settings: GitSettings = { values: new Map(), controlPaths: [], globalIgnores: "" };
-  const fields = (await listConfig(host, root, repository)).split("\0");
+  const fields = (await listConfig(host, findGit(host, projectRoot), root, repository)).split("\0");
   const pathOf = (value: string, base: string) => resolve(base, expandHome(value, host.userHome));
   let ignoreFile = join(host.env.XDG_CONFIG_HOME || join(host.userHome, ".config"), "git/ignore");
 
@@ -45,8 +46,12 @@ export async function readGitSettings(
   return settings;
 }
 
-async function listConfig(host: Host, root: string, repository?: Repository): Promise<string> {
-  const git = findGit(host, root);
+async function listConfig(
+  host: Host,
+  git: string | undefined,
+  root: string,
+  repository?: Repository,
+): Promise<string> {
   if (!git) return "";
   const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM } = host.env;
   const env = {

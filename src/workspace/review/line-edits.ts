@@ -22,8 +22,9 @@ export function editsBetween(before: readonly string[], after: readonly string[]
   const edits: Edit[] = [];
   let [start, afterStart] = [0, 0];
   for (const [end, afterEnd] of [...commonLines(before, after), [before.length, after.length] as const]) {
-    if (end > start || afterEnd > afterStart)
+    if (end > start || afterEnd > afterStart) {
       edits.push({ start, end, lines: after.slice(afterStart, afterEnd) });
+    }
     [start, afterStart] = [end + 1, afterEnd + 1];
   }
   return edits;

@@ -33,8 +33,9 @@ function section(path: string, before: Entry | null, after: Entry | null, blobs:
   let head = heading(path, path);
   if (!before) head += `new file mode ${gitMode(after)}\n`;
   else if (!after) head += `deleted file mode ${gitMode(before)}\n`;
-  else if (gitMode(before) !== gitMode(after))
+  else if (gitMode(before) !== gitMode(after)) {
     head += `old mode ${gitMode(before)}\nnew mode ${gitMode(after)}\n`;
+  }
   // Git has no way to say that other permission bits changed.
   else if (before.blob === after.blob) return "";
   if (before?.blob === after?.blob) return head;
@@ -44,8 +45,9 @@ function section(path: string, before: Entry | null, after: Entry | null, blobs:
   const linesOf = (entry: Entry | null) =>
     entry?.type === "link" ? splitLines(blobs.read(entry)) : textLines(entry, blobs);
   const [oldLines, newLines] = [linesOf(before), linesOf(after)];
-  if (!oldLines || !newLines)
+  if (!oldLines || !newLines) {
     return `${head}GIT binary patch\n${literal(blobs.read(after))}${literal(blobs.read(before))}`;
+  }
   const hunks = groupEdits(oldLines, editsBetween(oldLines, newLines));
   if (hunks.length === 0) return head;
   const name = (side: string, entry: Entry | null) =>

@@ -110,8 +110,9 @@ function hunksOf(before: Entry | null, after: Entry | null, blobs: Blobs): HunkC
   }
   const [oldLines, newLines] = [textLines(before, blobs), textLines(after, blobs)];
   const lineHunks = oldLines && newLines ? groupEdits(oldLines, editsBetween(oldLines, newLines)) : [];
-  if (lineHunks.length > 0)
+  if (lineHunks.length > 0) {
     return [...hunks, ...lineHunks.map((hunk) => ({ kind: "lines" as const, ...hunk }))];
+  }
   const sides = [before, after].flatMap((entry) => (entry ? [describe(entry, blobs)] : []));
   return [...hunks, { kind: "whole", description: sides.join(" becomes ") }];
 }
@@ -140,7 +141,8 @@ export function selectHunks(file: FileReview, numbers: ReadonlySet<number>, blob
   const mode = taken.some(({ kind }) => kind === "mode") ? after.mode : before.mode;
   const edits = taken.flatMap((hunk) => (hunk.kind === "lines" ? hunk.edits : []));
   let content = taken.some(({ kind }) => kind === "whole") ? after : before;
-  if (edits.length > 0)
+  if (edits.length > 0) {
     content = blobs.add(joinLines(applyEdits(splitLines(blobs.read(before)), edits)), "file", mode);
+  }
   return changes.map((change) => ({ change, wanted: { ...content, mode } }));
 }

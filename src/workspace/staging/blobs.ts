@@ -79,8 +79,7 @@ export class Blobs {
     if (!stats.isFile()) return null;
     const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
-      // Set-id bits are never carried over.
-      const mode = fstatSync(descriptor).mode & 0o777;
+      const mode = fstatSync(descriptor).mode & 0o7777;
       const source = `/proc/self/fd/${descriptor}`;
       const known = hashOfFile(source);
       const isKept = existsSync(join(this.folder, known.blob));

@@ -1,6 +1,6 @@
-import { chmodSync } from "node:fs";
+import { accessSync, chmodSync, constants } from "node:fs";
 import { join } from "node:path";
-import { ifPresent } from "../../base/errors.ts";
+import { ifPresent, ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { ancestorsOf } from "../../base/paths.ts";
 import { unlockFolders } from "../../base/state-files.ts";
@@ -8,13 +8,20 @@ import type { LeftOut } from "../../events/schema.ts";
 import { FileRules } from "../../policy/file-rules.ts";
 import { readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks, withoutLinks } from "../no-follow.ts";
-import { hasLossyName } from "../walk.ts";
+import { hasLossyName, listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import type { Blobs } from "./blobs.ts";
 import { IgnoredPaths } from "./ignored.ts";
 import type { Layer } from "./layer.ts";
 import type { Originals } from "./originals.ts";
-import { type Entry, type StageState, type TurnRecord, tidyChanges } from "./state.ts";
+import {
+  type Change,
+  type Entry,
+  type StageState,
+  sameEntry,
+  type TurnRecord,
+  tidyChanges,
+} from "./state.ts";
 
 export interface Collection {
   root: string;
@@ -33,14 +40,21 @@ export async function collect(collection: Collection, state: StageState): Promis
   const paths = new Set([...(await layer.touched()), ...changes.keys()]);
   const readIgnoreFile = (path: string) =>
     ifPresent(() => withoutLinks(paths.has(path) ? layer.tree : collection.root, path, readSmallFile));
-  const ignored = new IgnoredPaths(readIgnoreFile, turn.ignores, () => originals.tracked);
+  const ignored = new IgnoredPaths(readIgnoreFile, turn, () => originals.indexes.tracked);
   const leftOut = new Map(state.leftOut.map(({ path, reason }) => [path, reason]));
   const kept = new Set(state.kept);
+  // What an earlier turn wrote under an ignore rule is up for review once that rule has gone.
+  for (const path of kept) {
+    const isFolder = statWithoutLinks(layer.tree, path)?.isDirectory();
+    if (barredChange(path, rules) || ignored.rootOf(isFolder ? `${path}/any` : path) !== undefined) continue;
+    for (const file of isFolder ? listFiles(layer.tree, path) : [path]) paths.add(file);
+  }
 
   function omissionOf(path: string): LeftOut | undefined {
     const barred = barredChange(path, rules);
     if (barred) return barred;
-    const ignoredRoot = ignored.rootOf(path);
+    // An edit that is staged already stays so, whatever is ignored now.
+    const ignoredRoot = changes.get(path)?.before ? undefined : ignored.rootOf(path);
     if (ignoredRoot !== undefined) return { path: ignoredRoot, reason: "ignored" };
     return isUnsupported(collection, path) ? { path, reason: "unsupported" } : undefined;
   }
@@ -57,11 +71,12 @@ export async function collect(collection: Collection, state: StageState): Promis
       continue;
     }
     const base = changes.get(path) ?? (await originals.of(path, blobs));
-    changes.set(path, { ...base, path, after: captureWritten(collection, path) });
+    changes.set(path, { ...base, path, after: withoutSetId(captureWritten(collection, path), base.before) });
     for (const covering of [...ancestorsOf(path), path]) {
       if (kept.delete(covering) || covering === path) leftOut.delete(covering);
     }
   }
+  keepMovedToBarred(collection, changes, leftOut);
   const joined = (list: "governing" | "reveal") => [
     ...new Map([...state.runRules[list], ...turn.patterns[list]].map((rule) => [rule.value, rule])).values(),
   ];
@@ -71,8 +86,33 @@ export async function collect(collection: Collection, state: StageState): Promis
     changes: tidyChanges(changes.values()),
     leftOut: [...leftOut].map(([path, reason]): LeftOut => ({ path, reason })),
     kept: [...kept].filter((path) => isKeepable(layer.tree, path)),
+    keptFrom: { layer: turn.layer, head: turn.head },
     runRules: { governing: joined("governing"), reveal: joined("reveal") },
   };
+}
+
+/** Half of a rename, whose other half can never be applied, would only lose the file. */
+function keepMovedToBarred(
+  collection: Collection,
+  changes: Map<string, Change>,
+  leftOut: Map<string, LeftOut["reason"]>,
+) {
+  const deletions = [...changes.values()].filter(({ before, after }) => before?.size && after === null);
+  for (const [path, reason] of deletions.length > 0 ? [...leftOut] : []) {
+    if (reason !== "denied" && reason !== "read_only") continue;
+    const size = statWithoutLinks(collection.layer.tree, path)?.size;
+    const alike = deletions.filter(({ before }) => before?.size === size);
+    const blob = alike.length > 0 ? captureWritten(collection, path)?.blob : undefined;
+    for (const source of alike.filter(({ before }) => before?.blob === blob)) {
+      changes.delete(source.path);
+      leftOut.set(source.path, reason);
+    }
+  }
+}
+
+/** Nothing that an agent wrote may run with its owner's rights. */
+function withoutSetId(after: Entry | null, before: Entry | null): Entry | null {
+  return after && !sameEntry(before, after) ? { ...after, mode: after.mode & 0o777 } : after;
 }
 
 function isKeepable(tree: string, path: string): boolean {
@@ -81,11 +121,17 @@ function isKeepable(tree: string, path: string): boolean {
 }
 
 function isUnsupported({ root, layer }: Collection, path: string): boolean {
-  if (hasLossyName(path)) return true;
+  if (hasLossyName(path) || (statWithoutLinks(root, path)?.isFile() && !isReadable(join(root, path)))) {
+    return true;
+  }
   return [layer.tree, root].some((tree) => {
     const stats = statWithoutLinks(tree, path);
     return stats !== undefined && (stats.isFIFO() || stats.isSocket() || stats.size > LIMITS.stagedFileBytes);
   });
+}
+
+function isReadable(file: string): boolean {
+  return ifReachable(() => accessSync(file, constants.R_OK) ?? true) === true;
 }
 
 /** The agent may have left a file that even its owner cannot read. It is staged as readable. */

@@ -1,5 +1,6 @@
 import ignore, { type Ignore } from "ignore";
 import { ancestorsOf } from "../../base/paths.ts";
+import type { TurnRecord } from "./state.ts";
 
 /** Git's ignore rules, evaluated here because the staged `.gitignore` files are not on the host. */
 export class IgnoredPaths {
@@ -9,8 +10,7 @@ export class IgnoredPaths {
 
   constructor(
     private readonly readIgnoreFile: (path: string) => string | undefined,
-    /** The user's global patterns and the repository's `info/exclude`. */
-    private readonly outerPatterns: string,
+    private readonly turn: Pick<TurnRecord, "ignores" | "checkouts">,
     private readonly tracked: () => ReadonlyMap<string, unknown>,
   ) {}
 
@@ -35,6 +35,11 @@ export class IgnoredPaths {
   /** The nearest `.gitignore` with something to say decides. */
   #isIgnored(path: string, suffix = ""): boolean {
     const bases = ["", ...ancestorsOf(path).map((folder) => `${folder}/`)];
+    // The rules of one repository stop at the door of the next.
+    bases.splice(
+      0,
+      bases.findLastIndex((base) => base === "" || this.turn.checkouts.includes(base)),
+    );
     for (const [index, base] of [...bases.entries()].reverse()) {
       const verdict = this.#rulesAt(base)?.test(path.slice(base.length) + suffix);
       if (verdict?.ignored) return true;
@@ -51,7 +56,8 @@ export class IgnoredPaths {
   #rulesAt(base: string): Ignore | undefined {
     if (!this.#rules.has(base)) {
       const own = (this.readIgnoreFile(`${base}.gitignore`) ?? "").replace(/^\ufeff/, "");
-      const patterns = base === "" ? `${this.outerPatterns}\n${own}` : own;
+      const patterns =
+        base === "" || this.turn.checkouts.includes(base) ? `${this.turn.ignores}\n${own}` : own;
       const options = { ignorecase: false, allowRelativePaths: true };
       this.#rules.set(base, patterns.trim() === "" ? undefined : ignore(options).add(patterns));
     }

@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { ifReachable } from "../../base/errors.ts";
 import { ancestorsOf } from "../../base/paths.ts";
 import { type Backend, type Mount, readOnly } from "../../sandbox/backend.ts";
 import { bareSpec, runOnce } from "../../sandbox/run-once.ts";
@@ -104,7 +105,7 @@ export class OverlayLayer implements Layer {
     const probes = folders.flatMap((folder) => {
       const isUnwritten = (name: string) =>
         !hasLossyName(name) && !lstatSync(join(this.tree, folder, name), { throwIfNoEntry: false });
-      const name = readdirSync(join(this.root, folder)).find(isUnwritten);
+      const name = ifReachable(() => readdirSync(join(this.root, folder)))?.find(isUnwritten);
       return name === undefined ? [] : [{ folder, path: join(folder, name) }];
     });
     if (probes.length === 0) return [];

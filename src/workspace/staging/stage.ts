@@ -73,12 +73,21 @@ export class Stage {
     if (isEmpty && !this.hasOpenTurn) removeTree(this.folder);
   }
 
-  /** Drops the staged work, and keeps the means to undo earlier applies. It needs no free space unless there are some. */
+  /** Drops the staged work, and keeps the means to undo earlier applies. */
   discard(): void {
-    const { applied, runRules } = this.read();
+    const { applied, changes, runRules } = this.read();
     removeTree(this.turnFolder);
     removeTree(this.keptFolder);
-    if (applied.length === 0) removeTree(this.folder);
-    else this.write({ ...EMPTY_STATE, applied, runRules });
+    if (applied.length === 0) {
+      removeTree(this.folder);
+      return;
+    }
+    // An undo stages again what was applied, and must not bring back the hunks that are dropped now.
+    const taken = new Map(changes.map(({ path, before }) => [path, before]));
+    for (const change of applied.flatMap((record) => record.changes)) {
+      const after = taken.get(change.path);
+      if (after !== undefined) change.after = after;
+    }
+    this.write({ ...EMPTY_STATE, applied, runRules });
   }
 }

@@ -1,30 +1,29 @@
-import { lstatSync, renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { ancestorsOf, beneath } from "../../base/paths.ts";
 import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
-import type { FileRules } from "../../policy/file-rules.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
+import { Indexes } from "../git/indexes.ts";
 import {
   credentialMounts,
   gitSettingMounts,
   outsideRepositoryMounts,
   skipMaskedCommand,
 } from "../git/inside.ts";
-import { findGit, readSmallFile } from "../git/repository.ts";
+import { findGit, headOf, readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks } from "../no-follow.ts";
 import type { Survey } from "../survey.ts";
-import { listFiles } from "../walk.ts";
 import type { Workspace } from "../workspace.ts";
-import { barredChange } from "./barred.ts";
 import { collect } from "./collect.ts";
 import { CopyLayer } from "./copy-layer.ts";
-import { clearWay, type Layer } from "./layer.ts";
+import type { Layer } from "./layer.ts";
 import { Originals } from "./originals.ts";
 import { OverlayLayer } from "./overlay-layer.ts";
+import { dropStaleKept, putKeptAway, restoreInto } from "./restore.ts";
 import { readStageFile, type Stage } from "./stage.ts";
-import { type StageState, type TurnRecord, turnRecord } from "./state.ts";
+import { type TurnRecord, turnRecord } from "./state.ts";
 
 export type LayerKind = TurnRecord["layer"];
 
@@ -33,6 +32,8 @@ export class StagedTurn {
   readonly #layer: Layer;
   readonly #originals: Originals;
   readonly #stopKeeping = new AbortController();
+  /** Ignored paths and `.git` from earlier turns that this one cannot have. */
+  dropped: string[] = [];
   #keeping: Promise<void> | undefined;
 
   private constructor(
@@ -43,11 +44,9 @@ export class StagedTurn {
   ) {
     const { root } = stage.project;
     const folder = stage.turnFolder;
-    this.#layer =
-      record.layer === "overlay"
-        ? new OverlayLayer(folder, stage.project, backend)
-        : new CopyLayer(folder, stage.project);
-    this.#originals = new Originals(folder, root, record.startedAt, findGit(host, root));
+    this.#layer = layerOf(record.layer, stage, backend);
+    const indexes = new Indexes(folder, root, record.checkouts, findGit(host, root));
+    this.#originals = new Originals(folder, root, record.startedAt, indexes);
   }
 
   /** Makes a new layer that shows the project as it is now, with the stage's earlier work on top. */
@@ -56,6 +55,8 @@ export class StagedTurn {
     const record: TurnRecord = {
       id: newId(),
       layer: kind,
+      head: survey.repository ? headOf(survey.repository) : "",
+      checkouts: survey.checkouts.map(({ prefix }) => prefix),
       startedAt: survey.takenAt,
       patterns: survey.scan.rules.patterns,
       ignores: `${survey.git.globalIgnores}\n${exclude ?? ""}`,
@@ -65,7 +66,8 @@ export class StagedTurn {
       privateFolder(stage.turnFolder);
       turn.#originals.begin(survey);
       await turn.#layer.create(survey.scan);
-      await turn.#restore(stage.read(), survey.scan.rules);
+      turn.dropped = dropStaleKept(stage, record);
+      await restoreInto(turn.#layer, stage, survey.scan.rules);
       turn.#layer.seal();
       writeStateFile(recordFile(stage), JSON.stringify(record), { durable: false });
     } catch (error) {
@@ -84,8 +86,11 @@ export class StagedTurn {
   static async recover(stage: Stage, host: Host, backend: () => Backend): Promise<void> {
     if (!stage.hasOpenTurn) return;
     const record = readStageFile(recordFile(stage), turnRecord);
-    if (record) await new StagedTurn(stage, record, host, backend).finish();
-    else removeTree(stage.turnFolder);
+    if (record) return new StagedTurn(stage, record, host, backend).finish();
+    // It died before its sandbox started, so there is no new work.
+    const layer = stage.read().keptFrom?.layer;
+    if (layer) putKeptAway(layerOf(layer, stage, backend).tree, stage);
+    removeTree(stage.turnFolder);
   }
 
   get layerKind(): LayerKind {
@@ -129,44 +134,19 @@ export class StagedTurn {
   /** Puts the kept paths away and removes the layer, with whatever in it has not been collected. */
   abandon(): void {
     const { stage } = this;
-    for (const path of stage.read().kept) {
-      if (!statWithoutLinks(this.#layer.tree, path) || statWithoutLinks(stage.keptFolder, path)) continue;
-      renameSync(
-        join(this.#layer.tree, path),
-        clearWay(privateFolder(stage.keptFolder), path, stage.project.root),
-      );
-    }
+    putKeptAway(this.#layer.tree, stage);
     rmSync(recordFile(stage), { force: true });
     this.#layer.release();
     removeTree(stage.turnFolder);
     stage.prune();
   }
 
-  async #restore(state: StageState, rules: FileRules): Promise<void> {
-    const { tree } = this.#layer;
-    const { project, keptFolder, blobs } = this.stage;
-    const changes = state.changes.filter(({ path }) => !barredChange(path, rules));
-    // Deletions first, since a file may have given way to a folder of the same name, or the reverse.
-    for (const { path } of changes.filter(({ after }) => after === null)) {
-      clearWay(tree, path, project.root);
-      await this.#layer.markDeleted(path);
-    }
-    for (const { path, after } of changes)
-      if (after) blobs.writeOut(after, clearWay(tree, path, project.root));
-
-    for (const path of state.kept) {
-      if (!statWithoutLinks(keptFolder, path)) continue;
-      renameSync(join(keptFolder, path), clearWay(tree, path, project.root));
-      // The policy may have grown stricter since these were written.
-      const files = lstatSync(join(tree, path)).isDirectory() ? listFiles(tree, path) : [path];
-      for (const file of files) if (rules.ofFile(file)?.kind === "denied") removeTree(join(tree, file));
-    }
-  }
-
   async #skipMasked(survey: Survey) {
-    if (survey.scan.denied.length === 0) return undefined;
-    await this.#originals.listTracked(survey);
-    return skipMaskedCommand(survey, this.#originals.tracked.keys());
+    if (survey.scan.denied.length === 0 || !survey.repository) return undefined;
+    const { indexes } = this.#originals;
+    await indexes.save("tracked", survey);
+    const tracked = [...indexes.tracked].filter(([, file]) => file.repository === 0).map(([path]) => path);
+    return skipMaskedCommand(survey, tracked);
   }
 
   /** Bubblewrap would follow a link that the agent left on the way to a mount point. */
@@ -176,6 +156,12 @@ export class StagedTurn {
       return !stats || stats.isDirectory() || (part === path && stats.isFile());
     });
   }
+}
+
+function layerOf(kind: LayerKind, { turnFolder, project }: Stage, backend: () => Backend): Layer {
+  return kind === "overlay"
+    ? new OverlayLayer(turnFolder, project, backend)
+    : new CopyLayer(turnFolder, project);
 }
 
 function recordFile(stage: Stage): string {

@@ -41,6 +41,8 @@ const patterns = z.object({
   reveal: pathRules,
 });
 
+const layerKind = z.enum(["overlay", "copy"]);
+
 export const stageState = z.object({
   version: z.literal(1),
   /** The last turn whose work is in `changes`. */
@@ -49,6 +51,9 @@ export const stageState = z.object({
   leftOut: z.array(leftOut),
   /** Ignored paths and `.git` that the agent changed. They are never applied, but its next turn needs them. */
   kept: z.array(relativePath),
+  keptFrom: z.object({ layer: layerKind, head: z.string() }).optional(),
+  /** The user has chosen among these hunks, so the ones still staged may have been turned down. */
+  passedOver: z.boolean().optional(),
   /** What the turns' flags and agent files governed or revealed, since those are not named again at apply. */
   runRules: z.object({ governing: pathRules, reveal: pathRules }),
   /** The applies that can be undone, oldest first, each with the changes as they were before it. */
@@ -58,7 +63,11 @@ export const stageState = z.object({
 /** Written before a sandbox starts, so that another process can collect the work of a killed turn. */
 export const turnRecord = z.object({
   id: z.string(),
-  layer: z.enum(["overlay", "copy"]),
+  layer: layerKind,
+  /** Where the user's repository stood. */
+  head: z.string(),
+  /** The prefix of each repository in the project. */
+  checkouts: z.array(z.string()),
   startedAt: z.number(),
   patterns,
   /** Ignore patterns from outside the project's own files. */

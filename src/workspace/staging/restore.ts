@@ -1,0 +1,67 @@
+import { lstatSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { ancestorsOf } from "../../base/paths.ts";
+import { privateFolder, removeTree } from "../../base/state-files.ts";
+import type { FileRules } from "../../policy/file-rules.ts";
+import { planTransition } from "../apply/plan.ts";
+import { statWithoutLinks } from "../no-follow.ts";
+import { listFiles } from "../walk.ts";
+import { barredChange } from "./barred.ts";
+import { clearWay, type Layer } from "./layer.ts";
+import type { Stage } from "./stage.ts";
+import type { TurnRecord } from "./state.ts";
+
+/** Puts the stage's changes, and then its kept paths, into a new layer. */
+export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules): Promise<void> {
+  const { tree } = layer;
+  const { root } = stage.project;
+  const state = stage.read();
+  const changes = state.changes.filter(({ path }) => !barredChange(path, rules));
+
+  // Deletions first, since a file may have given way to a folder of the same name, or the reverse.
+  const steps = changes.map(({ path, before, after }) => ({ path, from: before, to: after }));
+  const emptied = planTransition(root, steps).foldersRemoved;
+  const deleted = new Set([...emptied, ...steps.filter(({ to }) => to === null)].map(({ path }) => path));
+  for (const path of deleted) {
+    if (ancestorsOf(path).some((folder) => deleted.has(folder))) continue;
+    clearWay(tree, path, root);
+    await layer.markDeleted(path);
+  }
+  for (const { path, after } of changes) if (after) stage.blobs.writeOut(after, clearWay(tree, path, root));
+
+  for (const path of state.kept) {
+    if (!statWithoutLinks(stage.keptFolder, path)) continue;
+    renameSync(join(stage.keptFolder, path), clearWay(tree, path, root));
+    // The policy may have grown stricter since these were written.
+    const files = lstatSync(join(tree, path)).isDirectory() ? listFiles(tree, path) : [path];
+    for (const file of files) if (rules.ofFile(file)?.kind === "denied") removeTree(join(tree, file));
+  }
+}
+
+/** Moves the kept paths out of a layer that is about to be removed. */
+export function putKeptAway(tree: string, stage: Stage): void {
+  for (const path of stage.read().kept) {
+    if (!statWithoutLinks(tree, path) || statWithoutLinks(stage.keptFolder, path)) continue;
+    renameSync(join(tree, path), clearWay(privateFolder(stage.keptFolder), path, stage.project.root));
+  }
+}
+
+/**
+ * Drops the kept paths that no longer fit, and names them. An overlay keeps only what differs and a copy
+ * keeps everything, so neither can use the other's. A `.git` from before the user's latest commit would show
+ * that commit as an edit, which the agent might well undo.
+ */
+export function dropStaleKept(stage: Stage, turn: TurnRecord): string[] {
+  const state = stage.read();
+  const { keptFrom } = state;
+  const isStale = (path: string) =>
+    keptFrom?.layer !== turn.layer || (path === ".git" && keptFrom.head !== turn.head);
+  const stale = state.kept.filter(isStale);
+  if (stale.length === 0) return [];
+  const leftOut = state.leftOut.filter(({ path }) => !stale.includes(path));
+  stage.write({ ...state, kept: state.kept.filter((path) => !isStale(path)), leftOut });
+  for (const path of stale) {
+    if (statWithoutLinks(stage.keptFolder, path)) removeTree(join(stage.keptFolder, path));
+  }
+  return stale;
+}

@@ -1,0 +1,102 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { DONE, runs } from "../support/scripted-model.ts";
+import { numberedLines } from "../support/snapshot.ts";
+import { World } from "../support/world.ts";
+
+/** A project that ignores `lib/`, with a submodule that tracks a file there. Its name is one of git's own. */
+function withSubmodule(options) {
+  const library = new World({ "lib/x.js": numberedLines(20), ".githooks/keep": "" }, { git: true });
+  const world = new World({ ".gitignore": "lib/\n" }, { git: true, ...options });
+  world.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.project, "src/objects");
+  world.git("commit", "-qm", "Add the submodule");
+  world.git("-C", "src/objects", "config", "core.hooksPath", ".githooks");
+  return world;
+}
+
+describe.each(["overlay", "copy"])("on %s staging", (staging) => {
+  test("a submodule has its own ignore rules, originals and hooks", async () => {
+    const world = withSubmodule({ staging });
+    const editOnHost = () => {
+      world.write({ "src/objects/lib/x.js": numberedLines(20, { 18: "user" }) });
+      return DONE;
+    };
+    const script =
+      "cd src/objects; sed -i 2s/.*/agent/ lib/x.js; touch lib/new.js .githooks/pre-commit; sleep 0.5";
+    await world.turn([runs(script), editOnHost]);
+
+    expect(await world.json(["apply", "--merge"])).toMatchObject({
+      marked: [],
+      held: ["src/objects/.githooks/pre-commit"],
+    });
+    expect(world.read("src/objects/lib/x.js")).toBe(numberedLines(20, { 2: "agent", 18: "user" }));
+    expect(world.has("src/objects/lib/new.js")).toBe(true);
+  });
+
+  test("the agent's commits last into its next turn, until the user commits", async () => {
+    const world = new World({ a: "a\n", b: "b\n" }, { git: true, staging });
+    const look = runs("git log --format=%s; git status --short");
+    const model = await world.useModel([
+      runs("echo A > a; git commit -qam Agent"),
+      DONE,
+      look,
+      DONE,
+      look,
+      DONE,
+    ]);
+    const resume = ["--resume", (await world.run()).result.id, "More."];
+    await world.run(resume);
+    world.write({ b: "B\n" });
+    world.git("commit", "-qam", "User");
+    const last = await world.run(resume);
+
+    expect(model.toolOutputs().slice(1)).toEqual([
+      "Agent\nStart\n[exit code 0]",
+      "User\nStart\n M a\n[exit code 0]",
+    ]);
+    expect(last.stderr).toContain(".git no longer fits");
+    expect(await world.staged()).toEqual(["modified a"]);
+  });
+
+  test("later turns neither lose a staged file nor keep ignoring one whose rule has gone", async () => {
+    const world = new World(
+      { ".gitignore": "dist/\ngen/\n", "dist/x.js": "x", "old/a": "a" },
+      { git: true, staging },
+    );
+    world.git("add", "-f", "dist/x.js");
+    const script = [
+      runs("echo y > dist/x.js; mkdir gen; echo g > gen/g; rm -r old"),
+      DONE,
+      runs("ls"),
+      DONE,
+      runs("echo dist/ > .gitignore"),
+      DONE,
+    ];
+    const model = await world.useModel(script);
+    const resume = ["--resume", (await world.run()).result.id];
+    await world.run([...resume, "--plan", "Look."]);
+    await world.run([...resume, "More."]);
+
+    expect(model.toolOutputs()[1]).toBe("dist\ngen\n[exit code 0]");
+    expect(await world.staged()).toEqual([
+      "modified .gitignore",
+      "modified dist/x.js",
+      "added gen/g",
+      "deleted old/a",
+    ]);
+  });
+});
+
+test("in place, a submodule's hooks and config cannot be changed, whatever it is called", async () => {
+  const world = withSubmodule();
+  const folder = ".git/modules/src/objects";
+  const config = world.read(join(folder, "config"));
+  await world.sh(
+    `echo x >> ${folder}/config; echo x > ${folder}/hooks/post-checkout; touch src/objects/free`,
+  );
+  expect(world.read(join(folder, "config"))).toBe(config);
+  expect([world.has(join(folder, "hooks/post-checkout")), world.has("src/objects/free")]).toEqual([
+    false,
+    true,
+  ]);
+});
