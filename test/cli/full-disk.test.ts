@@ -1,28 +1,18 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { onHostWith } from "../support/hosts.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { requireProgram, World } from "../support/world.ts";
+import { World } from "../support/world.ts";
 
 /** Runs a shell script on a host where `$DISK` is a real file system of 4 MiB. `fill` uses up what is free. */
 async function withSmallDisk(world, script) {
   const disk = join(world.base, "disk");
   mkdirSync(disk);
-  const host = [
-    requireProgram("bwrap"),
-    "--unshare-user",
-    "--cap-add",
-    "ALL",
-    "--dev-bind",
-    "/",
-    "/",
-    "--size",
-    String(4 * 2 ** 20),
-    "--tmpfs",
-    disk,
-  ];
   const functions = `paddock() { ${world.command.join(" ")} "$@"; }; fill() { cat /dev/zero > $DISK/filler 2>/dev/null; }`;
-  world.command = [...host, "--", "sh", "-c", `${functions}\n${script}`];
+  world.command = ["sh", "-c", `${functions}\n${script}`];
+  const asRoot = ["--uid", "0", "--gid", "0", "--cap-add", "ALL"];
+  onHostWith(world, ...asRoot, "--size", String(4 * 2 ** 20), "--tmpfs", disk);
   const run = await world.paddock([], { env: { DISK: disk } });
   expect(run.stderr.match(/^paddock: .*/gm), run.stderr).toEqual([
     expect.stringMatching(/disk (is|cannot be written, and may be) full/),

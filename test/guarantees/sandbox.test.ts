@@ -156,7 +156,7 @@ describe("the boundary", () => {
     const { stdout } = await new World().sh(`
       touch /usr/x /etc/x /x 2>&1 | grep -c Read-only
       ls /etc/shadow /etc/ssh /etc/ssl/private 2>/dev/null
-      grep -E '^(CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2
+      grep -E '^(CapPrm|CapEff|NoNewPrivs|Seccomp):' /proc/self/status | cut -f2
       unshare -U true 2>/dev/null || echo no nesting`);
     expect(stdout).toBe("3\n0000000000000000\n0000000000000000\n1\n2\nno nesting\n");
   });
