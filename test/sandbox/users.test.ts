@@ -84,3 +84,11 @@ test("deleting a folder that the user cannot read loses no other work", async ()
   expect(await world.staged()).toEqual(["added a", "deleted data/notes"]);
   expect((await world.paddock(["apply"])).code).toBe(0);
 });
+
+test("another user's private folder on the PATH is passed over", async () => {
+  const world = new World({ "../other/bin/tool": "#!/bin/sh" });
+  if (IS_ROOT) execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.path("../other")]);
+  chmodSync(world.path("../other"), IS_ROOT ? 0o700 : 0);
+  const env = { PATH: `${world.path("../other/bin")}:${world.env.PATH}` };
+  expect(await world.sh("echo ok", [], { env })).toMatchObject({ code: 0, stdout: "ok\n" });
+});

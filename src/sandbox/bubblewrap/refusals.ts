@@ -55,6 +55,9 @@ export function explainFailure(stderr: string, setting = kernelSetting): Paddock
   }
   const fullDisk = /no space left|quota/i.test(detail) && asHostFault(new Error(detail));
   if (fullDisk) return fullDisk;
+  if (/source.*Permission denied/.test(detail)) {
+    return refusal("a folder that it needs is another user's", "Run Paddock as that user.");
+  }
   if (/chdir/.test(detail)) {
     const message = `The working folder cannot be entered in the sandbox (${detail}).`;
     return new PaddockError(

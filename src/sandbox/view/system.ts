@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { ancestorsOf } from "../../base/paths.ts";
 import { type Mount, readOnly } from "../backend.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
@@ -24,6 +25,15 @@ export function exists(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Root can enter any folder, but its sandbox cannot enter another user's private one, as after `sudo -E`. */
+export function isOpenToSandbox(path: string): boolean {
+  if (process.getuid?.() !== 0) return true;
+  return ancestorsOf(path).every((folder) => {
+    const { uid, mode } = statSync(folder);
+    return uid === 0 || (mode & 0o001) !== 0;
+  });
 }
 
 /** The operating system, read-only. */

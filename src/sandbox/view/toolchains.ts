@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { isExecutable, pathFolders } from "../../base/programs.ts";
-import { exists } from "./system.ts";
+import { exists, isOpenToSandbox } from "./system.ts";
 
 /** What an installation keeps beside its `bin`. Listing what to show, not what to hide, leaves credentials out. */
 const INSTALLATION_PARTS = new Set([
@@ -96,6 +96,7 @@ export class Toolchains {
     if (isWithin(this.projectRoot, path) || isWithin(this.projectRoot, real)) return false;
     const guarded = [resolveLinks(this.host.userHome), this.projectRoot, "/tmp", "/etc", "/run"];
     if (guarded.some((folder) => isWithin(real, folder)) || real === this.host.home) return false;
+    if (!isOpenToSandbox(real)) return false;
     this.paths.add(path);
     return true;
   }
