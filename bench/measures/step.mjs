@@ -30,7 +30,7 @@ export async function measure(bench) {
       "pi-agent-core": peerLoop("pi-loop.mjs"),
       "AI SDK": peerLoop("ai-sdk-loop.mjs"),
     };
-    return interleave(contenders, { rounds: 5 });
+    return interleave(contenders, { rounds: 11 });
   });
 
   const [[peerName, peer], [otherName, other]] = Object.entries(peerResults).toSorted(

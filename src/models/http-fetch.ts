@@ -1,4 +1,4 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { LIMITS } from "../base/limits.ts";
 
 /**
@@ -20,8 +20,8 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
       outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
     });
-    // Given text, Node would pass over it twice: once to measure it and once to encode it.
-    outgoing.end(typeof init.body === "string" ? Buffer.from(init.body) : init.body);
+    if (typeof init.body === "string") sendText(outgoing, init.body);
+    else outgoing.end(init.body);
   });
   const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [
     name,
@@ -31,6 +31,22 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
   // A Response of these statuses may have no body.
   const body = [204, 205, 304].includes(status) ? void incoming.resume() : bodyOf(incoming);
   return new Response(body, { status, statusText: incoming.statusMessage, headers });
+}
+
+let spareBuffer: Buffer | undefined;
+
+/**
+ * Each step sends the whole conversation. Given text, Node would pass over it once to measure it and once to
+ * encode it, into fresh memory. This makes one pass, into the buffer that the last request has finished with.
+ */
+function sendText(outgoing: ClientRequest, text: string): void {
+  const bytesMax = 3 * text.length;
+  const buffer =
+    spareBuffer && spareBuffer.length >= bytesMax ? spareBuffer : Buffer.allocUnsafe(2 * bytesMax);
+  spareBuffer = undefined;
+  outgoing.end(buffer.subarray(0, buffer.write(text)), () => {
+    spareBuffer = buffer;
+  });
 }
 
 function plainHeaders(headers: RequestInit["headers"]): OutgoingHttpHeaders | undefined {

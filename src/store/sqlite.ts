@@ -22,7 +22,8 @@ function openDatabase(file: string): Database {
   const database = connect(file, { readOnly: false });
   database.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
   useWriteAheadLog(database);
-  database.exec("pragma synchronous = normal; pragma foreign_keys = on");
+  // A checkpoint stalls the turn for two syncs, so they are made rarer than the default.
+  database.exec("pragma synchronous = normal; pragma foreign_keys = on; pragma wal_autocheckpoint = 4000");
   return database;
 }
 
