@@ -1,7 +1,10 @@
+import { readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ancestorsOf } from "../base/paths.ts";
-import { type Mount, readOnly } from "../sandbox/backend.ts";
+import type { Mount } from "../sandbox/backend.ts";
+import { planMasks } from "./crowded-folders.ts";
 import { credentialMounts, gitSettingMounts, outsideRepositoryMounts } from "./git/inside.ts";
+import type { Found } from "./scan.ts";
 import type { Survey } from "./survey.ts";
 import { maskMounts, type Workspace } from "./workspace.ts";
 
@@ -9,32 +12,33 @@ import { maskMounts, type Workspace } from "./workspace.ts";
 export function inPlaceWorkspace(survey: Survey): Workspace {
   const { root } = survey.project;
   const { denied, read_only, governing } = survey.scan;
-  const locked = new Set(
-    [...read_only, ...governing].filter(({ type }) => type !== "link").map(({ path }) => path),
-  );
+  const { masked, shownAgain } = planMasks(root, denied);
+  const guarded = [...read_only, ...governing];
+  const locked = new Set(guarded.filter(({ type }) => type !== "link").map(({ path }) => path));
   const isUnderLock = (path: string) => ancestorsOf(path).some((folder) => locked.has(folder));
+  const bind = (path: string): Mount => {
+    const target = join(root, path);
+    return { kind: "bind", target, source: target, writable: !locked.has(path) && !isUnderLock(path) };
+  };
+  const show = ({ path, type }: Found): Mount => {
+    const target = join(root, path);
+    return type === "link" ? { kind: "link", target, pointsTo: readlinkSync(target) } : bind(path);
+  };
 
   // A folder that is a mount point cannot be renamed, which would carry a protected path out of its rule.
-  const pinned = new Set([...denied, ...read_only, ...governing].flatMap(({ path }) => ancestorsOf(path)));
-  const writable = ["", ...[...pinned].filter((path) => !locked.has(path) && !isUnderLock(path))];
+  const pinned = new Set([...masked, ...guarded].flatMap(({ path }) => ancestorsOf(path)));
+  const ownMounts = ["", ...new Set([...pinned, ...locked])].filter((path) => !isUnderLock(path));
+  // Git would find a masked file and fail on it. It finds nothing in a masked folder.
+  const unseen = masked.filter(({ type }) => type !== "folder").map(({ path }) => path);
   return {
     mounts: [
-      ...writable.map(
-        (path): Mount => ({
-          kind: "bind",
-          target: join(root, path),
-          source: join(root, path),
-          writable: true,
-        }),
-      ),
-      ...[...locked].filter((path) => !isUnderLock(path)).map((path) => readOnly(join(root, path))),
-      ...maskMounts(root, denied),
+      ...ownMounts.map(bind),
+      ...shownAgain.map(show),
+      // After the binds, since at one target the last mount wins.
+      ...maskMounts(root, masked),
       ...credentialMounts(survey),
       ...outsideRepositoryMounts(survey, false),
-      ...gitSettingMounts(
-        survey,
-        denied.map(({ path }) => path),
-      ),
+      ...gitSettingMounts(survey, unseen),
     ],
   };
 }

@@ -60,7 +60,12 @@ function protectedEntries(root: string, scan: Scan, deniedLinks: readonly string
  */
 export function watchProject({ project, scan }: Survey): () => Quarantined | undefined {
   // Only what is masked now is passed over; a denied folder that the run creates is searched like any other.
-  const denied = scan.denied.map(({ path }) => ({ value: path, source: "", exact: true }));
+  // Of the files, which may be very many, only those that could be taken for new ones are listed.
+  const undenied = new FileRules({ ...scan.rules.patterns, denied: [] });
+  const isGuarded = (path: string) => (undenied.ofEntry(path, false)?.kind ?? "denied") !== "denied";
+  const denied = scan.denied
+    .filter(({ path, type }) => type !== "file" || isGuarded(path))
+    .map(({ path }) => ({ value: path, source: "", exact: true }));
   const deniedLinks = scan.denied.filter(({ type }) => type === "link").map(({ path }) => path);
   const watch: Watch = {
     patterns: { ...scan.rules.patterns, denied },

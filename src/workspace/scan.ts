@@ -144,7 +144,7 @@ export function scanFolder(root: string, rules: FileRules): Scan {
   return { ...scan, read_only: scan.read_only.filter(isShown), governing: scan.governing.filter(isShown) };
 }
 
-function typeOf(entry: Dirent): Found["type"] | undefined {
+export function typeOf(entry: Dirent): Found["type"] | undefined {
   if (entry.isFile()) return "file";
   if (entry.isDirectory()) return "folder";
   return entry.isSymbolicLink() ? "link" : undefined;

@@ -282,12 +282,18 @@ describe("the policy's file rules", () => {
     expect((await world.sh("grep -rhs . .", ["--staged"])).stdout).toBe("fine\n");
     world.write({ "dump/0/late.raw": SECRET });
     expect((await world.sh("grep -rhs . .", ["--staged"])).stdout).toBe("fine\n");
-    const inPlace = await world.sh("grep -rhs . .");
-    expect(inPlace).toMatchObject({
-      code: 125,
-      stdout: "",
-      stderr: expect.stringContaining("Name whole folders"),
-    });
+
+    world.write(Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`dump/${index}.raw`, SECRET])));
+    world.write(
+      Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`dump/0/in/${index}.raw`, SECRET])),
+    );
+    world.write({ "dump/0/in/seen.txt": "" });
+    const inPlace = await world.sh("echo edited > dump/0/in/seen.txt; grep -rhs . . | sort");
+    expect(inPlace).toMatchObject({ stdout: "edited\nfine\n", stderr: "" });
+    expect(world.read("dump/0/in/seen.txt")).toBe("edited\n");
+
+    world.setPolicy({ files: { read_only: ["*.raw"] } });
+    expectProblem(await world.sh("true"), 125, "Name whole folders");
   });
 });
 

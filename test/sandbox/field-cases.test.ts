@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { explainFailure } from "../../src/sandbox/bubblewrap/refusals.ts";
+import { installCopy } from "../support/hosts.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { World, writeFiles } from "../support/world.ts";
 
@@ -70,10 +71,8 @@ describe("toolchains under the home folder", () => {
       "lib/node_modules/tool/data.json": "42",
       "etc/npmrc": "token",
     });
-    mkdirSync(join(prefix, "bin"));
-    execFileSync("cp", ["--reflink=auto", process.execPath, join(prefix, "bin/node")]);
+    world.command[0] = installCopy(process.execPath, prefix);
     symlinkSync("../lib/node_modules/tool/cli.js", join(prefix, "bin/tool"));
-    world.command[0] = join(prefix, "bin/node");
 
     const script = `node -p process.execPath; tool; cat ${prefix}/etc/npmrc 2>/dev/null; touch ${prefix}/bin/x 2>/dev/null || echo read-only`;
     const { outputs } = await world.turn(

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { onHostWith } from "../support/hosts.ts";
+import { installCopy, onHostWith } from "../support/hosts.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { REPOSITORY, requireProgram, World } from "../support/world.ts";
 
@@ -17,9 +17,7 @@ function asOrdinaryUser(world) {
   for (const path of ["dist", ...packages.map((name) => `node_modules/${name}`)]) {
     cpSync(join(REPOSITORY, path), join(installed, path), { recursive: true });
   }
-  const programs = { node: process.execPath, bwrap: requireProgram("bwrap") };
-  for (const [name, program] of Object.entries(programs))
-    cpSync(program, join(installed, "bin", name), { dereference: true });
+  for (const program of [process.execPath, requireProgram("bwrap")]) installCopy(program, installed);
   execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.base]);
   world.env.PATH = `${installed}/bin:/usr/bin:/bin`;
   const setpriv = [requireProgram("setpriv"), "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"];

@@ -1,5 +1,6 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { requireProgram } from "./world.ts";
 
 /** A PATH that has only these programs. */
@@ -22,4 +23,16 @@ export function onHostWith(world, ...flags) {
     "--",
     ...world.command,
   ];
+}
+
+/** Copies a program into `prefix/bin`, with any libraries that it finds beside itself, as conda's builds do. */
+export function installCopy(program, prefix) {
+  const real = realpathSync(program);
+  const copy = join(prefix, "bin", basename(program));
+  cpSync(real, copy);
+  const libraries = execFileSync("ldd", [real], { encoding: "utf8" }).matchAll(
+    /=> (\S+\/bin\/\S*\.\.\/\S+)/g,
+  );
+  for (const [, library] of libraries) cpSync(realpathSync(library), join(prefix, "lib", basename(library)));
+  return copy;
 }
