@@ -2,7 +2,7 @@ import { PaddockError } from "../base/errors.ts";
 import type { EventLog } from "../events/event-log.ts";
 import type { Decision, EventOf, Usage } from "../events/schema.ts";
 import { addUsage, NO_USAGE } from "../events/usage.ts";
-import type { ModelAction, ToolAction } from "./action.ts";
+import type { Action, ModelAction, ToolAction } from "./action.ts";
 import { decideStep, decideTool, decideToolName, type Terms } from "./decide.ts";
 
 export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error">;
@@ -37,7 +37,7 @@ export class Gate {
   /** A refused model call ends the turn, so it throws; a refused tool call is a result for the model. */
   admit(action: ModelAction): Promise<Ticket<ModelResult>>;
   admit(action: ToolAction): Promise<Ticket<ToolResult>>;
-  admit(action: ModelAction | ToolAction): Promise<Ticket<ModelResult> | Ticket<ToolResult>> {
+  admit(action: Action): Promise<Ticket<ModelResult> | Ticket<ToolResult>> {
     Object.freeze(action);
     return action.kind === "model" ? this.#admitModel(action) : this.#admitTool(action);
   }
