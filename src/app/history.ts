@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { EventOf } from "../events/schema.ts";
 import { Conversation } from "../runtimes/native/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
+import { emptiedFolders } from "../workspace/staging/restore.ts";
+import type { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
 
 export interface History {
@@ -44,4 +47,13 @@ export function requireEarlierFiles(lastTurn: History["lastTurn"], flags: { agen
       ? "Put it back, or name another agent with --agent."
       : "Put it back, or start a new run.";
   throw new PaddockError("usage", `The session ran under ${gone}, which is gone.`, remedy);
+}
+
+/** The folder that the session worked in, unless the user or the agent has since removed it. */
+export function folderToResumeIn(stage: Stage, earlier: string): string {
+  const { root } = stage.project;
+  const isEmptied = emptiedFolders(stage, stage.read().changes).some(
+    (folder) => join(root, folder) === earlier,
+  );
+  return existsSync(earlier) && !isEmptied ? earlier : root;
 }

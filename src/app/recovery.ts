@@ -4,6 +4,7 @@ import { PaddockError } from "../base/errors.ts";
 import { quarantineNotice } from "../sessions/in-place-placement.ts";
 import { tryLock } from "../store/locks.ts";
 import { journalFile } from "../workspace/apply/journal-file.ts";
+import { unmarkMasked } from "../workspace/git/skipped.ts";
 import { type Project, requirePresent } from "../workspace/project.ts";
 import { sweepAbandoned } from "../workspace/quarantine.ts";
 import type { App } from "./app.ts";
@@ -14,6 +15,7 @@ const LOCK_WAIT_MS = 30_000;
 export async function recoverProject(app: App, project: Project): Promise<void> {
   requirePresent(project);
   for (const quarantined of sweepAbandoned(project)) app.warn(quarantineNotice(quarantined));
+  await unmarkMasked(app.host, project, "abandoned");
   await rollBackApply(app, project);
 }
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
@@ -17,8 +16,9 @@ import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sess
 import type { ApplyReport } from "../workspace/apply/apply.ts";
 import { findProject, type Project, projectAt } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
+import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
-import { readHistory, requireEarlierFiles } from "./history.ts";
+import { folderToResumeIn, readHistory, requireEarlierFiles } from "./history.ts";
 import { announce, type Preparation, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
 import { applyConflictError, recoverStage, StagedWork } from "./staged-work.ts";
@@ -77,7 +77,7 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
     const modelName = options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model;
     const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
     const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
-    if (lastTurn && existsSync(lastTurn.cwd)) prepared.cwd = lastTurn.cwd;
+    if (session && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, session.id), lastTurn.cwd);
     const model = await resolveModel(modelName, app.config, app.host);
     const recorder = recorderFor(app, options);
     try {

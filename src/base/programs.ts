@@ -38,6 +38,7 @@ export interface ProgramOptions {
   cwd?: string;
   /** The whole environment, beside a fixed locale. Nothing is inherited. */
   env?: Environment;
+  stdin?: string;
 }
 
 /** Runs a host program and returns its stdout. A failure throws, with the program's stderr as its message. */
@@ -46,14 +47,15 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     const child = spawn(program, args, {
       cwd: options.cwd,
       env: { LC_ALL: "C", ...options.env },
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: [options.stdin === undefined ? "ignore" : "pipe", "pipe", "pipe"],
       // Its own process group, so that Ctrl-C reaches Paddock alone and the work in hand can finish.
       detached: true,
     });
     const stdout: Buffer[] = [];
     let stderr = "";
-    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on("data", (chunk: Buffer) => {
+    child.stdin?.on("error", () => {}).end(options.stdin);
+    child.stdout?.on("data", (chunk: Buffer) => stdout.push(chunk));
+    child.stderr?.on("data", (chunk: Buffer) => {
       if (stderr.length < STDERR_LENGTH_MAX) stderr += chunk;
     });
     child.on("error", reject);

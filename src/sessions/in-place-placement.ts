@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { listSome } from "../base/wording.ts";
+import { markMasked, unmarkMasked } from "../workspace/git/skipped.ts";
 import { inPlaceWorkspace } from "../workspace/in-place.ts";
 import { type Quarantined, watchProject } from "../workspace/quarantine.ts";
 import type { Placement, PlacementParts } from "./placement.ts";
@@ -9,7 +10,7 @@ const OTHER_OWNER_WARNING =
 
 export function quarantineNotice({ paths, folder, later }: Quarantined): string {
   const moved = `Quarantined ${listSome(paths)}: an in-place run may not create governing or read-only files. To keep one, move it back from ${folder}.`;
-  const left = `${listSome(later)} appeared some time after an in-place run was killed. Check that you made it.`;
+  const left = `${listSome(later)} appeared after the last sign of life from an in-place run that was killed. Check that you made it.`;
   return [...(paths.length > 0 ? [moved] : []), ...(later.length > 0 ? [left] : [])].join(" ");
 }
 
@@ -17,16 +18,18 @@ export function inPlacePlacement({ survey, backend, log }: PlacementParts): Plac
   let sweep: (() => Quarantined | undefined) | undefined;
   return {
     path: survey.project.root,
-    open(start) {
+    async open(start) {
       if (backend.strength !== "none") {
         if (process.getuid?.() === 0 && statSync(survey.project.root).uid !== 0) {
           log.append({ type: "notice", level: "warning", message: OTHER_OWNER_WARNING });
         }
+        await markMasked(survey);
         sweep = watchProject(survey);
       }
       return start(inPlaceWorkspace(survey));
     },
     async close() {
+      await unmarkMasked(survey.host, survey.project, "own");
       const quarantined = sweep?.();
       if (quarantined) {
         log.append({ type: "notice", level: "warning", message: quarantineNotice(quarantined) });

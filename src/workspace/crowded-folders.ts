@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Found, typeOf } from "./scan.ts";
+import { hasLossyName } from "./walk.ts";
 
 /** Each mount makes the next one slower. Past this many masks, a start takes visibly longer. */
 const MASKS_FROM = 200;
@@ -30,7 +31,8 @@ export function planMasks(root: string, denied: Found[]): MaskPlan {
     const visible = readdirSync(join(root, folder), { withFileTypes: true })
       .map((entry) => ({ path: `${folder}/${entry.name}`, type: typeOf(entry) ?? "file" }))
       .filter(({ path }) => !hiddenPaths.has(path));
-    const isCrowded = folder !== "." && hidden.length >= DENIED_PER_VISIBLE * (visible.length + 1);
+    const canMountBack = folder !== "." && !visible.some(({ path }) => hasLossyName(path));
+    const isCrowded = canMountBack && hidden.length >= DENIED_PER_VISIBLE * (visible.length + 1);
     return isCrowded
       ? { masked: [{ path: folder, type: "folder" }], shownAgain: visible }
       : { masked: hidden, shownAgain: [] };

@@ -110,6 +110,8 @@ function sweep(project: Project, watch: Watch, watchFile: string, endedAt: numbe
   for (const path of paths) ifPresent(() => moveOut(root, path, join(folder, path)));
   for (const [path, pointsTo] of before) {
     if (pointsTo === null || now.get(path) === pointsTo) continue;
+    // After a killed run, a link that is simply gone may have been removed by the user since.
+    if (Number.isFinite(endedAt) && !now.has(path)) continue;
     ifPresent(() =>
       withoutLinks(root, path, (link) => {
         if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(pointsTo, link);

@@ -35,6 +35,12 @@ const COLLAPSE_FROM = 16;
 const GIT_DATA_FOLDER = /(^|\/)\.git\/(objects|refs|logs|lfs)$/;
 const LINK_ROUNDS_MAX = 8;
 
+/** A test for whether a path is one of these, or lies beneath one. */
+export function coveredBy(paths: readonly string[]): (path: string) => boolean {
+  const all = new Set(paths);
+  return (path) => all.has(path) || ancestorsOf(path).some((folder) => all.has(folder));
+}
+
 /** Scans a folder, and extends the rules to what protected links in it point to. */
 export function scanFollowingLinks(root: string, initialRules: FileRules): Scan {
   let scan = scanFolder(root, initialRules);
@@ -139,8 +145,8 @@ export function scanFolder(root: string, rules: FileRules): Scan {
     throw new PaddockError("refused", `${root} cannot be listed.`, "Check its owner and mode.");
   }
   // A folder may have been denied after it was listed as read-only, and binding it would show it again.
-  const deniedFolders = new Set(scan.denied.filter(({ type }) => type === "folder").map(({ path }) => path));
-  const isShown = ({ path }: Found) => ![...ancestorsOf(path), path].some((part) => deniedFolders.has(part));
+  const isDenied = coveredBy(scan.denied.filter(({ type }) => type === "folder").map(({ path }) => path));
+  const isShown = ({ path }: Found) => !isDenied(path);
   return { ...scan, read_only: scan.read_only.filter(isShown), governing: scan.governing.filter(isShown) };
 }
 

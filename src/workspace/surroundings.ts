@@ -12,7 +12,7 @@ import { type HostView, hostView } from "../sandbox/view/view.ts";
 import { GIT_ENVIRONMENT } from "./git/inside.ts";
 import { locateRule } from "./patterns.ts";
 import type { Project } from "./project.ts";
-import { scanFolder } from "./scan.ts";
+import { scanFolder, scanFollowingLinks } from "./scan.ts";
 import { rulesFor } from "./survey.ts";
 import { maskMounts } from "./workspace.ts";
 
@@ -41,7 +41,7 @@ export function surroundings(setting: Setting): HostView {
     }
   }
   for (const folder of view.unvetted.filter((path) => ifReachable(() => readdirSync(path)))) {
-    const secrets = scanFolder(resolveLinks(folder), new FileRules(NO_PATTERNS)).denied;
+    const secrets = scanFollowingLinks(resolveLinks(folder), new FileRules(NO_PATTERNS)).denied;
     for (const mask of maskMounts(folder, secrets)) masks.set(mask.target, mask);
   }
   const outsideProject = [...masks.values()].filter(({ target }) => !isWithin(project.root, target));

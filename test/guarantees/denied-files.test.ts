@@ -335,3 +335,12 @@ test("in place, a denied link that was replaced is put back", async () => {
   await world.sh("rm .env; echo planted > .env");
   expect(world.read(".env")).toBe(SECRET);
 });
+
+test("nor is one renamed to a name that is denied later, or renamed after an earlier turn edited it", async () => {
+  const world = new World({ a: "one\n", b: "two\n" });
+  await world.useModel([runs("echo edit >> a; mv b c"), DONE, runs("mv a a.key"), DONE]);
+  await world.run(["--resume", (await world.run()).result.id, "More."]);
+  world.setPolicy({ files: { deny: ["c"] } });
+  await world.paddock(["apply"]);
+  expect([world.read("a"), world.read("b"), world.has("c")]).toEqual(["one\nedit\n", "two\n", false]);
+});

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { explainFailure } from "../../src/sandbox/bubblewrap/refusals.ts";
 import { installCopy } from "../support/hosts.ts";
+import { markedSleep } from "../support/processes.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { World, writeFiles } from "../support/world.ts";
 
@@ -40,6 +41,29 @@ describe("git inside", () => {
     expect(run).toMatchObject({ code: 0, stdout: "", stderr: "" });
     expect(world.git("show", "--format=%an", "--name-status")).toBe("Test\n\nM\ta.txt\n");
     expect(world.git("status", "--short", "--ignored")).toBe("?? .env\n?? k/\n");
+  });
+
+  test("in place passes over tracked files that are masked, and leaves the index as it was, after a kill too", async () => {
+    const files = { ".npmrc": "tracked", "secrets/a": "tracked", "mine.txt": "", "a.txt": "a" };
+    const world = new World(files, { git: true, policy: { files: { deny: ["secrets"] } } });
+    world.git("update-index", "--skip-worktree", "mine.txt");
+    const index = world.git("ls-files", "-t");
+    const run = await world.sh(
+      "git status --short; git diff; echo b > a.txt; git add . && git commit -qam Edit",
+    );
+
+    expect(run).toMatchObject({ code: 0, stdout: "", stderr: "" });
+    expect(world.git("show", "--format=", "--name-status")).toBe("M\ta.txt\n");
+    expect(world.git("ls-files", "-t")).toBe(index);
+
+    const sleeper = markedSleep();
+    const killed = world.start(["exec", "--", "sleep", sleeper.seconds]);
+    await sleeper.started();
+    killed.child.kill("SIGKILL");
+    await sleeper.ended();
+    expect(world.git("status", "--short")).toBe("");
+    await world.paddock(["diff"]);
+    expect(world.git("ls-files", "-t")).toBe(index);
   });
 
   test("works in a linked worktree, and cannot change the main repository", async () => {
@@ -228,6 +252,7 @@ test("secrets around a hand-made bin folder, and keyrings behind a linked ~/.loc
     ...Object.fromEntries(secrets.map((path) => [path, "private\n"])),
     "dotfiles/bin/one": '#!/bin/sh\ncat "$(dirname "$0")/../lib/one"',
     "dotfiles/lib/one": "one\n",
+    "dotfiles/include/one.h": "",
     "disk/bin/two-1": "#!/bin/sh\necho two",
     "disk/share/three/bin/three": "#!/bin/sh\necho three",
   });

@@ -100,3 +100,24 @@ test("in place, a submodule's hooks and config cannot be changed, whatever it is
     true,
   ]);
 });
+
+test("each repository has its own excludes, and a clone in an ignored folder stays ignored", async () => {
+  const world = withSubmodule();
+  world.write({ ".git/info/exclude": "*.md\nbuild\n", ".git/modules/src/objects/info/exclude": "scratch\n" });
+  world.git("clone", "-q", "src/objects", "build/dependency");
+  await world.stage("touch src/objects/NEW.md src/objects/scratch; rm -rf build");
+  expect(await world.staged()).toEqual(["added src/objects/NEW.md"]);
+});
+
+test("a resumed turn does not see deleted files beside ignored ones, and survives its folder being moved", async () => {
+  const world = new World({ ".gitignore": "cache\n", "pkg/a.py": "a", "old/b": "b" }, { git: true });
+  const model = await world.useModel([
+    runs("cd ..; mkdir pkg/cache; touch pkg/cache/c; rm pkg/a.py; mv old new"),
+    DONE,
+    runs("ls pkg"),
+    DONE,
+  ]);
+  const { result } = await world.run(["Go."], { cwd: world.path("old") });
+  await world.run(["--resume", result.id, "More."]);
+  expect(model.toolOutputs()[1]).toBe("cache\n[exit code 0]");
+});

@@ -26,10 +26,12 @@ const PARTS_BY_MARKER: Record<string, string[]> = {
 const INSTALLATION_SIGNS = [
   ...Object.keys(PARTS_BY_MARKER),
   "pyvenv.cfg",
-  "include",
   "lib/node_modules",
   "lib/rustlib",
-  "release",
+  "lib/ruby",
+  "lib/modules",
+  "bin/python3-config",
+  "bin/pydoc3",
 ];
 const VIRTUAL_ENVIRONMENT_NAMES = [".venv", "venv", "env", ".env"];
 

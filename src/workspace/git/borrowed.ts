@@ -32,7 +32,13 @@ export function borrowRepository(folder: string, repository: Repository, setting
 }
 
 /** Runs git on a borrowed repository. With no config but Paddock's, no filter, monitor or hook can run. */
-export function runBorrowed(git: string, folder: string, root: string, args: string[]): Promise<Buffer> {
+export function runBorrowed(
+  git: string,
+  folder: string,
+  root: string,
+  args: string[],
+  stdin?: string,
+): Promise<Buffer> {
   const env = { GIT_DIR: folder, GIT_WORK_TREE: root, GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0" };
-  return runProgram(git, args, { cwd: root, env });
+  return runProgram(git, args, { cwd: root, env, stdin });
 }

@@ -38,16 +38,20 @@ export class Indexes {
   }
 
   get tracked(): ReadonlyMap<string, TrackedFile> {
-    this.#tracked ??= new Map(
-      this.prefixes.flatMap((prefix, repository) =>
-        (this.#read("tracked", repository) ?? []).map((line): [string, TrackedFile] => {
-          const tab = line.indexOf("\t");
-          const [mode = "", object = ""] = line.slice(0, tab).split(" ");
-          return [prefix + line.slice(tab + 1), { mode, object, repository }];
-        }),
-      ),
-    );
-    return this.#tracked;
+    if (this.#tracked) return this.#tracked;
+    const tracked = new Map<string, TrackedFile>();
+    const outermostFirst = [...this.prefixes.entries()].sort(([, a], [, b]) => a.length - b.length);
+    for (const [repository, prefix] of outermostFirst) {
+      // A clone that merely lies in the project, such as one in a build folder, is no part of it.
+      if (prefix !== "" && this.prefixes.includes("") && !tracked.has(prefix.slice(0, -1))) continue;
+      for (const line of this.#read("tracked", repository) ?? []) {
+        const tab = line.indexOf("\t");
+        const [mode = "", object = ""] = line.slice(0, tab).split(" ");
+        tracked.set(prefix + line.slice(tab + 1), { mode, object, repository });
+      }
+    }
+    this.#tracked = tracked;
+    return tracked;
   }
 
   /** The files that git cannot give back: changed or untracked, and not ignored. Nothing if that is unknown. */

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { ancestorsOf, isWithin } from "../../base/paths.ts";
+import { isWithin } from "../../base/paths.ts";
 import { type Mount, readOnly } from "../../sandbox/backend.ts";
 import { exists } from "../../sandbox/view/system.ts";
+import { coveredBy } from "../scan.ts";
 import type { Survey } from "../survey.ts";
 import { listFiles } from "../walk.ts";
 import { readSmallFile } from "./repository.ts";
@@ -42,10 +43,7 @@ export function gitSettingMounts({ git }: Survey, unseen: readonly string[]): Mo
 
 /** Tells the staged index not to look for tracked files that are masked, so git sees no deletion to commit. */
 export function skipMaskedCommand({ project, scan }: Survey, tracked: Iterable<string>) {
-  const masked = new Set(scan.denied.map(({ path }) => path));
-  const isMasked = (path: string) =>
-    masked.has(path) || ancestorsOf(path).some((folder) => masked.has(folder));
-  const paths = [...tracked].filter(isMasked);
+  const paths = [...tracked].filter(coveredBy(scan.denied.map(({ path }) => path)));
   if (paths.length === 0) return undefined;
   const argv = ["git", "-C", project.root, "update-index", "-z", "--skip-worktree", "--stdin"];
   return { argv, stdin: `${paths.join("\0")}\0` };

@@ -39,6 +39,11 @@ export function reviewStage(stage: Stage, rules: FileRules): Review {
   const { changes, leftOut } = stage.read();
   // The policy may have grown stricter since the changes were staged.
   const barred = new Map(changes.map((change) => [change, barredChange(change.path, rules)]));
+  // A rename is taken whole or not at all.
+  for (const { source, change } of pairRenames(changes)) {
+    const omission = barred.get(change);
+    if (source && omission) barred.set(source, { ...omission, path: source.path });
+  }
   return {
     files: reviewChanges(
       changes.filter((change) => !barred.get(change)),

@@ -76,7 +76,7 @@ export async function collect(collection: Collection, state: StageState): Promis
       if (kept.delete(covering) || covering === path) leftOut.delete(covering);
     }
   }
-  keepMovedToBarred(collection, changes, leftOut);
+  keepMovedToBarred(collection, state.changes, changes, leftOut);
   const joined = (list: "governing" | "reveal") => [
     ...new Map([...state.runRules[list], ...turn.patterns[list]].map((rule) => [rule.value, rule])).values(),
   ];
@@ -94,18 +94,24 @@ export async function collect(collection: Collection, state: StageState): Promis
 /** Half of a rename, whose other half can never be applied, would only lose the file. */
 function keepMovedToBarred(
   collection: Collection,
+  earlier: readonly Change[],
   changes: Map<string, Change>,
   leftOut: Map<string, LeftOut["reason"]>,
 ) {
-  const deletions = [...changes.values()].filter(({ before, after }) => before?.size && after === null);
-  for (const [path, reason] of deletions.length > 0 ? [...leftOut] : []) {
+  const atStart = new Map(earlier.map((change) => [change.path, change]));
+  const removed = [...changes.values()].flatMap(({ path, before, after }) => {
+    const entry = atStart.has(path) ? atStart.get(path)?.after : before;
+    return after === null && entry?.size ? [{ path, entry }] : [];
+  });
+  for (const [path, reason] of removed.length > 0 ? [...leftOut] : []) {
     if (reason !== "denied" && reason !== "read_only") continue;
     const size = statWithoutLinks(collection.layer.tree, path)?.size;
-    const alike = deletions.filter(({ before }) => before?.size === size);
+    const alike = removed.filter(({ entry }) => entry.size === size);
     const blob = alike.length > 0 ? captureWritten(collection, path)?.blob : undefined;
-    for (const source of alike.filter(({ before }) => before?.blob === blob)) {
-      changes.delete(source.path);
-      leftOut.set(source.path, reason);
+    for (const source of alike.filter(({ entry }) => entry.blob === blob)) {
+      const earlierChange = atStart.get(source.path);
+      if (earlierChange) changes.set(source.path, earlierChange);
+      else changes.delete(source.path);
     }
   }
 }

@@ -38,7 +38,7 @@ export class IgnoredPaths {
     // The rules of one repository stop at the door of the next.
     bases.splice(
       0,
-      bases.findLastIndex((base) => base === "" || this.turn.checkouts.includes(base)),
+      bases.findLastIndex((base) => this.#outerPatterns(base) !== undefined),
     );
     for (const [index, base] of [...bases.entries()].reverse()) {
       const verdict = this.#rulesAt(base)?.test(path.slice(base.length) + suffix);
@@ -53,11 +53,16 @@ export class IgnoredPaths {
     return false;
   }
 
+  /** What applies beside `.gitignore`, if this folder is the top of the project or of a repository. */
+  #outerPatterns(base: string): string | undefined {
+    const checkout = this.turn.checkouts.find(({ prefix }) => prefix === base);
+    return checkout || base === "" ? `${this.turn.ignores}\n${checkout?.excludes ?? ""}` : undefined;
+  }
+
   #rulesAt(base: string): Ignore | undefined {
     if (!this.#rules.has(base)) {
       const own = (this.readIgnoreFile(`${base}.gitignore`) ?? "").replace(/^\ufeff/, "");
-      const patterns =
-        base === "" || this.turn.checkouts.includes(base) ? `${this.turn.ignores}\n${own}` : own;
+      const patterns = `${this.#outerPatterns(base) ?? ""}\n${own}`;
       const options = { ignorecase: false, allowRelativePaths: true };
       this.#rules.set(base, patterns.trim() === "" ? undefined : ignore(options).add(patterns));
     }

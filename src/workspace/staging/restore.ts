@@ -9,7 +9,7 @@ import { listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import { clearWay, type Layer } from "./layer.ts";
 import type { Stage } from "./stage.ts";
-import type { TurnRecord } from "./state.ts";
+import type { Change, TurnRecord } from "./state.ts";
 
 /** Puts the stage's changes, and then its kept paths, into a new layer. */
 export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules): Promise<void> {
@@ -19,9 +19,8 @@ export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules):
   const changes = state.changes.filter(({ path }) => !barredChange(path, rules));
 
   // Deletions first, since a file may have given way to a folder of the same name, or the reverse.
-  const steps = changes.map(({ path, before, after }) => ({ path, from: before, to: after }));
-  const emptied = planTransition(root, steps).foldersRemoved;
-  const deleted = new Set([...emptied, ...steps.filter(({ to }) => to === null)].map(({ path }) => path));
+  const deletedFiles = changes.filter(({ after }) => after === null).map(({ path }) => path);
+  const deleted = new Set([...emptiedFolders(stage, changes), ...deletedFiles]);
   for (const path of deleted) {
     if (ancestorsOf(path).some((folder) => deleted.has(folder))) continue;
     clearWay(tree, path, root);
@@ -36,6 +35,14 @@ export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules):
     const files = lstatSync(join(tree, path)).isDirectory() ? listFiles(tree, path) : [path];
     for (const file of files) if (rules.ofFile(file)?.kind === "denied") removeTree(join(tree, file));
   }
+}
+
+/** The project's folders that a turn does not see, since these changes leave nothing in them. */
+export function emptiedFolders(stage: Stage, changes: readonly Change[]): string[] {
+  const steps = changes.map(({ path, before, after }) => ({ path, from: before, to: after }));
+  const holdingKept = new Set(stage.read().kept.flatMap(ancestorsOf));
+  const { foldersRemoved } = planTransition(stage.project.root, steps);
+  return foldersRemoved.map(({ path }) => path).filter((path) => !holdingKept.has(path));
 }
 
 /** Moves the kept paths out of a layer that is about to be removed. */

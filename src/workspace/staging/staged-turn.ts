@@ -45,21 +45,28 @@ export class StagedTurn {
     const { root } = stage.project;
     const folder = stage.turnFolder;
     this.#layer = layerOf(record.layer, stage, backend);
-    const indexes = new Indexes(folder, root, record.checkouts, findGit(host, root));
+    const indexes = new Indexes(
+      folder,
+      root,
+      record.checkouts.map(({ prefix }) => prefix),
+      findGit(host, root),
+    );
     this.#originals = new Originals(folder, root, record.startedAt, indexes);
   }
 
   /** Makes a new layer that shows the project as it is now, with the stage's earlier work on top. */
   static async begin(stage: Stage, survey: Survey, kind: LayerKind, backend: Backend): Promise<StagedTurn> {
-    const exclude = survey.repository && readSmallFile(join(survey.repository.commonFolder, "info/exclude"));
     const record: TurnRecord = {
       id: newId(),
       layer: kind,
       head: survey.repository ? headOf(survey.repository) : "",
-      checkouts: survey.checkouts.map(({ prefix }) => prefix),
+      checkouts: survey.checkouts.map(({ prefix, repository }) => ({
+        prefix,
+        excludes: readSmallFile(join(repository.commonFolder, "info/exclude")) ?? "",
+      })),
       startedAt: survey.takenAt,
       patterns: survey.scan.rules.patterns,
-      ignores: `${survey.git.globalIgnores}\n${exclude ?? ""}`,
+      ignores: survey.git.globalIgnores,
     };
     const turn = new StagedTurn(stage, record, survey.host, () => backend);
     try {

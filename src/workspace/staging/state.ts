@@ -66,11 +66,11 @@ export const turnRecord = z.object({
   layer: layerKind,
   /** Where the user's repository stood. */
   head: z.string(),
-  /** The prefix of each repository in the project. */
-  checkouts: z.array(z.string()),
+  /** Each repository in the project, with the patterns of its `info/exclude`. */
+  checkouts: z.array(z.object({ prefix: z.string(), excludes: z.string() })),
   startedAt: z.number(),
   patterns,
-  /** Ignore patterns from outside the project's own files. */
+  /** The user's global ignore patterns. */
   ignores: z.string(),
 });
 
