@@ -165,5 +165,5 @@ export function announce(
       `${source} grants "${value}", which is ignored: a project's own files can only restrict. Pass it with --policy to allow it.`,
   );
   if (setup.backend.strength === "none") warnings.push(NO_SANDBOX_WARNING);
-  for (const message of warnings) log.append({ type: "notice", level: "warning", message });
+  for (const message of warnings) log.warn(message);
 }

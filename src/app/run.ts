@@ -172,11 +172,7 @@ async function runJob(
       signal.throwIfAborted();
       const work = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
       for (const name of work.strays(options.accept)) {
-        session.log.append({
-          type: "notice",
-          level: "warning",
-          message: `--accept ${name} names no staged file.`,
-        });
+        session.log.warn(`--accept ${name} names no staged file.`);
       }
       applied = await work.apply({ accept: options.accept });
       if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id, options);

@@ -21,6 +21,11 @@ export function ancestorsOf(path: string): string[] {
   return ancestors;
 }
 
+/** Whether a path lies strictly beneath one of these folders. */
+export function isBeneathAny(folders: ReadonlySet<string>, path: string): boolean {
+  return ancestorsOf(path).some((folder) => folders.has(folder));
+}
+
 export function expandHome(path: string, userHome: string): string {
   return isWithin("~", path) ? join(userHome, path.slice(1)) : path;
 }

@@ -62,6 +62,10 @@ export class EventLog {
     for (const listener of this.#listeners) listener(event);
   }
 
+  warn(message: string): void {
+    this.append({ type: "notice", level: "warning", message });
+  }
+
   flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LAYER_KINDS } from "./layer-kind.ts";
 
 const usage = z.object({
   /** All input, cached or not. */
@@ -105,7 +106,7 @@ export const eventBody = z.discriminatedUnion("type", [
   z.object({ type: z.literal("notice"), level: z.enum(["info", "warning"]), message: z.string() }),
   z.object({
     type: z.literal("staged"),
-    layer: z.enum(["overlay", "copy"]),
+    layer: z.enum(LAYER_KINDS),
     files: z.array(changedFile),
     left_out: z.array(leftOut),
   }),

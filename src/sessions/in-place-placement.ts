@@ -21,7 +21,7 @@ export function inPlacePlacement({ survey, backend, log }: PlacementParts): Plac
     async open(start) {
       if (backend.strength !== "none") {
         if (process.getuid?.() === 0 && statSync(survey.project.root).uid !== 0) {
-          log.append({ type: "notice", level: "warning", message: OTHER_OWNER_WARNING });
+          log.warn(OTHER_OWNER_WARNING);
         }
         await markMasked(survey);
         sweep = watchProject(survey);
@@ -32,7 +32,7 @@ export function inPlacePlacement({ survey, backend, log }: PlacementParts): Plac
       await unmarkMasked(survey.host, survey.project, "own");
       const quarantined = sweep?.();
       if (quarantined) {
-        log.append({ type: "notice", level: "warning", message: quarantineNotice(quarantined) });
+        log.warn(quarantineNotice(quarantined));
       }
     },
   };

@@ -1,11 +1,12 @@
 import { isWithin } from "../base/paths.ts";
 import { listSome } from "../base/wording.ts";
+import type { LayerKind } from "../events/layer-kind.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { OverlayError } from "../sandbox/bubblewrap/refusals.ts";
 import { changedFile, type Review, reviewStage } from "../workspace/review/review.ts";
 import { hasForeignOwners } from "../workspace/staging/owners.ts";
 import type { Stage } from "../workspace/staging/stage.ts";
-import { type LayerKind, StagedTurn } from "../workspace/staging/staged-turn.ts";
+import { StagedTurn } from "../workspace/staging/staged-turn.ts";
 import type { Placement, PlacementParts, Starter } from "./placement.ts";
 
 export interface StagingChoice {
@@ -75,7 +76,7 @@ export class StagedPlacement implements Placement {
       turn.keepOriginals(survey);
       if (turn.dropped.length > 0) {
         const message = `The earlier turns' ${listSome(turn.dropped)} no longer fits the project and was dropped. The staged changes are kept.`;
-        this.parts.log.append({ type: "notice", level: "warning", message });
+        this.parts.log.warn(message);
       }
       this.#turn = turn;
       return started;

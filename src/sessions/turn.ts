@@ -70,7 +70,7 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
       const failure = explain(thrown);
       if (!error) error = failure;
       else if (failure.remedy !== error.remedy) {
-        log.append({ type: "notice", level: "warning", message: `${failure.message} ${failure.remedy}` });
+        log.warn(`${failure.message} ${failure.remedy}`);
       }
     }
   };

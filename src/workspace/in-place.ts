@@ -1,6 +1,6 @@
 import { readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { ancestorsOf } from "../base/paths.ts";
+import { ancestorsOf, isBeneathAny } from "../base/paths.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { planMasks } from "./crowded-folders.ts";
 import { credentialMounts, gitSettingMounts, outsideRepositoryMounts } from "./git/inside.ts";
@@ -15,7 +15,7 @@ export function inPlaceWorkspace(survey: Survey): Workspace {
   const { masked, shownAgain } = planMasks(root, denied);
   const guarded = [...read_only, ...governing];
   const locked = new Set(guarded.filter(({ type }) => type !== "link").map(({ path }) => path));
-  const isUnderLock = (path: string) => ancestorsOf(path).some((folder) => locked.has(folder));
+  const isUnderLock = (path: string) => isBeneathAny(locked, path);
   const bind = (path: string): Mount => {
     const target = join(root, path);
     return { kind: "bind", target, source: target, writable: !locked.has(path) && !isUnderLock(path) };

@@ -2,7 +2,7 @@ import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { errorCode, ifPresent, PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { ancestorsOf, beneath, resolveLinks } from "../base/paths.ts";
+import { beneath, isBeneathAny, resolveLinks } from "../base/paths.ts";
 import type { FileRules, Protection } from "../policy/file-rules.ts";
 import type { PathRule } from "../policy/path-matcher.ts";
 import { BUILT_IN } from "../policy/policy.ts";
@@ -38,7 +38,7 @@ const LINK_ROUNDS_MAX = 8;
 /** A test for whether a path is one of these, or lies beneath one. */
 export function coveredBy(paths: readonly string[]): (path: string) => boolean {
   const all = new Set(paths);
-  return (path) => all.has(path) || ancestorsOf(path).some((folder) => all.has(folder));
+  return (path) => all.has(path) || isBeneathAny(all, path);
 }
 
 /** Scans a folder, and extends the rules to what protected links in it point to. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Host } from "../../base/host.ts";
-import { ancestorsOf, beneath, isWithin, resolveLinks } from "../../base/paths.ts";
+import { beneath, isBeneathAny, isWithin, resolveLinks } from "../../base/paths.ts";
 import { type Mount, readOnly } from "../backend.ts";
 import { buildEnvironment, CERTIFICATE_PLACES } from "./environment.ts";
 import { exists, identityMounts, systemMounts } from "./system.ts";
@@ -68,7 +68,7 @@ export function hostView(host: Host, options: ViewOptions): HostView & { unvette
 
 function outermost(paths: readonly string[]): string[] {
   const all = new Set(paths);
-  return [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
+  return [...all].filter((path) => !isBeneathAny(all, path));
 }
 
 /** Where a real path of the host appears, given the folders that are shown. */

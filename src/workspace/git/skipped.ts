@@ -54,11 +54,8 @@ export async function unmarkMasked(host: Host, project: Project, whose: "own" | 
 function mayTrack(project: Project, { repository }: Checkout, masked: readonly string[]): boolean {
   const index = join(repository.gitFolder, "index");
   if (masked.length === 0 || !isWithin(project.root, index) || !isOwnFile(index)) return false;
-  if (
-    masked.length > QUICK_LOOK_MAX ||
-    readdirSync(repository.gitFolder).some((name) => name.startsWith("sharedindex."))
-  )
-    return true;
+  const isSplit = readdirSync(repository.gitFolder).some((name) => name.startsWith("sharedindex."));
+  if (masked.length > QUICK_LOOK_MAX || isSplit) return true;
   const bytes = readFileSync(index);
   const holds = (path: string) => bytes.includes(`${path}\0`) || bytes.includes(`${path}/`);
   return (bytes[7] ?? 0) > PLAIN_INDEX_VERSION_MAX || masked.some(holds);

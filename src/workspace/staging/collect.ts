@@ -127,13 +127,13 @@ function isKeepable(tree: string, path: string): boolean {
 }
 
 function isUnsupported({ root, layer }: Collection, path: string): boolean {
-  if (hasLossyName(path) || (statWithoutLinks(root, path)?.isFile() && !isReadable(join(root, path)))) {
-    return true;
-  }
-  return [layer.tree, root].some((tree) => {
-    const stats = statWithoutLinks(tree, path);
-    return stats !== undefined && (stats.isFIFO() || stats.isSocket() || stats.size > LIMITS.stagedFileBytes);
-  });
+  if (hasLossyName(path)) return true;
+  const original = statWithoutLinks(root, path);
+  if (original?.isFile() && !isReadable(join(root, path))) return true;
+  return [statWithoutLinks(layer.tree, path), original].some(
+    (stats) =>
+      stats !== undefined && (stats.isFIFO() || stats.isSocket() || stats.size > LIMITS.stagedFileBytes),
+  );
 }
 
 function isReadable(file: string): boolean {

@@ -1,6 +1,6 @@
 import { lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { ancestorsOf } from "../../base/paths.ts";
+import { ancestorsOf, isBeneathAny } from "../../base/paths.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import { planTransition } from "../apply/plan.ts";
@@ -22,7 +22,7 @@ export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules):
   const deletedFiles = changes.filter(({ after }) => after === null).map(({ path }) => path);
   const deleted = new Set([...emptiedFolders(stage, changes), ...deletedFiles]);
   for (const path of deleted) {
-    if (ancestorsOf(path).some((folder) => deleted.has(folder))) continue;
+    if (isBeneathAny(deleted, path)) continue;
     clearWay(tree, path, root);
     await layer.markDeleted(path);
   }

@@ -4,6 +4,7 @@ import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { ancestorsOf, beneath } from "../../base/paths.ts";
 import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
+import type { LayerKind } from "../../events/layer-kind.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
 import { Indexes } from "../git/indexes.ts";
 import {
@@ -24,8 +25,6 @@ import { OverlayLayer } from "./overlay-layer.ts";
 import { dropStaleKept, putKeptAway, restoreInto } from "./restore.ts";
 import { readStageFile, type Stage } from "./stage.ts";
 import { type TurnRecord, turnRecord } from "./state.ts";
-
-export type LayerKind = TurnRecord["layer"];
 
 /** A turn's layer, from its making out of the stage to its collection back into it. */
 export class StagedTurn {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LAYER_KINDS } from "../../events/layer-kind.ts";
 import { leftOut } from "../../events/schema.ts";
 
 const relativePath = z
@@ -41,7 +42,7 @@ const patterns = z.object({
   reveal: pathRules,
 });
 
-const layerKind = z.enum(["overlay", "copy"]);
+const layerKind = z.enum(LAYER_KINDS);
 
 export const stageState = z.object({
   version: z.literal(1),
