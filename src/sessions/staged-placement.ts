@@ -56,6 +56,9 @@ export class StagedPlacement implements Placement {
   }
 
   async #overlayMayWork(): Promise<boolean> {
+    // Even a failed try at an overlay would drop what an earlier turn kept from its copy.
+    const { kept, keptFrom } = this.stage.read();
+    if (kept.length > 0 && keptFrom?.layer === "copy") return false;
     const { root } = this.stage.project;
     // An overlay cannot hold its own layers.
     if (isWithin(root, this.stage.folder) || hasForeignOwners(root, this.parts.survey.scan.files)) {

@@ -242,3 +242,17 @@ test("--apply applies only a turn that completed", async () => {
   expect(world.has("a.txt")).toBe(false);
   expect(await world.staged()).toEqual(["added a.txt"]);
 });
+
+test("a session that fell back to a copy keeps its ignored files for the next turn", async () => {
+  const world = new World({ ".gitignore": "out\n" });
+  // Fails every overlay mount, as a file system that cannot carry an overlay does.
+  const refusal = `[ "$1" = --args ] && [ -d ${world.home}/projects/*/stages/*/turn/upper ] && { echo "bwrap: Can't make overlay mount" >&2; exit 1; }`;
+  writeFiles(world.base, { "old/bwrap": `#!/bin/sh\n${refusal}\nexec ${requireProgram("bwrap")} "$@"\n` });
+  const env = { PATH: `${join(world.base, "old")}:${world.env.PATH}` };
+  const model = await world.useModel([runs("echo built > out"), DONE, runs("cat out"), DONE]);
+
+  const first = await world.run(["Go."], { env });
+  await world.run(["--resume", first.result.id, "More."], { env });
+  expect(first.ofType("staged")[0].layer).toBe("copy");
+  expect(model.toolOutputs()[1]).toBe("built\n[exit code 0]");
+});
