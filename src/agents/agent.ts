@@ -12,6 +12,8 @@ export interface Agent {
   name: string;
   file?: string;
   definition: AgentFile;
+  /** Whether the place that its file is in can grant anything. */
+  standing: boolean;
   /** Its `policy`, with the standing of the place that the file is in. */
   layer?: Layer;
 }
@@ -31,7 +33,7 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
     const file = findConfigFile(join(folder, nameOrPath));
     if (file) return readAgent(file, host, projectRoot);
   }
-  if (nameOrPath === DEFAULT_AGENT) return { name: DEFAULT_AGENT, definition: {} };
+  if (nameOrPath === DEFAULT_AGENT) return { name: DEFAULT_AGENT, definition: {}, standing: true };
 
   const names = folders.flatMap((folder) => ifPresent(() => readdirSync(folder)) ?? []).map(configStem);
   throw new PaddockError(
@@ -46,13 +48,17 @@ async function readAgent(file: string, host: Host, projectRoot: string): Promise
   const { agentSchema } = await import("./schema.ts");
   const { value, placeOf } = readConfigFile(file, agentSchema);
   const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isWithin(host.home, path);
+  const standing = !isProjectFile(file) && !isProjectFile(resolveLinks(file));
   return {
     name: value.name ?? configStem(basename(file)) ?? basename(file),
     file,
     definition: value,
+    standing,
     layer: value.policy && {
+      kind: "agent",
+      file,
       rules: value.policy,
-      standing: !isProjectFile(file) && !isProjectFile(resolveLinks(file)),
+      standing,
       placeOf: (path) => placeOf(["policy", ...path]),
     },
   };

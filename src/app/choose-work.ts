@@ -8,7 +8,7 @@ import { findProject, type Project, projectAt } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import { surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
-import { loadPolicy } from "./preparation.ts";
+import { loadPolicy } from "./load-policy.ts";
 import { recoverProject, rollBackApply } from "./recovery.ts";
 import { logReview, recoverStage, StagedWork } from "./staged-work.ts";
 

@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { section } from "../base/config/fields.ts";
+import { seconds, section } from "../base/config/fields.ts";
 import { LAYER_KINDS } from "../events/layer-kind.ts";
 import { modelSettingsShape } from "../models/settings.ts";
 
 export const configSchema = section({
   ...modelSettingsShape,
   transcripts: z.boolean().optional(),
+  approval_seconds: seconds.optional(),
   staging: z.enum(LAYER_KINDS).optional(),
 });
 

@@ -3,8 +3,7 @@ import { newId } from "../base/ids.ts";
 import { shellWord } from "../base/wording.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import type { ToolAction } from "../gate/action.ts";
-import type { SandboxProcess } from "../sandbox/backend.ts";
-import { runOnce } from "../sandbox/run-once.ts";
+import { runCommand } from "../sessions/run-command.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
 import { findProject } from "../workspace/project.ts";
@@ -23,9 +22,6 @@ export interface ExecReport extends TurnEnd {
   exitCode?: number;
   review?: Review;
 }
-
-/** How long a command has to clear up after being asked to stop. */
-const GRACE_MS = 1000;
 
 /** Runs one command on this process's own standard streams. The gate judges it as a `shell` call. */
 export async function execCommand(app: App, options: ExecOptions): Promise<ExecReport> {
@@ -62,44 +58,23 @@ function timeLimitOf(seconds: number | undefined): TurnSetup["timeLimit"] {
   };
 }
 
-async function admitAndRun({ gate, launch, signal }: TurnContext, argv: readonly string[], summary: string) {
+async function admitAndRun(context: TurnContext, argv: readonly string[], summary: string) {
   const action: ToolAction<{ argv: readonly string[] }> = {
     kind: "tool",
     name: "shell",
     effect: "runs",
     callId: `call_${newId()}`,
     input: { argv },
+    command: argv,
     summary,
   };
   let exitCode = 0;
-  const result = await gate.perform(action, async (input) => {
-    const running = await launch(async (backend, spec, setup) => {
-      const command = await setup?.();
-      if (command) await runOnce(backend, spec, command.argv, command.stdin).catch(() => {});
-      return backend.start(spec, input.argv, "inherit");
-    });
-    exitCode = await waitFor(running, signal);
-    signal.throwIfAborted();
+  const result = await context.gate.perform(action, async (input) => {
+    exitCode = await runCommand(context, input.argv);
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });
   if (result.outcome === "denied") {
     throw new PaddockError("refused", result.output, "Allow shell in that policy file.");
   }
   return exitCode;
-}
-
-async function waitFor(running: SandboxProcess, signal: AbortSignal): Promise<number> {
-  let timer: NodeJS.Timeout | undefined;
-  const stop = () => {
-    running.signal("SIGTERM");
-    timer = setTimeout(() => running.kill(), GRACE_MS);
-  };
-  if (signal.aborted) stop();
-  signal.addEventListener("abort", stop);
-  try {
-    return await running.exited;
-  } finally {
-    signal.removeEventListener("abort", stop);
-    clearTimeout(timer);
-  }
 }

@@ -1,14 +1,13 @@
 import type { Agent } from "../agents/agent.ts";
 import { keepReserve } from "../base/disk-reserve.ts";
-import { PaddockError } from "../base/errors.ts";
-import { userPath } from "../base/host.ts";
 import { pathFolders } from "../base/programs.ts";
 import type { EventListener } from "../events/event-log.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
-import { loadLayers } from "../policy/load.ts";
-import { combineLayers, type LimitFlags, type Policy, requireSandbox } from "../policy/policy.ts";
+import type { Publication } from "../gateway/network.ts";
+import { type LimitFlags, type Policy, requireSandbox } from "../policy/policy.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import { bubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
+import { confine } from "../sandbox/resources/confine.ts";
 import { unsandboxed } from "../sandbox/unsandboxed.ts";
 import type { HostView } from "../sandbox/view/view.ts";
 import { inPlacePlacement } from "../sessions/in-place-placement.ts";
@@ -18,12 +17,15 @@ import { type Project, requireWorkable } from "../workspace/project.ts";
 import { surroundings } from "../workspace/surroundings.ts";
 import { type Survey, surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
+import { loadPolicy } from "./load-policy.ts";
+import { sandboxVariables } from "./variables.ts";
 
 /** What `run` and `exec` both take. */
 export interface TurnOptions extends LimitFlags {
   policyFiles: readonly string[];
   /** `NAME=VALUE`, or `NAME` for the host's value. */
   env: readonly string[];
+  publish: readonly Publication[];
   sandbox: boolean;
   signal: AbortSignal;
   onEvent: EventListener;
@@ -38,30 +40,12 @@ export interface Preparation {
   env: Record<string, string>;
   survey: Survey;
   view: HostView;
+  warnings: string[];
+  publish: readonly Publication[];
 }
 
 const NO_SANDBOX_WARNING =
   "Running with --no-sandbox: commands can read and change any of your files and reach the network. The file and network promises do not hold.";
-
-export async function loadPolicy(
-  app: App,
-  project: Project,
-  options: Partial<TurnOptions> = {},
-  agent?: Agent,
-) {
-  const files = [...new Set(options.policyFiles?.map((file) => userPath(app.host, file)))];
-  const layers = await loadLayers({
-    home: app.host.home,
-    projectRoot: project.root,
-    agent: agent?.layer,
-    files,
-  });
-  return {
-    policy: combineLayers(layers, options),
-    policyFiles: files,
-    runFiles: agent?.file ? [...files, agent.file] : files,
-  };
-}
 
 export async function prepare(
   app: App,
@@ -72,20 +56,10 @@ export async function prepare(
   const { host } = app;
   requireWorkable(host, project);
   const { policy, policyFiles, runFiles } = await loadPolicy(app, project, options, agent);
-  const env = {
-    ...agent?.definition.env,
-    ...Object.fromEntries(options.env.map((flag) => variableOf(app, flag))),
-  };
-  for (const [name, value] of Object.entries(env)) {
-    if (app.redactor.text(value) === value) continue;
-    throw new PaddockError(
-      "refused",
-      `${name} holds a provider's key, and none may enter a sandbox.`,
-      "Leave it out.",
-    );
-  }
-  const backend = options.sandbox ? bubblewrap(host, project.root) : unsandboxed;
-  requireSandbox(policy, backend.strength);
+  const env = await sandboxVariables(app, options.env, agent);
+  const bare = options.sandbox ? bubblewrap(host, project.root) : unsandboxed;
+  requireSandbox(policy, bare.strength);
+  const { backend, warnings } = await confine(bare, policy.resources, host);
   // The view is worked out while git answers the survey.
   const [survey, view] = await Promise.all([
     surveyProject(host, project, policy, runFiles),
@@ -98,6 +72,8 @@ export async function prepare(
     backend,
     env,
     survey,
+    warnings,
+    publish: options.publish,
     view: options.sandbox ? view : onHost(view, app),
   };
 }
@@ -111,26 +87,9 @@ function onHost({ env }: HostView, { host }: App): HostView {
   };
 }
 
-function variableOf({ host }: App, flag: string): [string, string] {
-  const [, name, given] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(flag) ?? [];
-  if (name === undefined) {
-    throw new PaddockError(
-      "usage",
-      `--env ${flag.split("=")[0]} is not a variable's name.`,
-      "Write --env NAME or --env NAME=VALUE.",
-    );
-  }
-  const value = given ?? host.env[name];
-  if (typeof value === "string") return [name, value];
-  throw new PaddockError(
-    "usage",
-    `--env ${name} names a variable that is not set.`,
-    `Set it, or write --env ${name}=VALUE.`,
-  );
-}
-
 /** Gives a held session its workspace. For a staged turn, also the stage. */
 export async function placeTurn(app: App, session: Session, prepared: Preparation, mode: WorkspaceMode) {
+  await session.audit.govern(prepared.policy.audit, prepared.survey.project.root);
   const parts = { ...prepared, log: session.log };
   if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");
@@ -160,10 +119,7 @@ export function announce(
     sandbox: setup.backend.name,
     transcript: app.transcripts,
   });
-  const warnings = setup.policy.ignoredGrants.map(
-    ({ value, source }) =>
-      `${source} grants "${value}", which is ignored: a project's own files can only restrict. Pass it with --policy to allow it.`,
-  );
+  const warnings = [...setup.policy.ignoredGrants, ...setup.warnings];
   if (setup.backend.strength === "none") warnings.push(NO_SANDBOX_WARNING);
   for (const message of warnings) log.warn(message);
 }

@@ -5,20 +5,20 @@ import { userPath } from "../base/host.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import type { Model } from "../models/model.ts";
 import { Recorder } from "../models/recording.ts";
-import { resolveModel } from "../models/resolve.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Conversation } from "../runtimes/native/conversation.ts";
 import { runNative } from "../runtimes/native/native.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
 import { findSession } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
-import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
+import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
+import { withSandbox } from "../sessions/with-sandbox.ts";
 import type { ApplyReport } from "../workspace/apply/apply.ts";
 import { findProject, type Project, projectAt } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
 import { folderToResumeIn, readHistory, requireEarlierFiles } from "./history.ts";
+import { openModel } from "./open-model.ts";
 import { announce, type Preparation, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
 import { applyConflictError, recoverStage, StagedWork } from "./staged-work.ts";
@@ -78,7 +78,7 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
     const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
     const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
     if (session && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, session.id), lastTurn.cwd);
-    const model = await resolveModel(modelName, app.config, app.host);
+    const model = await openModel(app, modelName);
     const recorder = recorderFor(app, options);
     try {
       await session?.setStatus("running");
@@ -195,21 +195,4 @@ function timeLimitOf({ limits }: Policy): TurnSetup["timeLimit"] {
     seconds: value,
     error: new PaddockError("limit", message, "Carry on with --resume, or raise that limit."),
   };
-}
-
-/** Stopping the turn closes the sandbox, which ends whatever command is running and all that it started. */
-async function withSandbox<T>(
-  { launch, signal }: TurnContext,
-  use: (sandbox: Sandbox) => Promise<T>,
-): Promise<T> {
-  const sandbox = await launch(Sandbox.start);
-  const stop = () => sandbox.close(signal.reason);
-  signal.addEventListener("abort", stop);
-  try {
-    signal.throwIfAborted();
-    return await use(sandbox);
-  } finally {
-    signal.removeEventListener("abort", stop);
-    await sandbox.close();
-  }
 }

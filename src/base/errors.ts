@@ -1,5 +1,5 @@
 /** `usage` is a bad flag or file; the others are also the statuses that a turn can end with. */
-export type ErrorKind = "usage" | "refused" | "failed" | "limit" | "cancelled";
+export type ErrorKind = "usage" | "refused" | "failed" | "limit" | "waiting" | "cancelled";
 
 /** A failure that a user can act on: the message names the cause, the remedy says what to do. */
 export class PaddockError extends Error {

@@ -30,6 +30,13 @@ export const LIMITS = {
   modelSilenceSeconds: 600,
   modelReplyBytes: 256 * MIB,
 
+  costCapUsd: 1_000_000,
+  cappedOutputTokens: 16_384,
+  outputFloorTokens: 256,
+  budgetWaitSeconds: 900,
+  defaultApprovalSeconds: 24 * 3600,
+  questionsPerTurn: 64,
+
   projectEntries: 2_000_000,
   sandboxMounts: 2000,
   stagedFileBytes: 1024 * MIB,

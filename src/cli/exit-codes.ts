@@ -5,6 +5,7 @@ export const EXIT_CODES: Record<ErrorKind, number> = {
   usage: 2,
   refused: 3,
   limit: 4,
+  waiting: 5,
   cancelled: 130,
 };
 
@@ -14,5 +15,6 @@ export const EXEC_EXIT_CODES: Record<ErrorKind, number> = {
   failed: 125,
   usage: 125,
   refused: 125,
+  waiting: 125,
   cancelled: 130,
 };

@@ -1,5 +1,6 @@
-import type { CompiledQuery } from "kysely";
 import type { Redactor } from "../base/redactor.ts";
+import { Batch, type Writer } from "../store/batch.ts";
+import { Inserter } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import type { EventBody, SessionEvent } from "./schema.ts";
@@ -13,23 +14,22 @@ export interface EventLogOptions {
   transcripts: boolean;
 }
 
-/** Streamed text waits this long at most, so that it is written in batches. */
-const FLUSH_DELAY_MS = 100;
-const ROWS_PER_INSERT = 200;
-
 /** Appends to one session's log. Only the holder of the session's lock opens it. */
-export class EventLog {
-  readonly #unwritten: Tables["events"][] = [];
+export class EventLog implements Writer {
+  /** What else must be stored with the events joins this. */
+  readonly batch: Batch;
+  readonly #queued: Tables["events"][] = [];
   readonly #listeners: EventListener[] = [];
-  readonly #inserts = new Map<number, CompiledQuery>();
-  #writing: Promise<unknown> = Promise.resolve();
-  #timer: NodeJS.Timeout | undefined;
+  readonly #rows = new Inserter("events");
 
   constructor(
     readonly sessionId: string,
     private lastSeq: number,
     private readonly options: EventLogOptions,
-  ) {}
+  ) {
+    this.batch = new Batch(options.store);
+    this.batch.join(this);
+  }
 
   static async open(sessionId: string, options: EventLogOptions): Promise<EventLog> {
     const last = await options.store
@@ -54,9 +54,8 @@ export class EventLog {
     const envelope = { session_id: this.sessionId, seq: ++this.lastSeq, at: new Date().toISOString() };
     const stored = this.options.transcripts ? body : withoutTranscript(body);
     if (stored) {
-      this.#unwritten.push({ ...envelope, type: stored.type, data: JSON.stringify(stored) });
-      // Rows that fail here stay queued, and the next awaited flush reports the failure.
-      this.#timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_DELAY_MS).unref();
+      this.#queued.push({ ...envelope, type: stored.type, data: JSON.stringify(stored) });
+      this.batch.commitSoon();
     }
     const event = { ...body, ...envelope };
     for (const listener of this.#listeners) listener(event);
@@ -67,26 +66,16 @@ export class EventLog {
   }
 
   flush(): Promise<void> {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    const written = this.#writing.then(() => this.#write());
-    this.#writing = written.catch(() => {});
-    return written;
+    return this.batch.commit();
   }
 
-  async #write(): Promise<void> {
-    while (this.#unwritten.length > 0) {
-      const rows = this.#unwritten.slice(0, ROWS_PER_INSERT);
-      await this.#insert(rows);
-      this.#unwritten.splice(0, rows.length);
-    }
+  get hasQueued(): boolean {
+    return this.#queued.length > 0;
   }
 
-  /** Compiling a query takes as long as running it, and its text depends only on the number of rows. */
-  async #insert(rows: readonly Tables["events"][]): Promise<void> {
-    const { store } = this.options;
-    const query = this.#inserts.get(rows.length) ?? store.insertInto("events").values(rows).compile();
-    this.#inserts.set(rows.length, query);
-    await store.executeQuery({ ...query, parameters: rows.flatMap(Object.values) });
+  async write(transaction: Store): Promise<() => void> {
+    const rows = [...this.#queued];
+    await this.#rows.insert(transaction, rows);
+    return () => this.#queued.splice(0, rows.length);
   }
 }

@@ -30,14 +30,45 @@ const replyPart = z.discriminatedUnion("type", [
   }),
 ]);
 
+const workspaceMode = z.enum(["staged", "in_place", "read_only"]);
+
+/** `source` is the deciding rule's `file:line`. `approval` is the question whose answer decided it. */
 const decision = z.discriminatedUnion("verdict", [
-  z.object({ verdict: z.literal("allow") }),
-  z.object({ verdict: z.literal("deny"), reason: z.string(), source: z.string() }),
+  z.object({ verdict: z.literal("allow"), source: z.string().optional(), approval: z.string().optional() }),
+  z.object({
+    verdict: z.literal("deny"),
+    reason: z.string(),
+    source: z.string(),
+    approval: z.string().optional(),
+  }),
 ]);
+
+/** What a person is shown of the action that they are asked about. */
+export const card = z.object({
+  call_id: z.string(),
+  kind: z.enum(["tool", "connection"]),
+  /** The tool's name, or `HOST:PORT`. */
+  name: z.string(),
+  /** The call's whole input. For a connection, the call that was running when it was tried. */
+  input: z.unknown(),
+  summary: z.string(),
+  effect: z.enum(["reads", "edits", "runs", "connects"]),
+  workspace: workspaceMode,
+  sandboxed: z.boolean(),
+  reason: z.string(),
+  source: z.string(),
+});
+
+const approval = card.extend({ id: z.string(), expires_at: z.string() });
+
+export const answer = z.object({
+  verdict: z.enum(["once", "session", "denied", "expired"]),
+  reason: z.string().optional(),
+  by: z.string().optional(),
+});
 
 const outcome = z.enum(["done", "denied", "failed", "cancelled"]);
 const status = z.enum(["completed", "failed", "refused", "limit", "waiting", "cancelled"]);
-const workspaceMode = z.enum(["staged", "in_place", "read_only"]);
 const problem = z.object({ message: z.string(), remedy: z.string() });
 
 const changedFile = z.object({
@@ -61,6 +92,8 @@ export const eventBody = z.discriminatedUnion("type", [
     agent_file: z.string().optional(),
     /** Those given by flag. A resumed turn keeps them, and the folder. */
     policy_files: z.array(z.string()),
+    /** The session's caps that were given by flag. */
+    caps: z.object({ max_cost_usd: z.number().optional(), max_tokens: z.number().optional() }).optional(),
     cwd: z.string(),
     model: z.string().optional(),
     workspace: workspaceMode,
@@ -73,6 +106,8 @@ export const eventBody = z.discriminatedUnion("type", [
     model: z.string(),
     purpose: z.enum(["step", "compaction"]),
     decision,
+    /** Set where a budget lowered the reply's cap. */
+    lowered_output_tokens: z.number().optional(),
   }),
   z.object({ type: z.literal("text_delta"), text: z.string() }),
   z.object({ type: z.literal("reasoning_delta"), text: z.string() }),
@@ -102,6 +137,31 @@ export const eventBody = z.discriminatedUnion("type", [
     summary: z.string(),
     duration_ms: z.number(),
   }),
+  z.object({
+    type: z.literal("connection"),
+    call_id: z.string(),
+    /** The tool call that was running. */
+    parent_call_id: z.string().optional(),
+    host: z.string(),
+    port: z.number(),
+    via: z.enum(["proxy", "forward", "web_fetch"]),
+    /** The method and URL, where they are not encrypted. */
+    request: z.string().optional(),
+    decision,
+  }),
+  z.object({
+    type: z.literal("connection_result"),
+    call_id: z.string(),
+    outcome,
+    /** The address that was dialled. */
+    address: z.string().optional(),
+    bytes_sent: z.number().optional(),
+    bytes_received: z.number().optional(),
+    error: z.string().optional(),
+  }),
+  z.object({ type: z.literal("published"), port: z.number(), host_port: z.number() }),
+  z.object({ type: z.literal("approval_requested"), approval }),
+  z.object({ type: z.literal("approval_answered"), id: z.string(), call_id: z.string(), answer }),
   z.object({ type: z.literal("compaction"), text: z.string() }),
   z.object({ type: z.literal("notice"), level: z.enum(["info", "warning"]), message: z.string() }),
   z.object({
@@ -126,6 +186,8 @@ export const eventBody = z.discriminatedUnion("type", [
     outputs: z.record(z.string(), z.unknown()),
     usage,
     error: problem.optional(),
+    /** With the status `waiting`: the questions to answer. */
+    approvals: z.array(approval).optional(),
   }),
 ]);
 
@@ -133,6 +195,9 @@ export type Usage = z.infer<typeof usage>;
 export type ReplyPart = z.infer<typeof replyPart>;
 export type ToolCallPart = Extract<ReplyPart, { type: "tool_call" }>;
 export type Decision = z.infer<typeof decision>;
+export type Card = z.infer<typeof card>;
+export type Approval = z.infer<typeof approval>;
+export type Answer = z.infer<typeof answer>;
 export type Outcome = z.infer<typeof outcome>;
 export type Status = z.infer<typeof status>;
 export type WorkspaceMode = z.infer<typeof workspaceMode>;

@@ -10,12 +10,20 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "turn_started":
       return { ...event, prompt: "" };
     case "tool_call":
-      return { ...event, input: null, summary: "" };
+      return withoutCall(event);
     case "tool_result":
       return { ...event, output: "", summary: "" };
+    case "connection":
+      return { ...event, request: undefined };
+    case "approval_requested":
+      return { ...event, approval: withoutCall(event.approval) };
     case "compaction":
-    case "result":
       return { ...event, text: "" };
+    case "result":
+      return { ...event, text: "", approvals: event.approvals?.map(withoutCall) };
+    case "connection_result":
+    case "published":
+    case "approval_answered":
     case "model_call":
     case "model_result":
     case "notice":
@@ -25,4 +33,8 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "discarded":
       return event;
   }
+}
+
+export function withoutCall<Call extends { input: unknown; summary: string }>(call: Call): Call {
+  return { ...call, input: null, summary: "" };
 }

@@ -1,5 +1,9 @@
+import type { EventOf } from "../events/schema.ts";
+import type { Destination } from "../policy/network/rules.ts";
+import type { ToolCall } from "../policy/tool-rules.ts";
+
 /** One effect. The decision, the log entry and the execution all come from this same object. */
-export type Action = ModelAction | ToolAction;
+export type Action = ModelAction | ToolAction | ConnectionAction;
 
 export interface ModelAction {
   readonly kind: "model";
@@ -12,10 +16,23 @@ export interface ToolAction<Input = unknown> {
   readonly kind: "tool";
   readonly callId: string;
   readonly name: string;
-  /** `reads` may run side by side; `edits` exists only to change files; `runs` may do anything. */
-  readonly effect: "reads" | "edits" | "runs";
+  /** `reads` may run side by side; `edits` exists only to change files; `connects` reaches a host; `runs` may do anything. */
+  readonly effect: "reads" | "edits" | "connects" | "runs";
   readonly input: Input;
   readonly summary: string;
   /** The file that the call names, if it names one. */
   readonly path?: string;
+  /** What a shell call will run. */
+  readonly command?: ToolCall["command"];
+  /** The host that the call names, if it names one. */
+  readonly destination?: Destination;
+}
+
+export interface ConnectionAction {
+  readonly kind: "connection";
+  readonly callId: string;
+  readonly destination: Destination;
+  readonly via: EventOf<"connection">["via"];
+  /** The method and URL, where they are not encrypted. */
+  readonly request?: string;
 }

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { beneath } from "../base/paths.ts";
-import type { Decision, WorkspaceMode } from "../events/schema.ts";
+import type { WorkspaceMode } from "../events/schema.ts";
 import type { FileRules } from "../policy/file-rules.ts";
-import type { Policy } from "../policy/policy.ts";
-import { matchesTool, toolRestriction } from "../policy/tool-rules.ts";
+import { decideHost } from "../policy/network/rules.ts";
+import type { Policy, Ruling } from "../policy/policy.ts";
+import { decideCall, matchesTool, mayBeCalled } from "../policy/tool-rules.ts";
 import type { ToolAction } from "./action.ts";
 
 /** All that a decision depends on. */
@@ -14,18 +15,33 @@ export interface Terms {
   workspace: { path: string; cwd: string; mode: WorkspaceMode; sandboxed: boolean; rules: FileRules };
 }
 
-const ALLOW: Decision = { verdict: "allow" };
+/** The part of a tool call that the rules judge. */
+export type JudgedCall = Pick<ToolAction, "name" | "effect" | "path" | "command" | "destination">;
 
-function deny(reason: string, source: string): Decision {
+const ALLOW: Ruling = { verdict: "allow" };
+
+function deny(reason: string, source: string): Ruling {
   return { verdict: "deny", reason, source };
 }
 
-export function decideStep(terms: Terms, stepsTaken: number): Decision {
-  const limit = terms.policy.limits.max_steps;
-  return stepsTaken < limit.value ? ALLOW : deny(`max_steps of ${limit.value} is reached`, limit.source);
+/** Whether a tool could be admitted at all. One that could not is not offered to the model. */
+export function isOffered(terms: Terms, tool: Pick<ToolAction, "name" | "effect">): boolean {
+  return decideKind(terms, tool).verdict === "allow" && mayBeCalled(terms.policy, tool.name);
 }
 
-export function decideToolName(terms: Terms, name: string, effect: ToolAction["effect"]): Decision {
+export function decideTool(terms: Terms, call: JudgedCall): Ruling {
+  const rulings = [
+    decideKind(terms, call),
+    decideCall(terms.policy, call),
+    decidePath(terms, call),
+    call.destination ? decideHost(terms.policy, call.destination) : ALLOW,
+  ];
+  const first = (verdict: Ruling["verdict"]) =>
+    rulings.find((ruling) => ruling.verdict === verdict && ruling.source !== undefined);
+  return first("deny") ?? first("ask") ?? first("allow") ?? ALLOW;
+}
+
+function decideKind(terms: Terms, { name, effect }: Pick<ToolAction, "name" | "effect">): Ruling {
   const { mode, sandboxed } = terms.workspace;
   // Only a sandbox can keep a command from writing.
   if (mode === "read_only" && (effect === "edits" || (effect === "runs" && !sandboxed))) {
@@ -34,26 +50,17 @@ export function decideToolName(terms: Terms, name: string, effect: ToolAction["e
   if (terms.agentTools && !terms.agentTools.some((pattern) => matchesTool(pattern, name))) {
     return deny(`${name} is not one of this agent's tools`, "the agent file");
   }
-  const restriction = toolRestriction(terms.policy.layers, name);
-  if (!restriction) return ALLOW;
-  if (restriction.value === "ask") {
-    return deny(`${name} needs approval, which this version cannot ask for`, restriction.source);
-  }
-  return deny(`${name} is denied`, restriction.source);
+  return ALLOW;
 }
 
 /** The sandbox enforces the file rules. Checking here too gives the model and the log the rule by name. */
-export function decideTool(terms: Terms, action: ToolAction): Decision {
-  const byName = decideToolName(terms, action.name, action.effect);
-  if (byName.verdict === "deny" || action.path === undefined) return byName;
-
-  const { workspace } = terms;
-  const path = beneath(workspace.path, resolve(workspace.cwd, action.path));
-  const protection = path === undefined ? undefined : workspace.rules.ofFile(path);
+function decidePath({ workspace }: Terms, call: JudgedCall): Ruling {
+  const path = call.path && beneath(workspace.path, resolve(workspace.cwd, call.path));
+  const protection = path ? workspace.rules.ofFile(path) : undefined;
   if (!protection) return ALLOW;
   const { kind, rule } = protection;
   if (kind === "denied") return deny(`${path} is hidden by the rule "${rule.value}"`, rule.source);
-  if (action.effect === "reads") return ALLOW;
+  if (call.effect === "reads") return ALLOW;
   if (kind === "read_only") return deny(`${path} is read-only by the rule "${rule.value}"`, rule.source);
   if (workspace.mode === "staged") return ALLOW;
   return deny(`${path} is a governing file, which only a staged run may change`, rule.source);

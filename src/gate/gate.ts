@@ -2,11 +2,20 @@ import { PaddockError } from "../base/errors.ts";
 import type { EventLog } from "../events/event-log.ts";
 import type { Decision, EventOf, Usage } from "../events/schema.ts";
 import { addUsage, NO_USAGE } from "../events/usage.ts";
-import type { Action, ModelAction, ToolAction } from "./action.ts";
-import { decideStep, decideTool, decideToolName, type Terms } from "./decide.ts";
+import { decideAddress, decideHost } from "../policy/network/rules.ts";
+import type { Ruling } from "../policy/policy.ts";
+import type { ConnectionAction, ModelAction, ToolAction } from "./action.ts";
+import { decideTool, isOffered, type Terms } from "./decide.ts";
 
 export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error">;
 export type ToolResult = Pick<EventOf<"tool_result">, "outcome" | "output" | "summary">;
+
+export type ConnectionResult = Omit<EventOf<"connection_result">, "type" | "call_id">;
+
+/** An admitted connection: dial one of `addresses`, and no other. With none, the upstream proxy resolves the name. */
+export interface ConnectionTicket extends Ticket<ConnectionResult> {
+  readonly addresses: readonly string[];
+}
 
 /** Leave to go ahead with an action, or a refusal. Either way it is settled once, with the outcome. */
 export interface Ticket<Result> {
@@ -31,13 +40,13 @@ export class Gate {
 
   /** Whether a tool could be admitted at all. One that could not is not offered to the model. */
   permits(toolName: string, effect: ToolAction["effect"]): boolean {
-    return decideToolName(this.terms, toolName, effect).verdict === "allow";
+    return isOffered(this.terms, { name: toolName, effect });
   }
 
   /** A refused model call ends the turn, so it throws; a refused tool call is a result for the model. */
   admit(action: ModelAction): Promise<Ticket<ModelResult>>;
   admit(action: ToolAction): Promise<Ticket<ToolResult>>;
-  admit(action: Action): Promise<Ticket<ModelResult> | Ticket<ToolResult>> {
+  admit(action: ModelAction | ToolAction): Promise<Ticket<ModelResult> | Ticket<ToolResult>> {
     Object.freeze(action);
     return action.kind === "model" ? this.#admitModel(action) : this.#admitTool(action);
   }
@@ -64,8 +73,30 @@ export class Gate {
     }
   }
 
+  /**
+   * `resolve` is called once, and only for a name that is allowed, since a look-up itself carries data out. It
+   * gives no address where an upstream proxy will resolve the name, and if it throws, so does this.
+   */
+  async connect(action: ConnectionAction, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
+    const { callId: call_id, destination, via, request } = action;
+    const { policy } = this.terms;
+    let decision = unasked(decideHost(policy, destination));
+    const found = decision.verdict === "allow" ? await resolve() : [];
+    const rulings = found.map((address) => unasked(decideAddress(policy, destination, address)));
+    const addresses = found.filter((_, index) => rulings[index]?.verdict === "allow");
+    if (addresses.length === 0) decision = rulings[0] ?? decision;
+    this.log.append({ type: "connection", call_id, ...destination, via, request, decision });
+    await this.log.flush();
+    const record = (result: ConnectionResult) =>
+      this.log.append({ type: "connection_result", call_id, ...result });
+    return { ...once(decision, record), addresses };
+  }
+
   async #admitModel({ callId, model, purpose }: ModelAction): Promise<Ticket<ModelResult>> {
-    const decision = decideStep(this.terms, this.#steps++);
+    const { value, source } = this.terms.policy.limits.max_steps;
+    const reason = `max_steps of ${value} is reached`;
+    const decision: Decision =
+      this.#steps++ < value ? { verdict: "allow" } : { verdict: "deny", reason, source };
     this.log.append({ type: "model_call", call_id: callId, model, purpose, decision });
     await this.log.flush();
     const ticket = once<ModelResult>(decision, (result) => {
@@ -83,7 +114,7 @@ export class Gate {
 
   async #admitTool(action: ToolAction): Promise<Ticket<ToolResult>> {
     const { callId, name, input, summary } = action;
-    const decision = decideTool(this.terms, action);
+    const decision = unasked(decideTool(this.terms, action));
     this.log.append({ type: "tool_call", call_id: callId, name, input, summary, decision });
     await this.log.flush();
     const startedAt = Date.now();
@@ -109,4 +140,8 @@ function once<Result>(decision: Decision, record: (result: Result) => void): Tic
       record(result);
     },
   };
+}
+
+function unasked(ruling: Ruling): Decision {
+  return ruling.verdict === "ask" ? { ...ruling, verdict: "deny" } : ruling;
 }

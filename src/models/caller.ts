@@ -73,7 +73,7 @@ export class ModelCaller {
 
     let reply: Reply;
     try {
-      reply = await model.send(request, onDelta, signal);
+      reply = await model.send({ ...request, outputTokensMax: model.outputTokensMax }, onDelta, signal);
     } catch (error) {
       const mayBeCharged =
         signal.aborted || bytesReceived > 0 || (error instanceof ModelFailure && error.accepted);

@@ -24,6 +24,8 @@ export interface ModelRequest {
   tools: readonly ToolDescription[];
   /** Requests with the same key share a prefix, which lets a provider route them to the same cache. */
   cacheKey: string;
+  /** With none, the provider chooses. */
+  outputTokensMax?: number;
 }
 
 export type Tokens = Omit<Usage, "cost_usd" | "estimated">;
@@ -51,6 +53,10 @@ export interface ModelFacts {
 export interface Model {
   /** `PROVIDER/MODEL`, or `replay:FILE`. */
   readonly name: string;
+  /** The names that led to it. */
+  readonly aliases: readonly string[];
+  /** The longest reply to ask for, if the user or the API has one. */
+  readonly outputTokensMax?: number;
   /** Loaded on demand, because the price list is large and the first request does not need it. */
   facts(): Promise<ModelFacts>;
   /** One attempt, past no gate: only `ModelCaller` may call it. Fails with a `ModelFailure`. */

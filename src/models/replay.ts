@@ -10,7 +10,7 @@ import { type RecordedReply, recordingSchema } from "./recording.ts";
 const NO_TOKENS = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 };
 
 /** A model that gives a recording's replies in order, whatever it is asked. The tools still run for real. */
-export function replayModel(name: string, file: string): Model {
+export function replayModel(name: string, file: string): Omit<Model, "aliases"> {
   const { replies } = readConfigFile(file, recordingSchema, LIMITS.recordingBytes).value;
   let next = 0;
   return {

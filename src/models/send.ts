@@ -16,7 +16,6 @@ export interface Target {
   name: string;
   provider: Provider;
   connection: Connection;
-  outputTokensMax: number | undefined;
 }
 
 /** One streamed request to a provider's package. The SDK's own loop is not needed, and is slow to load. */
@@ -31,7 +30,7 @@ export async function sendTo(target: Target, request: ModelRequest, onDelta: OnD
     const { stream, response } = await connection.model.doStream({
       prompt: toPrompt(request, name, connection.cacheMark),
       tools: tools.length > 0 ? tools : undefined,
-      maxOutputTokens: target.outputTokensMax ?? connection.outputTokensDefault,
+      maxOutputTokens: request.outputTokensMax,
       providerOptions: connection.callOptions?.(request.cacheKey),
       includeRawChunks: connection.errorIn !== undefined,
       abortSignal: signal,

@@ -17,22 +17,22 @@ export interface PolicySources {
 export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
   const { home } = sources;
   const layers = [
-    await readLayer(home, findConfigFile(ADMINISTRATOR_POLICY), true),
-    await readLayer(home, findConfigFile(join(home, "policy")), true),
-    await readLayer(home, findConfigFile(join(sources.projectRoot, ".paddock", "policy")), false),
+    await readLayer(home, "administrator", findConfigFile(ADMINISTRATOR_POLICY)),
+    await readLayer(home, "user", findConfigFile(join(home, "policy"))),
+    await readLayer(home, "project", findConfigFile(join(sources.projectRoot, ".paddock", "policy"))),
     sources.agent,
   ];
-  for (const file of sources.files) layers.push(await readLayer(home, file, true));
+  for (const file of sources.files) layers.push(await readLayer(home, "flag", file));
   return layers.filter((layer) => layer !== undefined);
 }
 
 async function readLayer(
   home: string,
+  kind: Layer["kind"],
   file: string | undefined,
-  standing: boolean,
 ): Promise<Layer | undefined> {
   if (file === undefined) return undefined;
   const loadSchema = async () => (await import("./schema.ts")).policySchema;
   const { value, placeOf } = await readRemembered(home, "policy", file, loadSchema);
-  return { rules: value, standing, placeOf };
+  return { kind, file, rules: value, standing: kind !== "project", placeOf };
 }

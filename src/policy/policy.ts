@@ -14,7 +14,15 @@ export interface Rule<T = string> {
   source: string;
 }
 
+/** What the rules say of an action. `source` is the deciding rule's; an action that no rule names has none. */
+export type Ruling =
+  | { verdict: "allow"; source?: string }
+  | { verdict: "ask"; reason: string; source: string }
+  | { verdict: "deny"; reason: string; source: string };
+
 export interface Layer {
+  kind: "administrator" | "user" | "project" | "agent" | "flag";
+  file: string;
   rules: PolicyFile;
   /** Only a layer with standing can grant anything or raise a built-in limit. */
   standing: boolean;
@@ -22,16 +30,25 @@ export interface Layer {
 }
 
 type FileList = keyof NonNullable<PolicyFile["files"]>;
-export type LimitName = "max_steps" | "max_seconds";
+export type LimitName = "max_steps" | "max_seconds" | "max_cost_usd" | "max_tokens";
 
 export interface Policy {
   layers: readonly Layer[];
   files: Record<FileList, Rule[]>;
-  limits: Record<LimitName, Rule<number>>;
+  limits: {
+    max_steps: Rule<number>;
+    max_seconds: Rule<number>;
+    max_cost_usd: Rule<number> | undefined;
+    max_tokens: Rule<number> | undefined;
+  };
+  /** Each spans all that its layer governs, so none stands in for another. */
+  dailyCaps: Array<Rule<number> & { layer: Layer }>;
   /** The strongest sandbox that any file asks for. */
   sandbox: Rule<SandboxStrength> | undefined;
-  /** The grants that were passed over because their layer has no standing. */
-  ignoredGrants: Rule[];
+  resources: Record<"memory_mb" | "processes", Rule<number> | undefined>;
+  audit: { required: Rule<true> | undefined; anchors: Rule[] };
+  /** A sentence for each grant that was passed over, with its place and what to do. */
+  ignoredGrants: string[];
 }
 
 export type LimitFlags = Partial<Record<LimitName, number>>;
@@ -40,6 +57,7 @@ export type LimitFlags = Partial<Record<LimitName, number>>;
 export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}): Policy {
   const withStanding = layers.filter((layer) => layer.standing);
   const without = layers.filter((layer) => !layer.standing);
+  const required = layers.find((layer) => layer.rules.audit?.required);
   return {
     layers,
     files: {
@@ -49,11 +67,26 @@ export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}):
       reveal: fileRules(withStanding, "reveal"),
     },
     limits: {
-      max_steps: lowestLimit(layers, "max_steps", LIMITS.defaultSteps, flags.max_steps),
-      max_seconds: lowestLimit(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags.max_seconds),
+      max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags.max_steps),
+      max_seconds: limitOr(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags.max_seconds),
+      max_cost_usd: lowestLimit(layers, "max_cost_usd", flags.max_cost_usd),
+      max_tokens: lowestLimit(layers, "max_tokens", flags.max_tokens),
     },
+    dailyCaps: settings(layers, "limits", "daily_cost_usd"),
     sandbox: strongestSandbox(layers),
-    ignoredGrants: [...fileRules(without, "mount"), ...fileRules(without, "reveal")],
+    resources: {
+      memory_mb: settings(layers, "sandbox", "memory_mb")[0],
+      processes: settings(layers, "sandbox", "processes")[0],
+    },
+    audit: {
+      required: required && { value: true, source: required.placeOf(["audit", "required"]) },
+      anchors: withStanding.flatMap(({ rules, placeOf }) =>
+        rules.audit?.anchor ? [{ value: rules.audit.anchor, source: placeOf(["audit", "anchor"]) }] : [],
+      ),
+    },
+    ignoredGrants: [...fileRules(without, "mount"), ...fileRules(without, "reveal")].map(
+      ({ value, source }) => `${source} grants "${value}", which is ignored: the project is not trusted.`,
+    ),
   };
 }
 
@@ -66,31 +99,33 @@ function fileRules(layers: readonly Layer[], list: FileList): Rule[] {
   );
 }
 
-function lowestLimit(
-  layers: readonly Layer[],
-  name: LimitName,
-  builtIn: number,
-  flag?: number,
-): Rule<number> {
+/** Every layer's value for one number, the lowest first. */
+function settings(layers: readonly Layer[], section: "limits" | "sandbox", name: string) {
   const set = layers.flatMap((layer) => {
-    const value = layer.rules.limits?.[name];
-    return value === undefined ? [] : [{ value, source: layer.placeOf(["limits", name]), layer }];
+    const value = (layer.rules[section] as Record<string, number> | undefined)?.[name];
+    return value === undefined ? [] : [{ value, source: layer.placeOf([section, name]), layer }];
   });
-  const [lowest] = set.toSorted((a, b) => a.value - b.value);
-  if (flag !== undefined) {
-    const source = `--${name.replace("_", "-")}`;
-    if (lowest && flag > lowest.value) {
-      throw new PaddockError(
-        "usage",
-        `${source} ${flag} is above the limit of ${lowest.value} in ${lowest.source}.`,
-        "Lower the flag, or raise the limit in that file.",
-      );
-    }
-    return { value: flag, source };
+  return set.toSorted((a, b) => a.value - b.value);
+}
+
+function lowestLimit(layers: readonly Layer[], name: LimitName, flag?: number): Rule<number> | undefined {
+  const [lowest] = settings(layers, "limits", name);
+  if (flag === undefined) return lowest && { value: lowest.value, source: lowest.source };
+  const source = `--${name.replaceAll("_", "-")}`;
+  if (lowest && flag > lowest.value) {
+    throw new PaddockError(
+      "usage",
+      `${source} ${flag} is above the limit of ${lowest.value} in ${lowest.source}.`,
+      "Lower the flag, or raise the limit in that file.",
+    );
   }
-  const mayRaise = set.some(({ layer }) => layer.standing);
-  if (!lowest || (lowest.value > builtIn && !mayRaise)) return { value: builtIn, source: BUILT_IN };
-  return { value: lowest.value, source: lowest.source };
+  return { value: flag, source };
+}
+
+function limitOr(layers: readonly Layer[], name: LimitName, builtIn: number, flag?: number): Rule<number> {
+  const lowest = lowestLimit(layers, name, flag);
+  const mayRaise = flag !== undefined || settings(layers, "limits", name).some(({ layer }) => layer.standing);
+  return lowest && (lowest.value <= builtIn || mayRaise) ? lowest : { value: builtIn, source: BUILT_IN };
 }
 
 function strongestSandbox(layers: readonly Layer[]): Rule<SandboxStrength> | undefined {

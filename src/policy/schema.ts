@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { positiveInteger, seconds, section } from "../base/config/fields.ts";
+import { LIMITS } from "../base/limits.ts";
 import { suggest } from "../base/wording.ts";
+import { RUNTIME_NAMES } from "./model-rules.ts";
+import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
 import { isToolPattern, TOOL_NAMES } from "./tool-rules.ts";
 
@@ -25,8 +28,9 @@ export const toolPattern = z.string().superRefine((pattern, context) => {
   }
 });
 
-/** Accepting one of these would let a user believe in a rule that nothing enforces. */
-const notEnforced = z.custom<never>(() => false, "is not enforced by this version of Paddock").optional();
+const modelPattern = z.string().trim().min(1).max(256);
+const runtimeName = z.enum(RUNTIME_NAMES);
+const dollars = z.number().positive().max(LIMITS.costCapUsd);
 
 export const policySchema = section({
   files: section({
@@ -43,21 +47,33 @@ export const policySchema = section({
   }).optional(),
   sandbox: section({
     require: z.enum(SANDBOX_STRENGTHS).optional(),
-    memory_mb: notEnforced,
-    processes: notEnforced,
+    memory_mb: positiveInteger.optional(),
+    processes: positiveInteger.optional(),
   }).optional(),
   limits: section({
     max_steps: positiveInteger.optional(),
     max_seconds: seconds.optional(),
-    max_cost_usd: notEnforced,
-    max_tokens: notEnforced,
-    daily_cost_usd: notEnforced,
+    max_cost_usd: dollars.optional(),
+    max_tokens: positiveInteger.optional(),
+    daily_cost_usd: dollars.optional(),
   }).optional(),
-  models: notEnforced,
-  runtimes: notEnforced,
-  network: notEnforced,
-  audit: notEnforced,
-  ui: notEnforced,
+  models: section({
+    allow: z.array(modelPattern).optional(),
+    deny: z.array(modelPattern).optional(),
+  }).optional(),
+  runtimes: section({
+    allow: z.array(runtimeName).optional(),
+    deny: z.array(runtimeName).optional(),
+  }).optional(),
+  network: networkSchema.optional(),
+  audit: section({
+    required: z.boolean().optional(),
+    anchor: z.string().trim().min(1).optional(),
+  }).optional(),
+  ui: section({
+    image_hosts: z.array(hostPattern).optional(),
+    destructive: z.boolean().optional(),
+  }).optional(),
 });
 
 export type PolicyFile = z.infer<typeof policySchema>;

@@ -1,4 +1,4 @@
-import type { Layer, Rule } from "./policy.ts";
+import type { Layer, Policy, Rule, Ruling } from "./policy.ts";
 
 /** The names that tool rules may use. Every runtime's tools map onto these. */
 export const TOOL_NAMES = [
@@ -47,10 +47,23 @@ function verdictOf(layer: Layer, name: string): Rule<Verdict> | undefined {
   return { value: tools.default, source: layer.placeOf(["tools", "default"]) };
 }
 
-/** The rule that keeps a tool from running freely. Each layer judges alone, so none can lift another's. */
-export function toolRestriction(layers: readonly Layer[], name: string): Rule<Verdict> | undefined {
+/** What the rules can see of a call. A shell call has a `command`: a script, or the words of one program. */
+export interface ToolCall {
+  name: string;
+  command?: string | readonly string[];
+}
+
+/** Each layer judges alone, so none can lift another's rule. */
+export function decideCall({ layers }: Policy, { name }: ToolCall): Ruling {
   const restrictions = layers.map((layer) => verdictOf(layer, name));
-  return (
-    restrictions.find((rule) => rule?.value === "deny") ?? restrictions.find((rule) => rule !== undefined)
-  );
+  const rule =
+    restrictions.find((each) => each?.value === "deny") ?? restrictions.find((each) => each !== undefined);
+  if (!rule) return { verdict: "allow" };
+  if (rule.value === "ask") return { verdict: "ask", reason: `${name} needs approval`, source: rule.source };
+  return { verdict: "deny", reason: `${name} is denied`, source: rule.source };
+}
+
+/** Whether some call of this tool could be allowed, or asked about. */
+export function mayBeCalled(policy: Policy, name: string): boolean {
+  return decideCall(policy, { name }).verdict !== "deny";
 }

@@ -27,6 +27,8 @@ export interface SandboxSpec {
   cwd: string;
   /** The whole environment of the first process. */
   env: Readonly<Record<string, string>>;
+  /** A host command that the sandbox is started through. It must end by replacing itself with its arguments. */
+  wrapper?: readonly string[];
 }
 
 /** Gives a command of Paddock's own that readies a workspace, if one is needed. It runs before any other, and may fail. */

@@ -1,3 +1,5 @@
+import { entryOf } from "../audit/from-event.ts";
+import { AuditTrail, type TrailOptions } from "../audit/trail.ts";
 import { PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { EventLog, type EventLogOptions } from "../events/event-log.ts";
@@ -8,16 +10,31 @@ import { type SessionRecord, sessionLockName } from "./records.ts";
 const TITLE_LENGTH_MAX = 120;
 const CANCEL_POLL_MS = 200;
 
+export interface SessionOptions extends EventLogOptions, TrailOptions {
+  /** Tells the user something that belongs in no log. */
+  warn(message: string): void;
+}
+
 /** A session that this process holds. Only its holder may run a turn, append to its log or touch its stage. */
 export class Session {
+  readonly audit: AuditTrail;
+  readonly store: Store;
+
   private constructor(
     readonly id: string,
     readonly log: EventLog,
-    private readonly store: Store,
+    options: SessionOptions,
     private readonly lock: Lock,
-  ) {}
+  ) {
+    this.store = options.store;
+    this.audit = new AuditTrail(options, log.batch, options.warn);
+    log.subscribe((event) => {
+      const entry = entryOf(id, event, options.transcripts);
+      if (entry) this.audit.add(entry);
+    });
+  }
 
-  static async create(options: EventLogOptions, about: Pick<SessionRecord, "project" | "kind" | "title">) {
+  static async create(options: SessionOptions, about: Pick<SessionRecord, "project" | "kind" | "title">) {
     const id = newId();
     const lock = await lockOf(options.store, id);
     const now = new Date().toISOString();
@@ -36,12 +53,12 @@ export class Session {
         updated_at: now,
       })
       .execute();
-    return new Session(id, new EventLog(id, 0, options), options.store, lock);
+    return new Session(id, new EventLog(id, 0, options), options, lock);
   }
 
-  static async hold(options: EventLogOptions, id: string): Promise<Session> {
+  static async hold(options: SessionOptions, id: string): Promise<Session> {
     const lock = await lockOf(options.store, id);
-    return new Session(id, await EventLog.open(id, options), options.store, lock);
+    return new Session(id, await EventLog.open(id, options), options, lock);
   }
 
   async setStatus(status: string): Promise<void> {
@@ -59,8 +76,9 @@ export class Session {
     return () => clearInterval(timer);
   }
 
-  release(): Promise<void> {
-    return this.lock.release();
+  async release(): Promise<void> {
+    await this.audit.close();
+    await this.lock.release();
   }
 }
 

@@ -6,6 +6,7 @@ import { failureFields } from "../events/failure.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Terms } from "../gate/decide.ts";
 import { Gate } from "../gate/gate.ts";
+import { Network, type Publication } from "../gateway/network.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import type { HostView } from "../sandbox/view/view.ts";
@@ -20,6 +21,7 @@ export interface TurnSetup {
   backend: Backend;
   survey: Survey;
   view: HostView;
+  publish: readonly Publication[];
   /** From the agent file and `--env`. */
   env: Record<string, string>;
   /** On the host. If it is not in the project, commands start at the root. */
@@ -33,6 +35,7 @@ export interface TurnSetup {
 
 export interface TurnContext {
   gate: Gate;
+  network: Network;
   log: EventLog;
   workspace: Terms["workspace"];
   signal: AbortSignal;
@@ -80,6 +83,7 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
     answer = await activity.perform(context);
   });
   stop.stopClock();
+  await attempt(() => context.network.close());
   await attempt(() => placement.close());
   if (!error) await attempt(async () => activity.conclude?.(stop.signal));
   stop.dispose();
@@ -117,8 +121,10 @@ function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
   };
   const { log } = setup.session;
   const env = { ...view.env, ...setup.env };
+  const gate = new Gate({ policy, agentTools, workspace }, log);
   return {
-    gate: new Gate({ policy, agentTools, workspace }, log),
+    gate,
+    network: new Network({ host: survey.host, policy, gate, log, publish: setup.publish, signal }),
     log,
     workspace,
     signal,

@@ -27,7 +27,10 @@ Each call starts a new shell in the working directory, so cd and variables do no
         "For a server or a watcher: return at once with a log file to read. It runs until you kill it or your turn ends.",
       ),
   }),
-  describe: ({ command, background }) => ({ summary: background ? `${command} (background)` : command }),
+  describe: ({ command, background }) => ({
+    summary: background ? `${command} (background)` : command,
+    command,
+  }),
 
   async run(
     { command, timeout_seconds = LIMITS.defaultCommandSeconds, background },

@@ -2,22 +2,28 @@ import * as z from "zod";
 import { LIMITS } from "../base/limits.ts";
 import type { ToolAction } from "../gate/action.ts";
 import type { ToolResult } from "../gate/gate.ts";
+import type { Network } from "../gateway/network.ts";
 import type { ToolName } from "../policy/tool-rules.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
 export interface ToolContext {
   sandbox: Sandbox;
+  network: Network;
   /** The most that one result may hold. Less than the fixed limit for a model with a small context. */
   outputBytesMax: number;
   /** The same for searches and commands, whose output is far more often long by accident than a file is. */
   briefOutputBytesMax: number;
 }
 
-export function toolContext(sandbox: Sandbox, contextTokens: number): ToolContext {
+export function toolContext(
+  { sandbox, network }: Pick<ToolContext, "sandbox" | "network">,
+  contextTokens: number,
+): ToolContext {
   // A byte for each token of the window is about a third of it.
   const outputBytesMax = Math.min(LIMITS.toolOutputBytes, contextTokens);
   return {
     sandbox,
+    network,
     outputBytesMax,
     briefOutputBytesMax: Math.min(LIMITS.commandOutputBytes, outputBytesMax),
   };
@@ -28,7 +34,7 @@ export interface Tool<Input = unknown> {
   description: string;
   schema: z.ZodType<Input>;
   effect: ToolAction["effect"];
-  describe(input: Input): Pick<ToolAction, "summary" | "path">;
+  describe(input: Input): Pick<ToolAction, "summary" | "path" | "command" | "destination">;
   run(input: Input, context: ToolContext): Promise<ToolResult>;
 }
 

@@ -6,15 +6,9 @@ import type { ToolAction } from "../gate/action.ts";
 import type { Gate, ToolResult } from "../gate/gate.ts";
 import type { ToolDescription } from "../models/model.ts";
 import { GuestError } from "../sandbox/sandbox.ts";
-import { editFile } from "./edit-file.ts";
-import { glob } from "./glob.ts";
-import { grep } from "./grep.ts";
-import { readFile } from "./read-file.ts";
-import { shell } from "./shell.ts";
 import { type Tool, type ToolContext, ToolError } from "./tool.ts";
-import { writeFile } from "./write-file.ts";
+import { TOOLS } from "./tools.ts";
 
-const TOOLS = [readFile, writeFile, editFile, glob, grep, shell];
 /** Room for a tool's own closing note beyond the limit that it was given. */
 const NOTE_ALLOWANCE = 4096;
 

@@ -89,7 +89,7 @@ describe("an error gives the file, the line and the key", () => {
       "policy.yaml:2: limits.max_steps must be a number, not text",
     ],
     ["policy.yaml", "limits:\n  max_steps: 0", "policy.yaml:2: limits.max_steps must be more than 0"],
-    ["policy.yaml", "limits:\n  max_cost_usd: 5", "policy.yaml:2: limits.max_cost_usd is not enforced"],
+    ["policy.yaml", "limits:\n  max_cost_usd: 0", "policy.yaml:2: limits.max_cost_usd must be more than 0"],
     ["policy.json", '{\n  "files": { deny: [] }\n}', "policy.json:2:14: invalid JSON"],
   ])("%s: %j", async (file, content, message) => {
     const world = new World();

@@ -5,9 +5,10 @@ import { count } from "../../base/wording.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import type { CommandContext } from "../context.ts";
 import { named, type Output, styled } from "../terminal.ts";
-import { fit, formatCost, formatUsage } from "../views/format.ts";
+import { fit, formatCost, formatUsage, localTime } from "../views/format.ts";
 import { showStatusLine } from "../views/run-summary.ts";
 import { pathList } from "../views/staged.ts";
+import { type Column, showTable } from "../views/table.ts";
 import { TranscriptView } from "../views/transcript.ts";
 
 interface Flags {
@@ -24,7 +25,7 @@ export async function list(
     listSessions(app, { all, limit: flags.limit }),
   );
   if (flags.json) out.json(sessions);
-  else if (sessions.length > 0) showTable(out, sessions, all);
+  else if (sessions.length > 0) showTable(out, sessions, [...COLUMNS, ...(all ? [PROJECT] : []), TASK]);
   else {
     out.line(
       all ? "There are no sessions." : "This project has no sessions. Add --all for those of every project.",
@@ -33,41 +34,18 @@ export async function list(
   return 0;
 }
 
-function localTime(iso: string): string {
-  const date = new Date(iso);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000)
-    .toISOString()
-    .slice(0, 16)
-    .replace("T", " ");
-}
-
-const TASK_COLUMNS_MIN = 16;
-
-/** From the most needed to the least: a narrow window loses columns from the end. */
-const COLUMNS: Array<[title: string, cell: (session: SessionSummary) => string]> = [
+const COLUMNS: Column<SessionSummary>[] = [
   ["ID", ({ id }) => id],
   ["STATUS", ({ status }) => status],
   ["STAGED", ({ staged_files }) => (staged_files ? count(staged_files, "file") : "-")],
   ["COST", ({ kind, usage }) => (kind === "agent" ? formatCost(usage) : "-")],
   ["UPDATED", ({ updated_at }) => localTime(updated_at)],
-  ["PROJECT", ({ project }) => fit(basename(project), 24)],
 ];
-
-function showTable(out: Output, sessions: readonly SessionSummary[], withProject: boolean): void {
-  let rows = ["", ...sessions.map(() => "")];
-  for (const [title, cell] of withProject ? COLUMNS : COLUMNS.slice(0, -1)) {
-    const cells = [title, ...sessions.map(cell)];
-    const width = Math.max(...cells.map((text) => text.length)) + 2;
-    if (title !== "ID" && (rows[0]?.length ?? 0) + width + TASK_COLUMNS_MIN > out.columns) break;
-    rows = rows.map((row, index) => row + cells[index]?.padEnd(width));
-  }
-  const [heading = "", ...starts] = rows;
-  out.line(styled("dim", `${heading}TASK`));
-  for (const [index, { kind, title }] of sessions.entries()) {
-    const task = kind === "command" ? `$ ${title}` : title;
-    out.line(starts[index] ?? "", fit(task, out.columns - heading.length - 1));
-  }
-}
+const PROJECT: Column<SessionSummary> = ["PROJECT", ({ project }) => fit(basename(project), 24)];
+const TASK: Column<SessionSummary> = [
+  "TASK",
+  ({ kind, title }) => (kind === "command" ? `$ ${title}` : title),
+];
 
 function show(context: CommandContext, id: string, flags: Flags): Promise<number> {
   const { terminal } = context;

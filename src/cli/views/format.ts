@@ -44,3 +44,11 @@ export function fit(text: string, columns: number): string {
   }
   return `${kept}…`;
 }
+
+export function localTime(iso: string): string {
+  const date = new Date(iso);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 16)
+    .replace("T", " ");
+}

@@ -2,6 +2,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import type { ToolCallPart } from "../../events/schema.ts";
+import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import { type Reply, textOf } from "../../models/model.ts";
@@ -18,6 +19,7 @@ export interface LoopParts {
   caller: ModelCaller;
   toolbox: Toolbox;
   sandbox: Sandbox;
+  network: Network;
   log: EventLog;
   signal: AbortSignal;
 }
@@ -78,8 +80,9 @@ async function nextReply({ system, conversation, caller, toolbox, log }: LoopPar
 }
 
 /** Neighbouring reads run side by side. Anything else waits for all before it, and holds up all after it. */
-async function runCalls(calls: readonly ToolCallPart[], { caller, toolbox, sandbox, signal }: LoopParts) {
-  const context = toolContext(sandbox, (await caller.model.facts()).contextTokens);
+async function runCalls(calls: readonly ToolCallPart[], parts: LoopParts) {
+  const { caller, toolbox, signal } = parts;
+  const context = toolContext(parts, (await caller.model.facts()).contextTokens);
   const batches: ToolCallPart[][] = [];
   for (const call of calls) {
     const batch = batches.at(-1);

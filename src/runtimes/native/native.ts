@@ -1,4 +1,5 @@
 import type { Terms } from "../../gate/decide.ts";
+import type { Network } from "../../gateway/network.ts";
 import { type CallerParts, ModelCaller } from "../../models/caller.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Toolbox } from "../../tools/toolbox.ts";
@@ -9,6 +10,7 @@ import { systemPrompt } from "./system-prompt.ts";
 
 export interface NativeTurn extends CallerParts {
   sandbox: Sandbox;
+  network: Network;
   workspace: Terms["workspace"];
   conversation: Conversation;
   agentInstructions: string | undefined;

@@ -39,9 +39,10 @@ export async function launch(
   // On a descriptor, the arguments and the variables among them stay out of the host's process list.
   const options = bubblewrapArguments(spec, feed);
   const commandStderr = stdio === "inherit" ? STDERR : "ignore";
+  const [first = program, ...leading] = [...(spec.wrapper ?? []), program];
   const child = spawn(
-    program,
-    ["--args", feed(`${options.join("\0")}\0`), "--", ...launcher(stdio), ...argv],
+    first,
+    [...leading, "--args", feed(`${options.join("\0")}\0`), "--", ...launcher(stdio), ...argv],
     {
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},

@@ -1,0 +1,25 @@
+import type { Agent } from "../agents/agent.ts";
+import { userPath } from "../base/host.ts";
+import { loadLayers } from "../policy/load.ts";
+import { combineLayers, type LimitFlags } from "../policy/policy.ts";
+import type { Project } from "../workspace/project.ts";
+import type { App } from "./app.ts";
+
+export interface PolicyOptions extends LimitFlags {
+  policyFiles?: readonly string[];
+}
+
+export async function loadPolicy(app: App, project: Project, options: PolicyOptions = {}, agent?: Agent) {
+  const files = [...new Set(options.policyFiles?.map((file) => userPath(app.host, file)))];
+  const layers = await loadLayers({
+    home: app.host.home,
+    projectRoot: project.root,
+    agent: agent?.layer,
+    files,
+  });
+  return {
+    policy: combineLayers(layers, options),
+    policyFiles: files,
+    runFiles: agent?.file ? [...files, agent.file] : files,
+  };
+}

@@ -1,0 +1,19 @@
+/** What is recorded of a decision or an outcome. The chain adds its number, time and hashes. */
+export interface AuditEntry {
+  /** Such as `tool_call` or `secret_set`. */
+  kind: string;
+  session?: string;
+  /** The call that this one was made from. */
+  parent?: string;
+  call?: string;
+  /** The tool, model, host, secret or project. */
+  name?: string;
+  /** The command, path or URL. */
+  target?: string;
+  verdict?: "allow" | "ask" | "deny";
+  reason?: string;
+  /** The deciding rule's `file:line`. */
+  source?: string;
+  outcome?: string;
+  details?: Record<string, unknown>;
+}

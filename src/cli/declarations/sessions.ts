@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { positiveInteger } from "../flag-values.ts";
+import { examples, JSON_FLAG, type Perform } from "./common.ts";
+
+export function addSessions(program: Command, perform: Perform): void {
+  const commands = () => import("../commands/sessions.ts");
+  const sessions = program
+    .command("sessions")
+    .description("list, show, export and stop sessions")
+    .addHelpText("after", examples("paddock sessions list", "paddock sessions export ID > events.jsonl"));
+  sessions
+    .command("list")
+    .description("list this project's sessions, newest first")
+    .option("--all", "those of every project")
+    .option("--limit <count>", "how many", positiveInteger, 50)
+    .option(...JSON_FLAG)
+    .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
+  const descriptions = {
+    show: "replay what happened in a session",
+    export: "print a session's events as JSON Lines",
+    kill: "stop a running session; its staged work is kept",
+  };
+  for (const name of ["show", "export", "kill"] as const) {
+    sessions
+      .command(name)
+      .description(descriptions[name])
+      .argument("<id>", "the session, or the start of its id")
+      .option(...JSON_FLAG)
+      .action((id, flags) => perform(async (context) => (await commands()).byName[name](context, id, flags)));
+  }
+}

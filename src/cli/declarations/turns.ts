@@ -1,0 +1,65 @@
+import { type Command, Option } from "commander";
+import { positiveInteger, repeated, seconds } from "../flag-values.ts";
+import { publications } from "../publish-flag.ts";
+import { ACCEPT_FLAG, examples, type Perform, POLICY_FLAG } from "./common.ts";
+
+function withSandboxFlags(command: Command): Command {
+  return command
+    .option(...POLICY_FLAG)
+    .option("--env <name[=value]>", "set a variable inside; with no value, the host's (repeatable)", repeated)
+    .option(
+      "--publish <[host_port:]port>",
+      "open a port inside on the host's loopback (repeatable)",
+      publications,
+    )
+    .option("--no-sandbox", "run on the host, with no protection at all");
+}
+
+export function addRun(program: Command, perform: Perform): void {
+  const run = program
+    .command("run")
+    .description("give an agent a task; its changes are staged for you to review")
+    .argument("[prompt...]", "the task; with none, or with -, it is read from stdin")
+    .option("--agent <name|path>", "an agent file")
+    .option("--model <provider/model>", "the model, an alias, or replay:FILE")
+    .addOption(new Option("--runtime <name>", "the agent to run").choices(["native"]))
+    .option("--resume <id>", "carry on an earlier session")
+    .addOption(new Option("--plan", "read-only: investigate and propose").conflicts(["apply", "inPlace"]))
+    .addOption(new Option("--apply", "apply the changes if the turn completes").conflicts("inPlace"))
+    .option(...ACCEPT_FLAG)
+    .option("--in-place", "change the project directly, with no review or undo")
+    .option("--max-steps <count>", "the most model calls in this turn", positiveInteger)
+    .option("--max-seconds <seconds>", "the most time for this turn", seconds)
+    .option("--record <file>", "save the model's replies, for --model replay:FILE");
+  withSandboxFlags(run)
+    .option("--json", "print one event a line, the last being the result")
+    .addHelpText(
+      "after",
+      examples(
+        'paddock run "fix the failing test"',
+        'paddock run --plan "how would you split up server.ts?"',
+        'npm test 2>&1 | paddock run "fix this" -',
+      ),
+    )
+    .action((words, flags) =>
+      perform(async (context) => (await import("../commands/run.ts")).run(context, words, flags)),
+    );
+}
+
+export function addExec(program: Command, perform: Perform): void {
+  const exec = program
+    .command("exec")
+    .description("run one command in the sandbox, in place")
+    .argument("<command...>", "the program and its arguments, after --")
+    .option("--staged", "stage its changes for review")
+    .option("--timeout <seconds>", "end it, and all that it started, after this long", seconds)
+    .passThroughOptions();
+  withSandboxFlags(exec)
+    .addHelpText(
+      "after",
+      examples("paddock exec -- npm test", "paddock exec --staged -- npx prettier --write ."),
+    )
+    .action((argv, flags) =>
+      perform(async (context) => (await import("../commands/exec.ts")).exec(context, argv, flags)),
+    );
+}

@@ -1,0 +1,45 @@
+import { PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { PRESETS } from "./presets.ts";
+import type { ModelSettings } from "./settings.ts";
+
+/** The name that was requested, or else the default, followed by each one that its aliases lead to. */
+export function modelNames(requested: string | undefined, settings: ModelSettings, host: Host): string[] {
+  return followAliases(requested ?? settings.model ?? defaultModel(host), settings);
+}
+
+function followAliases(requested: string, settings: ModelSettings): string[] {
+  const aliases = new Map(Object.entries(settings.aliases ?? {}));
+  const seen: string[] = [];
+  let name = requested;
+  for (let next = aliases.get(name); next !== undefined; next = aliases.get(name)) {
+    if (seen.includes(name)) {
+      const circle = [...seen, name].join(" -> ");
+      throw new PaddockError(
+        "usage",
+        `The aliases go in a circle: ${circle}.`,
+        "Correct aliases in config.yaml.",
+      );
+    }
+    seen.push(name);
+    name = next;
+  }
+  return [...seen, name];
+}
+
+function defaultModel({ env, home }: Host): string {
+  const withKey = [...PRESETS].filter(([, { keyVariables }]) =>
+    keyVariables.some((name) => env[name]?.trim()),
+  );
+  for (const [name, preset] of withKey) if (preset.defaultModel) return `${name}/${preset.defaultModel}`;
+  const [provider] = withKey[0] ?? [];
+  if (provider) {
+    const remedy = `Pass --model ${provider}/MODEL, or set model in ${home}/config.yaml.`;
+    throw new PaddockError("usage", `There is a key for ${provider}, but no model is named.`, remedy);
+  }
+  throw new PaddockError(
+    "usage",
+    "There is no model to use: no provider's API key is in the environment, and no model is named.",
+    `Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or set model and providers in ${home}/config.yaml.`,
+  );
+}

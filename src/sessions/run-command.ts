@@ -1,0 +1,34 @@
+import type { SandboxProcess } from "../sandbox/backend.ts";
+import { runOnce } from "../sandbox/run-once.ts";
+import type { TurnContext } from "./turn.ts";
+
+/** How long a command has to clear up after being asked to stop. */
+const GRACE_MS = 1000;
+
+/** Runs one command as the whole of a turn's sandbox, on this process's own streams. Returns its exit code. */
+export async function runCommand({ launch, signal }: TurnContext, argv: readonly string[]): Promise<number> {
+  const running = await launch(async (backend, spec, setup) => {
+    const command = await setup?.();
+    if (command) await runOnce(backend, spec, command.argv, command.stdin).catch(() => {});
+    return backend.start(spec, argv, "inherit");
+  });
+  const exitCode = await waitFor(running, signal);
+  signal.throwIfAborted();
+  return exitCode;
+}
+
+async function waitFor(running: SandboxProcess, signal: AbortSignal): Promise<number> {
+  let timer: NodeJS.Timeout | undefined;
+  const stop = () => {
+    running.signal("SIGTERM");
+    timer = setTimeout(() => running.kill(), GRACE_MS);
+  };
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
+  try {
+    return await running.exited;
+  } finally {
+    signal.removeEventListener("abort", stop);
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,51 @@
+import type { Store } from "./store.ts";
+
+/** Something that queues rows for a batch. */
+export interface Writer {
+  readonly hasQueued: boolean;
+  /** Writes all that is queued. Returns what to call once that is committed; until then it stays queued. */
+  write(transaction: Store): Promise<() => void>;
+}
+
+/** Streamed text waits this long at most, so that it is written in batches. */
+const DELAY_MS = 100;
+
+/** Commits a session's events, audit entries and charges together, so that none is stored without the others. */
+export class Batch {
+  readonly #writers: Writer[] = [];
+  #committing: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly store: Store) {}
+
+  join(writer: Writer): void {
+    this.#writers.push(writer);
+  }
+
+  /** Rows that fail here stay queued, and the next awaited commit reports the failure. */
+  commitSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.commit().catch(() => {});
+    }, DELAY_MS).unref();
+  }
+
+  /** `first` runs in the same transaction, and what it queues is committed with it. */
+  commit(first?: (transaction: Store) => Promise<void>): Promise<void> {
+    const committed = this.#committing.then(() => this.#commit(first));
+    this.#committing = committed.catch(() => {});
+    return committed;
+  }
+
+  async #commit(first: ((transaction: Store) => Promise<void>) | undefined): Promise<void> {
+    if (!first && !this.#writers.some((writer) => writer.hasQueued)) return;
+    const confirmations: Array<() => void> = [];
+    await this.store.transaction().execute(async (transaction) => {
+      await first?.(transaction);
+      for (const writer of this.#writers) {
+        if (writer.hasQueued) confirmations.push(await writer.write(transaction));
+      }
+    });
+    for (const confirm of confirmations) confirm();
+  }
+}

@@ -1,0 +1,8 @@
+import { editFile } from "./edit-file.ts";
+import { glob } from "./glob.ts";
+import { grep } from "./grep.ts";
+import { readFile } from "./read-file.ts";
+import { shell } from "./shell.ts";
+import { writeFile } from "./write-file.ts";
+
+export const TOOLS = [readFile, writeFile, editFile, glob, grep, shell];
