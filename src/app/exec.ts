@@ -9,8 +9,10 @@ import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sess
 import { findProject } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
+import { askingOfExec } from "./asking.ts";
 import { announce, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
+import { recordingRefusal } from "./refusals.ts";
 
 export interface ExecOptions extends TurnOptions {
   argv: readonly string[];
@@ -27,7 +29,7 @@ export interface ExecReport extends TurnEnd {
 export async function execCommand(app: App, options: ExecOptions): Promise<ExecReport> {
   const project = findProject(app.host);
   await recoverProject(app, project);
-  const prepared = await prepare(app, project, options);
+  const prepared = await recordingRefusal(app, project, () => prepare(app, project, options));
   const command = options.argv.map(shellWord).join(" ");
   const session = await Session.create(app, { project: project.root, kind: "command", title: command });
   try {
@@ -35,7 +37,8 @@ export async function execCommand(app: App, options: ExecOptions): Promise<ExecR
     const mode: WorkspaceMode = options.staged ? "staged" : "in_place";
     const { placement, staged } = await placeTurn(app, session, prepared, mode);
     const timeLimit = timeLimitOf(options.timeoutSeconds);
-    const setup = { ...prepared, session, mode, placement, signal: options.signal, timeLimit };
+    const asking = askingOfExec(app, options);
+    const setup = { ...prepared, session, mode, placement, asking, signal: options.signal, timeLimit };
     let exitCode: number | undefined;
     const end = await runTurn(setup, {
       async perform(context) {
@@ -73,8 +76,8 @@ async function admitAndRun(context: TurnContext, argv: readonly string[], summar
     exitCode = await runCommand(context, input.argv);
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });
-  if (result.outcome === "denied") {
-    throw new PaddockError("refused", result.output, "Allow shell in that policy file.");
+  if (result?.outcome === "denied") {
+    throw new PaddockError("refused", result.output, "Run `paddock policy check` to see the rules in force.");
   }
   return exitCode;
 }

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
-import type { EventOf } from "../events/schema.ts";
+import type { EventOf, Status } from "../events/schema.ts";
+import type { Policy } from "../policy/policy.ts";
 import { Conversation } from "../runtimes/native/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import { emptiedFolders } from "../workspace/staging/restore.ts";
@@ -13,7 +14,11 @@ export interface History {
   conversation: Conversation;
   /** How the last turn began. A resumed turn keeps its agent and model unless told otherwise. */
   lastTurn?: EventOf<"turn_started">;
+  /** How it ended, unless it was killed. */
+  lastStatus?: Status;
 }
+
+export type Caps = NonNullable<EventOf<"turn_started">["caps"]>;
 
 export async function readHistory(app: App, record: SessionRecord | undefined): Promise<History> {
   const history: History = { conversation: new Conversation() };
@@ -27,8 +32,10 @@ export async function readHistory(app: App, record: SessionRecord | undefined): 
   }
   for await (const event of readEvents(app.store, record.id)) {
     history.conversation.apply(event);
+    if (event.type === "result") history.lastStatus = event.status;
     if (event.type !== "turn_started") continue;
     history.lastTurn = event;
+    history.lastStatus = undefined;
     if (!event.transcript) {
       const message = `Session ${record.id} cannot be resumed: it ran with transcripts off, so its conversation was not kept.`;
       throw new PaddockError("usage", message, "Start a new run. Its staged changes can still be applied.");
@@ -56,4 +63,36 @@ export function folderToResumeIn(stage: Stage, earlier: string): string {
     (folder) => join(root, folder) === earlier,
   );
   return existsSync(earlier) && !isEmptied ? earlier : root;
+}
+
+/** Whether the last turn stopped for an answer. The next one then carries it on, where it left off. */
+export function isWaiting({ lastStatus, conversation }: History): boolean {
+  return lastStatus === "waiting" || conversation.heldCalls.length > 0;
+}
+
+/** A turn that was stopped while the model still owed a reply needs no new prompt. */
+export function requirePrompt(history: History, prompt: string): void {
+  if (prompt !== "" || isWaiting(history)) return;
+  const last = history.conversation.messages.at(-1);
+  const owesReply = last?.role === "user" || last?.parts.some(({ type }) => type === "tool_call");
+  if (owesReply && history.lastStatus !== "completed") return;
+  throw new PaddockError(
+    "usage",
+    "There is no prompt.",
+    'Give one, as in `paddock run "fix the failing test"`, or pipe it in.',
+  );
+}
+
+/** A cap that a flag set holds for the whole session, until that flag sets another. */
+export function keepEarlierCaps(policy: Policy, earlier: Caps | undefined, flags: Caps) {
+  const caps: Caps = {};
+  const limits = { ...policy.limits };
+  for (const name of ["max_cost_usd", "max_tokens"] as const) {
+    const value = flags[name] ?? earlier?.[name];
+    caps[name] = value;
+    if (value !== undefined && value < (limits[name]?.value ?? Number.POSITIVE_INFINITY)) {
+      limits[name] = { value, source: `--${name.replaceAll("_", "-")} on an earlier turn` };
+    }
+  }
+  return { caps, policy: { ...policy, limits } };
 }

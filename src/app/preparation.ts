@@ -17,11 +17,12 @@ import { type Project, requireWorkable } from "../workspace/project.ts";
 import { surroundings } from "../workspace/surroundings.ts";
 import { type Survey, surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
+import type { AskOptions } from "./asking.ts";
 import { loadPolicy } from "./load-policy.ts";
 import { sandboxVariables } from "./variables.ts";
 
 /** What `run` and `exec` both take. */
-export interface TurnOptions extends LimitFlags {
+export interface TurnOptions extends LimitFlags, AskOptions {
   policyFiles: readonly string[];
   /** `NAME=VALUE`, or `NAME` for the host's value. */
   env: readonly string[];
@@ -107,7 +108,7 @@ export async function placeTurn(app: App, session: Session, prepared: Preparatio
 export function announce(
   app: App,
   setup: TurnSetup & Preparation,
-  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "model">,
+  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "model" | "caps">,
 ) {
   const { log } = setup.session;
   log.append({

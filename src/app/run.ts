@@ -1,39 +1,24 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
-import type { Model } from "../models/model.ts";
 import { Recorder } from "../models/recording.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Conversation } from "../runtimes/native/conversation.ts";
 import { runNative } from "../runtimes/native/native.ts";
 import { findSession } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
 import { withSandbox } from "../sessions/with-sandbox.ts";
 import type { ApplyReport } from "../workspace/apply/apply.ts";
-import { findProject, type Project, projectAt } from "../workspace/project.ts";
+import { findProject, projectAt } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
-import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
-import { folderToResumeIn, readHistory, requireEarlierFiles } from "./history.ts";
-import { openModel } from "./open-model.ts";
-import { announce, type Preparation, placeTurn, prepare, type TurnOptions } from "./preparation.ts";
+import { askingOfRun } from "./asking.ts";
+import { type Job, planRun, type RunOptions } from "./plan-run.ts";
+import { announce, placeTurn } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
-import { applyConflictError, recoverStage, StagedWork } from "./staged-work.ts";
-
-export interface RunOptions extends TurnOptions {
-  prompt: string;
-  agent?: string;
-  model?: string;
-  resume?: string;
-  mode: WorkspaceMode;
-  apply: boolean;
-  /** With `apply`: the governing files to apply too. */
-  accept: readonly string[];
-  record?: string;
-}
+import { recordingRefusal } from "./refusals.ts";
+import { applyConflictError, StagedWork } from "./staged-work.ts";
 
 export interface RunReport extends TurnEnd {
   mode: WorkspaceMode;
@@ -45,15 +30,6 @@ export interface RunReport extends TurnEnd {
   readOnlyAgent: boolean;
 }
 
-interface Job {
-  options: RunOptions;
-  agent: Agent;
-  model: Model;
-  mode: WorkspaceMode;
-  conversation: Conversation;
-  prepared: Preparation;
-}
-
 /** One turn of an agent: in a new session, or with `resume` in an earlier one. */
 export async function runAgent(app: App, options: RunOptions): Promise<RunReport> {
   const record = options.resume === undefined ? undefined : await findSession(app.store, options.resume);
@@ -61,56 +37,17 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   await recoverProject(app, project);
   let session = record && (await Session.hold(app, record.id));
   try {
-    const { conversation, lastTurn } = await readHistory(app, record);
-    requireEarlierFiles(lastTurn, options);
-    const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
-    const mode = modeOf(options, agent);
-    if (options.apply && mode === "read_only") {
-      throw new PaddockError(
-        "usage",
-        `The agent "${agent.name}" is read-only, so there is nothing to apply.`,
-        "Leave out --apply.",
-      );
-    }
-    if (session) await settleEarlierWork(app, project, session, { ...options, mode });
-    const earlierModel = options.agent === undefined ? lastTurn?.model : undefined;
-    const modelName = options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model;
-    const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
-    const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
-    if (session && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, session.id), lastTurn.cwd);
-    const model = await openModel(app, modelName);
+    const job = await recordingRefusal(app, project, () => planRun(app, project, record, options));
     const recorder = recorderFor(app, options);
     try {
       await session?.setStatus("running");
       session ??= await Session.create(app, { project: project.root, kind: "agent", title: options.prompt });
-      return await runJob(app, session, { options, agent, model, mode, conversation, prepared }, recorder);
+      return await runJob(app, session, job, recorder);
     } finally {
       recorder?.close();
     }
   } finally {
     await session?.release();
-  }
-}
-
-function modeOf(options: RunOptions, agent: Agent): WorkspaceMode {
-  return agent.definition.mode === "read_only" ? "read_only" : options.mode;
-}
-
-async function settleEarlierWork(
-  app: App,
-  project: Project,
-  session: Session,
-  { mode, apply }: RunOptions,
-): Promise<void> {
-  const { changes, passedOver } = (await recoverStage(app, project, session.id)).read();
-  if (changes.length === 0) return;
-  if (mode === "in_place") {
-    const message = `Session ${session.id} has staged changes, which an in-place turn would not see.`;
-    throw new PaddockError("usage", message, "Apply or discard them first, or resume without --in-place.");
-  }
-  if (apply && passedOver) {
-    const message = `Session ${session.id} still has hunks that you passed over, and --apply would write them.`;
-    throw new PaddockError("usage", message, "Discard them first, or resume without --apply.");
   }
 }
 
@@ -139,20 +76,23 @@ async function runJob(
     session,
     mode,
     placement,
-    agentTools: agent.definition.tools,
+    agent: { name: agent.name, tools: agent.definition.tools },
+    asking: askingOfRun(app, options, options.resume !== undefined),
     signal: options.signal,
     timeLimit: timeLimitOf(prepared.policy),
   };
   let applied: ApplyReport | undefined;
 
   const end = await runTurn(setup, {
-    perform(context) {
+    async perform(context) {
       announce(app, setup, {
         prompt: options.prompt,
         agent: agent.name,
         agent_file: agent.file,
         model: model.name,
+        caps: job.caps,
       });
+      await context.gate.questions.begin();
       const parts = {
         model,
         conversation,

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
+import { sessionUsage } from "../budget/report.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { SessionEvent, Usage } from "../events/schema.ts";
-import { addUsage, NO_USAGE } from "../events/usage.ts";
 import { currentStatus, findSession, requestCancel, type SessionRecord } from "../sessions/records.ts";
 import { findProject, projectAt } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
+import { chargeCrashedCalls } from "./usage.ts";
 
 export interface SessionSummary extends Omit<SessionRecord, "cancel_requested"> {
   usage: Usage;
@@ -17,10 +18,7 @@ export interface SessionSummary extends Omit<SessionRecord, "cancel_requested"> 
 const KILL_WAIT_MS = 15_000;
 
 async function summarise(app: App, record: SessionRecord): Promise<SessionSummary> {
-  let usage = NO_USAGE;
-  for await (const event of readEvents(app.store, record.id, "model_result")) {
-    if (event.type === "model_result" && event.usage) usage = addUsage(usage, event.usage);
-  }
+  const usage = await sessionUsage(app.store, record.id);
   const stage = new Stage(projectAt(app.host, record.project), record.id);
   const { cancel_requested: _, ...shown } = record;
   const staged_files = stage.hasOpenTurn ? null : stage.read().changes.length;
@@ -29,6 +27,8 @@ async function summarise(app: App, record: SessionRecord): Promise<SessionSummar
 
 /** The latest sessions, newest first: this project's, or with `all` every project's. */
 export async function listSessions(app: App, { all, limit }: { all: boolean; limit: number }) {
+  // On a full disk the list is still needed, to find what to discard.
+  await chargeCrashedCalls(app).catch(() => {});
   const latest = app.store.selectFrom("sessions").selectAll().orderBy("updated_at", "desc").limit(limit);
   const records = await (all ? latest : latest.where("project", "=", findProject(app.host).root)).execute();
   return Promise.all(records.map((record) => summarise(app, record)));

@@ -1,5 +1,18 @@
 import { createInterface, type Interface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Output } from "./terminal.ts";
+
+/** Long enough for the terminal to hand over what it holds. */
+const TYPED_AHEAD_MS = 50;
+
+/** What was typed before a question was shown is no answer to it. */
+export async function dropTypedAhead(): Promise<void> {
+  const { stdin } = process;
+  // Only a raw terminal gives up a line that has not been ended.
+  stdin.setRawMode(true).resume();
+  await sleep(TYPED_AHEAD_MS);
+  stdin.setRawMode(false).pause();
+}
 
 /** Reads a person's answers, a line each. The terminal stays in its ordinary mode, so nothing needs restoring. */
 export class Questions {
@@ -10,21 +23,26 @@ export class Questions {
     private readonly output: Output,
     signal: AbortSignal,
   ) {
+    if (signal.aborted) this.close();
     signal.addEventListener("abort", () => this.close());
   }
 
-  /** One of `words`, typed whole or as its first letter. Nothing if the input ends or Ctrl-C is pressed. */
+  /** Nothing if the input ends or Ctrl-C is pressed. */
+  async line(question: string): Promise<string | undefined> {
+    this.output.prompt(question);
+    const { value, done } = await this.#lines.next();
+    if (!done) return value.trim();
+    this.output.line();
+    return undefined;
+  }
+
+  /** One of `words`, typed whole or as its first letter. */
   async choose<Word extends string>(question: string, words: readonly Word[]): Promise<Word | undefined> {
     const choices = words.map((word) => `[${word.charAt(0)}]${word.slice(1)}`).join(", ");
     for (;;) {
-      this.output.prompt(`${question} ${choices}:`);
-      const { value, done } = await this.#lines.next();
-      if (done) {
-        this.output.line();
-        return undefined;
-      }
+      const answer = (await this.line(`${question} ${choices}:`))?.toLowerCase();
+      if (answer === undefined) return undefined;
       // Never by a guess: "abort" must not be taken for "all".
-      const answer = value.trim().toLowerCase();
       const chosen = words.find((word) => answer === word || answer === word.charAt(0));
       if (chosen) return chosen;
     }

@@ -5,7 +5,7 @@ import { LIMITS } from "../base/limits.ts";
 const HUNK_NUMBER_MAX = 1_000_000;
 
 export function seconds(text: string): number {
-  const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : 0;
+  const value = decimal(text);
   if (value > 0 && value <= LIMITS.durationSeconds) return value;
   throw new InvalidArgumentError(`Give a number of seconds above 0 and at most ${LIMITS.durationSeconds}.`);
 }
@@ -29,4 +29,20 @@ export function hunkNumbers(text: string, earlier: number[] = []): number[] {
     return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
   });
   return [...earlier, ...numbers];
+}
+
+export function dollars(text: string): number {
+  const value = decimal(text.replace(/^\$/, ""));
+  if (value > 0 && value <= LIMITS.costCapUsd) return value;
+  throw new InvalidArgumentError(`Give a number of dollars above 0 and at most ${LIMITS.costCapUsd}.`);
+}
+
+export function day(text: string): string {
+  const date = new Date(`${text}T00:00:00Z`);
+  if (!Number.isNaN(date.getTime()) && date.toISOString().startsWith(`${text}T`)) return text;
+  throw new InvalidArgumentError("Give a day as YYYY-MM-DD.");
+}
+
+function decimal(text: string): number {
+  return /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : 0;
 }

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { description, version } from "../../package.json";
+import { addApprovals } from "./declarations/approvals.ts";
 import { addAudit } from "./declarations/audit.ts";
 import { examples, JSON_FLAG, type Perform } from "./declarations/common.ts";
 import { addPolicy } from "./declarations/policy.ts";
@@ -7,6 +8,7 @@ import { addReview } from "./declarations/review.ts";
 import { addSecrets } from "./declarations/secrets.ts";
 import { addSessions } from "./declarations/sessions.ts";
 import { addExec, addRun } from "./declarations/turns.ts";
+import { addUsage } from "./declarations/usage.ts";
 
 export function buildProgram(perform: Perform): Command {
   const program = new Command("paddock")
@@ -21,6 +23,8 @@ export function buildProgram(perform: Perform): Command {
   addReview(program, perform);
   addExec(program, perform);
   addSessions(program, perform);
+  addApprovals(program, perform);
+  addUsage(program, perform);
   addPolicy(program, perform);
   addAudit(program, perform);
   addSecrets(program, perform);

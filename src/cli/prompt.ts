@@ -16,13 +16,7 @@ export async function readPrompt(words: readonly string[], context: CommandConte
     context.warn("Stdin is not part of the prompt. Add - to include it.");
   }
   const piped = wantsStdin ? await readStdin(context.signal) : "";
-  const prompt = [given.trim(), piped.trim()].filter((text) => text !== "").join("\n\n");
-  if (prompt !== "") return prompt;
-  throw new PaddockError(
-    "usage",
-    "There is no prompt.",
-    'Give one, as in `paddock run "fix the failing test"`, or pipe it in.',
-  );
+  return [given.trim(), piped.trim()].filter((text) => text !== "").join("\n\n");
 }
 
 async function readStdin(signal: AbortSignal): Promise<string> {

@@ -161,7 +161,16 @@ export const eventBody = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("published"), port: z.number(), host_port: z.number() }),
   z.object({ type: z.literal("approval_requested"), approval }),
-  z.object({ type: z.literal("approval_answered"), id: z.string(), call_id: z.string(), answer }),
+  z.object({
+    type: z.literal("approval_answered"),
+    id: z.string(),
+    call_id: z.string(),
+    answer,
+    /** Set where the connection was denied while the question waited, so that the agent must try it again. */
+    destination: z.string().optional(),
+  }),
+  /** A call that did not run, because it or one before it waits for an answer. A resumed turn takes it up. */
+  z.object({ type: z.literal("tool_held"), call_id: z.string(), name: z.string() }),
   z.object({ type: z.literal("compaction"), text: z.string() }),
   z.object({ type: z.literal("notice"), level: z.enum(["info", "warning"]), message: z.string() }),
   z.object({

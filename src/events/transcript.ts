@@ -23,6 +23,7 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
       return { ...event, text: "", approvals: event.approvals?.map(withoutCall) };
     case "connection_result":
     case "published":
+    case "tool_held":
     case "approval_answered":
     case "model_call":
     case "model_result":

@@ -1,3 +1,4 @@
+import type { Demand } from "../budget/fit.ts";
 import type { EventOf } from "../events/schema.ts";
 import type { Destination } from "../policy/network/rules.ts";
 import type { ToolCall } from "../policy/tool-rules.ts";
@@ -9,7 +10,10 @@ export interface ModelAction {
   readonly kind: "model";
   readonly callId: string;
   readonly model: string;
+  /** The names that led to the model. */
+  readonly aliases: readonly string[];
   readonly purpose: "step" | "compaction";
+  readonly demand: Demand;
 }
 
 export interface ToolAction<Input = unknown> {

@@ -6,6 +6,7 @@ import type { EventLog } from "../events/event-log.ts";
 import type { Usage } from "../events/schema.ts";
 import type { ModelAction } from "../gate/action.ts";
 import type { Gate } from "../gate/gate.ts";
+import { demandOf } from "./demand.ts";
 import { ModelFailure } from "./failures.ts";
 import type { Model, ModelRequest, OnDelta, Reply, Tokens } from "./model.ts";
 import { BYTES_PER_TOKEN, estimateParts, estimateRequest } from "./token-estimate.ts";
@@ -55,49 +56,53 @@ export class ModelCaller {
   async #attempt(request: ModelRequest, purpose: Purpose): Promise<Reply> {
     const { model, gate, log, signal } = this.parts;
     signal.throwIfAborted();
-    const ticket = await gate.admit({
-      kind: "model",
-      callId: `model_${newId()}`,
-      model: model.name,
-      purpose,
-    });
+    const facts = await model.facts();
+    // The call is reserved and settled at the same prices.
+    const startedAt = new Date();
+    const demand = demandOf(request, model, facts, startedAt);
+    const callId = `model_${newId()}`;
+    const { name, aliases } = model;
+    const ticket = await gate.admit({ kind: "model", callId, model: name, aliases, purpose, demand });
+    const outputTokensMax = ticket.outputTokens ?? model.outputTokensMax;
+    const priced = (tokens: Tokens, estimated: boolean): Usage => {
+      const { reasoning_tokens: _, ...counts } = tokens;
+      return { ...counts, cost_usd: facts.costUsd(tokens, startedAt), estimated };
+    };
+    // An estimate errs upwards, but never beyond what the call could have used.
+    const estimate = (outputTokens: number) => {
+      const input_tokens = Math.min(estimateRequest(request), demand.inputTokens);
+      const output_tokens = Math.min(outputTokens, outputTokensMax ?? outputTokens);
+      return priced({ input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 }, true);
+    };
+
     const streams = { text: log.redactor.stream(), reasoning: log.redactor.stream() };
-    const show: OnDelta = (kind, text) => {
+    const show = (kind: "text" | "reasoning", text: string) => {
       if (text !== "" && purpose === "step") log.append({ type: `${kind}_delta`, text });
     };
     let bytesReceived = 0;
     const onDelta: OnDelta = (kind, text) => {
       bytesReceived += Buffer.byteLength(text);
-      show(kind, streams[kind].push(text));
+      if (kind !== "arguments") show(kind, streams[kind].push(text));
     };
 
     let reply: Reply;
     try {
-      reply = await model.send({ ...request, outputTokensMax: model.outputTokensMax }, onDelta, signal);
+      reply = await model.send({ ...request, outputTokensMax }, onDelta, signal);
     } catch (error) {
       const mayBeCharged =
         signal.aborted || bytesReceived > 0 || (error instanceof ModelFailure && error.accepted);
-      const outputTokens = Math.ceil(bytesReceived / BYTES_PER_TOKEN);
-      const usage = mayBeCharged ? await this.#estimated(request, outputTokens) : undefined;
+      const usage = mayBeCharged ? estimate(Math.ceil(bytesReceived / BYTES_PER_TOKEN)) : undefined;
       ticket.settle({ outcome: signal.aborted ? "cancelled" : "failed", usage, error: errorMessage(error) });
       throw error;
     }
     show("reasoning", streams.reasoning.end());
     show("text", streams.text.end());
-    const usage = reply.tokens
-      ? this.#priced(reply.tokens, false)
-      : this.#estimated(request, estimateParts(reply.parts));
-    ticket.settle({ outcome: "done", usage: await usage });
+    const usage = reply.tokens ? priced(reply.tokens, false) : estimate(estimateParts(reply.parts));
+    ticket.settle({ outcome: "done", usage });
+    // Some servers call a reply finished although it stopped at the cap.
+    const reachedCap = reply.finish === "length" || usage.output_tokens >= (outputTokensMax ?? 0);
+    if (ticket.ifCutShort && reachedCap) throw ticket.ifCutShort;
     return reply;
-  }
-
-  #estimated(request: ModelRequest, outputTokens: number): Promise<Usage> {
-    const tokens = { input_tokens: estimateRequest(request), output_tokens: outputTokens };
-    return this.#priced({ ...tokens, cache_read_tokens: 0, cache_write_tokens: 0 }, true);
-  }
-
-  async #priced(tokens: Tokens, estimated: boolean): Promise<Usage> {
-    return { ...tokens, cost_usd: (await this.model.facts()).costUsd(tokens), estimated };
   }
 }
 

@@ -15,11 +15,12 @@ export async function lookUpFacts(
   const listed = hasOwnPrice && own.context_tokens ? undefined : await listedModel(provider, modelId);
   return {
     contextTokens: own.context_tokens ?? listed?.contextTokens ?? LIMITS.defaultContextTokens,
-    costUsd(tokens) {
-      const fromList = listed?.price(tokens);
-      const input = ownInputCost(tokens, own) ?? fromList?.input_price;
+    isContextGuessed: (own.context_tokens ?? listed?.contextTokens) === undefined,
+    costUsd(tokens, at) {
+      const fromList = hasOwnPrice ? undefined : listed?.price(tokens, at);
+      const input = ownInputCost(tokens, own) ?? fromList?.input;
       const rate = own.output_usd_per_mtok;
-      const output = rate === undefined ? fromList?.output_price : (tokens.output_tokens * rate) / MILLION;
+      const output = rate === undefined ? fromList?.output : (tokens.output_tokens * rate) / MILLION;
       return input === undefined || output === undefined ? null : input + output;
     },
   };
@@ -45,6 +46,13 @@ async function listedModel(provider: Provider, modelId: string) {
   if (!found) return undefined;
   return {
     contextTokens: found.model.context_window,
-    price: (tokens: Tokens) => calcPrice({ ...tokens }, modelId, { providerId }),
+    price(tokens: Tokens, timestamp: Date | undefined) {
+      const { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens } = tokens;
+      const counts = { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens };
+      const usage = { ...counts, output_reasoning_tokens: reasoning_tokens ?? 0 };
+      const price = calcPrice(usage, modelId, { providerId, timestamp });
+      // The total may also hold a fee for each request.
+      return price && { input: price.total_price - price.output_price, output: price.output_price };
+    },
   };
 }

@@ -18,17 +18,32 @@ export interface ToolDescription {
   inputSchema: Record<string, unknown>;
 }
 
+/** What the provider has already counted of a conversation. */
+export interface Counted {
+  model: string;
+  /** How many messages its request had. */
+  messages: number;
+  /** That request's input, and the reply, whose hidden reasoning the next request may carry back. */
+  tokens: number;
+  /** In a later turn, the system prompt and the tools may differ. */
+  isThisTurn: boolean;
+}
+
 export interface ModelRequest {
   system: string;
   messages: readonly Message[];
   tools: readonly ToolDescription[];
   /** Requests with the same key share a prefix, which lets a provider route them to the same cache. */
   cacheKey: string;
+  counted?: Counted;
   /** With none, the provider chooses. */
   outputTokensMax?: number;
 }
 
-export type Tokens = Omit<Usage, "cost_usd" | "estimated">;
+export interface Tokens extends Omit<Usage, "cost_usd" | "estimated"> {
+  /** Part of the output. A few models price it apart. */
+  reasoning_tokens?: number;
+}
 
 export interface Reply {
   parts: ReplyPart[];
@@ -42,12 +57,14 @@ export function textOf({ parts }: Reply): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
-export type OnDelta = (kind: "text" | "reasoning", text: string) => void;
+export type OnDelta = (kind: "text" | "reasoning" | "arguments", text: string) => void;
 
 export interface ModelFacts {
   contextTokens: number;
-  /** Null when the model has no known price. */
-  costUsd(tokens: Tokens): number | null;
+  /** Then `contextTokens` is no bound on what a request can be charged. */
+  isContextGuessed?: boolean;
+  /** Null when the model has no known price. Some prices change with the hour. */
+  costUsd(tokens: Tokens, at?: Date): number | null;
 }
 
 export interface Model {
@@ -57,7 +74,7 @@ export interface Model {
   readonly aliases: readonly string[];
   /** The longest reply to ask for, if the user or the API has one. */
   readonly outputTokensMax?: number;
-  /** Loaded on demand, because the price list is large and the first request does not need it. */
+  /** Loaded on demand, because the price list is large. */
   facts(): Promise<ModelFacts>;
   /** One attempt, past no gate: only `ModelCaller` may call it. Fails with a `ModelFailure`. */
   send(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;

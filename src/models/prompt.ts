@@ -28,7 +28,7 @@ export function toPrompt(request: ModelRequest, model: string, cacheMark?: Share
 const conversions = new WeakMap<Message, { model: string; messages: LanguageModelV3Message[] }>();
 
 /** Every step sends the whole conversation again. A message does not change once it has been sent. */
-function converted(message: Message, index: number, model: string): LanguageModelV3Message[] {
+export function converted(message: Message, index: number, model: string): LanguageModelV3Message[] {
   const known = conversions.get(message);
   if (known?.model === model) return known.messages;
   const messages = toMessages(message, index, model);

@@ -12,11 +12,13 @@ const NO_TOKENS = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cac
 /** A model that gives a recording's replies in order, whatever it is asked. The tools still run for real. */
 export function replayModel(name: string, file: string): Omit<Model, "aliases"> {
   const { replies } = readConfigFile(file, recordingSchema, LIMITS.recordingBytes).value;
-  let next = 0;
+  let next: number | undefined;
   return {
     name,
     facts: async () => ({ contextTokens: Number.POSITIVE_INFINITY, costUsd: () => 0 }),
-    async send(_request, onDelta) {
+    async send({ messages }, onDelta) {
+      // A turn that carries on after an approval has had its first replies already.
+      next ??= messages.length - 1 - messages.findLastIndex(({ role }) => role === "user");
       const reply = replies[next++];
       if (!reply) {
         const message = `The recording ${file} ran out after ${count(replies.length, "answer")}.`;

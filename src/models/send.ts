@@ -81,6 +81,9 @@ async function readReply(
         }
         break;
       }
+      case "tool-input-delta":
+        onDelta("arguments", chunk.delta);
+        break;
       case "tool-call": {
         const hasUsableId = chunk.toolCallId && !callIds.has(chunk.toolCallId);
         const call_id = hasUsableId ? chunk.toolCallId : `call_${newId()}`;
@@ -135,6 +138,7 @@ function tokensOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Tokens |
   return {
     input_tokens: Math.max(whole(inputTokens.total), cached.cache_read_tokens + cached.cache_write_tokens),
     output_tokens: whole(outputTokens.total),
+    reasoning_tokens: Math.min(whole(outputTokens.reasoning), whole(outputTokens.total)),
     ...cached,
   };
 }

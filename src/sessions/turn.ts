@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Asking } from "../approvals/asking.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
 import type { EventLog } from "../events/event-log.ts";
@@ -13,11 +14,14 @@ import type { HostView } from "../sandbox/view/view.ts";
 import type { Survey } from "../workspace/survey.ts";
 import type { Launch, Placement } from "./placement.ts";
 import type { Session } from "./session.ts";
+import { WorkClock } from "./work-clock.ts";
 
 export interface TurnSetup {
   session: Session;
   policy: Policy;
-  agentTools?: readonly string[];
+  /** A lone command has none. */
+  agent?: { name: string; tools?: readonly string[] };
+  asking: Asking;
   backend: Backend;
   survey: Survey;
   view: HostView;
@@ -63,7 +67,8 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
   const { session, placement } = setup;
   const { log } = session;
   const stop = stopConditions(setup);
-  const context = contextOf(setup, stop.signal);
+  const context = contextOf(setup, stop.signal, stop.clock);
+  const { questions } = context.gate;
   let answer: Awaited<ReturnType<Activity["perform"]>> = { text: "", outputs: {} };
   let error: PaddockError | undefined;
   const attempt = async (step: () => Promise<unknown>) => {
@@ -82,11 +87,15 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
     stop.signal.throwIfAborted();
     answer = await activity.perform(context);
   });
-  stop.stopClock();
+  stop.clock.stop();
+  await questions.stop();
   await attempt(() => context.network.close());
+  // A background job may have raised a question while the model gave its answer.
+  error ??= questions.waiting;
   await attempt(() => placement.close());
   if (!error) await attempt(async () => activity.conclude?.(stop.signal));
   stop.dispose();
+  await attempt(() => questions.end(error ? failureFields(error).status : "completed"));
   await attempt(() => log.flush());
 
   const result = log.redactor.value(resultOf(session.id, answer, context.gate, error));
@@ -106,11 +115,13 @@ function resultOf(
   error?: PaddockError,
 ) {
   const result: EventOf<"result"> = { type: "result", id, status: "completed", ...answer, usage: gate.usage };
-  return error ? { ...result, ...failureFields(error) } : result;
+  if (!error) return result;
+  const approvals = error.kind === "waiting" ? gate.questions.open : undefined;
+  return { ...result, ...failureFields(error), approvals };
 }
 
-function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
-  const { policy, agentTools, survey, backend, placement, view, mode } = setup;
+function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): TurnContext {
+  const { policy, agent, asking, survey, backend, placement, view, mode } = setup;
   const cwd = join(placement.path, beneath(survey.project.root, setup.cwd) ?? "");
   const workspace = {
     path: placement.path,
@@ -119,9 +130,18 @@ function contextOf(setup: TurnSetup, signal: AbortSignal): TurnContext {
     sandboxed: backend.strength !== "none",
     rules: survey.scan.rules,
   };
-  const { log } = setup.session;
+  const { log, audit, store } = setup.session;
   const env = { ...view.env, ...setup.env };
-  const gate = new Gate({ policy, agentTools, workspace }, log);
+  const gate = new Gate({
+    terms: { policy, agentTools: agent?.tools, workspace },
+    spender: { project: survey.project.root, agent: agent?.name ?? "" },
+    asking,
+    store,
+    log,
+    audit,
+    signal,
+    idle: (waiting) => clock.idle(waiting),
+  });
   return {
     gate,
     network: new Network({ host: survey.host, policy, gate, log, publish: setup.publish, signal }),
@@ -145,10 +165,9 @@ function stopConditions({ session, signal, timeLimit }: TurnSetup) {
   const stopWatching = session.watchForCancel(() =>
     controller.abort(cancelled("Stopped by `paddock sessions kill`.")),
   );
-  const timer = timeLimit && setTimeout(() => controller.abort(timeLimit.error), timeLimit.seconds * 1000);
   return {
     signal: controller.signal,
-    stopClock: () => clearTimeout(timer),
+    clock: new WorkClock(timeLimit && timeLimit.seconds * 1000, () => controller.abort(timeLimit?.error)),
     dispose() {
       signal.removeEventListener("abort", onAbort);
       stopWatching();

@@ -31,21 +31,25 @@ export class Batch {
   }
 
   /** `first` runs in the same transaction, and what it queues is committed with it. */
-  commit(first?: (transaction: Store) => Promise<void>): Promise<void> {
+  commit(): Promise<void>;
+  commit<T>(first: (transaction: Store) => Promise<T>): Promise<T>;
+  commit(first?: (transaction: Store) => Promise<unknown>): Promise<unknown> {
     const committed = this.#committing.then(() => this.#commit(first));
     this.#committing = committed.catch(() => {});
     return committed;
   }
 
-  async #commit(first: ((transaction: Store) => Promise<void>) | undefined): Promise<void> {
+  async #commit(first: ((transaction: Store) => Promise<unknown>) | undefined): Promise<unknown> {
     if (!first && !this.#writers.some((writer) => writer.hasQueued)) return;
     const confirmations: Array<() => void> = [];
-    await this.store.transaction().execute(async (transaction) => {
-      await first?.(transaction);
+    const result = await this.store.transaction().execute(async (transaction) => {
+      const outcome = await first?.(transaction);
       for (const writer of this.#writers) {
         if (writer.hasQueued) confirmations.push(await writer.write(transaction));
       }
+      return outcome;
     });
     for (const confirm of confirmations) confirm();
+    return result;
   }
 }

@@ -33,7 +33,7 @@ export class Toolbox {
     return toolNamed(call.name)?.effect === "reads";
   }
 
-  run(call: ToolCallPart, context: ToolContext): Promise<ToolResult> {
+  run(call: ToolCallPart, context: ToolContext): Promise<ToolResult | undefined> {
     const tool = toolNamed(call.name);
     if (!tool) {
       const names = this.descriptions.map(({ name }) => name);
@@ -53,7 +53,7 @@ export class Toolbox {
   /** Answers a call that cannot run with what the model should do differently. */
   refuse(call: ToolCallPart, problem: string): Promise<ToolResult> {
     const action: ToolAction = { ...baseAction(call), effect: "reads", input: call.arguments, summary: "" };
-    return this.gate.perform(action, async () => failed(problem));
+    return this.gate.refuse(action, failed(problem));
   }
 }
 

@@ -217,7 +217,6 @@ describe("the gate", () => {
   test.each([
     ["tools:\n  deny: [shell]", "shell is denied"],
     ["tools:\n  default: deny\n  allow: [read_file]", "shell is denied"],
-    ["tools:\n  ask: [sh*]\n  allow: [shell]", "shell needs approval"],
   ])(
     "under %j a tool is not offered, and its call is a denial that the model sees",
     async (policy, reason) => {

@@ -2,7 +2,8 @@ import { withApp } from "../../app/app.ts";
 import { execCommand } from "../../app/exec.ts";
 import type { CommandContext } from "../context.ts";
 import { EXEC_EXIT_CODES } from "../exit-codes.ts";
-import { type TurnFlags, turnOptions } from "./turn-flags.ts";
+import { NetworkNotices } from "../views/network-notices.ts";
+import { promptAtTerminal, type TurnFlags, turnOptions } from "./turn-flags.ts";
 
 interface ExecFlags extends TurnFlags {
   staged?: boolean;
@@ -12,14 +13,19 @@ interface ExecFlags extends TurnFlags {
 /** Stdout is the command's alone. What Paddock has to say goes to stderr. */
 export async function exec(context: CommandContext, argv: string[], flags: ExecFlags): Promise<number> {
   const { terminal } = context;
+  const networkNotices = new NetworkNotices();
   const { result, error, exitCode, review } = await withApp(context.host, context.warn, (app) =>
     execCommand(app, {
       ...turnOptions(context, flags),
       argv,
       staged: flags.staged === true,
       timeoutSeconds: flags.timeout,
+      promptPerson: promptAtTerminal(context),
       onEvent(event) {
-        if (event.type === "notice") terminal.warn(event.message);
+        const message = event.type === "notice" ? event.message : networkNotices.of(event);
+        if (message === undefined) return;
+        if (event.type === "published") terminal.err.line(message);
+        else terminal.warn(message);
       },
     }),
   );

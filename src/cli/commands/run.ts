@@ -1,20 +1,25 @@
-import { withApp } from "../../app/app.ts";
-import { type RunOptions, type RunReport, runAgent } from "../../app/run.ts";
+import { type App, withApp } from "../../app/app.ts";
+import type { RunOptions } from "../../app/plan-run.ts";
+import { type RunReport, runAgent } from "../../app/run.ts";
 import { PaddockError } from "../../base/errors.ts";
+import { shellWord } from "../../base/wording.ts";
+import { findSession } from "../../sessions/records.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
 import { showRunSummary } from "../views/run-summary.ts";
-import { type TurnFlags, turnOptions } from "./turn-flags.ts";
+import { promptAtTerminal, type TurnFlags, turnOptions } from "./turn-flags.ts";
 
-interface RunFlags extends TurnFlags, Pick<RunOptions, "agent" | "model" | "resume" | "record"> {
+interface RunFlags extends TurnFlags, Pick<RunOptions, "agent" | "model" | "resume" | "record" | "onAsk"> {
   plan?: boolean;
   inPlace?: boolean;
   apply?: boolean;
   accept?: string[];
   maxSteps?: number;
   maxSeconds?: number;
+  maxCostUsd?: number;
+  maxTokens?: number;
   json?: boolean;
 }
 
@@ -23,11 +28,36 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
   if (flags.accept && !flags.apply) {
     throw new PaddockError("usage", "--accept has no effect without --apply.", "Add --apply.");
   }
-  const prompt = await readPrompt(words, context);
-  const live = flags.json ? undefined : new LiveTurn(terminal);
-  const options: RunOptions = {
+  const { report, live } = await withApp(context.host, context.warn, async (app) => {
+    const prompt = (await needsNoPrompt(app, words, flags)) ? "" : await readPrompt(words, context);
+    const live = flags.json ? undefined : new LiveTurn(terminal);
+    try {
+      return { report: await runAgent(app, { ...optionsOf(context, flags, live), prompt }), live };
+    } finally {
+      live?.stop();
+    }
+  });
+  if (live) await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags, report));
+  else if (report.result.error) terminal.problem(report.result.error);
+  return report.error ? EXIT_CODES[report.error.kind] : 0;
+}
+
+/** Then stdin is left unread, since it may be a pipe that nobody will close. */
+async function needsNoPrompt(app: App, words: string[], { resume }: RunFlags): Promise<boolean> {
+  return (
+    words.length === 0 && resume !== undefined && (await findSession(app.store, resume)).status === "waiting"
+  );
+}
+
+function optionsOf(
+  context: CommandContext,
+  flags: RunFlags,
+  live: LiveTurn | undefined,
+): Omit<RunOptions, "prompt"> {
+  const { terminal } = context;
+  const ask = promptAtTerminal(context);
+  return {
     ...turnOptions(context, flags),
-    prompt,
     agent: flags.agent,
     model: flags.model,
     resume: flags.resume,
@@ -37,30 +67,29 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
     accept: flags.accept ?? [],
     max_steps: flags.maxSteps,
     max_seconds: flags.maxSeconds,
+    max_cost_usd: flags.maxCostUsd,
+    max_tokens: flags.maxTokens,
+    onAsk: flags.onAsk,
+    promptPerson: live && ask && ((approval, signal) => live.paused(() => ask(approval, signal))),
     onEvent(event) {
       if (live) return live.show(event);
       if (event.type === "notice" && event.level === "warning") terminal.warn(event.message);
       terminal.out.json(event);
     },
   };
-  let report: RunReport;
-  try {
-    report = await withApp(context.host, context.warn, (app) => runAgent(app, options));
-  } finally {
-    live?.stop();
-  }
-  if (live) await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags));
-  else if (report.result.error) terminal.problem(report.result.error);
-  return report.error ? EXIT_CODES[report.error.kind] : 0;
 }
 
-function resumeFlags({ env = [], sandbox }: RunFlags): string[] {
+function resumeFlags({ env = [], sandbox, apply, accept = [] }: RunFlags, { result }: RunReport): string[] {
   // A value may be a secret, so it is not printed.
-  const variables = env.map((flag) => `--env ${flag.replace(/=.*/s, "=…")}`);
-  return sandbox ? variables : [...variables, "--no-sandbox"];
+  const flags = env.map((flag) => `--env ${flag.replace(/=.*/s, "=…")}`);
+  if (!sandbox) flags.push("--no-sandbox");
+  if (apply && result.status === "waiting") {
+    flags.push("--apply", ...accept.map((path) => `--accept ${shellWord(path)}`));
+  }
+  return flags;
 }
 
 function modeOf({ plan, inPlace }: RunFlags): RunOptions["mode"] {
   if (plan) return "read_only";
-  return inPlace ? "in_place" : "staged";
+  return inPlace ? "in_place" : undefined;
 }

@@ -1,3 +1,5 @@
+import { isatty } from "node:tty";
+import type { Prompt } from "../../approvals/asking.ts";
 import type { Publication } from "../../gateway/network.ts";
 import type { CommandContext } from "../context.ts";
 
@@ -14,4 +16,11 @@ export function turnOptions(
   { policy = [], env = [], publish = [], sandbox }: TurnFlags,
 ) {
   return { policyFiles: policy, env, publish, sandbox, signal };
+}
+
+/** There is a person to ask only if both the question and the answer have a terminal. */
+export function promptAtTerminal({ terminal }: CommandContext): Prompt | undefined {
+  if (!isatty(0) || !(terminal.out.isTerminal || terminal.err.isTerminal)) return undefined;
+  return async (approval, signal) =>
+    (await import("../prompt-person.ts")).askPerson(terminal, approval, signal);
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { positiveInteger, repeated, seconds } from "../flag-values.ts";
+import { dollars, positiveInteger, repeated, seconds } from "../flag-values.ts";
 import { publications } from "../publish-flag.ts";
 import { ACCEPT_FLAG, examples, type Perform, POLICY_FLAG } from "./common.ts";
 
@@ -30,6 +30,14 @@ export function addRun(program: Command, perform: Perform): void {
     .option("--in-place", "change the project directly, with no review or undo")
     .option("--max-steps <count>", "the most model calls in this turn", positiveInteger)
     .option("--max-seconds <seconds>", "the most time for this turn", seconds)
+    .option("--max-cost-usd <dollars>", "the most that the whole session may cost", dollars)
+    .option("--max-tokens <count>", "the most tokens for the whole session, in and out", positiveInteger)
+    .addOption(
+      new Option(
+        "--on-ask <what>",
+        "where a rule says ask; by default, ask at a terminal and else wait",
+      ).choices(["deny", "wait"]),
+    )
     .option("--record <file>", "save the model's replies, for --model replay:FILE");
   withSandboxFlags(run)
     .option("--json", "print one event a line, the last being the result")
@@ -38,6 +46,7 @@ export function addRun(program: Command, perform: Perform): void {
       examples(
         'paddock run "fix the failing test"',
         'paddock run --plan "how would you split up server.ts?"',
+        'paddock run --max-cost-usd 2 --on-ask deny "update the changelog"',
         'npm test 2>&1 | paddock run "fix this" -',
       ),
     )

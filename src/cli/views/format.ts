@@ -8,20 +8,35 @@ export function formatDuration(milliseconds: number): string {
   return seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-export function formatCost({ cost_usd, estimated }: Usage): string {
-  if (cost_usd === null) return "price unknown";
-  const amount = `$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 0.1 ? 4 : 2)}`;
-  return estimated && cost_usd > 0 ? `about ${amount}` : amount;
+export function formatDollars(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
 
-function formatTokens(tokens: number): string {
-  return tokens < 1000 ? String(tokens) : `${(tokens / 1000).toFixed(1)}k`;
+export function formatCost({ cost_usd, estimated }: Usage): string {
+  if (cost_usd === null) return "price unknown";
+  return estimated && cost_usd > 0 ? `about ${formatDollars(cost_usd)}` : formatDollars(cost_usd);
+}
+
+export function formatTokens(tokens: number): string {
+  if (tokens < 1000) return String(tokens);
+  return tokens < 1_000_000 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1_000_000).toFixed(1)}M`;
 }
 
 export function formatUsage(usage: Usage): string {
   const cached = usage.cache_read_tokens > 0 ? ` (${formatTokens(usage.cache_read_tokens)} cached)` : "";
   const tokens = `${formatTokens(usage.input_tokens)} tokens in${cached}, ${formatTokens(usage.output_tokens)} out`;
   return `${tokens}${usage.estimated ? " (estimated)" : ""}, ${formatCost(usage)}`;
+}
+
+/** Measuring is slow to start, and plain ASCII does not need it. */
+function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
+/** One printable line of exactly this many columns. */
+export function padTo(text: string, columns: number): string {
+  const line = fit(text, columns);
+  return line + " ".repeat(Math.max(0, columns - widthOf(line)));
 }
 
 /** One printable line of at most this many columns. */
@@ -32,8 +47,6 @@ export function fit(text: string, columns: number): string {
       .replace(/\s+/g, " ")
       .trim(),
   );
-  // Measuring is slow to start, and plain ASCII does not need it.
-  const widthOf = (piece: string) => (/^[ -~]*$/.test(piece) ? piece.length : stringWidth(piece));
   if (widthOf(line) <= columns) return line;
   let kept = "";
   let width = 0;

@@ -16,6 +16,8 @@ export class LiveTurn {
   #lastEventAt = Date.now();
   #usage = NO_USAGE;
   #activity = "Starting";
+  /** While a card is showing, what happens meanwhile waits here. */
+  #heldBack: SessionEvent[] | undefined;
 
   constructor(private readonly terminal: Terminal) {
     this.#transcript = new TranscriptView(terminal);
@@ -26,7 +28,24 @@ export class LiveTurn {
     return Date.now() - this.#startedAt;
   }
 
+  /** Leaves the terminal to a question. */
+  async paused<T>(ask: () => Promise<T>): Promise<T> {
+    const heldBack: SessionEvent[] = [];
+    this.#heldBack = heldBack;
+    this.terminal.out.clearStatus();
+    try {
+      return await ask();
+    } finally {
+      this.#heldBack = undefined;
+      for (const event of heldBack) this.show(event);
+    }
+  }
+
   show(event: SessionEvent): void {
+    if (this.#heldBack) {
+      this.#heldBack.push(event);
+      return;
+    }
     this.#transcript.show(event);
     this.#lastEventAt = Date.now();
     if (event.type === "model_call") {
@@ -44,6 +63,7 @@ export class LiveTurn {
   }
 
   #draw(): void {
+    if (this.#heldBack) return;
     const { out } = this.terminal;
     if (Date.now() - this.#lastEventAt > PAUSE_MS) this.#transcript.pause();
     const [call] = this.#transcript.calls.values();

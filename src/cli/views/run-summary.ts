@@ -1,7 +1,8 @@
 import type { RunReport } from "../../app/run.ts";
-import type { EventOf, Status } from "../../events/schema.ts";
+import type { Approval, EventOf, Status } from "../../events/schema.ts";
 import type { FileReview } from "../../workspace/review/review.ts";
 import { type Output, styled, type Terminal } from "../terminal.ts";
+import { showCard } from "./card.ts";
 import { showDiff, showFileHeading } from "./diff.ts";
 import { formatDuration, formatUsage } from "./format.ts";
 import { reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.ts";
@@ -41,6 +42,7 @@ export async function showRunSummary(
   out.line();
   if (mode === "staged") await showChanges(out, files);
   showStatusLine(out, result, elapsedMs);
+  if (result.approvals) return showWaiting(out, result.id, result.approvals, resumeFlags);
   if (result.error && result.status !== "cancelled") terminal.problem(result.error);
   if (applied && applied.conflicts.length === 0 && files.length > 0) {
     return showApplied(out, result.id, applied);
@@ -51,6 +53,21 @@ export async function showRunSummary(
   const steps = files.length > 0 ? reviewSteps(result.id) : [];
   if (report.resumable) steps.push(resumeStep(report, resumeFlags));
   if (steps.length > 0) showNext(out, steps);
+}
+
+function showWaiting(
+  out: Output,
+  id: string,
+  approvals: readonly Approval[],
+  flags: readonly string[],
+): void {
+  for (const approval of approvals) showCard(out, approval);
+  const which = approvals.length === 1 ? approvals[0]?.id : "ID";
+  showNext(out, [
+    [`paddock approvals approve ${which}`, "allow it once; add --session for the whole session"],
+    [`paddock approvals deny ${which}`, "refuse it; add --reason to say why"],
+    [["paddock run --resume", id, ...flags].join(" "), "then carry on"],
+  ]);
 }
 
 /** The command repeats what a resumed turn does not keep by itself. */

@@ -2,6 +2,7 @@ import type { EventOf, Outcome, SessionEvent } from "../../events/schema.ts";
 import { REPLAY_PREFIX } from "../../models/model.ts";
 import { type Span, styled, type Terminal } from "../terminal.ts";
 import { fit } from "./format.ts";
+import { NetworkNotices } from "./network-notices.ts";
 
 const MARKS: Record<Outcome, Span> = {
   done: styled("green", "✓"),
@@ -10,12 +11,19 @@ const MARKS: Record<Outcome, Span> = {
   cancelled: styled("yellow", "-"),
 };
 const WORKSPACES = { staged: "staged", in_place: "in place", read_only: "read-only" };
+const ANSWERS = {
+  once: "was granted once",
+  session: "was granted for the session",
+  denied: "was denied",
+  expired: "expired unanswered",
+};
 const OUTCOME_COLUMNS_MAX = 70;
 
 /** Prints a session's events as they come: the model's text, and a line for each tool call. */
 export class TranscriptView {
   /** The calls that are under way. */
   readonly calls = new Map<string, EventOf<"tool_call">>();
+  readonly #network = new NetworkNotices();
   #endsSentence = false;
   #last: "text" | "line" | undefined;
 
@@ -44,6 +52,23 @@ export class TranscriptView {
         break;
       case "tool_result":
         this.#toolLine(event);
+        break;
+      case "tool_held":
+        this.#line(
+          MARKS.cancelled,
+          " ",
+          styled("bold", fit(event.name, 30)),
+          styled("dim", "  held for an answer"),
+        );
+        break;
+      case "connection":
+      case "published": {
+        const notice = this.#network.of(event);
+        if (notice) this.#line(event.type === "published" ? MARKS.done : MARKS.denied, " ", notice);
+        break;
+      }
+      case "approval_answered":
+        this.#line(styled("dim", `Approval ${event.id} ${ANSWERS[event.answer.verdict]}.`));
         break;
       case "compaction":
         this.#line(styled("dim", "The conversation was summarised to fit the context."));

@@ -1,6 +1,6 @@
 import { listSome } from "../../base/wording.ts";
-import type { EventBody, EventOf } from "../../events/schema.ts";
-import type { Message } from "../../models/model.ts";
+import type { Answer, EventBody, EventOf, ToolCallPart, Usage } from "../../events/schema.ts";
+import type { Counted, Message } from "../../models/model.ts";
 import { estimateParts, estimateText } from "../../models/token-estimate.ts";
 
 /** What the model is shown, as a projection of the session's events. A live turn and a resumed one build it alike. */
@@ -10,40 +10,87 @@ export class Conversation {
   latestPrompt = "";
   /** The provider's count at the last reply, plus an estimate of what has been added since. */
   tokens = 0;
-  #reportedTokens: number | undefined;
+  counted: Counted | undefined;
+  #lastUsage: Usage | undefined;
+  readonly #held = new Set<string>();
+
+  /** The calls of the last reply that were held for an answer, and have not been taken up since. */
+  get heldCalls(): ToolCallPart[] {
+    const parts = this.#lastReply()?.parts ?? [];
+    return parts.filter((part) => part.type === "tool_call").filter(({ call_id }) => this.#held.has(call_id));
+  }
 
   apply(event: EventBody): void {
     switch (event.type) {
       case "turn_started":
+        this.counted &&= { ...this.counted, isThisTurn: false };
+        if (event.prompt === "") break;
         this.latestPrompt = event.prompt;
         this.messages.push({ role: "user", text: event.prompt });
         this.tokens += estimateText(event.prompt);
         break;
       case "model_result":
-        this.#reportedTokens = event.usage && event.usage.input_tokens + event.usage.output_tokens;
+        this.#lastUsage = event.usage;
         break;
       case "reply":
-        this.messages.push({ role: "assistant", model: event.model, parts: event.parts, outputs: new Map() });
-        this.tokens = this.#reportedTokens || this.tokens + estimateParts(event.parts);
+        this.#addReply(event);
         break;
-      case "tool_result": {
-        const reply = this.messages.at(-1);
-        if (reply?.role !== "assistant") break;
-        reply.outputs.set(event.call_id, { text: event.output, isError: event.outcome !== "done" });
+      case "tool_held":
+        this.#held.add(event.call_id);
+        break;
+      case "tool_call":
+        this.#held.delete(event.call_id);
+        break;
+      case "tool_result":
+        this.#lastReply()?.outputs.set(event.call_id, {
+          text: event.output,
+          isError: event.outcome !== "done",
+        });
         this.tokens += estimateText(event.output);
         break;
-      }
+      case "approval_answered":
+        if (event.destination) this.#note(connectionNote(event.destination, event.answer));
+        break;
       case "compaction":
         this.messages = [{ role: "user", text: event.text }];
         this.tokens = estimateText(event.text);
+        this.counted = undefined;
         break;
       case "applied":
       case "undone":
       case "discarded":
-        this.messages.push({ role: "user", text: `[Note from Paddock: the user ${reviewNote(event)}.]` });
+        this.#note(`the user ${reviewNote(event)}`);
         break;
     }
   }
+
+  #addReply({ model, parts }: EventOf<"reply">): void {
+    const usage = this.#lastUsage;
+    const tokens = usage ? usage.input_tokens + usage.output_tokens : 0;
+    if (usage?.input_tokens && !usage.estimated) {
+      this.counted = { model, messages: this.messages.length, tokens, isThisTurn: true };
+    }
+    this.messages.push({ role: "assistant", model, parts, outputs: new Map() });
+    this.tokens = tokens || this.tokens + estimateParts(parts);
+    this.#held.clear();
+  }
+
+  #lastReply() {
+    return this.messages.findLast((message) => message.role === "assistant");
+  }
+
+  #note(text: string): void {
+    this.messages.push({ role: "user", text: `[Note from Paddock: ${text}.]` });
+  }
+}
+
+function connectionNote(destination: string, { verdict, reason }: Answer): string {
+  const connection = `the connection to ${destination}`;
+  if (verdict === "expired") return `nobody approved ${connection} in time. Carry on without it`;
+  if (verdict === "denied")
+    return `the user denied ${connection}${reason ? ` (${reason})` : ""}. Carry on without it`;
+  const scope = verdict === "once" ? "for one call" : "for this session";
+  return `the user approved ${connection} ${scope}. Retry the call that it was denied in`;
 }
 
 function reviewNote(event: EventOf<"applied" | "undone" | "discarded">): string {

@@ -2,6 +2,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import type { ToolCallPart } from "../../events/schema.ts";
+import type { Gate } from "../../gate/gate.ts";
 import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
 import { ModelFailure } from "../../models/failures.ts";
@@ -16,6 +17,7 @@ export interface LoopParts {
   system: string;
   /** Subscribed to the log, and already holding the user's prompt. */
   conversation: Conversation;
+  gate: Gate;
   caller: ModelCaller;
   toolbox: Toolbox;
   sandbox: Sandbox;
@@ -30,9 +32,12 @@ const CUT_OFF =
 
 /** Calls the model and runs its tools until it answers without one. Returns that answer. */
 export async function runLoop(parts: LoopParts): Promise<string> {
-  const { caller, toolbox, log } = parts;
+  const { gate, caller, toolbox, log } = parts;
   let cutOffInARow = 0;
+  await runCalls(parts.conversation.heldCalls, parts);
   for (;;) {
+    // Held calls have no results yet, so there is no request to make.
+    if (gate.questions.waiting) throw gate.questions.waiting;
     const reply = await nextReply(parts);
     log.append({ type: "reply", model: caller.model.name, parts: reply.parts });
     if (reply.finish === "filtered") {
@@ -59,8 +64,10 @@ export async function runLoop(parts: LoopParts): Promise<string> {
 
 async function nextReply({ system, conversation, caller, toolbox, log }: LoopParts): Promise<Reply> {
   const cacheKey = log.sessionId;
-  const ask = () =>
-    caller.call({ system, messages: conversation.messages, tools: toolbox.descriptions, cacheKey }, "step");
+  const ask = () => {
+    const { messages, counted } = conversation;
+    return caller.call({ system, messages, counted, tools: toolbox.descriptions, cacheKey }, "step");
+  };
   const compactWithin = async (windowTokens: number) => {
     log.append({ type: "compaction", text: await compact(conversation, caller, windowTokens, cacheKey) });
   };

@@ -1,0 +1,86 @@
+import {
+  type ApprovalRecord,
+  findApprovals,
+  giveAnswer,
+  isOpen,
+  readApproval,
+} from "../approvals/records.ts";
+import { PaddockError } from "../base/errors.ts";
+import { userName } from "../base/user-name.ts";
+import type { Answer, Approval } from "../events/schema.ts";
+import { currentStatus, findSession } from "../sessions/records.ts";
+import type { App } from "./app.ts";
+import { recordAlone } from "./record.ts";
+
+export interface ApprovalSummary extends Approval {
+  session_id: string;
+  project: string;
+  status: "pending" | "approved" | "denied" | "expired" | "withdrawn";
+  answer?: Answer;
+  asked_at: string;
+}
+
+const STATUS_OF_VERDICT = {
+  once: "approved",
+  session: "approved",
+  denied: "denied",
+  expired: "expired",
+} as const;
+
+function statusOf({ answer, used }: ApprovalRecord): ApprovalSummary["status"] {
+  if (answer) return STATUS_OF_VERDICT[answer.verdict];
+  return used ? "withdrawn" : "pending";
+}
+
+async function summarise(app: App, record: ApprovalRecord): Promise<ApprovalSummary> {
+  const { approval, session_id, asked_at, answer } = record;
+  const { project } = await findSession(app.store, session_id);
+  return { ...approval, session_id, project, status: statusOf(record), answer, asked_at };
+}
+
+/** The questions of every project that wait for an answer, or with `all` the closed ones too. */
+export async function listApprovals(app: App, filter: { all: boolean; session?: string }) {
+  const session =
+    filter.session === undefined ? undefined : (await findSession(app.store, filter.session)).id;
+  const records = await findApprovals(app.store, { session, unused: !filter.all });
+  return Promise.all((filter.all ? records : records.filter(isOpen)).map((record) => summarise(app, record)));
+}
+
+export async function showApproval(app: App, id: string): Promise<ApprovalSummary> {
+  return summarise(app, await readApproval(app.store, id));
+}
+
+export interface Answered {
+  approval: ApprovalSummary;
+  /** A run that is still going takes the answer by itself. */
+  isRunning: boolean;
+  /** The same session's other questions. */
+  stillOpen: string[];
+}
+
+export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
+  const answer = app.redactor.value({ ...given, by: userName() });
+  const isFirst = await giveAnswer(app.store, id, answer);
+  const approval = await showApproval(app, id);
+  const { session_id, call_id, name, status } = approval;
+  if (!isFirst) {
+    const remedy = status === "expired" ? "It counts as denied." : "An answer cannot be changed.";
+    const next = `Carry on with \`paddock run --resume ${session_id}\`.`;
+    throw new PaddockError("failed", `Approval ${id} is ${status} already.`, `${remedy} ${next}`);
+  }
+  await recordAlone(app, {
+    kind: "answer_given",
+    session: session_id,
+    call: call_id,
+    name,
+    verdict: status === "approved" ? "allow" : "deny",
+    reason: answer.reason,
+    details: { approval: id, answer: answer.verdict, by: answer.by },
+  });
+  const others = await findApprovals(app.store, { session: session_id, unused: true });
+  return {
+    approval,
+    isRunning: (await currentStatus(app.store, await findSession(app.store, session_id))) === "running",
+    stillOpen: others.filter(isOpen).map((record) => record.approval.id),
+  };
+}

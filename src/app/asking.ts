@@ -1,0 +1,34 @@
+import type { Asking, OnAsk, Prompt } from "../approvals/asking.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { App } from "./app.ts";
+
+export interface AskOptions {
+  /** With neither, a person is asked if there is a `promptPerson`, and otherwise the run waits. */
+  onAsk?: "deny" | "wait";
+  promptPerson?: Prompt;
+}
+
+export function askingOfRun(app: App, options: AskOptions, resumed: boolean): Asking {
+  const onAsk = onAskOfRun(app, options);
+  return { ...common(app), tool: onAsk, connection: onAsk, resumed };
+}
+
+/** A command cannot be resumed, and once it runs, the terminal's input is its own. */
+export function askingOfExec(app: App, { promptPerson }: AskOptions): Asking {
+  return {
+    ...common(app),
+    tool: promptPerson ?? { denyBecause: "exec has no terminal to ask on" },
+    connection: { denyBecause: "exec cannot ask while its command runs" },
+    resumed: false,
+  };
+}
+
+function onAskOfRun({ transcripts }: App, { onAsk, promptPerson }: AskOptions): OnAsk {
+  if (onAsk === "deny") return { denyBecause: "the run has --on-ask deny" };
+  if (promptPerson && onAsk !== "wait") return promptPerson;
+  return transcripts ? "wait" : { denyBecause: "a run with transcripts off cannot wait for it" };
+}
+
+function common({ config, transcripts }: App) {
+  return { expirySeconds: config.approval_seconds ?? LIMITS.defaultApprovalSeconds, transcripts };
+}

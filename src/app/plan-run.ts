@@ -1,0 +1,104 @@
+import { type Agent, loadAgent } from "../agents/agent.ts";
+import { PaddockError } from "../base/errors.ts";
+import type { WorkspaceMode } from "../events/schema.ts";
+import type { Model } from "../models/model.ts";
+import type { Conversation } from "../runtimes/native/conversation.ts";
+import type { SessionRecord } from "../sessions/records.ts";
+import type { Project } from "../workspace/project.ts";
+import { Stage } from "../workspace/staging/stage.ts";
+import { admitModel, requireRuntime } from "./admit-model.ts";
+import type { App } from "./app.ts";
+import {
+  type Caps,
+  folderToResumeIn,
+  type History,
+  isWaiting,
+  keepEarlierCaps,
+  readHistory,
+  requireEarlierFiles,
+  requirePrompt,
+} from "./history.ts";
+import { type Preparation, prepare, type TurnOptions } from "./preparation.ts";
+import { recoverStage } from "./staged-work.ts";
+
+export interface RunOptions extends TurnOptions {
+  /** Empty to carry on a turn that was stopped. */
+  prompt: string;
+  agent?: string;
+  model?: string;
+  resume?: string;
+  /** By default staged, or as it was in a turn that is waiting. */
+  mode?: WorkspaceMode;
+  apply: boolean;
+  /** With `apply`: the governing files to apply too. */
+  accept: readonly string[];
+  record?: string;
+}
+
+export interface Job {
+  options: RunOptions;
+  agent: Agent;
+  model: Model;
+  mode: WorkspaceMode;
+  conversation: Conversation;
+  prepared: Preparation;
+  caps: Caps;
+}
+
+/** Settles all about a turn that can refuse it. The caller holds the session of `record`, if there is one. */
+export async function planRun(
+  app: App,
+  project: Project,
+  record: SessionRecord | undefined,
+  options: RunOptions,
+): Promise<Job> {
+  const history = await readHistory(app, record);
+  const { conversation, lastTurn } = history;
+  requirePrompt(history, options.prompt);
+  requireEarlierFiles(lastTurn, options);
+  const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
+  const mode = modeOf(options, agent, history);
+  if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
+
+  const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
+  const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
+  if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
+  const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
+  requireRuntime(policy, agent.definition.runtime ?? "native");
+  const earlierModel = options.agent === undefined ? lastTurn?.model : undefined;
+  const model = await admitModel(
+    app,
+    policy,
+    options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model,
+  );
+  return { options, agent, model, mode, conversation, prepared: { ...prepared, policy }, caps };
+}
+
+function modeOf(options: RunOptions, agent: Agent, history: History): WorkspaceMode {
+  const isReadOnlyAgent = agent.definition.mode === "read_only";
+  const carriedOn = isWaiting(history) ? history.lastTurn?.workspace : undefined;
+  const mode = isReadOnlyAgent ? "read_only" : (options.mode ?? carriedOn ?? "staged");
+  if (!options.apply || mode === "staged") return mode;
+  const cause = isReadOnlyAgent
+    ? `The agent "${agent.name}" is read-only`
+    : "The waiting turn is not a staged one";
+  throw new PaddockError("usage", `${cause}, so there is nothing to apply.`, "Leave out --apply.");
+}
+
+async function settleEarlierWork(
+  app: App,
+  project: Project,
+  sessionId: string,
+  { mode, apply }: RunOptions,
+): Promise<void> {
+  const { changes, passedOver } = (await recoverStage(app, project, sessionId)).read();
+  if (changes.length === 0) return;
+  if (mode === "in_place") {
+    const message = `Session ${sessionId} has staged changes, which an in-place turn would not see.`;
+    throw new PaddockError("usage", message, "Apply or discard them first, or resume without --in-place.");
+  }
+  if (apply && passedOver) {
+    const message = `Session ${sessionId} still has hunks that you passed over, and --apply would write them.`;
+    throw new PaddockError("usage", message, "Discard them first, or resume without --apply.");
+  }
+}

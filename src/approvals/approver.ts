@@ -1,0 +1,169 @@
+import { createHash } from "node:crypto";
+import { newId } from "../base/ids.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { EventLog } from "../events/event-log.ts";
+import type { Answer, Approval, Card, Decision } from "../events/schema.ts";
+import { withoutCall } from "../events/transcript.ts";
+import type { Store } from "../store/store.ts";
+import type { Asking } from "./asking.ts";
+import { hearAnswer } from "./hear.ts";
+import { type ApprovalRecord, addApproval, findApprovals, isOpen, type Keys, markUsed } from "./records.ts";
+
+export interface ApproverParts {
+  store: Store;
+  log: EventLog;
+  asking: Asking;
+  signal: AbortSignal;
+  /** Stops the turn's clock meanwhile. */
+  idle<T>(waiting: Promise<T>): Promise<T>;
+}
+
+/** A decision, or the question that has been left for later. */
+export type Reply = { decision: Decision } | { open: Approval };
+
+/** Puts one turn's questions to a person, and finds the answers to those of earlier turns. */
+export class Approver {
+  /** The questions that the turn must end to wait for. */
+  readonly open = new Map<string, Approval>();
+  readonly #stopped = new AbortController();
+  #asking: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly parts: ApproverParts) {}
+
+  /** One at a time, so that a person sees one card and an answer for the session covers the next. */
+  ask(card: Card): Promise<Reply> {
+    return this.#inOrder(() => this.#ask(card));
+  }
+
+  /** Raises the question for a call that cannot run yet, and leaves any answer for when it can. */
+  foresee(card: Card): Promise<void> {
+    return this.#inOrder(async () => {
+      const { own, remembered } = await this.#recall(card);
+      if (own?.answer || remembered || this.#refusalToAsk(card)) return;
+      const approval = own?.approval ?? (await this.#raise(card));
+      this.open.set(approval.id, approval);
+    });
+  }
+
+  /** A connection cannot be held, so the agent is told what became of each that an earlier turn was denied. */
+  async followUpConnections(): Promise<void> {
+    const { store, log, asking } = this.parts;
+    for (const earlier of await findApprovals(store, { session: log.sessionId, unused: true })) {
+      if (earlier.approval.kind !== "connection") continue;
+      const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
+      if (!record?.answer) {
+        if (asking.connection === "wait") this.open.set(earlier.approval.id, earlier.approval);
+        continue;
+      }
+      const { id, call_id, name } = record.approval;
+      log.append({ type: "approval_answered", id, call_id, answer: record.answer, destination: name });
+      // An answer for once is used by the retry.
+      if (record.answer.verdict !== "once") await markUsed(store, record);
+    }
+  }
+
+  /** Takes back any card that is showing. */
+  async stop(): Promise<void> {
+    this.#stopped.abort(new Error("The turn has ended."));
+    await this.#asking;
+  }
+
+  /** Withdraws the questions that nothing waits for. After a completed turn, unused answers lapse too. */
+  async withdraw({ completed }: { completed: boolean }): Promise<void> {
+    const { store, log } = this.parts;
+    for (const record of await findApprovals(store, { session: log.sessionId, unused: true })) {
+      if (!this.open.has(record.approval.id) && (completed || !record.answer)) await markUsed(store, record);
+    }
+  }
+
+  #inOrder<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.#asking.then(step);
+    this.#asking = result.catch(() => {});
+    return result;
+  }
+
+  async #ask(card: Card): Promise<Reply> {
+    const { own, remembered } = await this.#recall(card);
+    if (own?.answer) return this.#use(own, own.answer, card);
+    if (remembered) return { decision: { verdict: "allow", source: card.source, approval: remembered } };
+    const refusal = this.#refusalToAsk(card);
+    if (refusal)
+      return { decision: { verdict: "deny", reason: `${card.reason}, and ${refusal}`, source: card.source } };
+
+    const approval = own?.approval ?? (await this.#raise(card));
+    const heard = await this.#hear(approval);
+    if (heard?.answer) return this.#use(heard, heard.answer, card);
+    this.open.set(approval.id, approval);
+    return { open: approval };
+  }
+
+  async #recall(card: Card) {
+    const { store, log } = this.parts;
+    const { callKey, subjectKey } = keysOf(card);
+    const records = await findApprovals(store, { session: log.sessionId, subjectKey });
+    return {
+      own: records.find((record) => record.callKey === callKey && !record.used),
+      remembered: records.find(({ answer }) => answer?.verdict === "session")?.approval.id,
+    };
+  }
+
+  #refusalToAsk({ kind }: Card): string | undefined {
+    const onAsk = this.parts.asking[kind];
+    if (typeof onAsk === "object") return onAsk.denyBecause;
+    return this.open.size < LIMITS.questionsPerTurn
+      ? undefined
+      : `${this.open.size} questions are open already`;
+  }
+
+  async #raise(card: Card): Promise<Approval> {
+    const { log, asking } = this.parts;
+    const expires_at = new Date(Date.now() + asking.expirySeconds * 1000).toISOString();
+    const approval = log.redactor.value({ id: newId(8), ...card, expires_at });
+    const stored = asking.transcripts ? approval : withoutCall(approval);
+    await log.batch.commit(async (transaction) => {
+      await addApproval(transaction, log.sessionId, stored, keysOf(card));
+      log.append({ type: "approval_requested", approval });
+    });
+    return approval;
+  }
+
+  /** Nothing, if there is no person to ask. */
+  async #hear(approval: Approval): Promise<ApprovalRecord | undefined> {
+    const { store, asking, signal, idle } = this.parts;
+    const prompt = asking[approval.kind];
+    if (typeof prompt !== "function") return undefined;
+    const ended = AbortSignal.any([signal, this.#stopped.signal]);
+    ended.throwIfAborted();
+    return idle(hearAnswer(store, approval, prompt, ended));
+  }
+
+  /** The answer is spent before the effect begins, so that a crash cannot make it count twice. */
+  async #use(record: ApprovalRecord, answer: Answer, { reason, source }: Card): Promise<Reply> {
+    const { store, log } = this.parts;
+    const { id, call_id } = record.approval;
+    await markUsed(store, record);
+    this.open.delete(id);
+    log.append({ type: "approval_answered", id, call_id, answer });
+    const denial = denialIn(answer);
+    if (denial === undefined) return { decision: { verdict: "allow", source, approval: id } };
+    return { decision: { verdict: "deny", reason: `${reason}, and ${denial}`, source, approval: id } };
+  }
+}
+
+function denialIn({ verdict, reason }: Answer): string | undefined {
+  if (verdict === "expired") return "the question expired unanswered";
+  if (verdict !== "denied") return undefined;
+  return reason ? `the user denied it: ${reason}` : "the user denied it";
+}
+
+function digest(...parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+/** Both keys hold where the call's writes go, so that leave for a staged call is none for one in place. */
+function keysOf(card: Card): Keys {
+  const setting = [card.kind, card.name, card.workspace, card.sandboxed];
+  // The retry of a connection is a new one, so it is known by its host alone.
+  if (card.kind === "connection") return { callKey: digest(setting), subjectKey: digest(setting) };
+  return { callKey: digest(setting, card.call_id, card.input), subjectKey: digest(setting, card.summary) };
+}

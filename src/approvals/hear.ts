@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Answer, Approval } from "../events/schema.ts";
+import type { Store } from "../store/store.ts";
+import type { Prompt } from "./asking.ts";
+import { type ApprovalRecord, giveAnswer, isOpen, readApproval } from "./records.ts";
+
+const POLL_MS = 200;
+const NO_ANSWER: Answer = { verdict: "denied", reason: "nobody could answer" };
+
+/** Waits for the first of: the person at the prompt, an answer from another process, and the expiry. */
+export async function hearAnswer(
+  store: Store,
+  approval: Approval,
+  prompt: Prompt,
+  signal: AbortSignal,
+): Promise<ApprovalRecord> {
+  const over = new AbortController();
+  const typed = prompt(approval, over.signal);
+  const closed = whenClosed(store, approval.id, AbortSignal.any([signal, over.signal]));
+  try {
+    const answer = await Promise.race([typed, closed]);
+    signal.throwIfAborted();
+    // This changes nothing if the question was closed first.
+    await giveAnswer(store, approval.id, answer ?? NO_ANSWER);
+    return await readApproval(store, approval.id);
+  } finally {
+    over.abort();
+    await Promise.allSettled([typed, closed]);
+  }
+}
+
+async function whenClosed(store: Store, id: string, signal: AbortSignal): Promise<undefined> {
+  while (!signal.aborted && isOpen(await readApproval(store, id))) {
+    await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,41 @@
+const NANOUSD_PER_USD = 1_000_000_000;
+
+/** Money is counted in whole billionths of a dollar, so that sums are exact. */
+export interface Amount {
+  tokens: number;
+  nanousd: number;
+}
+
+export interface Cap {
+  /** The policy's key, its value there and its place. */
+  setting: "max_tokens" | "max_cost_usd" | "daily_cost_usd";
+  value: number;
+  source: string;
+}
+
+/** A node of the budget tree. A call is reserved on, and charged to, each of its ancestors. */
+export interface Account {
+  name: string;
+  caps: readonly Cap[];
+}
+
+export function toNanousd(usd: number): number {
+  return Math.round(usd * NANOUSD_PER_USD);
+}
+
+export function toUsd(nanousd: number): number {
+  return nanousd / NANOUSD_PER_USD;
+}
+
+export function unitOf({ setting }: Cap): keyof Amount {
+  return setting === "max_tokens" ? "tokens" : "nanousd";
+}
+
+export function ceilingOf(cap: Cap): number {
+  return unitOf(cap) === "tokens" ? cap.value : toNanousd(cap.value);
+}
+
+/** Days are UTC's, so that everyone who shares a cap agrees on when it starts afresh. */
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

@@ -1,0 +1,78 @@
+import { processName } from "../base/processes.ts";
+import type { Writer } from "../store/batch.ts";
+import { Inserter, ReusableQuery } from "../store/reusable.ts";
+import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+import { type Account, toNanousd, unitOf } from "./account.ts";
+import { type Charge, Charges, type Payer } from "./charges.ts";
+import type { Balance, Demand } from "./fit.ts";
+import { fromRow, type Reservation, toRow } from "./reservations.ts";
+
+/** The budget tree in the store. Read the balances and reserve in one transaction, and no cap can be passed. */
+export class Ledger implements Writer {
+  readonly #settled: Array<{ reservation: Reservation; charge: Charge | undefined }> = [];
+  readonly #charges = new Charges();
+  readonly #reservations = new Inserter("reservations");
+  readonly #readReservations = new ReusableQuery<Tables["reservations"]>();
+  readonly #readAccounts = new ReusableQuery<Tables["accounts"]>();
+
+  constructor(private readonly owner = processName()) {}
+
+  async balances(store: Store, accounts: readonly Account[]): Promise<Balance[]> {
+    const capped = accounts.filter(({ caps }) => caps.length > 0);
+    if (capped.length === 0) return [];
+    const names = capped.map(({ name }) => name);
+    const readAccounts = () => store.selectFrom("accounts").selectAll().where("name", "in", names);
+    const spent = await this.#readAccounts.run(store, names, readAccounts, names.length);
+    const open = await this.#readReservations.run(store, [], () =>
+      store.selectFrom("reservations").selectAll(),
+    );
+    const reservations = open.rows.map(fromRow);
+
+    return capped.flatMap(({ name, caps }) => {
+      const reserved = { tokens: 0, nanousd: 0 };
+      for (const { payer, worstCase } of reservations) {
+        if (!payer.accounts.includes(name)) continue;
+        reserved.tokens += worstCase.input_tokens + worstCase.output_tokens;
+        reserved.nanousd += toNanousd(worstCase.cost_usd ?? 0);
+      }
+      const account = spent.rows.find((row) => row.name === name);
+      return caps.map((cap) => ({
+        cap,
+        spent: account?.[unitOf(cap)] ?? 0,
+        reserved: reserved[unitOf(cap)],
+      }));
+    });
+  }
+
+  async reserve(transaction: Store, callId: string, payer: Payer, demand: Demand): Promise<Reservation> {
+    const worstCase: Charge = {
+      input_tokens: demand.inputTokens,
+      output_tokens: demand.outputTokens,
+      cache_read_tokens: 0,
+      cache_write_tokens: 0,
+      cost_usd: demand.costUsd(demand.outputTokens),
+      estimated: true,
+    };
+    const reservation = { callId, owner: this.owner, payer, worstCase };
+    await this.#reservations.insert(transaction, [toRow(reservation)]);
+    return reservation;
+  }
+
+  /** Takes effect with the next commit. With no charge, the call cost nothing. */
+  settle(reservation: Reservation, charge: Charge | undefined): void {
+    this.#settled.push({ reservation, charge });
+  }
+
+  get hasQueued(): boolean {
+    return this.#settled.length > 0;
+  }
+
+  async write(transaction: Store): Promise<() => void> {
+    const settled = [...this.#settled];
+    for (const { reservation, charge } of settled) {
+      await this.#charges.settle(transaction, reservation.callId, reservation.payer, charge);
+    }
+    return () => this.#settled.splice(0, settled.length);
+  }
+}

@@ -1,0 +1,37 @@
+import { withApp } from "../../app/app.ts";
+import { reportUsage } from "../../app/usage.ts";
+import { PaddockError } from "../../base/errors.ts";
+import { dayOf } from "../../budget/account.ts";
+import type { Grouping } from "../../budget/groupings.ts";
+import { findProject } from "../../workspace/project.ts";
+import type { CommandContext } from "../context.ts";
+import { showUsageChart, showUsageCsv } from "../views/usage.ts";
+
+interface UsageFlags {
+  by?: Grouping[];
+  since?: string;
+  until?: string;
+  here?: boolean;
+  session?: string;
+  csv?: boolean;
+  json?: boolean;
+}
+
+const DEFAULT_DAYS = 30;
+const DAY_MS = 24 * 3600 * 1000;
+
+export async function usage(context: CommandContext, flags: UsageFlags): Promise<number> {
+  const { host, terminal } = context;
+  const { until, session } = flags;
+  const lastDay = until ? Date.parse(until) : Date.now();
+  const since = flags.since ?? (session ? undefined : dayOf(lastDay - (DEFAULT_DAYS - 1) * DAY_MS));
+  if (since && until && since > until) {
+    throw new PaddockError("usage", `--since ${since} is after --until ${until}.`, "Swap them.");
+  }
+  const filter = { since, until, session, project: flags.here ? findProject(host).root : undefined };
+  const report = await withApp(host, context.warn, (app) => reportUsage(app, flags.by ?? ["day"], filter));
+  if (flags.json) terminal.out.json(report);
+  else if (flags.csv) showUsageCsv(terminal.out, report);
+  else showUsageChart(terminal.out, report, host.userHome);
+  return 0;
+}

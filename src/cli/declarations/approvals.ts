@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import { examples, JSON_FLAG, type Perform } from "./common.ts";
+
+const ID_ARGUMENT = ["<id>", "the approval"] as const;
+
+export function addApprovals(program: Command, perform: Perform): void {
+  const commands = () => import("../commands/approvals.ts");
+  const approvals = program
+    .command("approvals")
+    .description("answer the questions that runs are waiting on")
+    .addHelpText(
+      "after",
+      examples(
+        "paddock approvals list",
+        "paddock approvals approve ID",
+        'paddock approvals deny ID --reason "not to main"',
+      ),
+    );
+  approvals
+    .command("list")
+    .description("list the open questions of every project")
+    .option("--all", "the answered and expired ones too")
+    .option("--session <id>", "only this session's")
+    .option(...JSON_FLAG)
+    .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
+  approvals
+    .command("show")
+    .description("show the exact call that a question is about")
+    .argument(...ID_ARGUMENT)
+    .option(...JSON_FLAG)
+    .action((id, flags) => perform(async (context) => (await commands()).show(context, id, flags)));
+  approvals
+    .command("approve")
+    .description("allow that one call or connection")
+    .argument(...ID_ARGUMENT)
+    .option("--session", "allow it for the rest of the session")
+    .option(...JSON_FLAG)
+    .action((id, flags) => perform(async (context) => (await commands()).approve(context, id, flags)));
+  approvals
+    .command("deny")
+    .description("refuse it")
+    .argument(...ID_ARGUMENT)
+    .option("--reason <text>", "what to tell the agent")
+    .option(...JSON_FLAG)
+    .action((id, flags) => perform(async (context) => (await commands()).deny(context, id, flags)));
+}

@@ -1,0 +1,37 @@
+import { resolveLinks } from "../base/paths.ts";
+import type { Account, Cap } from "../budget/account.ts";
+import type { Layer, Policy, Rule } from "../policy/policy.ts";
+
+function capOf(setting: Cap["setting"], rule: Rule<number> | undefined): Cap[] {
+  return rule ? [{ setting, value: rule.value, source: rule.source }] : [];
+}
+
+/** All that a layer governs. Its daily cap spans that. */
+function scopeOf({ kind, file }: Pick<Layer, "kind" | "file">, project: string): string {
+  if (kind === "administrator" || kind === "user") return "everything";
+  return kind === "project" ? `project ${project}` : `file ${resolveLinks(file)}`;
+}
+
+/** Spending is counted in every scope, capped or not, so that a cap set at noon knows of the morning. */
+export function dailyAccounts(policy: Policy, project: string, day: string): Account[] {
+  const always = (["user", "project"] as const).map((kind) => ({ kind, file: "" }));
+  const scopes = new Set([...always, ...policy.layers].map((layer) => scopeOf(layer, project)));
+  return [...scopes].map((scope) => ({
+    name: `${day} ${scope}`,
+    caps: policy.dailyCaps
+      .filter(({ layer }) => scopeOf(layer, project) === scope)
+      .flatMap((rule) => capOf("daily_cost_usd", rule)),
+  }));
+}
+
+export function sessionAccount({ limits }: Policy, sessionId: string): Account {
+  return {
+    name: `session ${sessionId}`,
+    caps: [...capOf("max_cost_usd", limits.max_cost_usd), ...capOf("max_tokens", limits.max_tokens)],
+  };
+}
+
+/** A cap on cost, if there is any. It cannot be held for a model with no known price. */
+export function costCap({ limits, dailyCaps }: Policy): Cap | undefined {
+  return [...capOf("max_cost_usd", limits.max_cost_usd), ...capOf("daily_cost_usd", dailyCaps[0])][0];
+}

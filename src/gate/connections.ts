@@ -1,0 +1,129 @@
+import { errorMessage } from "../base/errors.ts";
+import type { Decision, EventOf } from "../events/schema.ts";
+import { type Destination, decideAddress, decideHost, formatDestination } from "../policy/network/rules.ts";
+import type { ConnectionAction, ToolAction } from "./action.ts";
+import type { Ask, Questions } from "./questions.ts";
+import { type GateParts, type Ticket, ticket } from "./ticket.ts";
+
+export type ConnectionResult = Omit<EventOf<"connection_result">, "type" | "call_id">;
+
+/** Dial one of `addresses`, and no other. With none, the upstream proxy resolves the name. */
+export interface ConnectionTicket extends Ticket<ConnectionResult> {
+  readonly addresses: readonly string[];
+}
+
+const DENIALS_TOLD_MAX = 10;
+
+/** The gate's part for connections. */
+export class Connections {
+  /** The tool call that is running, which a connection is taken to come from. */
+  #during: ToolAction | undefined;
+  /** An answer for once covers the rest of that call, since one download may take many connections. */
+  readonly #answers = new Map<string, Promise<Decision>>();
+  readonly #beingAsked = new Set<string>();
+  readonly #denials = new Map<string, string>();
+
+  constructor(
+    private readonly parts: GateParts,
+    private readonly questions: Questions,
+  ) {}
+
+  async admit(action: ConnectionAction, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
+    const during = this.#during;
+    const ruling = decideHost(this.parts.terms.policy, action.destination);
+    const byName = ruling.verdict === "ask" ? await this.#ask(action, ruling) : ruling;
+    let found: string[];
+    try {
+      found = byName.verdict === "allow" ? await resolve() : [];
+    } catch (error) {
+      this.#logCall(action, byName, during).settle({ outcome: "failed", error: errorMessage(error) });
+      throw error;
+    }
+    const { decision, addresses } = this.#judgeAddresses(action.destination, byName, found);
+    const issued = this.#logCall(action, decision, during);
+    try {
+      await this.parts.log.flush();
+      if (decision.verdict === "allow" && this.parts.audit.refusal) throw this.parts.audit.refusal;
+    } catch (error) {
+      issued.settle({ outcome: "failed", error: errorMessage(error) });
+      throw error;
+    }
+    return { ...issued, addresses };
+  }
+
+  /** A person who approved a call that names a host has approved that host, for that call. */
+  enter(action: ToolAction, decision: Decision): void {
+    this.#during = action;
+    if (action.destination && decision.approval) {
+      this.#answers.set(formatDestination(action.destination), Promise.resolve(decision));
+    }
+  }
+
+  /** Ends the running call. Returns what the model should know of its connections, since few programs say. */
+  async leave(): Promise<string[]> {
+    const notes: string[] = [];
+    // The program gave up while the card was showing, so the answer is kept for its next try.
+    const late = [...this.#answers].filter(([name]) => this.#beingAsked.has(name));
+    this.#answers.clear();
+    for (const [name, answer] of late) {
+      this.#answers.set(name, answer);
+      const decision = await answer.catch(() => undefined);
+      if (decision?.verdict === "allow")
+        notes.push(`[The connection to ${name} is now approved: try again.]`);
+      else this.#answers.delete(name);
+    }
+    notes.push(...this.#denials.values());
+    this.#denials.clear();
+    this.#during = undefined;
+    return notes;
+  }
+
+  #ask(action: ConnectionAction, ask: Ask): Promise<Decision> {
+    const name = formatDestination(action.destination);
+    const known = this.#answers.get(name);
+    if (known) return known;
+    this.#beingAsked.add(name);
+    const answer = this.questions
+      .aboutConnection(action, ask, this.#during)
+      .then((reply): Decision => {
+        if ("decision" in reply) return reply.decision;
+        const reason = `${name} needs approval, and is denied until that is given`;
+        return { verdict: "deny", reason, source: ask.source, approval: reply.open.id };
+      })
+      .finally(() => this.#beingAsked.delete(name));
+    this.#answers.set(name, answer);
+    return answer;
+  }
+
+  #judgeAddresses(destination: Destination, byName: Decision, found: readonly string[]) {
+    const rulings = found.map((address) => decideAddress(this.parts.terms.policy, destination, address));
+    const addresses = found.filter((_, index) => rulings[index]?.verdict === "allow");
+    const refusal = addresses.length === 0 ? rulings.find((ruling) => ruling.verdict !== "allow") : undefined;
+    const decision: Decision = refusal ? { ...refusal, verdict: "deny" } : byName;
+    return { decision, addresses };
+  }
+
+  #logCall(action: ConnectionAction, decision: Decision, during: ToolAction | undefined) {
+    const { callId: call_id, destination, via, request } = action;
+    const { host, port } = destination;
+    const { log } = this.parts;
+    log.append({
+      type: "connection",
+      call_id,
+      parent_call_id: during?.callId,
+      host,
+      port,
+      via,
+      request,
+      decision,
+    });
+    // `web_fetch` reports its own denials.
+    if (decision.verdict === "deny" && via !== "web_fetch" && this.#denials.size < DENIALS_TOLD_MAX) {
+      const note = `[Connection denied by policy: ${decision.reason} (${decision.source}).]`;
+      this.#denials.set(formatDestination(destination), note);
+    }
+    return ticket<ConnectionResult>(decision, (result) => {
+      log.append({ type: "connection_result", call_id, ...result });
+    });
+  }
+}

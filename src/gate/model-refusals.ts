@@ -1,0 +1,82 @@
+import { PaddockError } from "../base/errors.ts";
+import { type Cap, toUsd, unitOf } from "../budget/account.ts";
+import { amountOf, type Balance, type Demand, floorOf } from "../budget/fit.ts";
+import { decideModel } from "../policy/model-rules.ts";
+import type { Policy } from "../policy/policy.ts";
+import { costCap } from "./accounts.ts";
+
+/** Why a model call is not made: what the turn ends with, and the rule that the log names. */
+export class ModelRefusal extends PaddockError {
+  constructor(
+    kind: "usage" | "refused" | "limit",
+    readonly reason: string,
+    readonly source: string,
+    remedy: string,
+  ) {
+    super(
+      kind,
+      `${kind === "limit" ? "The turn stopped" : "The model is refused"}: ${reason} (${source}).`,
+      remedy,
+    );
+  }
+}
+
+/** `names` go from the one that was requested to the resolved one. */
+export function refusalByRule(policy: Policy, names: readonly string[]): ModelRefusal | undefined {
+  const ruling = decideModel(policy, names);
+  if (ruling.verdict === "allow") return undefined;
+  return new ModelRefusal(
+    "refused",
+    ruling.reason,
+    ruling.source,
+    "Choose another with --model, or change that rule.",
+  );
+}
+
+export function refusalOfUnpriced(policy: Policy, model: string): ModelRefusal | undefined {
+  const cap = costCap(policy);
+  if (!cap) return undefined;
+  return new ModelRefusal(
+    "usage",
+    `${model} has no known price, so ${cap.setting} cannot be held`,
+    cap.source,
+    `Set input_usd_per_mtok and output_usd_per_mtok for ${model} under models in config.yaml (0 for a free one), or cap max_tokens instead.`,
+  );
+}
+
+export function stepsReached({ limits }: Policy): ModelRefusal {
+  const { value, source } = limits.max_steps;
+  return new ModelRefusal(
+    "limit",
+    `max_steps of ${value} is reached`,
+    source,
+    "Carry on with --resume, or raise that limit.",
+  );
+}
+
+function atCap({ setting, value, source }: Cap, what: string): ModelRefusal {
+  const remedy =
+    setting === "daily_cost_usd"
+      ? "The work so far is kept. Carry on with --resume after midnight UTC, or raise that cap."
+      : "The work so far is kept. Raise that cap, and carry on with --resume.";
+  return new ModelRefusal("limit", `${setting} of ${value} ${what}`, source, remedy);
+}
+
+export function capReached({ cap, spent }: Balance, demand: Demand): ModelRefusal {
+  const unit = unitOf(cap);
+  const format = (amount: number) =>
+    unit === "tokens" ? `${amount} tokens` : `$${Number(toUsd(amount).toPrecision(4))}`;
+  const needed = amountOf(demand, floorOf(demand))[unit];
+  return atCap(
+    cap,
+    `is reached, with ${format(spent)} used and up to ${format(needed)} needed for the next call`,
+  );
+}
+
+export function capTaken({ cap }: Balance): ModelRefusal {
+  return atCap(cap, "is all reserved by other calls, which have not finished");
+}
+
+export function replyCutShort({ cap }: Balance, outputTokens: number): ModelRefusal {
+  return atCap(cap, `left room for a reply of ${outputTokens} tokens, and it was cut short`);
+}

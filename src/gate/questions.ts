@@ -1,0 +1,83 @@
+import type { Approver, Reply } from "../approvals/approver.ts";
+import { PaddockError } from "../base/errors.ts";
+import { count } from "../base/wording.ts";
+import type { Approval, Card, Status } from "../events/schema.ts";
+import { formatDestination } from "../policy/network/rules.ts";
+import type { Ruling } from "../policy/policy.ts";
+import type { ConnectionAction, ToolAction } from "./action.ts";
+import type { GateParts } from "./ticket.ts";
+
+export type Ask = Extract<Ruling, { verdict: "ask" }>;
+
+/** The gate's part for `ask` rules. It makes each card from the very action that will run. */
+export class Questions {
+  #approver: Approver | undefined;
+
+  constructor(private readonly parts: GateParts) {}
+
+  /** What the turn must end to wait for. */
+  get open(): Approval[] {
+    return [...(this.#approver?.open.values() ?? [])];
+  }
+
+  /** What the turn ends with, if anything is open. */
+  get waiting(): PaddockError | undefined {
+    const { length } = this.open;
+    if (length === 0) return undefined;
+    return new PaddockError(
+      "waiting",
+      `The run is waiting for ${count(length, "answer")}.`,
+      `Answer with \`paddock approvals approve ID\` or \`deny ID\`, then run \`paddock run --resume ${this.parts.log.sessionId}\`.`,
+    );
+  }
+
+  async begin(): Promise<void> {
+    if (this.parts.asking.resumed) await (await this.#load()).followUpConnections();
+  }
+
+  async aboutTool(action: ToolAction, ask: Ask): Promise<Reply> {
+    return (await this.#load()).ask(this.#toolCard(action, ask));
+  }
+
+  async foresee(action: ToolAction, ask: Ask): Promise<void> {
+    await (await this.#load()).foresee(this.#toolCard(action, ask));
+  }
+
+  async aboutConnection(action: ConnectionAction, ask: Ask, during: ToolAction | undefined): Promise<Reply> {
+    const name = formatDestination(action.destination);
+    return (await this.#load()).ask({
+      call_id: action.callId,
+      kind: "connection",
+      name,
+      input: { request: action.request, during: during && `${during.name} ${during.summary}` },
+      summary: action.request ?? name,
+      effect: "connects",
+      ...this.#setting(ask),
+    });
+  }
+
+  async stop(): Promise<void> {
+    await this.#approver?.stop();
+  }
+
+  async end(status: Status): Promise<void> {
+    if (status !== "waiting") this.#approver?.open.clear();
+    await this.#approver?.withdraw({ completed: status === "completed" });
+  }
+
+  /** Most turns ask nothing, and need not load this. */
+  async #load(): Promise<Approver> {
+    const { Approver } = await import("../approvals/approver.ts");
+    this.#approver ??= new Approver(this.parts);
+    return this.#approver;
+  }
+
+  #toolCard({ callId, name, input, summary, effect }: ToolAction, ask: Ask): Card {
+    return { call_id: callId, kind: "tool", name, input, summary, effect, ...this.#setting(ask) };
+  }
+
+  #setting({ reason, source }: Ask) {
+    const { mode, sandboxed } = this.parts.terms.workspace;
+    return { workspace: mode, sandboxed, reason, source };
+  }
+}
