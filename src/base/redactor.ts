@@ -1,10 +1,11 @@
-import type { Secret } from "./secret.ts";
+import { CUT_END, Finder } from "./redaction/finder.ts";
+import { MASK, type Secret } from "./secret.ts";
 
 /** Shorter values are placeholders such as "ollama", and masking them would mangle ordinary text. */
-const SECRET_LENGTH_MIN = 8;
-/** What guides to local servers tell people to set as their key. */
+export const SECRET_LENGTH_MIN = 8;
+/** What guides to local servers tell people to set as their key or password. */
 const PLACEHOLDER =
-  /^(placeholder|lm-?studio|anything|whatever|changeme|localhost|(sk-)?(no|not|dummy)[-_](key|needed|required|used)(-required)?)$/i;
+  /^(placeholder|lm-?studio|anything|whatever|changeme|localhost|password|postgres|\[?redacted\]?|(sk-)?(no|not|dummy)[-_](key|needed|required|used)(-required)?)$/i;
 
 export interface RedactingStream {
   /** Returns the text that is now safe to pass on. */
@@ -12,58 +13,97 @@ export interface RedactingStream {
   end(): string;
 }
 
+/** How far a text has been dealt with. Both count from its start. */
+interface Progress {
+  /** No secret that is yet to be found begins before this. */
+  searched: number;
+  /** The text before this has been passed on or masked. */
+  written: number;
+}
+
+export function isMaskable(secret: Secret): boolean {
+  const value = secret.reveal().trim();
+  return value.length >= SECRET_LENGTH_MIN && !PLACEHOLDER.test(value);
+}
+
 /** Removes known secrets from text on its way to a log, a file or the terminal. */
 export class Redactor {
-  readonly #spellings = new Map<string, string>();
-  /** The same as they would stand in JSON, for one quick look at a whole value. */
-  readonly #inJson: string[] = [];
+  readonly #values = new Set<string>();
+  /** Made on first use, since secrets arrive one by one. */
+  #finder: Finder | undefined;
 
   add(secret: Secret): void {
-    const value = secret.reveal();
-    if (value.length < SECRET_LENGTH_MIN || PLACEHOLDER.test(value)) return;
-    const base64 = Buffer.from(value).toString("base64").replace(/=+$/, "");
-    for (const spelling of [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1), base64]) {
-      this.#spellings.set(spelling, String(secret));
-      this.#inJson.push(JSON.stringify(spelling).slice(1, -1));
-    }
+    const value = secret.reveal().trim();
+    if (this.#values.has(value) || !isMaskable(secret)) return;
+    this.#values.add(value);
+    this.#finder = undefined;
   }
 
   text(text: string): string {
-    let result = text;
-    for (const [spelling, mask] of this.#spellings) result = result.replaceAll(spelling, mask);
-    return result;
+    if (text.length < SECRET_LENGTH_MIN) return text;
+    return this.#advance(text, { searched: 0, written: 0 }, true);
   }
 
-  /** Redacts every string in a JSON value. */
+  /** Redacts every string and key in a JSON value. What holds no secret is returned as it is, not copied. */
   value<T>(value: T): T {
-    if (this.#inJson.length === 0) return value;
-    const json = JSON.stringify(value);
-    if (!this.#inJson.some((spelling) => json.includes(spelling))) return value;
-    const redactString = (_key: string, item: unknown) => (typeof item === "string" ? this.text(item) : item);
-    return JSON.parse(JSON.stringify(value, redactString));
+    return this.#values.size === 0 ? value : (this.#within(value) as T);
   }
 
   /** Redacts text that arrives in pieces, holding back any ending that could begin a secret. */
   stream(): RedactingStream {
     let held = "";
-    return {
-      push: (chunk) => {
-        const text = this.text(held + chunk);
-        const safeLength = text.length - this.#unfinishedLength(text);
-        held = text.slice(safeLength);
-        return text.slice(0, safeLength);
-      },
-      end: () => held,
+    const progress = { searched: 0, written: 0 };
+    const take = (chunk: string, isLast: boolean) => {
+      held += chunk;
+      const safe = this.#advance(held, progress, isLast);
+      const dropped = Math.max(0, progress.searched - CUT_END.length);
+      held = held.slice(dropped);
+      progress.searched -= dropped;
+      progress.written -= dropped;
+      return safe;
     };
+    return { push: (chunk) => take(chunk, false), end: () => take("", true) };
   }
 
-  #unfinishedLength(text: string): number {
-    let longest = 0;
-    for (const spelling of this.#spellings.keys()) {
-      for (let length = Math.min(spelling.length - 1, text.length); length > longest; length--) {
-        if (text.endsWith(spelling.slice(0, length))) longest = length;
+  /** The next part of the redacted text. Secrets that overlap share one mask. */
+  #advance(text: string, progress: Progress, isWhole: boolean): string {
+    let safe = "";
+    let settled = text.length;
+    if (this.#values.size > 0) this.#finder ??= new Finder(this.#values);
+    this.#finder?.scan(text, progress.searched, (start, { end, isOpen }) => {
+      if (isOpen && !isWhole) {
+        settled = start;
+        return false;
       }
+      if (end === start) return true;
+      if (start >= progress.written) safe += text.slice(progress.written, start) + MASK;
+      progress.written = Math.max(progress.written, end);
+      return true;
+    });
+    safe += text.slice(progress.written, settled);
+    progress.searched = settled;
+    progress.written = Math.max(progress.written, settled);
+    return safe;
+  }
+
+  #within(value: unknown): unknown {
+    if (typeof value === "string") return this.text(value);
+    if (typeof value !== "object" || value === null) return value;
+    if ("toJSON" in value && typeof value.toJSON === "function") {
+      const json = value.toJSON();
+      const redacted = this.#within(json);
+      return redacted === json ? value : redacted;
     }
-    return longest;
+    if (Array.isArray(value)) {
+      const items = value.map((item) => this.#within(item));
+      return items.every((item, index) => item === value[index]) ? value : items;
+    }
+    let isChanged = false;
+    const entries = Object.entries(value).map(([key, item]) => {
+      const entry = [this.text(key), this.#within(item)];
+      isChanged ||= entry[0] !== key || entry[1] !== item;
+      return entry;
+    });
+    return isChanged ? Object.fromEntries(entries) : value;
   }
 }

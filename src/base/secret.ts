@@ -1,4 +1,4 @@
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 
 /** A credential. It prints, inspects and serialises as a mask; only `reveal` gives the value. */
 export class Secret {
