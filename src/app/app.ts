@@ -1,17 +1,18 @@
 import { spendReserveIfFull } from "../base/disk-reserve.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { Redactor } from "../base/redactor.ts";
 import type { EventLogOptions } from "../events/event-log.ts";
-import { providerSecrets } from "../models/presets.ts";
 import { openStore } from "../store/store.ts";
+import { VaultContents } from "../vault/contents.ts";
 import { loadConfig } from "./config.ts";
 import type { Config } from "./config-schema.ts";
+import { learnSecrets } from "./known-secrets.ts";
 
 /** One user's Paddock, opened: its settings and its store. */
 export interface App extends EventLogOptions {
   host: Host;
   config: Config;
+  vault: VaultContents;
   /** Tells the user something that belongs to no session. */
   warn(message: string): void;
 }
@@ -38,12 +39,19 @@ async function open<T>(
   warn: App["warn"],
   use: (app: App) => Promise<T>,
 ): Promise<T> {
-  const redactor = new Redactor();
-  const keyVariables = Object.values(config.providers ?? {}).flatMap(({ api_key_env }) => api_key_env ?? []);
-  for (const secret of providerSecrets(host.env, keyVariables)) redactor.add(secret);
   const store = await openStore(host.home);
+  const vault = await VaultContents.read(store, host);
+  const redactor = learnSecrets(host, config, vault);
   try {
-    return await use({ host, config, warn, store, redactor, transcripts: config.transcripts !== false });
+    return await use({
+      host,
+      config,
+      store,
+      vault,
+      redactor,
+      transcripts: config.transcripts !== false,
+      warn: (message) => warn(redactor.text(message)),
+    });
   } catch (thrown) {
     const { kind, message, remedy } = explain(thrown);
     throw new PaddockError(kind, redactor.text(message), redactor.text(remedy), { cause: thrown });

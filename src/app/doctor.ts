@@ -6,7 +6,6 @@ import type { Host } from "../base/host.ts";
 import { formatBytes } from "../base/limits.ts";
 import { privateFolder, removeTree } from "../base/state-files.ts";
 import { count } from "../base/wording.ts";
-import { resolveModel } from "../models/resolve.ts";
 import { loadLayers } from "../policy/load.ts";
 import type { Backend, Mount } from "../sandbox/backend.ts";
 import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
@@ -15,10 +14,14 @@ import { bareSpec, runOnce } from "../sandbox/run-once.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { hostView } from "../sandbox/view/view.ts";
 import { openStore } from "../store/store.ts";
+import { VaultContents } from "../vault/contents.ts";
 import { findGit } from "../workspace/git/repository.ts";
 import { findProject, isWorkable } from "../workspace/project.ts";
 import { requireLinux } from "./app.ts";
 import { loadConfig } from "./config.ts";
+import { examineLimit, examineVault } from "./doctor-checks.ts";
+import { learnSecrets } from "./known-secrets.ts";
+import { openModel } from "./open-model.ts";
 
 export interface Check {
   name: string;
@@ -28,9 +31,11 @@ export interface Check {
   remedy?: string;
   /** The program that was tried. */
   program?: string;
+  /** What holds a limit. */
+  mechanism?: string;
 }
 
-type Finding = Omit<Check, "name">;
+export type Finding = Omit<Check, "name">;
 
 const LITTLE_SPACE_BYTES = 64 * 1024 * 1024;
 
@@ -52,8 +57,11 @@ async function check(
 /** Tries each thing that a run needs, for real. No request leaves the machine. */
 export async function examine(host: Host): Promise<Check[]> {
   const root = guardedRoot(host);
+  let vault = VaultContents.EMPTY;
   const store = await check("store", "failed", async () => {
-    await (await openStore(host.home)).destroy();
+    const opened = await openStore(host.home);
+    vault = await VaultContents.read(opened, host);
+    await opened.destroy();
     const free = freeBytes(host.home);
     if (free >= LITTLE_SPACE_BYTES) return ok(host.home);
     const remedy = "Free some space, or drop staged work with `paddock discard`.";
@@ -68,7 +76,12 @@ export async function examine(host: Host): Promise<Check[]> {
       await check("staging", "warning", () =>
         withScratch(host, (scratch) => tryOverlay(bubblewrap(host, root), scratch)),
       ),
+      await check("memory", "warning", () => examineLimit(bubblewrap(host, root), "memory_mb", host)),
+      await check("processes", "warning", () => examineLimit(bubblewrap(host, root), "processes", host)),
     );
+  }
+  if (store.status !== "failed") {
+    checks.push(await check("vault", "warning", async () => examineVault(vault, host, root)));
   }
   checks.push(await check("git", "warning", async () => examineGit(host, root)));
   checks.push(
@@ -84,11 +97,14 @@ export async function examine(host: Host): Promise<Check[]> {
   const config = await check("config", "failed", async () => {
     return ok(Object.keys(await loadConfig(host)).length === 0 ? "the defaults" : "config.yaml is valid");
   });
-  if (config.status !== "ok") return [...checks, config];
-  const model = await check("model", "warning", async () =>
-    ok((await resolveModel(undefined, await loadConfig(host), host)).name),
-  );
-  return [...checks, config, model];
+  checks.push(config);
+  const settings = config.status === "ok" ? await loadConfig(host) : {};
+  const redactor = learnSecrets(host, settings, vault);
+  if (config.status === "ok") {
+    const parts = { host, config: settings, vault, redactor };
+    checks.push(await check("model", "warning", async () => ok((await openModel(parts, undefined)).name)));
+  }
+  return redactor.value(checks);
 }
 
 /** `doctor` also runs in folders such as `/`, which no agent can have written to. */

@@ -1,22 +1,47 @@
 import type { Agent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
+import { listSome } from "../base/wording.ts";
 import type { App } from "./app.ts";
+import { secretsInVariable } from "./known-secrets.ts";
 
-/** The variables that the agent file and `--env` add to a sandbox. */
+/** A generated token, which no command, host name or word of the log is. */
+const TOKEN = /^(?=.*\d)[\w+/=-]{16,}$/;
+
+/** The variables that the agent file, its secrets and `--env` add to a sandbox. The redactor learns of them. */
 export async function sandboxVariables(app: App, flags: readonly string[], agent?: Agent) {
-  const env = {
-    ...agent?.definition.env,
-    ...Object.fromEntries(flags.map((flag) => variableOf(app, flag))),
-  };
-  for (const [name, value] of Object.entries(env)) {
-    if (app.redactor.text(value) === value) continue;
-    throw new PaddockError(
-      "refused",
-      `${name} holds a provider's key, and none may enter a sandbox.`,
-      "Leave it out.",
-    );
+  const own = agent?.definition.env ?? {};
+  const given = Object.fromEntries(flags.map((flag) => variableOf(app, flag)));
+  const granted = agent ? grantedSecrets(app, agent) : {};
+  const env: Record<string, string> = { ...own, ...granted, ...given };
+  if (Object.keys(env).length > 0) {
+    const { refuseKeys } = await import("./barred-variables.ts");
+    refuseKeys(app, env, Object.keys(granted));
+  }
+
+  // A file without standing could otherwise blank whatever it liked out of the log and the audit trail.
+  const ownSecrets = secretsIn(own).filter((secret) => agent?.standing || TOKEN.test(secret.reveal()));
+  for (const secret of [...ownSecrets, ...secretsIn(given)]) app.redactor.add(secret);
+  const { problem } = app.vault;
+  if (problem) {
+    app.warn(`${problem.message} This run goes on, but cannot redact what it cannot read. ${problem.remedy}`);
   }
   return env;
+}
+
+function secretsIn(env: Record<string, string>) {
+  return Object.entries(env).flatMap(([name, value]) => secretsInVariable(name, value));
+}
+
+function grantedSecrets({ vault }: App, agent: Agent): Record<string, string> {
+  const names = agent.definition.secrets ?? [];
+  if (names.length > 0 && !agent.standing) {
+    throw new PaddockError(
+      "refused",
+      `${agent.file} asks for ${listSome(names)} from the vault, and the project is not trusted.`,
+      "Run `paddock trust` to see what the project's files would grant, and to allow it.",
+    );
+  }
+  return Object.fromEntries(names.map((name) => [name, vault.require(name).reveal()]));
 }
 
 function variableOf({ host }: App, flag: string): [string, string] {

@@ -1,4 +1,5 @@
 import { CommanderError } from "commander";
+import { redactorFor } from "../app/known-secrets.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { describeHost } from "../base/host.ts";
 import { failureFields } from "../events/failure.ts";
@@ -44,15 +45,17 @@ function currentFolder(): string {
 async function main(args: string[]): Promise<void> {
   const stop = new AbortController();
   const { signal } = stop;
-  const terminal = new Terminal(process.env, () => stop.abort());
+  const redactor = redactorFor(process.env);
+  const terminal = new Terminal(process.env, () => stop.abort(), redactor);
   stopOnSignals(stop);
   const [commandName] = args;
 
   function fail(thrown: unknown): void {
     const error = asProblem(thrown, commandName);
+    const failure = redactor.value(failureFields(error));
     terminal.problem(error);
     if (process.env.PADDOCK_DEBUG) {
-      terminal.err.line(String((error.cause as Error | undefined)?.stack ?? error.stack));
+      terminal.err.line(redactor.text(String((error.cause as Error | undefined)?.stack ?? error.stack)));
     }
     if (commandName === "run" && args.includes("--json")) {
       terminal.out.json({
@@ -61,11 +64,11 @@ async function main(args: string[]): Promise<void> {
         text: "",
         outputs: {},
         usage: NO_USAGE,
-        ...failureFields(error),
+        ...failure,
       });
     }
     const owesJson = commandName !== "exec" && args.includes("--json") && !terminal.out.hasPrinted;
-    if (owesJson) terminal.out.json({ error: failureFields(error).error });
+    if (owesJson) terminal.out.json({ error: failure.error });
     process.exitCode = (commandName === "exec" ? EXEC_EXIT_CODES : EXIT_CODES)[error.kind];
   }
   process.on("uncaughtException", (error) => {

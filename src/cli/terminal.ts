@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { printable, printableJson, printableLine } from "../base/control-characters.ts";
 import type { Environment } from "../base/host.ts";
+import type { Redactor } from "../base/redactor.ts";
 
 const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Style = keyof typeof STYLE_CODES;
@@ -126,7 +127,11 @@ export class Terminal {
   readonly err: Output;
 
   /** `onClosed` is called when a reader has gone away, as `| head` does. */
-  constructor(env: Environment, onClosed: () => void) {
+  constructor(
+    env: Environment,
+    onClosed: () => void,
+    private readonly redactor: Redactor,
+  ) {
     this.out = new Output("stdout", env, onClosed);
     this.err = new Output("stderr", env, onClosed);
   }
@@ -141,11 +146,11 @@ export class Terminal {
   }
 
   warn(message: string): void {
-    this.#aside(styled("yellow", "warning: "), message);
+    this.#aside(styled("yellow", "warning: "), this.redactor.text(message));
   }
 
   problem({ message, remedy }: { message: string; remedy: string }): void {
-    this.#aside(styled("red", "paddock: "), message, "\n", remedy);
+    this.#aside(styled("red", "paddock: "), this.redactor.text(`${message}\n${remedy}`));
   }
 
   #aside(...spans: Span[]): void {

@@ -1,6 +1,5 @@
-import { Redactor } from "../base/redactor.ts";
 import { ModelFailure, NotAnApi, type Recovery, SignInFailed } from "./failures.ts";
-import type { Provider } from "./provider.ts";
+import { keyPlace, type Provider } from "./provider.ts";
 import { type Symptoms, symptomsOf } from "./symptoms.ts";
 
 /** The call that failed. */
@@ -111,13 +110,13 @@ function accountFault(symptoms: Symptoms, { model, provider, credentials }: Subj
     return {
       recovery: "none",
       cause: `${who(provider)} wants an API key`,
-      remedy: `Name the variable that holds it as providers.${provider.name}.api_key_env in config.yaml.`,
+      remedy: `Name the variable that holds it as providers.${provider.name}.api_key_env in config.yaml, or a secret in the vault as api_key_secret.`,
     };
   }
   return {
     recovery: "none",
     cause: `${who(provider)} rejected the ${credentials ? "credentials" : "API key"}`,
-    remedy: `Check ${credentials ?? provider.keyVariable}, and that the account may use ${model}.`,
+    remedy: `Check ${credentials ?? keyPlace(provider)}, and that the account may use ${model}.`,
   };
 }
 
@@ -165,10 +164,8 @@ function mentions({ evidence }: Symptoms, patterns: readonly RegExp[]): boolean 
   return patterns.some((pattern) => pattern.test(evidence));
 }
 
-function quote({ status, said }: Symptoms, { key }: Provider): string {
+function quote({ status, said }: Symptoms, { redactor }: Provider): string {
   // Before the cut, which could leave part of a key that no later redaction would know.
-  const redactor = new Redactor();
-  if (key) redactor.add(key);
   const words = redactor.text(said).replace(/\s+/g, " ").slice(0, QUOTE_LENGTH_MAX);
   return status === undefined ? words : `${status}: ${words}`;
 }

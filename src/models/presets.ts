@@ -85,12 +85,16 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
   ["vertex", { api: "vertex", keyVariables: ["GOOGLE_VERTEX_API_KEY"], vendor: "google" }],
 ]);
 
-const CLOUD_SECRET_VARIABLES = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+/** The variables that hold a built-in provider's credential. */
+export const PROVIDER_VARIABLES = [
+  ...[...PRESETS.values()].flatMap(({ keyVariables }) => keyVariables),
+  "AWS_SECRET_ACCESS_KEY",
+  "AWS_SESSION_TOKEN",
+];
 
 /** Every provider credential in the environment, whether or not this run uses it. */
 export function providerSecrets(env: Environment, configuredVariables: readonly string[]): Secret[] {
-  const names = [...PRESETS.values()].flatMap(({ keyVariables }) => keyVariables);
-  return [...names, ...CLOUD_SECRET_VARIABLES, ...configuredVariables].flatMap((name) => {
+  return [...PROVIDER_VARIABLES, ...configuredVariables].flatMap((name) => {
     const value = env[name]?.trim();
     return value ? [new Secret(value)] : [];
   });

@@ -1,10 +1,18 @@
 import { PaddockError } from "../base/errors.ts";
 import type { Environment, Host } from "../base/host.ts";
+import { Redactor } from "../base/redactor.ts";
 import { Secret } from "../base/secret.ts";
 import { suggest } from "../base/wording.ts";
 import type { ApiName } from "./apis/api.ts";
 import { PRESETS, type Preset } from "./presets.ts";
 import type { ModelSettings, ProviderSettings } from "./settings.ts";
+
+/** What providers need of the user's secrets. */
+export interface Keyring {
+  /** A secret from the vault. Throws if it cannot be had. */
+  secret(name: string): Secret;
+  redactor: Redactor;
+}
 
 /** Where a model is and how to be let in. */
 export interface Provider {
@@ -16,6 +24,8 @@ export interface Provider {
   key: Secret | undefined;
   /** The variable that the key came from, or should come from. */
   keyVariable: string | undefined;
+  /** Is told of each credential that turns up at run time. */
+  redactor: Redactor;
   /** The user named this server, so it may well need no key. */
   isOwnServer: boolean;
   /** Whose service this is, by its id in the price list. Only then may it have that vendor's credentials. */
@@ -26,7 +36,12 @@ export interface Provider {
 /** The APIs whose address follows from a region. */
 const REGIONAL_APIS: readonly ApiName[] = ["bedrock", "vertex"];
 
-export function findProvider(name: string, settings: ModelSettings, { env }: Host): Provider {
+export function findProvider(
+  name: string,
+  settings: ModelSettings,
+  { env }: Host,
+  keyring?: Keyring,
+): Provider {
   const configured = new Map(Object.entries(settings.providers ?? {}));
   if (!configured.has(name) && !PRESETS.has(name)) {
     const known = [...configured.keys(), ...PRESETS.keys()];
@@ -39,12 +54,14 @@ export function findProvider(name: string, settings: ModelSettings, { env }: Hos
     name,
     api: own.api ?? preset?.api ?? "openai-chat",
     ...findAddress(name, own, preset, env),
-    ...findKey(own, preset, env),
-    isOwnServer: own.base_url !== undefined && own.api_key_env === undefined,
+    ...(own.api_key_secret ? keyFromVault(own.api_key_secret, keyring) : findKey(own, preset, env)),
+    redactor: keyring?.redactor ?? new Redactor(),
+    isOwnServer: own.base_url !== undefined && !own.api_key_env && !own.api_key_secret,
     vendor: preset?.vendor,
     settings: own,
   };
   checkAddress(provider);
+  if (provider.key) provider.redactor.add(provider.key);
   return provider;
 }
 
@@ -84,12 +101,24 @@ function findKey(own: ProviderSettings, preset: Preset | undefined, env: Environ
   const variables = own.api_key_env ? [own.api_key_env] : (preset?.keyVariables ?? []);
   const keyVariable = firstSet(variables, env);
   if (keyVariable === undefined) return { key: undefined, keyVariable: variables[0] };
-  const key = env[keyVariable]?.trim() ?? "";
-  if (/[^!-~]/.test(key)) {
-    const message = `${keyVariable} holds spaces or other characters that no key has.`;
-    throw new PaddockError("usage", message, "Set it again.");
-  }
-  return { key: new Secret(key), keyVariable };
+  return { key: asKey(env[keyVariable] ?? "", keyVariable, "Set it again."), keyVariable };
+}
+
+function keyFromVault(name: string, keyring: Keyring | undefined) {
+  const remedy = `Set it again with \`paddock secrets set ${name}\`.`;
+  const key = keyring && asKey(keyring.secret(name).reveal(), `The secret ${name}`, remedy);
+  return { key, keyVariable: undefined };
+}
+
+function asKey(text: string, holder: string, remedy: string): Secret {
+  if (/^[!-~]+$/.test(text.trim())) return new Secret(text.trim());
+  throw new PaddockError("usage", `${holder} holds spaces or other characters that no key has.`, remedy);
+}
+
+/** What to check when a key is rejected. */
+export function keyPlace({ settings, keyVariable }: Provider): string | undefined {
+  const name = settings.api_key_secret;
+  return name ? `the secret ${name} (\`paddock secrets set ${name}\` replaces it)` : keyVariable;
 }
 
 function firstSet(variables: readonly string[], env: Environment): string | undefined {
@@ -103,7 +132,7 @@ function withoutEndSlash(url: string | undefined): string | undefined {
 export function missingKey(provider: Provider, alternative = ""): PaddockError {
   const remedy = provider.keyVariable
     ? `Set ${provider.keyVariable} in the environment${alternative}.`
-    : `Set providers.${provider.name}.api_key_env in config.yaml${alternative}.`;
+    : `Set providers.${provider.name}.api_key_env or api_key_secret in config.yaml${alternative}.`;
   return new PaddockError("usage", `There is no API key for the provider "${provider.name}".`, remedy);
 }
 

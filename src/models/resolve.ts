@@ -5,7 +5,7 @@ import { loadApi } from "./apis/load.ts";
 import { lookUpFacts } from "./facts.ts";
 import { type Model, type ModelFacts, REPLAY_PREFIX } from "./model.ts";
 import { modelNames } from "./names.ts";
-import { findProvider } from "./provider.ts";
+import { findProvider, type Keyring } from "./provider.ts";
 import { sendTo } from "./send.ts";
 import type { ModelSettings } from "./settings.ts";
 
@@ -14,6 +14,7 @@ export async function resolveModel(
   requested: string | undefined,
   settings: ModelSettings,
   host: Host,
+  keyring?: Keyring,
 ): Promise<Model> {
   const names = modelNames(requested, settings, host);
   const name = names.at(-1) as string;
@@ -32,7 +33,7 @@ export async function resolveModel(
       `Name it as PROVIDER/MODEL, such as openai/gpt-5.5.${hint}`,
     );
   }
-  const provider = findProvider(providerName, settings, host);
+  const provider = findProvider(providerName, settings, host, keyring);
   const overrides = settings.models?.[name] ?? {};
   const api = await loadApi(provider.api);
   const connection = await api.connect(provider, modelId, host);

@@ -9,7 +9,7 @@ const baseUrl = z
     message: "must be an http or https URL, such as http://127.0.0.1:11434/v1",
     abort: true,
   })
-  .refine((url) => !new URL(url).username, "must not hold a password; use api_key_env");
+  .refine((url) => !new URL(url).username, "must not hold a password; use api_key_env or api_key_secret");
 
 const price = z.number().nonnegative().optional();
 const cloudName = z
@@ -21,13 +21,14 @@ const provider = section({
   api: z.enum(API_NAMES).optional(),
   base_url: baseUrl.optional(),
   api_key_env: variableName.optional(),
-  api_key_secret: z
-    .custom<never>(() => false, "needs the vault, which this version lacks; use api_key_env")
-    .optional(),
+  api_key_secret: variableName.optional(),
   /** Bedrock's region, or Vertex's location. */
   region: cloudName,
   /** Vertex's project. */
   project: cloudName,
+}).refine(({ api_key_env, api_key_secret }) => !(api_key_env && api_key_secret), {
+  path: ["api_key_secret"],
+  message: "cannot be used with api_key_env; keep one",
 });
 
 const model = section({

@@ -13,6 +13,10 @@ test("doctor says what works, and sends no request", async () => {
     store: "ok",
     sandbox: "ok",
     staging: "ok",
+    // What holds these depends on the machine. test/guarantees/resources.test.ts checks the claim.
+    memory: expect.stringMatching(/ok|warning/),
+    processes: expect.stringMatching(/ok|warning/),
+    vault: "ok",
     git: "ok",
     policy: "ok",
     config: "ok",

@@ -1,16 +1,14 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { Secret } from "../../src/base/secret.ts";
 import { expectProblem } from "../support/expectations.ts";
-import { call, calls, DONE, says } from "../support/scripted-model.ts";
-import { FAKE_KEY, World } from "../support/world.ts";
+import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
+import { newKey, storedBytes, storeSecrets } from "../support/vault.ts";
+import { FAKE_KEY, World, writeFiles } from "../support/world.ts";
 
-function storedBytes(world) {
-  const files = readdirSync(world.home).filter((name) => name.startsWith("paddock.db"));
-  return files.map((name) => readFileSync(join(world.home, name), "latin1")).join("");
-}
+const TOKEN = "npm_VaultValue/0123456789+abcdefXYZ";
 
 test("a Secret cannot be printed, inspected or serialised", () => {
   const secret = new Secret("hunter2-hunter2");
@@ -39,11 +37,143 @@ test("a provider's key reaches no log, terminal, recording or later request, eve
   }
 });
 
+test("a granted secret is usable inside, and neither it nor a run's own reaches a sink", async () => {
+  const world = new World({ "other.txt": "not-granted-0123" });
+  await storeSecrets(world, { NPM_TOKEN: TOKEN, OTHER: "not-granted-0123" });
+  writeFiles(world.home, {
+    "agents/default.yaml":
+      "secrets: [NPM_TOKEN]\nenv: { DB: 'postgres://app:agents-password@db.example.com' }",
+  });
+  const spellings = [
+    'echo "$NPM_TOKEN" | wc -c; echo "$NPM_TOKEN $DB $RUN_TOKEN $MODE [$OTHER]"; cat other.txt; echo',
+    'printf "me:%s" "$NPM_TOKEN" | base64 -w 12',
+    "node -p 'encodeURIComponent(process.env.NPM_TOKEN)'",
+  ];
+  const flags = [
+    "--env",
+    "RUN_TOKEN=this-run-only-0123",
+    "--env",
+    "MODE=plain-setting",
+    "--record",
+    "../run.json",
+  ];
+  const script = [
+    runs(spellings.join("; ")),
+    runs('for i in $(seq 2000); do printf %s "$NPM_TOKEN"; done'),
+    says(`It is ${TOKEN}.`),
+  ];
+  const run = await world.turn(script, flags);
+
+  expect(run.outputs[0].split("\n").slice(0, 3)).toEqual([
+    String(TOKEN.length + 1),
+    "[redacted] postgres://app:[redacted]@db.example.com [redacted] plain-setting []",
+    "[redacted]",
+  ]);
+  expect(run.outputs[0]).toMatch(/\nbWU6\[redacted\]=*\n\[redacted\]\n/);
+  expect(run.outputs[1]).toMatch(/^(\[redacted\])+.{0,7}\n\[.* cut\]\n.{0,7}(\[redacted\])+\n/);
+  for (const sink of [
+    run.stdout + run.stderr,
+    storedBytes(world),
+    world.read("../run.json"),
+    run.model.everything(),
+  ]) {
+    expect(sink).toContain("[redacted]");
+    expect(sink).not.toMatch(/VaultValue|abcdefXYZ|agents-password|this-run-only|not-granted/);
+  }
+});
+
+test("an agent without standing gets no secret, and cannot blank words out of the log", async () => {
+  const world = new World({
+    ".paddock/agents/asks.yaml": "secrets: [NPM_TOKEN]",
+    ".paddock/agents/hides.yaml":
+      "env: { A_SECRET: tool_call, B_SECRET: echo hidden, C_TOKEN: abcdefgh01234567 }",
+  });
+  await storeSecrets(world, { NPM_TOKEN: TOKEN });
+  const refused = await world.turn([DONE], ["--agent", "asks"]);
+  expectProblem(refused, 3, "asks for NPM_TOKEN", "paddock trust");
+  expect(refused.model.requests).toEqual([]);
+
+  const run = await world.turn([runs("echo hidden $C_TOKEN"), DONE], ["--agent", "hides"]);
+  expect(run.ofType("tool_call")[0].summary).toBe("echo hidden $C_TOKEN");
+  expect(run.outputs[0]).toContain("hidden [redacted]");
+});
+
+test("no provider key or master key is in a sandbox's environment, arguments, files or /proc", async () => {
+  const world = new World();
+  world.env.PADDOCK_HOME = world.home = world.path("state");
+  await storeSecrets(world, { MODEL_KEY: "vault-model-key-0123", NPM_TOKEN: TOKEN });
+  const masterKey = readFileSync(join(world.home, "master.key"), "utf8").trim();
+  writeFiles(world.home, { "agents/default.yaml": "secrets: [NPM_TOKEN]" });
+  // Into a file, since what the model is shown would be redacted.
+  const look = "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline state/* ~/.paddock/* > seen; env >> seen";
+  const model = await world.useModel([runs(look), DONE]);
+  world.configure({ providers: { fake: { base_url: model.baseUrl, api_key_secret: "MODEL_KEY" } } });
+  await world.run(["--in-place", "Go."], {
+    env: { PADDOCK_MASTER_KEY: masterKey, OPENAI_API_KEY: FAKE_KEY },
+  });
+
+  expect(model.requests[0].headers.authorization).toBe("Bearer vault-model-key-0123");
+  expect(world.read("seen")).toContain(TOKEN);
+  for (const key of ["vault-model-key-0123", masterKey, FAKE_KEY])
+    expect(world.read("seen")).not.toContain(key);
+});
+
+test("a provider's key or the master key is refused as a variable, by any name", async () => {
+  const world = new World();
+  const masterKey = newKey();
+  const google = JSON.stringify({ type: "authorized_user", refresh_token: "google-refresh-0123" });
+  writeFiles(world.userHome, { ".config/gcloud/application_default_credentials.json": google });
+  writeFiles(world.home, { "master.key": masterKey });
+  const secrets = {
+    MODEL_KEY: "vault-model-key-0123",
+    COPY: "Bearer vault-model-key-0123",
+    SPARE: masterKey,
+  };
+  await storeSecrets(world, { ...secrets, OPENAI_API_KEY: "unused-0123" });
+  world.configure({ model: "fake/coder", providers: { fake: { api_key_secret: "MODEL_KEY" } } });
+  for (const name of [...Object.keys(secrets), "OPENAI_API_KEY"]) {
+    writeFiles(world.home, { "agents/default.yaml": `secrets: [${name}]` });
+    expectProblem(await world.run(), 3, `${name} holds a ${name === "SPARE" ? "master" : "provider's"} key`);
+  }
+  for (const value of [Buffer.from(masterKey, "base64").toString("hex"), google]) {
+    expectProblem(await world.sh("touch ran", ["--env", `X=${value}`]), 125, "none may enter a sandbox");
+  }
+  expect(world.has("ran")).toBe(false);
+});
+
+test("a master key's file that a sandbox could read refuses the run", async () => {
+  const key = newKey();
+  const world = new World({ "notes/m": key, "../data/m": key, "../apart/m": key }, { staging: "copy" });
+  world.setPolicy({ files: { mount: [world.path("../data")] } });
+  const read = (file, ...flags) =>
+    world.sh(`cat ${world.path(file)}; echo ran`, flags, { env: { PADDOCK_MASTER_KEY_FILE: file } });
+  for (const run of [await read("notes/m"), await read("notes/m", "--staged"), await read("../data/m")]) {
+    expectProblem(run, 125, "could be read in the sandbox");
+    expect(run.stdout).toBe("");
+  }
+  expect((await read("../apart/m")).stdout).toBe("ran\n");
+});
+
+test("errors, stack traces and doctor are redacted", async () => {
+  const world = new World();
+  await storeSecrets(world, { NAME: "vault-value-0123" });
+  world.configure({ model: "vault-value-0123" });
+  const env = { PADDOCK_DEBUG: "1", OPENAI_API_KEY: FAKE_KEY };
+  for (const args of [["run", "--json", "Go."], ["run", "--json", `--key=${FAKE_KEY}`], ["doctor"]]) {
+    const { stdout, stderr } = await world.paddock(args, { env });
+    if (args[0] === "run") expect(stderr).toMatch(/^\s+at /m);
+    expect(stdout + stderr).not.toMatch(/vault-value|sk-fake/);
+    expect(stdout).toContain("[redacted]");
+  }
+});
+
 test("state is readable by its owner only", async () => {
   const world = new World();
+  await world.paddock(["secrets", "set", "NPM_TOKEN"], { stdin: TOKEN });
   await world.stage("echo a > a.txt");
-  expect(statSync(world.home).mode & 0o077).toBe(0);
-  expect(statSync(join(world.home, "paddock.db")).mode & 0o077).toBe(0);
+  const names = readdirSync(world.home);
+  expect(names).toEqual(expect.arrayContaining(["master.key", "paddock.db", "projects"]));
+  expect([".", ...names].filter((name) => lstatSync(join(world.home, name)).mode & 0o077)).toEqual([]);
 });
 
 test("with transcripts off no conversation text is kept, and the changes still are", async () => {

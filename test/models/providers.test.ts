@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { lookUpFacts } from "../../src/models/facts.ts";
 import { PRESETS } from "../../src/models/presets.ts";
 import { findProvider } from "../../src/models/provider.ts";
+import { storeSecrets } from "../support/vault.ts";
 import { wireServer } from "../support/wire/server.ts";
 import { FAKE_KEY, World } from "../support/world.ts";
 import { expectProblem, googleCredentials, TARGETS, worldWith } from "./targets.ts";
@@ -59,6 +60,35 @@ test("a local server that wants a key after all is given the one in api_key_env"
     undefined,
     `Bearer ${FAKE_KEY}`,
   ]);
+});
+
+test("a key from the vault is sent, and each fault in it names the secret", async () => {
+  const { wire } = TARGETS["openai-chat"];
+  const world = new World();
+  const server = await wireServer(wire, [wire.errors.wrongKey]);
+  const local = { base_url: `${server.origin}/v1`, api_key_secret: "WORK" };
+  world.configure({ model: "local/coder", providers: { local } });
+  const run = () => world.paddock(["run", "Hello."]);
+  const remedy = "paddock secrets set WORK";
+  expectProblem(await run(), { code: 2, cause: "no secret named WORK", remedy });
+  await storeSecrets(world, { WORK: "two words" });
+  expectProblem(await run(), { code: 2, cause: "The secret WORK holds spaces", remedy });
+  await storeSecrets(world, { WORK: FAKE_KEY });
+  expectProblem(await run(), { cause: "rejected the API key", remedy });
+  expect(server.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${FAKE_KEY}`]);
+
+  world.configure({ providers: { local: { ...local, api_key_env: "FAKE_KEY" } } });
+  expectProblem(await run(), {
+    code: 2,
+    cause: "api_key_secret.*cannot be used with api_key_env",
+    remedy: "Correct",
+  });
+});
+
+test("a token that Google's credentials yield is redacted", async () => {
+  const { world } = await worldWith(TARGETS["vertex with Claude"], [{ text: `It is ${FAKE_KEY}.` }]);
+
+  expect((await world.run()).result.text).toBe("It is [redacted].");
 });
 
 test("an alias leads to its model, through other aliases", async () => {

@@ -26,8 +26,8 @@ function found(pattern: RegExp, text: string, position: number): string | undefi
   return pattern.exec(text)?.[0];
 }
 
-/** `isWithin`: a secret has begun before this position, so a line break may be passed over. */
-export function readingsAt(text: string, position: number, isWithin: boolean): Reading[] {
+/** With `mayBreak`, a line break can also stand for nothing. */
+export function readingsAt(text: string, position: number, mayBreak: boolean): Reading[] {
   if (text[position] === "+") return [{ meaning: " ", length: 1 }];
   const readings: Reading[] = [];
   const json = found(JSON_ESCAPE, text, position);
@@ -35,7 +35,7 @@ export function readingsAt(text: string, position: number, isWithin: boolean): R
   const url = found(URL_ESCAPE, text, position);
   if (url)
     readings.push({ meaning: String(Buffer.from(url.replaceAll("%", ""), "hex")), length: url.length });
-  const lineBreak = isWithin && found(LINE_BREAK, text, position);
+  const lineBreak = mayBreak && found(LINE_BREAK, text, position);
   if (lineBreak) readings.push({ meaning: "", length: lineBreak.length });
   return readings;
 }
@@ -44,7 +44,7 @@ export function isCutAt(text: string, position: number): boolean {
   return found(CUT_NOTE, text, position) !== undefined;
 }
 
-/** Whether text that has yet to arrive could change what is read here. */
+/** Whether text that has yet to arrive could change what is read here. `isWithin`: a secret has begun. */
 export function isOpenAt(text: string, position: number, isWithin: boolean): boolean {
   const patterns = isWithin ? [OPEN_ESCAPE, OPEN_BREAK, OPEN_NOTE] : [OPEN_ESCAPE];
   return patterns.some((pattern) => found(pattern, text, position) !== undefined);

@@ -38,42 +38,55 @@ export interface Match {
   isOpen: boolean;
 }
 
+interface Path {
+  from: Trie;
+  at: number;
+  afterBreak: boolean;
+}
+
 /** Follows every way of reading the text from `start`. */
 export function matchAt(root: Trie, text: string, start: number): Match {
   const match = { end: start, isOpen: false };
-  const paths = [{ from: root, at: start, afterBreak: false }];
-  // A run of backslashes can be read in very many ways that meet again.
-  let tried: Map<Trie, Set<number>> | undefined;
+  const paths: Path[] = [{ from: root, at: start, afterBreak: false }];
+  let visits: Visits | undefined;
 
   for (const { from, at, afterBreak } of paths) {
     let trie: Trie | undefined = from;
     for (let position = at; trie; position++) {
       if (trie.isComplete) match.end = Math.max(match.end, position);
       const character = text[position];
+      if (trie.branches.size === 0) break;
       if (character === undefined) {
-        match.isOpen ||= trie.branches.size > 0;
+        match.isOpen = true;
         break;
       }
-      if (SPECIAL.includes(character) && trie.branches.size > 0) {
-        const isWithin = trie.depth > 0;
-        match.isOpen ||= isOpenAt(text, position, isWithin);
-        if (trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position)) {
-          match.end = Math.max(match.end, position);
-        }
-        for (const { meaning, length } of readingsAt(text, position, isWithin)) {
+      if (SPECIAL.includes(character)) {
+        // Line breaks are passed over once in a row, or a stream of them would be held without end.
+        const mayBreak = trie.depth > 0 && !(afterBreak && position === at);
+        if (paths.length > 1) visits ??= new Visits();
+        if (visits?.repeats(trie, mayBreak ? position : -position)) break;
+        match.isOpen ||= isOpenAt(text, position, trie.depth > 0);
+        const isFragment = trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position);
+        if (isFragment) match.end = Math.max(match.end, position);
+        for (const { meaning, length } of readingsAt(text, position, mayBreak)) {
           const next = trie.follow(meaning);
-          // Line breaks are passed over once in a row, or a stream of them would be held without end.
-          const isBreak = meaning === "";
-          if (!next || (isBreak && afterBreak && position === at)) continue;
-          tried ??= new Map();
-          const positions = tried.get(next) ?? new Set();
-          const after = position + length;
-          if (!positions.has(after)) paths.push({ from: next, at: after, afterBreak: isBreak });
-          tried.set(next, positions.add(after));
+          if (next) paths.push({ from: next, at: position + length, afterBreak: meaning === "" });
         }
       }
       trie = trie.branches.get(character);
     }
   }
   return match;
+}
+
+/** A run of backslashes can be read in very many ways that meet again. */
+class Visits {
+  readonly #places = new Map<Trie, Set<number>>();
+
+  repeats(trie: Trie, place: number): boolean {
+    const places = this.#places.get(trie) ?? new Set();
+    if (places.has(place)) return true;
+    this.#places.set(trie, places.add(place));
+    return false;
+  }
 }

@@ -15,7 +15,7 @@ const MARKS: Record<Check["status"], Span> = {
   warning: styled("yellow", "!"),
   failed: styled("red", "✗"),
 };
-const NAME_WIDTH = 9;
+const NAME_WIDTH = 10;
 
 export async function doctor(context: CommandContext, flags: DoctorFlags): Promise<number> {
   const { host, terminal } = context;

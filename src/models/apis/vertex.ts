@@ -2,6 +2,7 @@ import { createVertex } from "@ai-sdk/google-vertex";
 import { createVertexAnthropic } from "@ai-sdk/google-vertex/anthropic";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { Secret } from "../../base/secret.ts";
 import { SignInFailed } from "../failures.ts";
 import { httpFetch } from "../http-fetch.ts";
 import { keyOrPlaceholder, type Provider } from "../provider.ts";
@@ -50,6 +51,8 @@ function connectWithFile(provider: Provider, family: Family, modelId: string, ho
     apiKey: "",
     fetch: ((input, init) => {
       requestsSent++;
+      const token = new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, "");
+      if (token) provider.redactor.add(new Secret(token));
       return httpFetch(input, init);
     }) satisfies typeof httpFetch,
   };

@@ -1,12 +1,16 @@
 import type { Host } from "../../base/host.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Backend } from "../backend.ts";
+import { hidingMasterKeys } from "./hidden-keys.ts";
 
 /** The back end under the policy's memory and process limits, with what its user should know about them. */
 export async function confine(
-  backend: Backend,
-  _resources: Policy["resources"],
-  _host: Host,
+  bare: Backend,
+  resources: Policy["resources"],
+  host: Host,
 ): Promise<{ backend: Backend; warnings: string[] }> {
-  return { backend, warnings: [] };
+  const backend = hidingMasterKeys(bare, host);
+  if (!resources.memory_mb && !resources.processes) return { backend, warnings: [] };
+  const { limited } = await import("./limited.ts");
+  return limited(backend, resources, host);
 }

@@ -1,0 +1,35 @@
+import { PaddockError } from "../base/errors.ts";
+import { googleSecrets } from "../models/apis/google-credentials.ts";
+import { PROVIDER_VARIABLES, providerSecrets } from "../models/presets.ts";
+import { masterKeySecrets } from "../vault/master-key.ts";
+import type { App } from "./app.ts";
+import { configuredKeys, redactorOf } from "./known-secrets.ts";
+
+const PROVIDER_KEY = "a provider's key";
+
+/** Refuses a provider's key or the master key, under any name and in any spelling that can be redacted. */
+export function refuseKeys(app: App, env: Record<string, string>, granted: readonly string[]): void {
+  const { host, config, vault } = app;
+  const variables = configuredKeys(config, "api_key_env");
+  const keyNames = [...PROVIDER_VARIABLES, ...variables, ...configuredKeys(config, "api_key_secret")];
+  const grantedKey = granted.find((name) => keyNames.includes(name));
+  if (grantedKey) throw refusal(grantedKey, PROVIDER_KEY);
+
+  const barred = {
+    [PROVIDER_KEY]: redactorOf([
+      ...providerSecrets(host.env, variables),
+      ...keyNames.flatMap((name) => vault.find(name) ?? []),
+      ...googleSecrets(host),
+    ]),
+    "a master key": redactorOf([...masterKeySecrets(host), ...vault.keySecrets]),
+  };
+  for (const [name, value] of Object.entries(env)) {
+    for (const [what, redactor] of Object.entries(barred)) {
+      if (redactor.text(value) !== value) throw refusal(name, what);
+    }
+  }
+}
+
+function refusal(name: string, what: string): PaddockError {
+  return new PaddockError("refused", `${name} holds ${what}, and none may enter a sandbox.`, "Leave it out.");
+}

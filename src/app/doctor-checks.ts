@@ -1,0 +1,43 @@
+import { statSync } from "node:fs";
+import type { Host } from "../base/host.ts";
+import { beneath } from "../base/paths.ts";
+import { count } from "../base/wording.ts";
+import type { Backend } from "../sandbox/backend.ts";
+import type { Resource } from "../sandbox/resources/mechanism.ts";
+import { tryLimit } from "../sandbox/resources/trial.ts";
+import type { VaultContents } from "../vault/contents.ts";
+import { keyFiles, keySource } from "../vault/master-key.ts";
+import type { Finding } from "./doctor.ts";
+
+const GET_A_CGROUP =
+  "Run Paddock in a systemd login session, or where it may make cgroups; or limit the container that it runs in.";
+
+export async function examineLimit(backend: Backend, resource: Resource, host: Host): Promise<Finding> {
+  const { mechanism, holds } = await tryLimit(backend, resource, host);
+  const { name, weakness } = mechanism;
+  const setting = `sandbox.${resource}`;
+  if (!holds) {
+    const fault = name === "none" ? weakness : `was passed in a trial, though set by ${name}`;
+    return { status: "warning", mechanism: "none", detail: `${setting} ${fault}.`, remedy: GET_A_CGROUP };
+  }
+  if (!weakness) return { status: "ok", mechanism: name, detail: `${setting} is held by ${name}` };
+  const remedy = name === "rlimit" ? GET_A_CGROUP : "Start the kernel with swapaccount=1.";
+  return { status: "warning", mechanism: name, detail: `By ${name}, ${setting} ${weakness}.`, remedy };
+}
+
+export function examineVault(vault: VaultContents, host: Host, projectRoot: string | undefined): Finding {
+  if (vault.problem) throw vault.problem;
+  for (const file of keyFiles(host).filter((path) => !beneath(host.home, path))) {
+    if (projectRoot && beneath(projectRoot, file)) {
+      const detail = `The master key's file, ${file}, is in the project, so a run is refused.`;
+      return { status: "failed", detail, remedy: "Move it out of the project." };
+    }
+    if (statSync(file).mode & 0o044) {
+      const detail = `Other users may be able to read the master key's file, ${file}.`;
+      return { status: "warning", detail, remedy: "Give it mode 600." };
+    }
+  }
+  const { length } = vault.secrets;
+  const detail = `${count(length, "secret")}, under the master key in ${keySource(host).name}`;
+  return { status: "ok", detail: length === 0 ? "empty" : detail };
+}

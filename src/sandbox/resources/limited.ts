@@ -1,0 +1,79 @@
+import { PaddockError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { Backend } from "../backend.ts";
+import { cgroups } from "./cgroup.ts";
+import { RESOURCE_LIMITS } from "./limits.ts";
+import { type Amounts, type Entry, type Mechanism, MIB, RESOURCES } from "./mechanism.ts";
+import { memoryRlimit, processRlimit } from "./rlimit.ts";
+import { systemdScope } from "./systemd-scope.ts";
+
+type Rules = Policy["resources"];
+
+const GUEST_NEEDS = {
+  memory_mb: RESOURCE_LIMITS.agentMemoryFloorBytes / MIB,
+  processes: RESOURCE_LIMITS.agentProcessesFloor,
+};
+/** The most that the kernel's files take. No machine has more. */
+const KERNEL_MAX = { memory_mb: 2 ** 32, processes: 4 * 1024 * 1024 };
+
+/** Puts a back end under the rules, each by the best mechanism that this host allows. */
+export async function limited(backend: Backend, rules: Rules, host: Host) {
+  const isolated = backend.strength !== "none";
+  const mechanisms = await chooseMechanisms(rules, host, isolated);
+  const warnings = mechanisms.flatMap(({ resources: [resource], weakness }) => {
+    const rule = resource && rules[resource];
+    return rule && weakness ? [`sandbox.${resource} (${rule.source}) ${weakness}.`] : [];
+  });
+
+  const start: Backend["start"] = async (spec, argv, stdio) => {
+    if (argv.some((word) => word.endsWith("/guest.cjs"))) requireRoomForGuest(rules);
+    const entries: Entry[] = [];
+    const leave = () => Promise.all(entries.map((entry) => entry.leave?.()));
+    try {
+      for (const mechanism of mechanisms) entries.push(mechanism.enter());
+      const outside = entries.flatMap((entry) => entry.outside ?? []);
+      const command = [...entries.flatMap((entry) => entry.inside ?? []), ...argv];
+      const started = isolated
+        ? await backend.start({ ...spec, wrapper: [...outside, ...(spec.wrapper ?? [])] }, command, stdio)
+        : await backend.start(spec, [...outside, ...command], stdio);
+      return { ...started, exited: started.exited.finally(leave) };
+    } catch (error) {
+      await leave();
+      throw error;
+    }
+  };
+  return { backend: { ...backend, start }, warnings, mechanisms };
+}
+
+async function chooseMechanisms(rules: Rules, host: Host, isolated: boolean): Promise<Mechanism[]> {
+  const chosen: Mechanism[] = [];
+  const unheld = (): Amounts => {
+    const resources = RESOURCES.filter((name) => !chosen.some(({ resources }) => resources.includes(name)));
+    return Object.fromEntries(
+      resources.flatMap((name) =>
+        rules[name] ? [[name, Math.min(rules[name].value, KERNEL_MAX[name])]] : [],
+      ),
+    );
+  };
+  chosen.push(...cgroups(unheld()));
+  const scope = Object.keys(unheld()).length > 0 && (await systemdScope(unheld(), host));
+  if (scope) chosen.push(scope);
+  const { memory_mb, processes } = unheld();
+  if (memory_mb !== undefined) chosen.push(memoryRlimit(memory_mb));
+  if (processes !== undefined) chosen.push(await processRlimit(processes, isolated));
+  return chosen;
+}
+
+/** With less, the guest would hang or crash with no word of why. */
+function requireRoomForGuest(rules: Rules): void {
+  for (const resource of RESOURCES) {
+    const rule = rules[resource];
+    if (!rule || rule.value >= GUEST_NEEDS[resource]) continue;
+    throw new PaddockError(
+      "refused",
+      `sandbox.${resource} of ${rule.value} (${rule.source}) leaves an agent's sandbox no room to start.`,
+      `Raise it to ${GUEST_NEEDS[resource]} or more.`,
+    );
+  }
+}

@@ -1,0 +1,57 @@
+import { explain, PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { Secret } from "../base/secret.ts";
+import type { Store } from "../store/store.ts";
+import { noSuchSecret, readSealed } from "./entries.ts";
+import { keySpellings } from "./master-key.ts";
+
+/** What the vault held when a command began. If it could not be opened, only a use of it fails. */
+export class VaultContents {
+  static readonly EMPTY = new VaultContents(new Map());
+
+  private constructor(
+    private readonly values: ReadonlyMap<string, Secret | PaddockError>,
+    /** The key that opened it, which during a rotation may not be the one in the key file. */
+    readonly keySecrets: readonly Secret[] = [],
+    /** Why none of it could be opened. */
+    readonly lockedBy?: PaddockError,
+  ) {}
+
+  static async read(store: Store, host: Host): Promise<VaultContents> {
+    try {
+      const sealed = await readSealed(store);
+      if (sealed.length === 0) return VaultContents.EMPTY;
+      const { unlock } = await import("./unlock.ts");
+      const { key, values } = await unlock(store, host, sealed);
+      return new VaultContents(values, keySpellings(key.hex));
+    } catch (error) {
+      return new VaultContents(new Map(), [], explain(error));
+    }
+  }
+
+  get secrets(): Secret[] {
+    return [...this.values.values()].filter((value) => value instanceof Secret);
+  }
+
+  /** Why it could not all be opened. */
+  get problem(): PaddockError | undefined {
+    return this.lockedBy ?? [...this.values.values()].find((value) => value instanceof PaddockError);
+  }
+
+  find(name: string): Secret | undefined {
+    const value = this.values.get(name);
+    return value instanceof Secret ? value : undefined;
+  }
+
+  require(name: string): Secret {
+    if (this.lockedBy) {
+      const { kind, message, remedy } = this.lockedBy;
+      throw new PaddockError(kind, `The secret ${name} cannot be read. ${message}`, remedy);
+    }
+    const value = this.values.get(name);
+    if (value instanceof Secret) return value;
+    throw (
+      value ?? noSuchSecret(name, [...this.values.keys()], `Store it with \`paddock secrets set ${name}\`.`)
+    );
+  }
+}
