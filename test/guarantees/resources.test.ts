@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findProgram, SYSTEM_PATH } from "../../src/base/programs.ts";
+import { asExpendable } from "../../src/sandbox/resources/expendable.ts";
 import { locateCgroup, ownCgroup } from "../../src/sandbox/resources/own-cgroup.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { onHostWith } from "../support/hosts.ts";
@@ -12,9 +14,6 @@ import { World, writeFiles } from "../support/world.ts";
 
 const LIMITS = { sandbox: { memory_mb: 160, processes: 40 } };
 const fill = (megabytes) => `dd if=/dev/zero of=/dev/null bs=${megabytes}M count=1 2> /dev/null`;
-/** Each holds its memory until its reader ends. */
-const hold = (megabytes) =>
-  `dd if=/dev/zero bs=${megabytes}M count=1 | { head -c 1; sleep 0.5; cat; } | wc -c`;
 const FILES = {
   "memory.sh": `${fill(40)} && echo small; ${fill(300)} && echo large; node -p '"node"'`,
   // Dash ends at the first fork that fails.
@@ -78,8 +77,9 @@ describe.each([
 test("a cgroup counts all processes together, and none is left behind, even by kill -9", async () => {
   const world = new World({}, { policy: LIMITS });
   const { memory } = await mechanisms(world);
-  const together = await world.sh(`${hold(100)} & ${hold(100)}; wait`);
-  expect(together.stdout === "104857600\n".repeat(2)).toBe(memory === "rlimit");
+  // The first holds its block until the second has all of it.
+  const together = await world.sh("dd if=/dev/zero bs=100M count=1 | dd bs=100M iflag=fullblock | wc -c");
+  expect(together.stdout === "104857600\n").toBe(memory === "rlimit");
 
   const parents = ["memory", "pids"].flatMap((name) => ownCgroup(name)?.folder ?? []).filter(existsSync);
   const cgroupsOf = ({ child }) =>
@@ -142,6 +142,12 @@ test("a systemd scope is relied on only for the limits that its cgroup shows", a
   expect(readFileSync(join(world.base, "asked"), "utf8")).toMatch(
     /runtime --user --scope .*--expand-environment=no .*MemoryMax=160M .*TasksMax=40 .*OOMPolicy=continue -- .*bwrap /,
   );
+});
+
+test("what is started as expendable is the kernel's first choice, and its starter is not", () => {
+  const score = () => execFileSync("cat", ["/proc/self/oom_score_adj"], { encoding: "utf8" });
+  const own = score();
+  expect([asExpendable(score), score()]).toEqual(["1000\n", own]);
 });
 
 test("a process's own cgroup is found on each kind of host", () => {
