@@ -9,6 +9,7 @@ import { Stage } from "../workspace/staging/stage.ts";
 import { surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
 import { loadPolicy } from "./load-policy.ts";
+import { governReview } from "./record.ts";
 import { recoverProject, rollBackApply } from "./recovery.ts";
 import { logReview, recoverStage, StagedWork } from "./staged-work.ts";
 
@@ -35,7 +36,8 @@ export async function withStagedWork<T>(
     const stage = await recoverStage(app, project, sessionId);
     const { policy } = await loadPolicy(app, project);
     const { scan } = await surveyProject(app.host, project, policy, []);
-    return use(new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules)));
+    const govern = () => governReview(app, session);
+    return use(new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules), govern));
   });
 }
 
@@ -46,7 +48,7 @@ export interface Discarded {
   interrupted: boolean;
 }
 
-/** It must work when little else does, so it collects nothing and reads neither the policy nor the project. */
+/** It must work when little else does, so it collects nothing, and no policy or full disk can refuse it. */
 export async function discardWork(app: App, id: string | undefined): Promise<Discarded | undefined> {
   const { project, named } = await locate(app, id);
   await rollBackApply(app, project);
@@ -63,7 +65,8 @@ export async function discardWork(app: App, id: string | undefined): Promise<Dis
     };
     stage.discard();
     if (outcome.discarded.length > 0 || outcome.interrupted) {
-      await logReview(app, session, { type: "discarded", paths: outcome.discarded });
+      await governReview(app, session, { mayRefuse: false });
+      await logReview(session, { type: "discarded", paths: outcome.discarded });
     }
     return outcome;
   });

@@ -1,11 +1,69 @@
-import type { AuditEntry } from "../audit/entry.ts";
+import { existsSync } from "node:fs";
+import { type AuditEntry, currentUser } from "../audit/entry.ts";
 import { AuditTrail } from "../audit/trail.ts";
+import type { Session } from "../sessions/session.ts";
 import { Batch } from "../store/batch.ts";
+import { findProject, isWorkable, type Project, projectAt } from "../workspace/project.ts";
 import type { App } from "./app.ts";
+import { loadPolicy } from "./load-policy.ts";
 
-/** Records something that a person did outside a turn, such as setting a secret or answering a question. */
-export async function recordAlone(app: App, ...entries: AuditEntry[]): Promise<void> {
+/** Whose policy applies. */
+interface Subject {
+  project?: string;
+  session?: string;
+}
+
+/** Records something that a person did outside a turn, such as setting a secret. It warns, and never throws. */
+export function recordAlone(app: App, ...entries: AuditEntry[]): Promise<void> {
+  return record(app, entries, { mayRefuse: false });
+}
+
+/** Records something that a person is about to do. Under `audit.required`, throws a refusal if it could not. */
+export function recordBefore(app: App, ...entries: AuditEntry[]): Promise<void> {
+  return record(app, entries, { mayRefuse: true });
+}
+
+async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boolean }): Promise<void> {
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
-  for (const entry of entries) trail.add(entry);
-  await trail.close();
+  try {
+    await govern(app, trail, entries[0] ?? {}, options);
+    await trail.announce(...entries.map((entry) => ({ user: currentUser(), ...entry })));
+  } finally {
+    await trail.close();
+  }
+}
+
+/** For an apply, undo or discard between turns. */
+export function governReview(app: App, session: Session, options = { mayRefuse: true }): Promise<void> {
+  return govern(app, session.audit, { project: session.project, session: session.id }, options);
+}
+
+/** What may not be refused is still recorded, and anchored as far as the policy can be read. */
+async function govern(app: App, trail: AuditTrail, subject: Subject, { mayRefuse }: { mayRefuse: boolean }) {
+  try {
+    const project = await projectOf(app, subject);
+    const policyFiles = subject.session ? await policyFilesOf(app, subject.session) : [];
+    const { audit } = (await loadPolicy(app, project, { policyFiles })).policy;
+    const settings = mayRefuse ? audit : { ...audit, required: undefined };
+    // No sandbox ever gets the user's home folder, so an anchor may be there even if the user stands in it.
+    await trail.govern(settings, isWorkable(app.host, project) ? project.root : undefined);
+  } catch (error) {
+    if (mayRefuse) throw error;
+  }
+}
+
+async function projectOf(app: App, { project, session = "" }: Subject): Promise<Project> {
+  const ofSession = app.store.selectFrom("sessions").select("project").where("id", "=", session);
+  const root = project ?? (await ofSession.executeTakeFirst())?.project;
+  return root === undefined ? findProject(app.host) : projectAt(app.host, root);
+}
+
+/** The `--policy` files of the session's last turn go on governing its record, while they exist. */
+async function policyFilesOf(app: App, sessionId: string): Promise<string[]> {
+  const { readEvents } = await import("../events/read-events.ts");
+  let files: string[] = [];
+  for await (const event of readEvents(app.store, sessionId, "turn_started")) {
+    if (event.type === "turn_started") files = event.policy_files;
+  }
+  return files.filter((file) => existsSync(file));
 }

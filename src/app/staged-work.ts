@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { type AuditEntry, currentUser } from "../audit/entry.ts";
+import { pathDetails } from "../audit/from-event.ts";
 import { printableLine } from "../base/control-characters.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
@@ -62,6 +64,8 @@ export class StagedWork {
     private readonly session: Session,
     private readonly stage: Stage,
     private readonly rules: FileRules,
+    /** Puts the session's trail under its policy, unless a turn has. Looking at the work does not need it. */
+    private readonly govern?: () => Promise<void>,
   ) {}
 
   get sessionId(): string {
@@ -97,14 +101,14 @@ export class StagedWork {
   }
 
   async apply(options: ApplyOptions): Promise<ApplyReport> {
-    const { project } = this.stage;
     const accept = this.#projectPaths(options.accept ?? []);
-    const report = await writingProject(this.app, project, () =>
+    const details = { hunks: options.hunks?.join(","), merge: options.merge, accept };
+    const report = await this.#write("apply", details, () =>
       applyStage(this.stage, this.rules, { ...options, accept }),
     );
     const accepted = report.applied.filter((path) => this.rules.ofFile(path)?.kind === "governing");
     if (report.applied.length > 0) {
-      await logReview(this.app, this.session, {
+      await logReview(this.session, {
         type: "applied",
         paths: report.applied,
         accepted,
@@ -115,11 +119,33 @@ export class StagedWork {
   }
 
   async undo(): Promise<UndoReport | undefined> {
-    const report = await writingProject(this.app, this.stage.project, () => undoLastApply(this.stage));
+    const report = await this.#write("undo", undefined, () => undoLastApply(this.stage));
     if (report?.restored.length) {
-      await logReview(this.app, this.session, { type: "undone", paths: report.restored });
+      await logReview(this.session, { type: "undone", paths: report.restored });
     }
     return report;
+  }
+
+  /** The request is recorded first, since under `audit.required` nothing may be written without a record. */
+  async #write<Report extends { conflicts: Conflict[] } | undefined>(
+    name: "apply" | "undo",
+    details: AuditEntry["details"],
+    write: () => Report,
+  ): Promise<Report> {
+    const { audit, id, project } = this.session;
+    const about = { project, session: id, user: currentUser() };
+    await this.govern?.();
+    await audit.announce({ kind: `${name}_requested`, ...about, details });
+    const failure = { kind: `${name}_failed`, ...about, outcome: "failed" };
+    try {
+      const report = await writingProject(this.app, this.stage.project, write);
+      const paths = report?.conflicts.map(({ path }) => path) ?? [];
+      if (paths.length > 0) audit.add({ ...failure, reason: "conflict", details: pathDetails(paths) });
+      return report;
+    } catch (error) {
+      audit.add({ ...failure, reason: explain(error).message });
+      throw error;
+    }
   }
 
   /** A name may be as the diff shows it, from the project's root, or as the shell completes it. */
@@ -136,10 +162,8 @@ export class StagedWork {
   }
 }
 
-export async function logReview(app: App, session: Session, event: EventBody): Promise<void> {
+export async function logReview(session: Session, event: EventBody): Promise<void> {
   session.log.append(event);
-  // The files have changed already, so this must not read as a failure to change them.
-  await session.log
-    .flush()
-    .catch((error) => app.warn(`That was done, but not logged: ${explain(error).message}`));
+  // The files have changed already, so a failure here is only a warning.
+  await session.audit.flush();
 }

@@ -1,11 +1,17 @@
+import { userInfo } from "node:os";
+
 /** What is recorded of a decision or an outcome. The chain adds its number, time and hashes. */
 export interface AuditEntry {
   /** Such as `tool_call` or `secret_set`. */
   kind: string;
+  /** The project's root. An entry with neither this nor a session concerns the whole installation. */
+  project?: string;
   session?: string;
   /** The call that this one was made from. */
   parent?: string;
   call?: string;
+  /** The account on the host, for what a person started. */
+  user?: string;
   /** The tool, model, host, secret or project. */
   name?: string;
   /** The command, path or URL. */
@@ -16,4 +22,13 @@ export interface AuditEntry {
   source?: string;
   outcome?: string;
   details?: Record<string, unknown>;
+}
+
+/** From the system, since anyone can set `$USER`. A container may have no name for its user. */
+export function currentUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
 }

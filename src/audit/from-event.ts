@@ -1,35 +1,112 @@
-import type { EventBody } from "../events/schema.ts";
-import { withoutTranscript } from "../events/transcript.ts";
-import type { AuditEntry } from "./entry.ts";
+import type { Decision, EventBody, EventOf } from "../events/schema.ts";
+import { type AuditEntry, currentUser } from "./entry.ts";
+import { sha256 } from "./line.ts";
 
-/** The trail is a projection of the log, so nothing that the gate decides can miss it. */
-export function entryOf(session: string, event: EventBody, transcripts: boolean): AuditEntry | undefined {
-  const kept = transcripts ? event : withoutTranscript(event);
-  const fields = kept && fieldsOf(kept);
-  return fields && { kind: event.type, session, ...fields };
+export interface Origin {
+  session: string;
+  project: string;
+  transcripts: boolean;
 }
 
-function fieldsOf(event: EventBody): Omit<AuditEntry, "kind"> | undefined {
+type Fields = Omit<AuditEntry, "kind">;
+
+/** The trail is a projection of the log, so nothing that the gate decides can miss it. */
+export function entryOf(event: EventBody, { session, project, transcripts }: Origin): AuditEntry | undefined {
+  const fields = fieldsOf(event);
+  if (!fields) return undefined;
+  const entry = { kind: event.type, project, session, ...fields };
+  // A reason may quote a command or a reply. The rule's place and the input's hash remain.
+  const isOwnText = event.type === "turn_started" || event.type === "notice";
+  return transcripts || isOwnText ? entry : { ...entry, target: undefined, reason: undefined };
+}
+
+function fieldsOf(event: EventBody): Fields | undefined {
   switch (event.type) {
-    case "turn_started": {
-      const { model, agent, workspace, sandbox, cwd, policy_files, caps } = event;
-      return { name: model, target: cwd, details: { agent, workspace, sandbox, policy_files, ...caps } };
-    }
-    case "model_call":
-      return { call: event.call_id, name: event.model, ...event.decision };
-    case "model_result":
-      return { call: event.call_id, outcome: event.outcome, details: event.usage };
-    case "tool_call":
-      return { call: event.call_id, name: event.name, target: event.summary, ...event.decision };
-    case "tool_result":
-      return { call: event.call_id, name: event.name, outcome: event.outcome };
-    case "connection": {
-      const { call_id, parent_call_id, host, port, request, decision } = event;
-      return { call: call_id, parent: parent_call_id, name: `${host}:${port}`, target: request, ...decision };
-    }
-    case "result":
-      return { outcome: event.status, reason: event.error?.message, details: event.usage };
-    default:
+    case "text_delta":
+    case "reasoning_delta":
+    case "reply":
       return undefined;
+    case "turn_started": {
+      const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, caps } = event;
+      const details = { sandbox, workspace, agent, agent_file, policy_files, ...caps };
+      return { user: currentUser(), name: model, target: cwd, details };
+    }
+    case "model_call": {
+      const { call_id, model, purpose, lowered_output_tokens, decision } = event;
+      return { call: call_id, name: model, ...decided(decision, { purpose, lowered_output_tokens }) };
+    }
+    case "model_result":
+      return { call: event.call_id, outcome: event.outcome, reason: event.error, details: event.usage };
+    case "tool_call": {
+      const { call_id, name, summary, input, decision } = event;
+      return { call: call_id, name, target: summary, ...decided(decision, { input_sha256: hashOf(input) }) };
+    }
+    case "tool_result": {
+      const { call_id, name, outcome, summary, duration_ms } = event;
+      return { call: call_id, name, outcome, reason: withoutQuotation(summary), details: { duration_ms } };
+    }
+    case "connection": {
+      const { call_id, parent_call_id, host, port, via, request, decision } = event;
+      const name = `${host}:${port}`;
+      return { call: call_id, parent: parent_call_id, name, target: request, ...decided(decision, { via }) };
+    }
+    case "connection_result": {
+      const { call_id, outcome, error, address, bytes_sent, bytes_received } = event;
+      return { call: call_id, outcome, reason: error, details: { address, bytes_sent, bytes_received } };
+    }
+    case "published":
+      return { details: { port: event.port, host_port: event.host_port } };
+    case "approval_requested": {
+      const { id, call_id, name, summary, reason, source, effect, input, expires_at } = event.approval;
+      const details = { approval: id, effect, input_sha256: hashOf(input), expires_at };
+      return { call: call_id, name, target: summary, verdict: "ask", reason, source, details };
+    }
+    case "approval_answered":
+      return answered(event);
+    case "compaction":
+      return {};
+    case "notice":
+      return event.level === "warning" ? { reason: event.message } : undefined;
+    case "staged": {
+      const governing = event.files.filter((file) => file.governing).map(({ path }) => path);
+      const paths = pathDetails(event.files.map(({ path }) => path));
+      return { details: { layer: event.layer, left_out: event.left_out.length, governing, ...paths } };
+    }
+    case "applied": {
+      const { paths, accepted, hunks_left } = event;
+      return { user: currentUser(), details: { hunks_left, accepted, ...pathDetails(paths) } };
+    }
+    case "undone":
+    case "discarded":
+      return { user: currentUser(), details: pathDetails(event.paths) };
+    case "result": {
+      const { status, error, usage, outputs, approvals } = event;
+      const details = { exit_code: outputs.exit_code, ...usage, approvals: approvals?.map(({ id }) => id) };
+      return { outcome: status, reason: error?.message, details };
+    }
   }
+}
+
+function decided({ approval, ...ruling }: Decision, details: Record<string, unknown>): Fields {
+  return { ...ruling, details: { ...details, approval } };
+}
+
+function answered({ id, call_id, answer }: EventOf<"approval_answered">): Fields {
+  const { verdict: outcome, reason, by } = answer;
+  const verdict = outcome === "once" || outcome === "session" ? "allow" : "deny";
+  return { call: call_id, user: by, verdict, outcome, reason, details: { approval: id } };
+}
+
+/** Only the first paths are kept, so the count and the hash stand for all of them. */
+export function pathDetails(paths: readonly string[]) {
+  return { files: paths.length, paths_sha256: hashOf(paths), paths };
+}
+
+function hashOf(value: unknown): string {
+  return sha256(JSON.stringify(value ?? null));
+}
+
+/** The JSON parser's complaint quotes the arguments, which may be a file's content. */
+function withoutQuotation(summary: string): string {
+  return summary.replace(/(?<=not valid JSON) \(.*/s, "");
 }

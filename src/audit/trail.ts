@@ -1,10 +1,18 @@
-import { PaddockError } from "../base/errors.ts";
+import { asHostFault, errorMessage, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import type { Redactor } from "../base/redactor.ts";
+import { count } from "../base/wording.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Batch, Writer } from "../store/batch.ts";
 import type { Store } from "../store/store.ts";
+import { Backlog } from "./backlog.ts";
+import { type Appended, Chain } from "./chain.ts";
 import type { AuditEntry } from "./entry.ts";
+import { AUDIT_LIMITS } from "./limits.ts";
+import type { Line } from "./line.ts";
+import { lossEntry, notedLosses, noteLoss, removeNotes } from "./losses.ts";
+import { Notary } from "./notary.ts";
+import { sanitisedBody } from "./sanitise.ts";
 
 export interface TrailOptions {
   host: Host;
@@ -14,7 +22,17 @@ export interface TrailOptions {
 
 /** Appends to the installation's chain, as part of a batch. */
 export class AuditTrail implements Writer {
-  readonly #queued: AuditEntry[] = [];
+  readonly #backlog = new Backlog();
+  readonly #chain = new Chain();
+  #notary: Notary;
+  #required: Policy["audit"]["required"];
+  #storeFault: PaddockError | undefined;
+  #lastLine: Line | undefined;
+  #unsigned = 0;
+  #signNext = false;
+  #hasTold = false;
+  #keyLoading: NodeJS.Immediate | undefined;
+  #checkpointTimer: NodeJS.Timeout | undefined;
 
   /** `warn` is called at most once, if entries cannot be recorded. */
   constructor(
@@ -22,34 +40,146 @@ export class AuditTrail implements Writer {
     readonly batch: Batch,
     readonly warn: (message: string) => void,
   ) {
+    this.#notary = new Notary(options.host);
     batch.join(this);
   }
 
   /** Puts the trail under a policy. Under `audit.required`, throws a refusal if it could not sign or anchor. */
-  async govern(_settings: Policy["audit"], _projectRoot: string): Promise<void> {}
+  async govern({ required, anchors }: Policy["audit"], projectRoot: string | undefined): Promise<void> {
+    this.#required = required;
+    this.#notary = new Notary(this.options.host, anchors, projectRoot);
+    if (required) {
+      await this.#tryNotary();
+      this.#throwRefusal();
+    } else {
+      // Nothing waits for the key, so it is loaded when the process next waits, as for its sandbox.
+      this.#keyLoading = setImmediate(() => this.#tryNotary());
+    }
+  }
 
   add(entry: AuditEntry): void {
-    this.#queued.push(entry);
+    this.#backlog.add(sanitisedBody(entry, this.options.redactor), entry.session);
     this.batch.commitSoon();
+    this.#checkpointTimer ??= setTimeout(
+      () => this.#checkpoint(),
+      AUDIT_LIMITS.checkpointSeconds * 1000,
+    ).unref();
   }
 
   /** After a commit: why an action may not run, if `audit.required` holds and its entry was not stored. */
   get refusal(): PaddockError | undefined {
-    return this.#queued.length < 0 ? new PaddockError("refused", "", "") : undefined;
+    const fault = this.#storeFault ?? this.#notary.fault;
+    if (!fault || !this.#required) return undefined;
+    const rule = `audit.required (${this.#required.source}) allows nothing that cannot be recorded.`;
+    return new PaddockError("refused", `${rule} ${fault.message}`, fault.remedy);
+  }
+
+  /** Records what is about to be done. Under `audit.required`, throws a refusal if it could not. */
+  async announce(...entries: AuditEntry[]): Promise<void> {
+    for (const entry of entries) this.add(entry);
+    await this.flush();
+    this.#throwRefusal();
+  }
+
+  /** Commits the batch. It warns, and never throws. */
+  async flush(first?: () => Promise<void>): Promise<void> {
+    await this.batch.commit(first).catch((error) => {
+      this.#storeFault = storeFault(error);
+    });
+    this.#warnUnlessRefusing();
   }
 
   /** Commits what is queued with a signed checkpoint, and anchors that. It warns, and never throws. */
   async close(): Promise<void> {
-    await this.batch.commit().catch(() => {});
+    clearImmediate(this.#keyLoading);
+    if (!this.#lastLine && this.#backlog.isEmpty) return this.flush();
+    await this.#checkpoint();
+    await this.#settleLosses().catch(() => {});
+    this.#tell(this.#storeFault ?? this.#notary.fault);
   }
 
   get hasQueued(): boolean {
-    return this.#queued.length > 0;
+    return this.#signNext || !this.#backlog.isEmpty;
   }
 
   /** Never throws for a fault of its own, so that the rest of the batch is still stored. */
-  async write(_transaction: Store): Promise<() => void> {
-    const { length } = this.#queued;
-    return () => this.#queued.splice(0, length);
+  async write(transaction: Store): Promise<() => void> {
+    const { bodies, dropped, remove } = this.#backlog.peek();
+    const unsigned = this.#unsigned + bodies.length;
+    const isDue = unsigned >= (this.#signNext ? 1 : AUDIT_LIMITS.checkpointEntries);
+    this.#signNext = false;
+    const signer = isDue ? await this.#notary.signer(transaction) : undefined;
+    const appended = await this.#chain.append(transaction, bodies, this.#lastLine, signer);
+    return () => {
+      remove(appended.stored);
+      this.#unsigned = isDue && !appended.error ? 0 : this.#unsigned + appended.stored;
+      // The entry of the action that is waiting for this commit may be among the dropped.
+      const error = appended.error ?? (dropped > 0 ? `${count(dropped, "record")} did not fit` : undefined);
+      this.#storeFault = error === undefined ? undefined : storeFault(error);
+      this.#committed(appended);
+    };
   }
+
+  #committed({ last, checkpoint, damage }: Appended): void {
+    this.#lastLine = last ?? this.#lastLine;
+    if (checkpoint || this.#required) this.#notary.anchor(checkpoint?.text);
+    if (damage) {
+      this.#tell({
+        message: `The audit trail is damaged: ${damage}.`,
+        remedy: "Run `paddock audit verify`.",
+      });
+    }
+    this.#warnUnlessRefusing();
+  }
+
+  #checkpoint(): Promise<void> {
+    clearTimeout(this.#checkpointTimer);
+    this.#checkpointTimer = undefined;
+    // Set in the commit's own turn, or one that is under way could use it up.
+    return this.flush(async () => {
+      this.#signNext = true;
+    });
+  }
+
+  async #tryNotary(): Promise<void> {
+    await this.#notary.signer(this.options.store);
+    this.#notary.anchor();
+    this.#warnUnlessRefusing();
+  }
+
+  /** Notes this process's loss, or if the store is taking entries, records those of earlier ones. */
+  async #settleLosses(): Promise<void> {
+    const { home } = this.options.host;
+    if (!this.#backlog.isEmpty) return noteLoss(home, this.#backlog.unstored);
+    const notes = notedLosses(home);
+    if (notes.length === 0) return;
+    for (const note of notes) this.add(lossEntry(note));
+    await this.#checkpoint();
+    if (this.#backlog.isEmpty) removeNotes(notes);
+  }
+
+  #throwRefusal(): void {
+    const { refusal } = this;
+    if (!refusal) return;
+    this.#hasTold = true;
+    throw refusal;
+  }
+
+  #warnUnlessRefusing(): void {
+    if (!this.#required) this.#tell(this.#storeFault ?? this.#notary.fault);
+  }
+
+  #tell(problem: { message: string; remedy: string } | undefined): void {
+    if (!problem || this.#hasTold) return;
+    this.#hasTold = true;
+    this.warn(this.options.redactor.text(`${problem.message} ${problem.remedy}`));
+  }
+}
+
+function storeFault(error: unknown): PaddockError {
+  return new PaddockError(
+    "failed",
+    `The audit trail cannot be written (${errorMessage(error)}).`,
+    asHostFault(error)?.remedy ?? "Check paddock.db in PADDOCK_HOME, and run `paddock audit verify`.",
+  );
 }

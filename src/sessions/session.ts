@@ -5,7 +5,7 @@ import { newId } from "../base/ids.ts";
 import { EventLog, type EventLogOptions } from "../events/event-log.ts";
 import { type Lock, tryLock } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
-import { type SessionRecord, sessionLockName } from "./records.ts";
+import { findSession, type SessionRecord, sessionLockName } from "./records.ts";
 
 const TITLE_LENGTH_MAX = 120;
 const CANCEL_POLL_MS = 200;
@@ -22,14 +22,16 @@ export class Session {
 
   private constructor(
     readonly id: string,
+    readonly project: string,
     readonly log: EventLog,
     options: SessionOptions,
     private readonly lock: Lock,
   ) {
     this.store = options.store;
     this.audit = new AuditTrail(options, log.batch, options.warn);
+    const origin = { session: id, project, transcripts: options.transcripts };
     log.subscribe((event) => {
-      const entry = entryOf(id, event, options.transcripts);
+      const entry = entryOf(event, origin);
       if (entry) this.audit.add(entry);
     });
   }
@@ -53,12 +55,13 @@ export class Session {
         updated_at: now,
       })
       .execute();
-    return new Session(id, new EventLog(id, 0, options), options, lock);
+    return new Session(id, about.project, new EventLog(id, 0, options), options, lock);
   }
 
   static async hold(options: SessionOptions, id: string): Promise<Session> {
+    const { project } = await findSession(options.store, id);
     const lock = await lockOf(options.store, id);
-    return new Session(id, await EventLog.open(id, options), options, lock);
+    return new Session(id, project, await EventLog.open(id, options), options, lock);
   }
 
   async setStatus(status: string): Promise<void> {

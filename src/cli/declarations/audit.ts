@@ -1,4 +1,56 @@
-import type { Command } from "commander";
-import type { Perform } from "./common.ts";
+import { type Command, Option } from "commander";
+import { positiveInteger, repeated } from "../flag-values.ts";
+import { endTime, startTime } from "../time-flag.ts";
+import { examples, JSON_FLAG, type Perform } from "./common.ts";
 
-export function addAudit(_program: Command, _perform: Perform): void {}
+export function addAudit(program: Command, perform: Perform): void {
+  const commands = () => import("../commands/audit.ts");
+  const audit = program
+    .command("audit")
+    .description("show, export and verify the signed record of what was done")
+    .addHelpText("after", examples("paddock audit show --denied", "paddock audit verify"));
+  audit
+    .command("show")
+    .description("list this project's decisions and outcomes, oldest first")
+    .option("--session <id>", "those of one session")
+    .option("--project <folder>", "those of another project")
+    .addOption(new Option("--all", "those of every project").conflicts("project"))
+    .option("--kind <kinds>", "of these kinds, such as tool_call,connection (repeatable)", repeated)
+    .addOption(new Option("--verdict <verdict>", "with this verdict").choices(["allow", "ask", "deny"]))
+    .addOption(new Option("--denied", "the same as --verdict deny").conflicts("verdict"))
+    .option("--since <time>", "from a date or time, or so long ago, such as 2h", startTime)
+    .option("--until <time>", "up to a date or time", endTime)
+    .option("--grep <text>", "that hold this text, in any case")
+    .option("--limit <count>", "only the latest so many", positiveInteger)
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples("paddock audit show --denied --since 7d", "paddock audit show --grep 'git push'"),
+    )
+    .action((flags) => perform(async (context) => (await commands()).show(context, flags)));
+  audit
+    .command("export")
+    .description("verify the trail and print it as JSON Lines, ending with a signed checkpoint")
+    .option("--session <id>", "only one session's entries")
+    .option("--json", "changes nothing: the output is JSON Lines")
+    .addHelpText("after", examples("paddock audit export > trail.jsonl"))
+    .action((flags) => perform(async (context) => (await commands()).exportLines(context, flags)));
+  audit
+    .command("verify")
+    .description("check that the trail, or an export of one, is as it was signed")
+    .argument("[file]", "an export, or - for stdin")
+    .option("--public-key <file>", "the signer's key; by default this installation's")
+    .option("--anchor <folder>", "also check against the anchors there (repeatable)", repeated)
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples("paddock audit verify", "paddock audit verify trail.jsonl --public-key ci.pem"),
+    )
+    .action((file, flags) => perform(async (context) => (await commands()).verify(context, file, flags)));
+  audit
+    .command("key")
+    .description("print this installation's public key")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock audit key > ci.pem"))
+    .action((flags) => perform(async (context) => (await commands()).key(context, flags)));
+}

@@ -1,0 +1,105 @@
+import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { errorMessage, PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { ancestorsOf, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
+import type { Rule } from "../policy/policy.ts";
+import { auditFiles } from "./files.ts";
+import { sha256 } from "./line.ts";
+
+/** Others may write to a shared folder, so a link there is not followed and a pipe is not waited for. */
+const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+/** Names an installation by where it is, which stays the same when its key and its trail are replaced. */
+export function installationId(host: Host): string {
+  return sha256(`${hostname()}:${host.home}`).slice(0, 16);
+}
+
+export function anchorName(installation: string, keyId: string): string {
+  return `${installation}-${keyId}.jsonl`;
+}
+
+export function anchorFolder({ value, source }: Rule, host: Host): string {
+  const folder = expandHome(value, host.userHome);
+  if (isAbsolute(folder)) return resolve(folder);
+  const message = `The audit anchor "${value}" (${source}) is a relative path.`;
+  throw new PaddockError("usage", message, "Give an absolute path, or one that starts with ~/.");
+}
+
+/**
+ * A file that gets a copy of each checkpoint. It is only ever appended to, so that writers need no lock, and a
+ * later checkpoint cannot hide that an earlier one is gone from the store.
+ */
+export class Anchor {
+  /** The checkpoint that has yet to reach the file. A later one covers it. */
+  #owed: string | undefined;
+  #file: string | undefined;
+
+  /** `locate` gives the file, or throws if it may not be used. */
+  private constructor(
+    private readonly locate: () => string,
+    private readonly mode: number,
+  ) {}
+
+  static atHome(host: Host): Anchor {
+    return new Anchor(() => auditFiles(host.home).anchor, 0o600);
+  }
+
+  /** A checkpoint tells nothing of what was done, and whoever verifies must be able to read it. */
+  static outside(rule: Rule, keyId: string, host: Host, projectRoot: string | undefined): Anchor {
+    return new Anchor(() => {
+      const folder = anchorFolder(rule, host);
+      requireOutside(folder, rule, host.home, "Paddock's home");
+      if (projectRoot) requireOutside(folder, rule, projectRoot, "the project");
+      return join(folder, anchorName(installationId(host), keyId));
+    }, 0o644);
+  }
+
+  /** Appends the checkpoint, or any that is owed. With neither, it only proves that it could. */
+  write(checkpoint?: string): void {
+    this.#owed = checkpoint ?? this.#owed;
+    if (!this.#owed && this.#isStillOpen()) return;
+    const file = this.locate();
+    try {
+      mkdirSync(dirname(file), { recursive: true });
+      appendTo(file, this.#owed ? `${this.#owed}\n` : "", this.mode);
+    } catch (error) {
+      const message = `The audit anchor in ${dirname(file)} cannot be written (${errorMessage(error)}).`;
+      throw new PaddockError("failed", message, "Make that folder writable, and check its free space.");
+    }
+    this.#file = file;
+    this.#owed = undefined;
+  }
+
+  #isStillOpen(): boolean {
+    if (!this.#file) return false;
+    try {
+      closeSync(openSync(this.#file, APPEND));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
+
+function appendTo(file: string, text: string, mode: number): void {
+  const descriptor = openSync(file, APPEND | constants.O_CREAT, mode);
+  try {
+    if (!fstatSync(descriptor).isFile()) throw new Error(`${file} is not a regular file`);
+    writeFileSync(descriptor, text);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Each step of the way counts: a link in the project could be pointed elsewhere. */
+function requireOutside(folder: string, rule: Rule, place: string, placeName: string): void {
+  const steps = [...ancestorsOf(folder), folder];
+  if (!steps.some((step) => isWithin(place, resolveLinks(step)))) return;
+  throw new PaddockError(
+    "usage",
+    `The audit anchor ${folder} (${rule.source}) is in ${placeName}, where a sandbox could write.`,
+    "Name a folder outside it.",
+  );
+}

@@ -1,0 +1,75 @@
+// The format of one line of the trail, as docs/audit.md describes it.
+import { hash } from "node:crypto";
+import { printableJson } from "../base/control-characters.ts";
+
+export const FORMAT_VERSION = 1;
+
+/** The kinds that the chain itself writes. */
+export const KINDS = {
+  checkpoint: "checkpoint",
+  export: "export",
+  lost: "entries_lost",
+  damage: "damage_found",
+} as const;
+
+/** Where a line stands in the chain. */
+export interface Link {
+  seq: number;
+  hash: string;
+}
+
+export interface Line extends Link {
+  text: string;
+}
+
+export interface Signer {
+  /** Names the public key. */
+  id: string;
+  sign(text: string): string;
+}
+
+export const CHAIN_START: Link = { seq: 0, hash: "0".repeat(64) };
+
+const HASH_FIELD_LENGTH = ',"hash":""}'.length + 64;
+const SIGNATURE_FIELD_LENGTH = ',"sig":""'.length + 128;
+const LINE_START = /^\{"v":\d+,"seq":(\d{1,15}),/;
+
+export function sha256(text: string | Buffer): string {
+  return hash("sha256", text, "hex");
+}
+
+/** ASCII reads the same in every encoding, so no editor or database can alter a line unseen. */
+export function asciiJson(value: unknown): string {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return printableJson(value).replace(/[^ -~]/g, escaped);
+}
+
+/** An entry's own fields, dated now, as they will stand in its line. */
+export function bodyOf(fields: { kind: string; [name: string]: unknown }): string {
+  return asciiJson({ at: new Date().toISOString(), ...fields }).slice(1, -1);
+}
+
+export function lineAfter(previous: Link, body: string, signer?: Signer): Line {
+  const seq = previous.seq + 1;
+  let start = `{"v":${FORMAT_VERSION},"seq":${seq},${body},"prev":"${previous.hash}"`;
+  if (signer) start += `,"sig":"${signer.sign(start)}"`;
+  const hash = sha256(start);
+  return { seq, hash, text: `${start},"hash":"${hash}"}` };
+}
+
+export function checkpointAfter(previous: Link, signer: Signer, more: object = {}): Line {
+  return lineAfter(previous, bodyOf({ kind: KINDS.checkpoint, ...more, key: signer.id }), signer);
+}
+
+/** A line's place, if the line still matches its own hash. */
+export function linkOf(text: string): Link | undefined {
+  const seq = LINE_START.exec(text)?.[1];
+  if (seq === undefined) return undefined;
+  const hash = sha256(text.slice(0, -HASH_FIELD_LENGTH));
+  return text.endsWith(`,"hash":"${hash}"}`) ? { seq: Number(seq), hash } : undefined;
+}
+
+/** The part of a signed line that its signature covers. */
+export function signedPart(text: string): string {
+  return text.slice(0, -(SIGNATURE_FIELD_LENGTH + HASH_FIELD_LENGTH));
+}

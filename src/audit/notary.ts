@@ -1,0 +1,48 @@
+import { explain, type PaddockError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import type { Rule } from "../policy/policy.ts";
+import type { Store } from "../store/store.ts";
+import { Anchor } from "./anchors.ts";
+import { openSigningKey } from "./key.ts";
+import type { Signer } from "./line.ts";
+
+/** Holds the key and the anchors. It never throws: `fault` says why it could not sign or anchor last time. */
+export class Notary {
+  fault: PaddockError | undefined;
+  #signer: Signer | undefined;
+  #anchors: Anchor[] | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly folders: readonly Rule[] = [],
+    private readonly projectRoot?: string,
+  ) {}
+
+  /** Inside a transaction, `store` must be that transaction. */
+  async signer(store: Store): Promise<Signer | undefined> {
+    try {
+      this.#signer ??= await openSigningKey(this.host.home, store);
+    } catch (error) {
+      this.fault = explain(error);
+    }
+    return this.#signer;
+  }
+
+  /** Without a checkpoint, it makes up for any that failed and tries each anchor. One failing does not stop the rest. */
+  anchor(checkpoint?: string): void {
+    if (!this.#signer) return;
+    const { id } = this.#signer;
+    this.#anchors ??= [
+      Anchor.atHome(this.host),
+      ...this.folders.map((rule) => Anchor.outside(rule, id, this.host, this.projectRoot)),
+    ];
+    this.fault = undefined;
+    for (const anchor of this.#anchors) {
+      try {
+        anchor.write(checkpoint);
+      } catch (error) {
+        this.fault ??= explain(error);
+      }
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import type { Redactor } from "../base/redactor.ts";
+import { clipMiddle } from "../base/wording.ts";
+import type { AuditEntry } from "./entry.ts";
+import { AUDIT_LIMITS } from "./limits.ts";
+import { asciiJson, bodyOf } from "./line.ts";
+import { maskCredentials } from "./mask.ts";
+
+// With these, an entry fits in a line even if every character must be escaped.
+const NAME_CHARACTERS_MAX = 256;
+const PATH_CHARACTERS_MAX = 1024;
+const DETAILS_BYTES_MAX = 12 * 1024;
+
+/** An entry as it may be kept: redacted and masked, and only then cut, so that no half of a secret is left. */
+export function sanitisedBody(unredacted: AuditEntry, redactor: Redactor): string {
+  const entry = redactor.value(unredacted);
+  return bodyOf({
+    kind: clipMiddle(entry.kind, NAME_CHARACTERS_MAX),
+    project: clipped(entry.project, PATH_CHARACTERS_MAX),
+    session: clipped(entry.session),
+    parent: clipped(entry.parent),
+    call: clipped(entry.call),
+    user: clipped(entry.user),
+    name: clipped(entry.name),
+    target: masked(entry.target),
+    verdict: entry.verdict,
+    reason: masked(entry.reason),
+    source: clipped(entry.source, PATH_CHARACTERS_MAX),
+    outcome: clipped(entry.outcome),
+    details: entry.details && boundedDetails(entry.details),
+  });
+}
+
+function clipped(text: string | undefined, lengthMax = NAME_CHARACTERS_MAX): string | undefined {
+  return text ? clipMiddle(text, lengthMax) : undefined;
+}
+
+function masked(text: string | undefined): string | undefined {
+  return text ? clipMiddle(maskCredentials(text), AUDIT_LIMITS.auditTextCharacters) : undefined;
+}
+
+/** What does not fit is left out, and `cut` says so. */
+function boundedDetails(details: Record<string, unknown>): Record<string, unknown> {
+  const kept: Record<string, unknown> = {};
+  let room = DETAILS_BYTES_MAX;
+  for (const [name, whole] of Object.entries(details)) {
+    if (whole === undefined) continue;
+    const value = bounded(whole);
+    const size = asciiJson([name, value]).length;
+    if (size > room) {
+      kept.cut = true;
+      continue;
+    }
+    kept[name] = value;
+    room -= size;
+  }
+  return kept;
+}
+
+function bounded(value: unknown): unknown {
+  if (typeof value === "string") return masked(value) ?? "";
+  if (Array.isArray(value)) return value.slice(0, AUDIT_LIMITS.auditListItems).map(bounded);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, bounded(item)]));
+}

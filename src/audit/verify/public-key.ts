@@ -1,0 +1,39 @@
+import { createPublicKey, type KeyObject, verify } from "node:crypto";
+import { badFile, readBounded } from "../../base/config/source-text.ts";
+import { decodeText } from "../../base/encodings.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { keyId, pemOf } from "../key.ts";
+
+export interface PublicKey {
+  id: string;
+  signed(text: string, signature: string): boolean;
+}
+
+const PEM = /-----BEGIN PUBLIC KEY-----([\sA-Za-z0-9+/=]*)-----END PUBLIC KEY-----/;
+
+export function readPublicKey(file: string): PublicKey {
+  const key = parseKey(decodeText(readBounded(file, LIMITS.configFileBytes)));
+  if (key?.asymmetricKeyType !== "ed25519") {
+    const remedy = "Save the output of `paddock audit key`, from the installation that made the trail.";
+    throw badFile(file, "not an Ed25519 public key in PEM form.", remedy);
+  }
+  return {
+    id: keyId(pemOf(key)),
+    signed: (text, signature) =>
+      /^[0-9a-f]{128}$/.test(signature) &&
+      verify(null, Buffer.from(text), key, Buffer.from(signature, "hex")),
+  };
+}
+
+/** Node would also take a private key or a certificate. */
+function parseKey(text: string): KeyObject | undefined {
+  try {
+    return createPublicKey({
+      key: Buffer.from(PEM.exec(text)?.[1] ?? "", "base64"),
+      format: "der",
+      type: "spki",
+    });
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,94 @@
+import { statSync } from "node:fs";
+import { asHostFault, errorMessage, ifPresent } from "../../base/errors.ts";
+import type { Store } from "../../store/store.ts";
+import { auditFiles } from "../files.ts";
+import { notedLosses } from "../losses.ts";
+import { parseLine, type Recorded } from "../recorded.ts";
+import { hasUnnumberedRows, lastSeq, pagesOf } from "../rows.ts";
+import { Flaw } from "./flaw.ts";
+import type { Walk } from "./walk.ts";
+
+export interface CheckedLine {
+  entry: Recorded;
+  text: string;
+}
+
+/**
+ * Checks the store's trail, and passes on each page that holds. The whole holds only if this runs to its end.
+ * The anchors must have been read first: all that they and the sessions name is then within the rows read here,
+ * whatever other processes append.
+ */
+export async function* verifyStore(store: Store, home: string, walk: Walk): AsyncGenerator<CheckedLine[]> {
+  try {
+    const unseen = await sessionsThatRan(store, await trailStart(store, home));
+    for (const { session = "", entries } of notedLosses(home)) {
+      unseen.delete(session);
+      walk.lost += entries;
+    }
+    for await (const rows of pagesOf(store, 1, await lastSeq(store))) {
+      const page = rows.map(({ seq, line: text }) => {
+        const entry = walk.read(text);
+        walk.follow(entry, text);
+        if (entry.seq !== seq) throw new Flaw(`Entry ${entry.seq} was moved to row ${seq}.`, entry.seq);
+        unseen.delete(entry.session ?? "");
+        return { entry, text };
+      });
+      await requireSessions(store, page);
+      yield page;
+    }
+    walk.anchored.checkEnd(walk.last.seq);
+    if (await hasUnnumberedRows(store)) throw new Flaw("A row was inserted with a number that no entry has.");
+    const [removed] = unseen;
+    if (removed) throw new Flaw(`Session ${removed} ran, but its entries are not in the trail.`);
+  } catch (error) {
+    if (asHostFault(error) || !/no such (table|column)/.test(errorMessage(error))) throw error;
+    throw new Flaw(`Part of the store was deleted (${errorMessage(error)}).`);
+  }
+}
+
+/** Sessions from before there was a trail are not expected in it. */
+async function trailStart(store: Store, home: string): Promise<string | undefined> {
+  const keyMade = ifPresent(() => statSync(auditFiles(home).publicKey))?.mtime.toISOString();
+  const { value: rows } = await pagesOf(store, 1, 1).next();
+  const firstEntry = parseLine(rows?.[0]?.line ?? "")?.at;
+  return [keyMade, firstEntry].sort()[0];
+}
+
+/** A session's events are committed with its entries, so one that has these events has entries. */
+function sessionsWithTurns(store: Store, since = "") {
+  const events = store.selectFrom("events").select("seq").where("type", "in", ["turn_started", "result"]);
+  return store
+    .selectFrom("sessions")
+    .select("id")
+    .where((where) =>
+      where.exists(events.where("session_id", "=", where.ref("id")).where("at", ">=", since)),
+    );
+}
+
+const SESSIONS_PER_PAGE = 5000;
+
+async function sessionsThatRan(store: Store, since: string | undefined): Promise<Set<string>> {
+  const ids = new Set<string>();
+  if (since === undefined) return ids;
+  for (let last: string | undefined = ""; last !== undefined; ) {
+    const next = sessionsWithTurns(store, since).where("id", ">", last).orderBy("id");
+    const page: Array<{ id: string }> = await next.limit(SESSIONS_PER_PAGE).execute();
+    for (const { id } of page) ids.add(id);
+    last = page.at(-1)?.id;
+  }
+  return ids;
+}
+
+async function requireSessions(store: Store, page: readonly CheckedLine[]): Promise<void> {
+  const starts = page.map(({ entry }) => entry).filter(({ kind }) => kind === "turn_started");
+  if (starts.length === 0) return;
+  const ids = starts.map(({ session = "" }) => session);
+  const rows = await sessionsWithTurns(store).where("id", "in", ids).execute();
+  const present = new Set(rows.map(({ id }) => id));
+  const start = starts.find(({ session = "" }) => !present.has(session));
+  if (!start) return;
+  throw new Flaw(
+    `Session ${start.session}, which entry ${start.seq} starts, was removed from the store.`,
+    start.seq,
+  );
+}

@@ -1,0 +1,114 @@
+import { createReadStream, openSync, statSync } from "node:fs";
+import { addAbortSignal, type Readable } from "node:stream";
+import { withApp } from "../../app/app.ts";
+import { publicKeyOf, type SearchOptions, searchTrail } from "../../app/audit-search.ts";
+import { exportTrail, verifyFile, verifyTrail } from "../../app/audit-verify.ts";
+import { cancelled, interruptible } from "../../app/interruptible.ts";
+import type { Found } from "../../audit/search.ts";
+import { badFile } from "../../base/config/source-text.ts";
+import { errorCode, errorMessage, PaddockError } from "../../base/errors.ts";
+import { userPath } from "../../base/host.ts";
+import type { CommandContext } from "../context.ts";
+import { showEntries, showVerified } from "../views/audit.ts";
+
+interface Flags {
+  json?: boolean;
+}
+
+interface ShowFlags extends Flags, Omit<SearchOptions, "kinds" | "text"> {
+  kind?: string[];
+  denied?: boolean;
+  grep?: string;
+}
+
+export function show(context: CommandContext, flags: ShowFlags): Promise<number> {
+  const { out } = context.terminal;
+  const kinds = flags.kind?.flatMap((list) => list.split(",")).map((kind) => kind.trim());
+  const options = { ...flags, kinds, text: flags.grep, verdict: flags.denied ? "deny" : flags.verdict };
+  return withApp(context.host, context.warn, async (app) => {
+    const pages = interruptible(await searchTrail(app, options), context.signal);
+    let isDamaged = false;
+    async function* entries(): AsyncGenerator<Found> {
+      for await (const page of pages) {
+        isDamaged ||= page.some(({ damaged }) => damaged);
+        yield* page;
+      }
+    }
+    if (flags.json) await out.jsonWithList({}, "entries", entries());
+    else if ((await showEntries(out, entries())) === 0) {
+      const isEverywhere = flags.all || flags.session !== undefined;
+      out.line(
+        isEverywhere ? "No entries match." : "No entries of this project match. Add --all for every project.",
+      );
+    }
+    if (isDamaged) context.warn("The trail has damaged entries. Run `paddock audit verify`.");
+    return 0;
+  });
+}
+
+export function exportLines(context: CommandContext, flags: { session?: string }): Promise<number> {
+  const { out } = context.terminal;
+  return withApp(context.host, context.warn, async (app) => {
+    for await (const lines of exportTrail(app, flags.session, context.signal)) {
+      out.write(lines);
+      await out.drained();
+    }
+    return 0;
+  });
+}
+
+export async function verify(
+  context: CommandContext,
+  file: string | undefined,
+  flags: Flags & { publicKey?: string; anchor?: string[] },
+): Promise<number> {
+  const { host, terminal, signal } = context;
+  const options = { publicKey: flags.publicKey, anchors: flags.anchor, signal };
+  const report =
+    file === undefined
+      ? await withApp(host, context.warn, (app) => verifyTrail(app, options))
+      : await verifyFile(host, chunksOf(openInput(context, file), signal), options);
+  if (flags.json) terminal.out.json(report);
+  else if (report.ok) showVerified(terminal.out, report);
+  for (const warning of report.warnings) context.warn(warning);
+  if (!report.problem) return 0;
+  const { line, message } = report.problem;
+  const subject = file === undefined ? "The audit trail" : file === "-" ? "The export" : file;
+  throw new PaddockError(
+    "failed",
+    `${subject} does not verify${line === undefined ? "" : ` at line ${line}`}. ${message}`,
+    file === undefined
+      ? "Keep a copy of PADDOCK_HOME as evidence, and compare it with a backup or an earlier export."
+      : "Check that the public key is the signer's, or ask for a new export.",
+  );
+}
+
+function openInput({ host }: CommandContext, file: string): Readable {
+  if (file === "-") return process.stdin;
+  const path = userPath(host, file);
+  try {
+    if (statSync(path).isDirectory()) throw new Error("it is a folder");
+    return createReadStream("", { fd: openSync(path, "r") });
+  } catch (error) {
+    const problem =
+      errorCode(error) === "ENOENT" ? "no such file" : `cannot be read (${errorMessage(error)})`;
+    throw badFile(path, `${problem}.`, "Check the path.");
+  }
+}
+
+/** Ctrl-C must also end the wait for a silent stdin. */
+async function* chunksOf(input: Readable, signal: AbortSignal): AsyncGenerator<Buffer> {
+  try {
+    yield* addAbortSignal(signal, input);
+  } catch (error) {
+    throw signal.aborted ? cancelled() : error;
+  }
+}
+
+export async function key(context: CommandContext, flags: Flags): Promise<number> {
+  const { out } = context.terminal;
+  const publicKey = await withApp(context.host, context.warn, publicKeyOf);
+  if (flags.json) out.json(publicKey);
+  else out.write(publicKey.pem);
+  return 0;
+}

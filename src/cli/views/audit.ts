@@ -1,0 +1,83 @@
+import type { Verification } from "../../app/audit-verify.ts";
+import type { Found } from "../../audit/search.ts";
+import { count } from "../../base/wording.ts";
+import { named, type Output, styled } from "../terminal.ts";
+import { fit, localTime } from "./format.ts";
+import { type Column, showTable } from "./table.ts";
+
+/** A table must be measured before it is drawn, so a long trail is shown as several. */
+const ROWS_PER_TABLE = 1000;
+
+const COLUMNS: Column<Found>[] = [
+  ["#", ({ seq }) => String(seq)],
+  ["KIND", ({ kind }) => fit(kind, 24)],
+  ["RESULT", ({ damaged, outcome, verdict }) => (damaged ? "DAMAGED" : fit(outcome ?? verdict ?? "-", 12))],
+  ["TIME", ({ at = "" }) => (Number.isNaN(Date.parse(at)) ? "-" : localTime(at))],
+  ["SESSION", ({ session }) => fit(session ?? "-", 16)],
+  ["WHAT", describe],
+];
+
+/** The details that say most, where an entry has them. `--json` has them all. */
+const SHOWN_DETAILS = [
+  "sandbox",
+  "workspace",
+  "input_tokens",
+  "output_tokens",
+  "cost_usd",
+  "address",
+  "port",
+];
+
+function describe({ name, target, reason, source, user, details = {} }: Found): string {
+  const { paths, entries } = details;
+  const facts = SHOWN_DETAILS.filter((key) => details[key]).map(
+    (key) => `${key}=${JSON.stringify(details[key])}`,
+  );
+  const subject = [name, ...facts.map((fact) => fact.replaceAll('"', "")), target].filter(Boolean).join(" ");
+  const list = Array.isArray(paths)
+    ? paths.map((path) => (typeof path === "string" ? path : "?")).join(", ")
+    : "";
+  const lost = typeof entries === "number" && count(entries, "record");
+  return [subject, reason, source, list, lost, user && `by ${user}`].filter(Boolean).join(" · ");
+}
+
+/** Returns how many there were. */
+export async function showEntries(out: Output, entries: AsyncIterable<Found>): Promise<number> {
+  let total = 0;
+  const rows: Found[] = [];
+  for await (const entry of entries) {
+    total++;
+    if (rows.push(entry) < ROWS_PER_TABLE) continue;
+    showTable(out, rows.splice(0), COLUMNS);
+    await out.drained();
+  }
+  if (rows.length > 0) showTable(out, rows, COLUMNS);
+  return total;
+}
+
+export function showVerified(out: Output, report: Verification): void {
+  const { entries, checkpoints, anchored_checkpoints, unsigned_entries, key, session, exported_at } = report;
+  if (entries === 0 && exported_at === undefined) {
+    out.line("The audit trail is empty.");
+    return;
+  }
+  const signed = `${count(checkpoints, "checkpoint")}, ${anchored_checkpoints} anchored`;
+  out.line(styled("green", "Verified"), ` ${entryCount(entries)}`, report.partial ? "." : ` (${signed}).`);
+  if (key) out.line(`Key: ${key}`);
+  if (exported_at !== undefined) out.line("Exported and signed at ", named(exported_at), ".");
+  if (session !== undefined) out.line("This export is partial: it holds only session ", named(session), ".");
+  if (unsigned_entries === 0) out.line("No entries follow the last checkpoint.");
+  else {
+    const cause = "a run is under way or was killed";
+    out.line(
+      styled(
+        "yellow",
+        `After the last checkpoint, and not yet signed: ${entryCount(unsigned_entries)}; ${cause}.`,
+      ),
+    );
+  }
+}
+
+function entryCount(entries: number): string {
+  return entries === 1 ? "1 entry" : `${entries} entries`;
+}
