@@ -1,11 +1,10 @@
 const MASK = "***";
 
 const WORD = /[\w-]+/g;
-const SECRET_ANYWHERE = /secret|passw(or)?d|passphrase|credential/i;
-const SECRET_ENDING = /(token|apikey|authorization|signature|cookie)$/i;
-/** These count only as a whole part of a name, or `monkey` and `bypass` would. */
-const SECRET_PART = /(^|[_-])(key|pass|pwd|sig|auth|jwt|pat)$/i;
-const SECRET_CAMEL_PART = /[a-z](Key|Pass|Pwd)$/;
+/** The short words count only as a whole part of a name, or `monkey` and `bypass` would. */
+const SECRET_NAME =
+  /secret|passw(or)?d|passphrase|credential|(token|apikey|authorization|signature|cookie|(^|[_-])(key|pass|pwd|sig|auth|jwt|pat))$/i;
+const SECRET_CAMEL_NAME = /[a-z](Key|Pass|Pwd)$/;
 
 // Each of these is tried once, right after a name.
 const ASSIGNMENT = /\\?["']?[ \t]{0,8}[=:][ \t]{0,8}|%3[Dd]/y;
@@ -17,16 +16,19 @@ const BARE = /(\\?["'])?(?!\$\()[^\s"'`&;|<>()]+/y;
 /** A cookie header holds many values. */
 const COOKIES = /(?!\$\()[^"'`\n]+/y;
 
-const URL_USER = /(:\/\/)([^\s/?#"']+)@/g;
+const URL_USER = /:\/\/([^\s/?#"']+)@/g;
 const BARE_USER = /(?<![^\s"'=])(?!npm:)([\w.-]{1,64}:)[^\s/@"']{1,256}@(?!sha256:)/g;
 const USER_FLAG = /((?<!\S)(?:-u|--user|--proxy-user)[ =]?["']?[\w.@-]{0,64}:)[^\s"']+/g;
 
 /** Masks what is a credential by its place, such as `token=…`, whether or not it is a known secret. Linear in time. */
 export function maskCredentials(text: string): string {
-  return maskNamedValues(text)
-    .replace(URL_USER, (_, start: string, user: string) => `${start}${withoutPassword(user)}@`)
-    .replace(BARE_USER, `$1${MASK}@`)
-    .replace(USER_FLAG, `$1${MASK}`);
+  let masked = maskNamedValues(text);
+  // Compiling a pattern that cannot match would show in the time of a short command.
+  if (masked.includes("@")) {
+    masked = masked.replace(URL_USER, (_, user: string) => `://${withoutPassword(user)}@`);
+    masked = masked.replace(BARE_USER, `$1${MASK}@`);
+  }
+  return masked.includes("-u") ? masked.replace(USER_FLAG, `$1${MASK}`) : masked;
 }
 
 /** A user with no password is most often a token. */
@@ -53,8 +55,7 @@ function maskNamedValues(text: string): string {
 
 function valueStart(text: string, name: string, from: number): number | undefined {
   if (name === "Bearer") return endOf(SPACES, text, from);
-  const patterns = [SECRET_ANYWHERE, SECRET_ENDING, SECRET_PART, SECRET_CAMEL_PART];
-  if (!patterns.some((pattern) => pattern.test(name))) return undefined;
+  if (!SECRET_NAME.test(name) && !SECRET_CAMEL_NAME.test(name)) return undefined;
   const takesNextWord = name.startsWith("-") || name.includes("_");
   const start = endOf(ASSIGNMENT, text, from) ?? (takesNextWord ? endOf(SPACES, text, from) : undefined);
   return start && (endOf(SCHEME, text, start) ?? start);

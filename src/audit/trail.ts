@@ -45,11 +45,14 @@ export class AuditTrail implements Writer {
   }
 
   /** Puts the trail under a policy. Under `audit.required`, throws a refusal if it could not sign or anchor. */
-  async govern({ required, anchors }: Policy["audit"], projectRoot: string | undefined): Promise<void> {
+  async govern({ required, anchors }: Policy["audit"], project: string | undefined): Promise<void> {
     this.#required = required;
-    this.#notary = new Notary(this.options.host, anchors, projectRoot);
+    this.#notary = new Notary(this.options.host, anchors, project);
     if (required) {
       await this.#tryNotary();
+      const reason = this.#notary.fault?.message;
+      if (reason)
+        this.add({ kind: "audit_refused", project, verdict: "deny", reason, source: required.source });
       this.#throwRefusal();
     } else {
       // Nothing waits for the key, so it is loaded when the process next waits, as for its sandbox.

@@ -1,0 +1,69 @@
+import { execFileSync } from "node:child_process";
+import { createHash, createPrivateKey, sign } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { AuditTrail } from "../../src/audit/trail.ts";
+import { describeHost } from "../../src/base/host.ts";
+import { Redactor } from "../../src/base/redactor.ts";
+import { Batch } from "../../src/store/batch.ts";
+import { openStore } from "../../src/store/store.ts";
+import { CLEAN_PATH } from "../support/world.ts";
+
+const RUN_SQL = `
+import json, sqlite3, sys
+database = sqlite3.connect(sys.argv[1], isolation_level=None, timeout=15)
+for statement, *values in json.load(sys.stdin):
+    rows = database.execute(statement, values).fetchall()
+print(json.dumps(rows))`;
+
+/** Works on the store from outside Paddock. A statement is text, or a list with its values. Gives the last one's rows. */
+export function sql(world, ...statements) {
+  const input = JSON.stringify(statements.map((statement) => [statement].flat()));
+  const options = { input, env: { PATH: CLEAN_PATH } };
+  return JSON.parse(execFileSync("python3", ["-c", RUN_SQL, join(world.home, "paddock.db")], options));
+}
+
+export const REFUSE_ENTRIES =
+  "create trigger refuse before insert on audit begin select raise(abort, 'no entries today'); end";
+
+export const storedLines = (world) => sql(world, "select line from audit order by seq").flat();
+export const auditFile = (world, name) => join(world.home, "audit", name);
+export const sha256 = (text) => createHash("sha256").update(text).digest("hex");
+
+/** Numbers and hashes these entries afresh, as a forger would. With a private key's file, signs them too. */
+export function rechained(lines, keyFile = undefined) {
+  let prev = "0".repeat(64);
+  return lines.map((line, index) => {
+    const { prev: _prev, hash: _hash, sig, ...fields } = JSON.parse(line);
+    let start = JSON.stringify({ ...fields, seq: index + 1, prev }).slice(0, -1);
+    const signed = sig && keyFile && sign(null, Buffer.from(start), createPrivateKey(readFileSync(keyFile)));
+    if (sig) start += `,"sig":"${signed ? signed.toString("hex") : sig}"`;
+    prev = sha256(start);
+    return `${start},"hash":"${prev}"}`;
+  });
+}
+
+export function replaceTrail(world, lines) {
+  const inserts = lines.map((line, index) => ["insert into audit values (?, ?)", index + 1, line]);
+  sql(world, "delete from audit", ...inserts);
+}
+
+/** The world's installation, opened in this process. */
+export async function openApp(world) {
+  const host = describeHost(world.env, world.project);
+  const store = await openStore(host.home);
+  onTestFinished(() => store.destroy());
+  const warnings = [];
+  const warn = (message) => warnings.push(message);
+  const app = { host, store, redactor: new Redactor(), warn, config: {}, transcripts: true };
+  return {
+    app,
+    warnings,
+    newTrail: () => new AuditTrail(app, new Batch(store), warn),
+    async entries() {
+      const rows = await store.selectFrom("audit").select("line").orderBy("seq").execute();
+      return rows.map(({ line }) => JSON.parse(line));
+    },
+  };
+}
