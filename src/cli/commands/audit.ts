@@ -79,7 +79,7 @@ export async function verify(
     `${subject} does not verify${line === undefined ? "" : ` at line ${line}`}. ${message}`,
     file === undefined
       ? "Keep a copy of PADDOCK_HOME as evidence, and compare it with a backup or an earlier export."
-      : "Check that the public key is the signer's, or ask for a new export.",
+      : "An export must be kept byte for byte. Get a new copy, and check that the public key is the signer's.",
   );
 }
 
