@@ -1,6 +1,5 @@
 // The format of one line of the trail, as docs/audit.md describes it.
 import { hash } from "node:crypto";
-import { printableJson } from "../base/control-characters.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -38,10 +37,13 @@ export function sha256(text: string | Buffer): string {
   return hash("sha256", text, "hex");
 }
 
-/** ASCII reads the same in every encoding, so no editor or database can alter a line unseen. */
+/** Stricter than `printableJson`: ASCII also reads the same in every encoding, so no conversion can alter a line. */
 export function asciiJson(value: unknown): string {
-  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return printableJson(value).replace(/[^ -~]/g, escaped);
+  return JSON.stringify(value).replace(/[^ -~]/g, escaped);
+}
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 /** An entry's own fields, dated now, as they will stand in its line. */

@@ -39,26 +39,28 @@ function masked(text: string | undefined): string | undefined {
 }
 
 /** What does not fit is left out, and `cut` says so. */
-function boundedDetails(details: Record<string, unknown>): Record<string, unknown> {
-  const kept: Record<string, unknown> = {};
+function boundedDetails(whole: Record<string, unknown>): Record<string, unknown> {
+  const details = boundedFields(whole);
+  if (asciiJson(details).length <= DETAILS_BYTES_MAX) return details;
+  const kept: Record<string, unknown> = { cut: true };
   let room = DETAILS_BYTES_MAX;
-  for (const [name, whole] of Object.entries(details)) {
-    if (whole === undefined) continue;
-    const value = bounded(whole);
+  for (const [name, value] of Object.entries(details)) {
     const size = asciiJson([name, value]).length;
-    if (size > room) {
-      kept.cut = true;
-      continue;
-    }
+    if (size > room) continue;
     kept[name] = value;
     room -= size;
   }
   return kept;
 }
 
+function boundedFields(object: object): Record<string, unknown> {
+  const fields: Record<string, unknown> = { ...object };
+  for (const name in fields) fields[name] = bounded(fields[name]);
+  return fields;
+}
+
 function bounded(value: unknown): unknown {
   if (typeof value === "string") return masked(value) ?? "";
   if (Array.isArray(value)) return value.slice(0, AUDIT_LIMITS.auditListItems).map(bounded);
-  if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, bounded(item)]));
+  return typeof value === "object" && value !== null ? boundedFields(value) : value;
 }
