@@ -9,6 +9,7 @@ import { badFile } from "../../base/config/source-text.ts";
 import { errorCode, errorMessage, PaddockError } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
 import type { CommandContext } from "../context.ts";
+import { EXIT_CODES } from "../exit-codes.ts";
 import { showEntries, showVerified } from "../views/audit.ts";
 
 interface Flags {
@@ -43,6 +44,10 @@ export function show(context: CommandContext, flags: ShowFlags): Promise<number>
     }
     if (isDamaged) context.warn("The trail has damaged entries. Run `paddock audit verify`.");
     return 0;
+  }).catch((error) => {
+    // A reader that has seen enough, such as `head`, needs no message.
+    if (context.signal.aborted) return EXIT_CODES.cancelled;
+    throw error;
   });
 }
 
