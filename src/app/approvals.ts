@@ -7,6 +7,7 @@ import {
 } from "../approvals/records.ts";
 import { PaddockError } from "../base/errors.ts";
 import { userName } from "../base/user-name.ts";
+import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval } from "../events/schema.ts";
 import { currentStatus, findSession } from "../sessions/records.ts";
 import type { App } from "./app.ts";
@@ -59,7 +60,7 @@ export interface Answered {
 }
 
 export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
-  const answer = app.redactor.value({ ...given, by: userName() });
+  const answer = redactRecord(app.redactor, { ...given, by: userName() });
   const isFirst = await giveAnswer(app.store, id, answer);
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;
@@ -70,12 +71,14 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
   }
   await recordAlone(app, {
     kind: "answer_given",
+    project: approval.project,
     session: session_id,
     call: call_id,
     name,
     verdict: status === "approved" ? "allow" : "deny",
-    reason: answer.reason,
-    details: { approval: id, answer: answer.verdict, by: answer.by },
+    outcome: answer.verdict,
+    reason: app.transcripts ? answer.reason : undefined,
+    details: { approval: id },
   });
   const others = await findApprovals(app.store, { session: session_id, unused: true });
   return {

@@ -90,7 +90,12 @@ function onHost({ env }: HostView, { host }: App): HostView {
 
 /** Gives a held session its workspace. For a staged turn, also the stage. */
 export async function placeTurn(app: App, session: Session, prepared: Preparation, mode: WorkspaceMode) {
-  await session.audit.govern(prepared.policy.audit, prepared.survey.project.root);
+  try {
+    await session.audit.govern(prepared.policy.audit, session.project);
+  } catch (error) {
+    await session.setStatus("refused").catch(() => {});
+    throw error;
+  }
   const parts = { ...prepared, log: session.log };
   if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { type AuditEntry, currentUser } from "../audit/entry.ts";
+import type { AuditEntry } from "../audit/entry.ts";
 import { AuditTrail } from "../audit/trail.ts";
+import { userName } from "../base/user-name.ts";
 import type { Session } from "../sessions/session.ts";
 import { Batch } from "../store/batch.ts";
 import { findProject, isWorkable, type Project, projectAt } from "../workspace/project.ts";
@@ -27,7 +28,7 @@ async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boo
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {
     await govern(app, trail, entries[0] ?? {}, options);
-    await trail.announce(...entries.map((entry) => ({ user: currentUser(), ...entry })));
+    await trail.announce(...entries.map((entry) => ({ user: userName(), ...entry })));
   } finally {
     await trail.close();
   }

@@ -14,7 +14,7 @@ const LOCK_WAIT_MS = 30_000;
 /** Clears up after killed processes. It comes before anything in the project is read, its policy included. */
 export async function recoverProject(app: App, project: Project): Promise<void> {
   requirePresent(project);
-  for (const quarantined of sweepAbandoned(project)) app.warn(quarantineNotice(quarantined));
+  for (const quarantined of sweepAbandoned(project)) await tell(app, project, quarantineNotice(quarantined));
   await unmarkMasked(app.host, project, "abandoned");
   await rollBackApply(app, project);
 }
@@ -32,7 +32,8 @@ export async function writingProject<T>(app: App, project: Project, write: () =>
     if (lock) {
       try {
         const sessionId = rollBackInterrupted(project);
-        if (sessionId) app.warn(`An interrupted apply or undo of session ${sessionId} was rolled back.`);
+        if (sessionId)
+          await tell(app, project, `An interrupted apply or undo of session ${sessionId} was rolled back.`);
         return write();
       } finally {
         await lock.release();
@@ -47,4 +48,10 @@ export async function writingProject<T>(app: App, project: Project, write: () =>
     }
     await sleep(50);
   }
+}
+
+async function tell(app: App, project: Project, message: string): Promise<void> {
+  app.warn(message);
+  const { recordAlone } = await import("./record.ts");
+  await recordAlone(app, { kind: "notice", project: project.root, reason: message });
 }

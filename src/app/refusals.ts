@@ -11,7 +11,7 @@ export async function recordingRefusal<T>(app: App, project: Project, prepare: (
       const { recordAlone } = await import("./record.ts");
       const entry = {
         kind: "run_refused",
-        name: project.root,
+        project: project.root,
         verdict: "deny",
         reason: error.message,
       } as const;

@@ -1,14 +1,16 @@
 import { isMaskable, SECRET_LENGTH_MIN } from "../base/redactor.ts";
 import type { Secret } from "../base/secret.ts";
+import { requireSecretName } from "../vault/entries.ts";
 import { type Rotation, Vault } from "../vault/vault.ts";
 import type { App } from "./app.ts";
-import { recordAlone } from "./record.ts";
+import { recordAlone, recordBefore } from "./record.ts";
 
 /** `readValue` is not called if the vault is locked, so that nobody types a value in vain. */
 export async function setSecret(app: App, name: string, readValue: () => Promise<Secret>) {
   if (app.vault.lockedBy) throw app.vault.lockedBy;
   const value = await readValue();
   app.redactor.add(value);
+  await request(app, "set", name);
   const { replaced } = await new Vault(app).set(name, value);
   await recordAlone(app, { kind: "secret_set", name, details: { replaced } });
   const redacted = isMaskable(value);
@@ -21,19 +23,29 @@ export async function setSecret(app: App, name: string, readValue: () => Promise
 }
 
 export async function removeSecret(app: App, name: string): Promise<void> {
+  await request(app, "rm", name);
   await new Vault(app).remove(name);
   await recordAlone(app, { kind: "secret_removed", name });
 }
 
 export async function resetVault(app: App): Promise<string[]> {
+  await request(app, "reset");
   const names = await new Vault(app).reset();
   await recordAlone(app, ...names.map((name) => ({ kind: "secret_removed", name })));
   return names;
 }
 
 export async function rotateMasterKey(app: App): Promise<Rotation> {
+  await request(app, "rotate");
   const rotation = await new Vault(app).rotate();
   const details = { secrets: rotation.secrets, key_id: rotation.keyId };
   await recordAlone(app, { kind: "master_key_rotated", details });
   return rotation;
+}
+
+/** Under `audit.required`, a change that could not be recorded is not made. Nor is one that is bound to fail recorded. */
+async function request(app: App, command: "set" | "rm" | "reset" | "rotate", name?: string): Promise<void> {
+  if (name !== undefined) requireSecretName(name);
+  if (app.vault.lockedBy && command !== "reset") return;
+  await recordBefore(app, { kind: "vault_change_requested", name, target: command });
 }

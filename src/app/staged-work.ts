@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
-import { type AuditEntry, currentUser } from "../audit/entry.ts";
+import type { AuditEntry } from "../audit/entry.ts";
 import { pathDetails } from "../audit/from-event.ts";
 import { printableLine } from "../base/control-characters.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import { beneath, isWithin } from "../base/paths.ts";
+import { userName } from "../base/user-name.ts";
 import { listSome, shellWord } from "../base/wording.ts";
 import type { EventBody } from "../events/schema.ts";
 import type { FileRules } from "../policy/file-rules.ts";
@@ -133,7 +134,7 @@ export class StagedWork {
     write: () => Report,
   ): Promise<Report> {
     const { audit, id, project } = this.session;
-    const about = { project, session: id, user: currentUser() };
+    const about = { project, session: id, user: userName() };
     await this.govern?.();
     await audit.announce({ kind: `${name}_requested`, ...about, details });
     const failure = { kind: `${name}_failed`, ...about, outcome: "failed" };

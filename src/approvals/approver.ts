@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { EventLog } from "../events/event-log.ts";
+import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, Card, Decision } from "../events/schema.ts";
 import { withoutCall } from "../events/transcript.ts";
 import type { Store } from "../store/store.ts";
@@ -118,7 +119,7 @@ export class Approver {
   async #raise(card: Card): Promise<Approval> {
     const { log, asking } = this.parts;
     const expires_at = new Date(Date.now() + asking.expirySeconds * 1000).toISOString();
-    const approval = log.redactor.value({ id: newId(8), ...card, expires_at });
+    const approval = redactRecord(log.redactor, { id: newId(8), ...card, expires_at });
     const stored = asking.transcripts ? approval : withoutCall(approval);
     await log.batch.commit(async (transaction) => {
       await addApproval(transaction, log.sessionId, stored, keysOf(card));

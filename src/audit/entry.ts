@@ -1,5 +1,3 @@
-import { userInfo } from "node:os";
-
 /** What is recorded of a decision or an outcome. The chain adds its number, time and hashes. */
 export interface AuditEntry {
   /** Such as `tool_call` or `secret_set`. */
@@ -22,13 +20,4 @@ export interface AuditEntry {
   source?: string;
   outcome?: string;
   details?: Record<string, unknown>;
-}
-
-/** From the system, since anyone can set `$USER`. A container may have no name for its user. */
-export function currentUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return `uid ${process.getuid?.()}`;
-  }
 }

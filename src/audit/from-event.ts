@@ -1,5 +1,6 @@
+import { userName } from "../base/user-name.ts";
 import type { Decision, EventBody, EventOf } from "../events/schema.ts";
-import { type AuditEntry, currentUser } from "./entry.ts";
+import type { AuditEntry } from "./entry.ts";
 import { sha256 } from "./line.ts";
 
 export interface Origin {
@@ -29,7 +30,7 @@ function fieldsOf(event: EventBody): Fields | undefined {
     case "turn_started": {
       const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, caps } = event;
       const details = { sandbox, workspace, agent, agent_file, policy_files, ...caps };
-      return { user: currentUser(), name: model, target: cwd, details };
+      return { user: userName(), name: model, target: cwd, details };
     }
     case "model_call": {
       const { call_id, model, purpose, lowered_output_tokens, decision } = event;
@@ -45,6 +46,8 @@ function fieldsOf(event: EventBody): Fields | undefined {
       const { call_id, name, outcome, summary, duration_ms } = event;
       return { call: call_id, name, outcome, reason: withoutQuotation(summary), details: { duration_ms } };
     }
+    case "tool_held":
+      return { call: event.call_id, name: event.name };
     case "connection": {
       const { call_id, parent_call_id, host, port, via, request, decision } = event;
       const name = `${host}:${port}`;
@@ -74,11 +77,11 @@ function fieldsOf(event: EventBody): Fields | undefined {
     }
     case "applied": {
       const { paths, accepted, hunks_left } = event;
-      return { user: currentUser(), details: { hunks_left, accepted, ...pathDetails(paths) } };
+      return { user: userName(), details: { hunks_left, accepted, ...pathDetails(paths) } };
     }
     case "undone":
     case "discarded":
-      return { user: currentUser(), details: pathDetails(event.paths) };
+      return { user: userName(), details: pathDetails(event.paths) };
     case "result": {
       const { status, error, usage, outputs, approvals } = event;
       const details = { exit_code: outputs.exit_code, ...usage, approvals: approvals?.map(({ id }) => id) };

@@ -1,5 +1,6 @@
 import type { Redactor } from "../base/redactor.ts";
 import { clipMiddle } from "../base/wording.ts";
+import { redactRecord } from "../events/redact.ts";
 import type { AuditEntry } from "./entry.ts";
 import { AUDIT_LIMITS } from "./limits.ts";
 import { asciiJson, bodyOf } from "./line.ts";
@@ -12,7 +13,7 @@ const DETAILS_BYTES_MAX = 12 * 1024;
 
 /** An entry as it may be kept: redacted and masked, and only then cut, so that no half of a secret is left. */
 export function sanitisedBody(unredacted: AuditEntry, redactor: Redactor): string {
-  const entry = redactor.value(unredacted);
+  const entry = redactRecord(redactor, unredacted);
   return bodyOf({
     kind: clipMiddle(entry.kind, NAME_CHARACTERS_MAX),
     project: clipped(entry.project, PATH_CHARACTERS_MAX),

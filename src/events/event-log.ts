@@ -3,6 +3,7 @@ import { Batch, type Writer } from "../store/batch.ts";
 import { Inserter } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
+import { redactRecord } from "./redact.ts";
 import type { EventBody, SessionEvent } from "./schema.ts";
 import { withoutTranscript } from "./transcript.ts";
 
@@ -50,7 +51,7 @@ export class EventLog implements Writer {
 
   /** Shows the event at once and stores it soon. Await `flush` where it must be stored first. */
   append(unredacted: EventBody): void {
-    const body = this.redactor.value(unredacted);
+    const body = redactRecord(this.redactor, unredacted);
     const envelope = { session_id: this.sessionId, seq: ++this.lastSeq, at: new Date().toISOString() };
     const stored = this.options.transcripts ? body : withoutTranscript(body);
     if (stored) {

@@ -5,6 +5,7 @@ import type { Reservation } from "../budget/reservations.ts";
 export function abandonedCallEntry({ callId, payer, worstCase }: Reservation): AuditEntry {
   return {
     kind: "model_result",
+    project: payer.project,
     session: payer.session_id,
     call: callId,
     name: payer.model,

@@ -4,6 +4,7 @@ import { explain, PaddockError } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
 import type { EventLog } from "../events/event-log.ts";
 import { failureFields } from "../events/failure.ts";
+import { redactRecord } from "../events/redact.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Terms } from "../gate/decide.ts";
 import { Gate } from "../gate/gate.ts";
@@ -98,7 +99,7 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
   await attempt(() => questions.end(error ? failureFields(error).status : "completed"));
   await attempt(() => log.flush());
 
-  const result = log.redactor.value(resultOf(session.id, answer, context.gate, error));
+  const result = redactRecord(log.redactor, resultOf(session.id, answer, context.gate, error));
   log.append(result);
   // The result has been shown. If it cannot be stored, the session reads as interrupted, which is safe.
   await log

@@ -31,8 +31,8 @@ export class Batch {
   }
 
   /** `first` runs in the same transaction, and what it queues is committed with it. */
-  commit(): Promise<void>;
   commit<T>(first: (transaction: Store) => Promise<T>): Promise<T>;
+  commit(first?: () => Promise<void>): Promise<void>;
   commit(first?: (transaction: Store) => Promise<unknown>): Promise<unknown> {
     const committed = this.#committing.then(() => this.#commit(first));
     this.#committing = committed.catch(() => {});

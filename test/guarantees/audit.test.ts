@@ -65,7 +65,7 @@ test("every decision and outcome is recorded with its ids, and no conversation, 
     ["tool_call read_file allow", "tool_result read_file done"],
     ["tool_call glob deny", "tool_result glob denied"],
     ["tool_call write_file allow", "tool_result write_file done"],
-    ["tool_call write_file allow", "tool_result write_file failed"],
+    ["tool_call write_file deny", "tool_result write_file failed"],
   ]);
   expect(ofCall("call_0_1")[0].source).toMatch(/policy\.yaml:2$/);
   expect(ofCall("call_1_0")[0].details.input_sha256).toBe(sha256(JSON.stringify(write)));
@@ -326,4 +326,25 @@ test("a damaged last row stops neither recording nor show, and putting it back h
   expectProblem(await verify(world), 1, "Entry 5 was changed");
   sql(world, ["update audit set line = ? where seq = 5", original]);
   expectProblem(await verify(world), 1, "Entry 6");
+});
+
+test("under audit.required a call that cannot be recorded does not run, and the model is told", async () => {
+  const world = new World({}, { policy: { audit: { required: true } } });
+  const whileRefusing = (step) => () => {
+    sql(world, REFUSE_ENTRIES);
+    return step;
+  };
+  const run = await world.turn(
+    [runs("touch before"), whileRefusing(runs("touch after")), DONE],
+    ["--in-place"],
+  );
+  expect([world.has("before"), world.has("after")]).toEqual([true, false]);
+  // The next model call could not be recorded either.
+  expect([run.code, run.model.requests.length]).toEqual([3, 2]);
+  expect((await world.paddock(["secrets", "set", "NAME"], { stdin: "a-long-value" })).code).toBe(3);
+
+  sql(world, "drop trigger refuse");
+  expect((await world.run(["--resume", run.result.id])).code).toBe(0);
+  expect(run.model.toolOutputs()[1]).toMatch(/^The call did not run\. audit\.required/);
+  expect(await world.json(["usage"])).toMatchObject({ total: { calls: 3, estimated_calls: 0 } });
 });

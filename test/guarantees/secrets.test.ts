@@ -192,3 +192,15 @@ test("with transcripts off no conversation text is kept, and the changes still a
   expect(await world.staged()).toEqual(["added b"]);
   expectProblem(await world.run(["--resume", run.result.id, "More."]), 2, "transcripts off");
 });
+
+test("a secret that is spelt like a word of the log is masked in text, and leaves the log readable", async () => {
+  const world = new World();
+  const words = ["tool_call", "completed", "workspace", "decision"];
+  const flags = words.flatMap((word, index) => ["--env", `SECRET_${index}=${word}`]);
+  const { result, outputs } = await world.turn([runs("echo $SECRET_1"), DONE], flags);
+  expect([result.status, outputs]).toEqual(["completed", ["[redacted]\n[exit code 0]"]]);
+  expect((await world.json(["sessions", "show", result.id])).events.at(-1).status).toBe("completed");
+  expect((await world.json(["audit", "show", "--kind", "tool_call"])).entries).toMatchObject([
+    { verdict: "allow" },
+  ]);
+});
