@@ -1,11 +1,14 @@
 import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
-import { configStem, findConfigFile } from "../base/config/optional-file.ts";
+import { basename, dirname, join } from "node:path";
+import { configStem, findConfigFile, requireNoBrokenLink } from "../base/config/optional-file.ts";
+import { readBounded, unreadable } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
+import { LIMITS } from "../base/limits.ts";
 import { isWithin, resolveLinks } from "../base/paths.ts";
 import { suggest } from "../base/wording.ts";
 import type { Layer } from "../policy/policy.ts";
+import { isPinned, standingOf } from "../policy/trust.ts";
 import type { AgentFile } from "./schema.ts";
 
 export interface Agent {
@@ -14,6 +17,8 @@ export interface Agent {
   definition: AgentFile;
   /** Whether the place that its file is in can grant anything. */
   standing: boolean;
+  /** Why it has none. */
+  distrust?: Layer["distrust"];
   /** Its `policy`, with the standing of the place that the file is in. */
   layer?: Layer;
 }
@@ -24,41 +29,84 @@ const DEFAULT_AGENT = "default";
 export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DEFAULT_AGENT): Promise<Agent> {
   const isPath = nameOrPath.includes("/") || configStem(nameOrPath) !== undefined;
   if (isPath) return readAgent(userPath(host, nameOrPath), host, projectRoot);
+  if (nameOrPath === DEFAULT_AGENT) return defaultAgent(host, projectRoot);
 
-  const userFolder = join(host.home, "agents");
-  // A cloned project must not choose the model or the instructions of a run that named no agent.
-  const folders =
-    nameOrPath === DEFAULT_AGENT ? [userFolder] : [join(projectRoot, ".paddock/agents"), userFolder];
+  const folders = [projectAgents(projectRoot), join(host.home, "agents")];
   for (const folder of folders) {
     const file = findConfigFile(join(folder, nameOrPath));
     if (file) return readAgent(file, host, projectRoot);
   }
-  if (nameOrPath === DEFAULT_AGENT) return { name: DEFAULT_AGENT, definition: {}, standing: true };
-
-  const names = folders.flatMap((folder) => ifPresent(() => readdirSync(folder)) ?? []).map(configStem);
+  const names = folders.flatMap(agentNames);
   throw new PaddockError(
     "usage",
     `There is no agent named "${nameOrPath}" in ${folders.join(" or ")}.`,
-    suggest(nameOrPath, [...names.filter((name) => name !== undefined), DEFAULT_AGENT]),
+    suggest(nameOrPath, [...names, DEFAULT_AGENT]),
   );
 }
 
-async function readAgent(file: string, host: Host, projectRoot: string): Promise<Agent> {
-  const { readConfigFile } = await import("../base/config/read.ts");
+/** A cloned project must not choose the model or the instructions of a run that named no agent. */
+async function defaultAgent(host: Host, projectRoot: string): Promise<Agent> {
+  const stem = join(projectAgents(projectRoot), DEFAULT_AGENT);
+  const pinned = isPinned({ home: host.home, projectRoot }, stem) ? findConfigFile(stem) : undefined;
+  const file = pinned ?? findConfigFile(join(host.home, "agents", DEFAULT_AGENT));
+  if (!file) return { name: DEFAULT_AGENT, definition: {}, standing: true };
+  const agent = await readAgent(file, host, projectRoot);
+  if (!pinned || agent.standing) return agent;
+  // To fall back on another agent would drop this one's restrictions.
+  throw new PaddockError(
+    "refused",
+    `The project's default agent, ${file}, has changed since it was trusted.`,
+    "Review it with `paddock trust`, or name an agent with --agent.",
+  );
+}
+
+function projectAgents(projectRoot: string): string {
+  return join(projectRoot, ".paddock/agents");
+}
+
+function agentNames(folder: string): string[] {
+  requireNoBrokenLink(folder);
+  try {
+    const names = (ifPresent(() => readdirSync(folder)) ?? []).flatMap((name) => configStem(name) || []);
+    // Editors keep their locks and backups under hidden names.
+    return [...new Set(names)].filter((name) => !name.startsWith(".")).sort();
+  } catch (error) {
+    throw unreadable(folder, error);
+  }
+}
+
+export function projectAgentFiles(projectRoot: string): string[] {
+  const folder = projectAgents(projectRoot);
+  return agentNames(folder).flatMap((name) => findConfigFile(join(folder, name)) ?? []);
+}
+
+/** Its standing is judged on the very bytes that are parsed. */
+export async function readAgent(
+  file: string,
+  host: Host,
+  projectRoot: string,
+  bytes = readBounded(file, LIMITS.configFileBytes),
+): Promise<Agent> {
+  const { parseConfigFile } = await import("../base/config/read.ts");
   const { agentSchema } = await import("./schema.ts");
-  const { value, placeOf } = readConfigFile(file, agentSchema);
+  const { value, placeOf } = parseConfigFile(file, bytes, agentSchema);
   const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isWithin(host.home, path);
-  const standing = !isProjectFile(file) && !isProjectFile(resolveLinks(file));
+  const inProject = [file, join(resolveLinks(dirname(file)), basename(file)), resolveLinks(file)].find(
+    isProjectFile,
+  );
+  const standing = inProject
+    ? await standingOf({ home: host.home, projectRoot }, inProject, bytes)
+    : { standing: true };
   return {
     name: value.name ?? configStem(basename(file)) ?? basename(file),
     file,
     definition: value,
-    standing,
+    ...standing,
     layer: value.policy && {
       kind: "agent",
       file,
       rules: value.policy,
-      standing,
+      ...standing,
       placeOf: (path) => placeOf(["policy", ...path]),
     },
   };

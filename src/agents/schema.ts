@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { section, variableName } from "../base/config/fields.ts";
-import { policySchema, toolPattern } from "../policy/schema.ts";
+import { policySchema, toolName } from "../policy/schema.ts";
 
-const notSupported = z.custom<never>(() => false, "is not supported by this version of Paddock").optional();
+const notSupported = z
+  .custom<never>(() => false, "is not supported by this version of Paddock")
+  .optional()
+  .meta({ description: "Not supported by this version.", not: {} });
 
 const variableValue = z.preprocess(
   (value) => (typeof value === "boolean" ? String(value) : value),
@@ -10,16 +13,19 @@ const variableValue = z.preprocess(
 );
 
 export const agentSchema = section({
-  name: z.string().trim().min(1).max(64).optional(),
-  description: z.string().optional(),
-  runtime: z.enum(["native"]).optional(),
-  model: z.string().min(1).optional(),
-  instructions: z.string().optional(),
-  mode: z.enum(["write", "read_only"]).optional(),
-  tools: z.array(toolPattern).optional(),
-  env: z.record(variableName, variableValue).optional(),
-  secrets: z.array(variableName).optional(),
-  policy: policySchema.optional(),
+  name: z.string().trim().min(1).max(64).optional().describe("For people. It defaults to the file's name."),
+  description: z.string().optional().describe("For people."),
+  runtime: z.enum(["native"]).optional().describe("The agent that does the work."),
+  model: z.string().min(1).optional().describe("PROVIDER/MODEL or an alias, unless --model is given."),
+  instructions: z.string().optional().describe("Added to the system prompt."),
+  mode: z.enum(["write", "read_only"]).optional().describe("read_only is --plan."),
+  tools: z.array(toolName).optional().describe("The only tools that it may use, by name. * is a wildcard."),
+  env: z.record(variableName, variableValue).optional().describe("Variables for its commands."),
+  secrets: z
+    .array(variableName)
+    .optional()
+    .describe("A grant: vault secrets that become variables of the same name."),
+  policy: policySchema.optional().describe("A policy layer, with this file's standing."),
   mcp_servers: notSupported,
   skills: notSupported,
   hooks: notSupported,

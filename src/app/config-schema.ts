@@ -3,11 +3,23 @@ import { seconds, section } from "../base/config/fields.ts";
 import { LAYER_KINDS } from "../events/layer-kind.ts";
 import { modelSettingsShape } from "../models/settings.ts";
 
+const { model, providers, models, aliases } = modelSettingsShape;
+
 export const configSchema = section({
   ...modelSettingsShape,
-  transcripts: z.boolean().optional(),
-  approval_seconds: seconds.optional(),
-  staging: z.enum(LAYER_KINDS).optional(),
+  model: model.describe("The default model: PROVIDER/MODEL, or an alias."),
+  providers: providers.describe("Providers by name, beside those that a key in the environment brings."),
+  models: models.describe("Prices and sizes by PROVIDER/MODEL, in place of the known ones."),
+  aliases: aliases.describe("Short names for models."),
+  transcripts: z
+    .boolean()
+    .optional()
+    .describe("false keeps no conversation text, so there is no resume or replay."),
+  approval_seconds: seconds.optional().describe("How long a question waits before it counts as denied."),
+  staging: z
+    .enum(LAYER_KINDS)
+    .optional()
+    .describe("How changes are staged. By default, on an overlay where one works."),
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -9,7 +9,12 @@ export interface PolicyOptions extends LimitFlags {
   policyFiles?: readonly string[];
 }
 
-export async function loadPolicy(app: App, project: Project, options: PolicyOptions = {}, agent?: Agent) {
+export async function loadPolicy(
+  app: Pick<App, "host">,
+  project: Project,
+  options: PolicyOptions = {},
+  agent?: Agent,
+) {
   const files = [...new Set(options.policyFiles?.map((file) => userPath(app.host, file)))];
   const layers = await loadLayers({
     home: app.host.home,

@@ -1,4 +1,5 @@
-import type { Policy, Ruling } from "./policy.ts";
+import { BUILT_IN, type Policy, type Ruling } from "./policy.ts";
+import { matchesWildcard } from "./wildcards.ts";
 
 export const RUNTIME_NAMES = [
   "native",
@@ -13,10 +14,53 @@ export const RUNTIME_NAMES = [
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
 
 /** `names` go from the one that was requested, through any aliases, to the resolved one. */
-export function decideModel(_policy: Policy, _names: readonly string[]): Ruling {
-  return { verdict: "allow" };
+export function decideModel(policy: Policy, names: readonly string[]): Ruling {
+  return decideName(policy, "models", names);
 }
 
-export function decideRuntime(_policy: Policy, _name: RuntimeName): Ruling {
-  return { verdict: "allow" };
+export function decideRuntime(policy: Policy, name: RuntimeName): Ruling {
+  const ruling = decideName(policy, "runtimes", [name]);
+  if (name !== "cursor" || ruling.verdict !== "allow") return ruling;
+  // Cursor needs its own key inside the sandbox, so to name it is a grant.
+  const granted = decideName(
+    { ...policy, layers: policy.layers.filter(({ standing }) => standing) },
+    "runtimes",
+    [name],
+  );
+  if (granted.source) return granted;
+  return {
+    verdict: "deny",
+    reason: "the runtime cursor runs only where runtimes.allow names it",
+    source: BUILT_IN,
+  };
+}
+
+/** Any name may be denied. The last must be on every allow list. */
+function decideName({ layers }: Policy, section: "models" | "runtimes", names: readonly string[]): Ruling {
+  const subject = section === "models" ? "the model" : "the runtime";
+  const indexIn = (patterns: readonly string[], name: string) =>
+    patterns.findIndex((pattern) => matchesWildcard(pattern.toLowerCase(), name.toLowerCase()));
+
+  for (const { rules, placeOf } of layers) {
+    const denied = rules[section]?.deny ?? [];
+    for (const name of names) {
+      const index = indexIn(denied, name);
+      if (index === -1) continue;
+      const reason = `${subject} ${name} is denied by the rule "${denied[index]}"`;
+      return { verdict: "deny", reason, source: placeOf([section, "deny", index]) };
+    }
+  }
+  const resolved = names.at(-1) ?? "";
+  let source: string | undefined;
+  for (const { rules, placeOf } of layers) {
+    const allowed = rules[section]?.allow;
+    if (allowed === undefined) continue;
+    const index = indexIn(allowed, resolved);
+    if (index === -1) {
+      const reason = `${subject} ${resolved} is not in ${section}.allow`;
+      return { verdict: "deny", reason, source: placeOf([section, "allow"]) };
+    }
+    source ??= placeOf([section, "allow", index]);
+  }
+  return source === undefined ? { verdict: "allow" } : { verdict: "allow", source };
 }

@@ -1,6 +1,7 @@
 import type { KeyPath } from "../base/config/document.ts";
 import { PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { grantedList, ignoredGrants, listOf } from "./grants.ts";
 import type { PolicyFile } from "./schema.ts";
 
 export const SANDBOX_STRENGTHS = ["none", "os", "container", "gvisor"] as const;
@@ -20,12 +21,17 @@ export type Ruling =
   | { verdict: "ask"; reason: string; source: string }
   | { verdict: "deny"; reason: string; source: string };
 
+/** `unpinnable` is a file in the project that `paddock trust` does not cover. */
+export type Distrust = "untrusted" | "changed" | "added" | "unpinnable";
+
 export interface Layer {
   kind: "administrator" | "user" | "project" | "agent" | "flag";
   file: string;
   rules: PolicyFile;
   /** Only a layer with standing can grant anything or raise a built-in limit. */
   standing: boolean;
+  /** Why it has none. */
+  distrust?: Distrust;
   placeOf(path: KeyPath): string;
 }
 
@@ -47,7 +53,8 @@ export interface Policy {
   sandbox: Rule<SandboxStrength> | undefined;
   resources: Record<"memory_mb" | "processes", Rule<number> | undefined>;
   audit: { required: Rule<true> | undefined; anchors: Rule[] };
-  /** A sentence for each grant that was passed over, with its place and what to do. */
+  ui: { image_hosts: Rule[]; destructive: Rule<true> | undefined };
+  /** A sentence for each file whose grants were passed over, with what to do. */
   ignoredGrants: string[];
 }
 
@@ -56,15 +63,14 @@ export type LimitFlags = Partial<Record<LimitName, number>>;
 /** Restrictions add up across the layers; grants count only where the layer has standing. */
 export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}): Policy {
   const withStanding = layers.filter((layer) => layer.standing);
-  const without = layers.filter((layer) => !layer.standing);
   const required = layers.find((layer) => layer.rules.audit?.required);
   return {
     layers,
     files: {
-      deny: fileRules(layers, "deny"),
-      read_only: fileRules(layers, "read_only"),
-      mount: fileRules(withStanding, "mount"),
-      reveal: fileRules(withStanding, "reveal"),
+      deny: layers.flatMap((layer) => listOf(layer, "files", "deny")),
+      read_only: layers.flatMap((layer) => listOf(layer, "files", "read_only")),
+      mount: grantedList(layers, "files", "mount"),
+      reveal: grantedList(layers, "files", "reveal"),
     },
     limits: {
       max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags.max_steps),
@@ -84,19 +90,16 @@ export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}):
         rules.audit?.anchor ? [{ value: rules.audit.anchor, source: placeOf(["audit", "anchor"]) }] : [],
       ),
     },
-    ignoredGrants: [...fileRules(without, "mount"), ...fileRules(without, "reveal")].map(
-      ({ value, source }) => `${source} grants "${value}", which is ignored: the project is not trusted.`,
-    ),
+    ui: { image_hosts: grantedList(layers, "ui", "image_hosts"), destructive: destructiveFrames(layers) },
+    ignoredGrants: ignoredGrants(layers),
   };
 }
 
-function fileRules(layers: readonly Layer[], list: FileList): Rule[] {
-  return layers.flatMap((layer) =>
-    (layer.rules.files?.[list] ?? []).map((value, index) => ({
-      value,
-      source: layer.placeOf(["files", list, index]),
-    })),
-  );
+/** `true` is a grant, and `false` a restriction. */
+function destructiveFrames(layers: readonly Layer[]): Rule<true> | undefined {
+  if (layers.some(({ rules }) => rules.ui?.destructive === false)) return undefined;
+  const layer = layers.find(({ rules, standing }) => standing && rules.ui?.destructive);
+  return layer && { value: true, source: layer.placeOf(["ui", "destructive"]) };
 }
 
 /** Every layer's value for one number, the lowest first. */

@@ -2,9 +2,11 @@ import * as z from "zod";
 import { positiveInteger, seconds, section } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
 import { suggest } from "../base/wording.ts";
+import { POLICY_LIMITS } from "./limits.ts";
 import { RUNTIME_NAMES } from "./model-rules.ts";
 import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
+import { patternProblem, shellPatternOf } from "./shell/pattern.ts";
 import { isToolPattern, TOOL_NAMES } from "./tool-rules.ts";
 
 const pathPattern = z
@@ -20,60 +22,109 @@ const pathPattern = z
   .refine((pattern) => !pattern.split("/").includes(".."), "cannot contain ..; use an absolute path")
   .refine((pattern) => !/^~[^/$]/.test(pattern), "cannot name another user's home; use an absolute path");
 
-export const toolPattern = z.string().superRefine((pattern, context) => {
-  if (pattern.includes("(")) {
-    context.addIssue("has arguments, but this version matches tools by name only");
-  } else if (!isToolPattern(pattern)) {
-    context.addIssue(`names no tool. ${suggest(pattern, TOOL_NAMES)}`);
-  }
-});
+function nameProblem(pattern: string): string | undefined {
+  return isToolPattern(pattern) ? undefined : `names no tool. ${suggest(pattern, TOOL_NAMES)}`;
+}
 
+function ruleProblem(rule: string): string | undefined {
+  const pattern = shellPatternOf(rule);
+  if (pattern !== undefined) return patternProblem(pattern);
+  const [name = "", ...rest] = rule.split("(");
+  if (rest.length === 0 || !isToolPattern(name.trim())) return nameProblem(name.trim());
+  if (name.trim() === "shell") return "must be written shell(PATTERN)";
+  return "has arguments, which only shell takes. Put paths under files, and hosts under network";
+}
+
+function checked(problemOf: (text: string) => string | undefined) {
+  return z
+    .string()
+    .trim()
+    .max(POLICY_LIMITS.shellRuleCharacters)
+    .superRefine((text, context) => {
+      const problem = problemOf(text);
+      if (problem) context.addIssue(problem);
+    });
+}
+
+export const toolName = checked((name) =>
+  name.includes("(") ? "takes a name only. Put shell(PATTERN) rules under policy.tools" : nameProblem(name),
+);
+
+function list<Item extends z.ZodType>(item: Item, description: string) {
+  return z.array(item).optional().describe(description);
+}
+
+const toolRule = checked(ruleProblem);
 const modelPattern = z.string().trim().min(1).max(256);
 const runtimeName = z.enum(RUNTIME_NAMES);
 const dollars = z.number().positive().max(LIMITS.costCapUsd);
+const between = (least: number, most: number) => z.number().int().min(least).max(most).optional();
+
+const files = section({
+  deny: list(
+    pathPattern,
+    "Paths that cannot be read, and are never applied. Patterns read as in .gitignore.",
+  ),
+  read_only: list(pathPattern, "Paths that can be read, and are never applied."),
+  mount: list(pathPattern, "A grant: folders outside the project that are shown, read-only."),
+  reveal: list(pathPattern, "A grant: files to show that the built-in policy hides."),
+});
+
+const tools = section({
+  default: z.enum(["allow", "ask", "deny"]).optional().describe("For calls that no list of this file names."),
+  allow: list(toolRule, "Tool names, or shell(PATTERN), that this file's default does not apply to."),
+  ask: list(toolRule, "Tool names, or shell(PATTERN), that need a person's approval."),
+  deny: list(toolRule, "Tool names, or shell(PATTERN), that never run."),
+});
+
+const sandbox = section({
+  require: z.enum(SANDBOX_STRENGTHS).optional().describe("The weakest sandbox that a run may use."),
+  memory_mb: between(POLICY_LIMITS.leastMemoryMb, POLICY_LIMITS.mostMemoryMb).describe(
+    "The most memory, in MiB.",
+  ),
+  processes: between(POLICY_LIMITS.leastProcesses, POLICY_LIMITS.mostProcesses).describe(
+    "The most processes and threads at once.",
+  ),
+});
+
+const limits = section({
+  max_steps: positiveInteger.optional().describe("Model calls in a turn."),
+  max_seconds: seconds.optional().describe("Working time in a turn."),
+  max_cost_usd: dollars.optional().describe("What a session may cost."),
+  max_tokens: positiveInteger.optional().describe("Tokens in a session, input and output."),
+  daily_cost_usd: dollars.optional().describe("What all that this file governs may cost in a day."),
+});
+
+const models = section({
+  allow: list(modelPattern, "PROVIDER/MODEL patterns, one of which the resolved name must match."),
+  deny: list(modelPattern, "Patterns that neither the resolved name nor an alias on the way may match."),
+});
+
+const runtimes = section({
+  allow: list(runtimeName, "The only runtimes that may run. To name cursor is a grant."),
+  deny: list(runtimeName, "Runtimes that never run."),
+});
+
+const audit = section({
+  required: z.boolean().optional().describe("An action that cannot be recorded does not run."),
+  anchor: z.string().trim().min(1).optional().describe("A grant: a folder that gets the signed checkpoints."),
+});
+
+const ui = section({
+  image_hosts: list(hostPattern, "A grant: hosts that an agent's frames may load images from."),
+  destructive: z.boolean().optional().describe("A grant: frames may offer destructive actions."),
+});
 
 export const policySchema = section({
-  files: section({
-    deny: z.array(pathPattern).optional(),
-    read_only: z.array(pathPattern).optional(),
-    mount: z.array(pathPattern).optional(),
-    reveal: z.array(pathPattern).optional(),
-  }).optional(),
-  tools: section({
-    default: z.enum(["allow", "ask", "deny"]).optional(),
-    allow: z.array(toolPattern).optional(),
-    ask: z.array(toolPattern).optional(),
-    deny: z.array(toolPattern).optional(),
-  }).optional(),
-  sandbox: section({
-    require: z.enum(SANDBOX_STRENGTHS).optional(),
-    memory_mb: positiveInteger.optional(),
-    processes: positiveInteger.optional(),
-  }).optional(),
-  limits: section({
-    max_steps: positiveInteger.optional(),
-    max_seconds: seconds.optional(),
-    max_cost_usd: dollars.optional(),
-    max_tokens: positiveInteger.optional(),
-    daily_cost_usd: dollars.optional(),
-  }).optional(),
-  models: section({
-    allow: z.array(modelPattern).optional(),
-    deny: z.array(modelPattern).optional(),
-  }).optional(),
-  runtimes: section({
-    allow: z.array(runtimeName).optional(),
-    deny: z.array(runtimeName).optional(),
-  }).optional(),
-  network: networkSchema.optional(),
-  audit: section({
-    required: z.boolean().optional(),
-    anchor: z.string().trim().min(1).optional(),
-  }).optional(),
-  ui: section({
-    image_hosts: z.array(hostPattern).optional(),
-    destructive: z.boolean().optional(),
-  }).optional(),
+  files: files.optional().describe("What an agent may read and change."),
+  tools: tools.optional().describe("Which calls run, ask or are denied."),
+  sandbox: sandbox.optional().describe("The sandbox's strength and resources."),
+  limits: limits.optional().describe("Caps on work and money. The lowest of all layers holds."),
+  models: models.optional().describe("Which models may be called."),
+  runtimes: runtimes.optional().describe("Which agents may run."),
+  network: networkSchema.optional().describe("Which hosts may be reached. allow and ask are grants."),
+  audit: audit.optional().describe("The signed record."),
+  ui: ui.optional().describe("What an agent's frames may show."),
 });
 
 export type PolicyFile = z.infer<typeof policySchema>;

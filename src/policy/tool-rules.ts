@@ -1,4 +1,7 @@
-import type { Layer, Policy, Rule, Ruling } from "./policy.ts";
+import type { Layer, Policy, Ruling } from "./policy.ts";
+import { type Part, partsOf } from "./shell/parts.ts";
+import { compilePattern, possibleMatch, shellPatternOf } from "./shell/pattern.ts";
+import { type Entry, matchesWildcard, WildcardSet } from "./wildcards.ts";
 
 /** The names that tool rules may use. Every runtime's tools map onto these. */
 export const TOOL_NAMES = [
@@ -21,10 +24,8 @@ export const TOOL_NAMES = [
 ] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
 
-/** `*` stands for any run of characters. */
 export function matchesTool(pattern: string, name: string): boolean {
-  if (!pattern.includes("*")) return pattern === name;
-  return new RegExp(`^${pattern.replace(/\*+/g, ".*")}$`).test(name);
+  return matchesWildcard(pattern, name);
 }
 
 /** A pattern that can match no tool is a typing mistake, and would be a rule that never applies. */
@@ -33,37 +34,130 @@ export function isToolPattern(pattern: string): boolean {
   return pattern.startsWith("mcp__") || TOOL_NAMES.some((name) => matchesTool(pattern, name));
 }
 
-type Verdict = "deny" | "ask" | "allow";
-const STRICTEST_FIRST = ["deny", "ask", "allow"] as const;
-
-function verdictOf(layer: Layer, name: string): Rule<Verdict> | undefined {
-  const { tools } = layer.rules;
-  for (const value of STRICTEST_FIRST) {
-    const index = tools?.[value]?.findIndex((pattern) => matchesTool(pattern, name)) ?? -1;
-    if (index === -1) continue;
-    return value === "allow" ? undefined : { value, source: layer.placeOf(["tools", value, index]) };
-  }
-  if (tools?.default === undefined || tools.default === "allow") return undefined;
-  return { value: tools.default, source: layer.placeOf(["tools", "default"]) };
-}
-
 /** What the rules can see of a call. A shell call has a `command`: a script, or the words of one program. */
 export interface ToolCall {
   name: string;
   command?: string | readonly string[];
 }
 
-/** Each layer judges alone, so none can lift another's rule. */
-export function decideCall({ layers }: Policy, { name }: ToolCall): Ruling {
-  const restrictions = layers.map((layer) => verdictOf(layer, name));
-  const rule =
-    restrictions.find((each) => each?.value === "deny") ?? restrictions.find((each) => each !== undefined);
-  if (!rule) return { verdict: "allow" };
-  if (rule.value === "ask") return { verdict: "ask", reason: `${name} needs approval`, source: rule.source };
-  return { verdict: "deny", reason: `${name} is denied`, source: rule.source };
+/** What one layer says of a call, or of one part of its command. */
+export interface Finding {
+  layer: Layer;
+  part: Part | undefined;
+  ruling: Ruling;
+  /** The rule that decided, as it was written. There is none where the layer's default did. */
+  rule?: string;
+}
+
+type List = Ruling["verdict"];
+type Compiled = Record<List, { names: WildcardSet; commands: WildcardSet }>;
+
+const compiledLayers = new WeakMap<Layer, Compiled>();
+
+function compiled(layer: Layer): Compiled {
+  const { deny, ask, allow } = layer.rules.tools ?? {};
+  const lists = compiledLayers.get(layer) ?? {
+    deny: compile(deny),
+    ask: compile(ask),
+    allow: compile(allow),
+  };
+  compiledLayers.set(layer, lists);
+  return lists;
+}
+
+function compile(rules: readonly string[] = []): Compiled[List] {
+  const [names, commands]: [Entry[], Entry[]] = [[], []];
+  for (const [index, rule] of rules.entries()) {
+    const pattern = shellPatternOf(rule);
+    // No command escapes `shell(*)`, not even one that cannot be parsed.
+    if (pattern === undefined || pattern === "*")
+      names.push({ pieces: (pattern ? "shell" : rule).split("*"), index });
+    else commands.push(...compilePattern(pattern).map((pieces) => ({ pieces, index })));
+  }
+  return { names: new WildcardSet(names), commands: new WildcardSet(commands) };
+}
+
+function hasCommandRules(layer: Layer, lists: readonly List[] = ["deny", "ask", "allow"]): boolean {
+  return lists.some((list) => compiled(layer)[list].commands.entries.length > 0);
+}
+
+function restriction(verdict: "deny" | "ask", subject: string, source: string, more = ""): Ruling {
+  return {
+    verdict,
+    reason: `${subject} ${verdict === "deny" ? "is denied" : "needs approval"}${more}`,
+    source,
+  };
+}
+
+/** Reasons quote no argument, since they are stored even when transcripts are off. */
+function judge(layer: Layer, name: string, part: Part | undefined): Finding {
+  const lists = compiled(layer);
+  const cite = (
+    list: List,
+    { index }: Entry,
+    rulingOf: (source: string, rule: string) => Ruling,
+  ): Finding => {
+    const rule = layer.rules.tools?.[list]?.[index] ?? "";
+    return { layer, part, rule, ruling: rulingOf(layer.placeOf(["tools", list, index]), rule) };
+  };
+  for (const list of ["deny", "ask"] as const) {
+    const named = lists[list].names.match(name);
+    if (named) return cite(list, named, (source) => restriction(list, name, source));
+    for (const reading of part?.readings ?? []) {
+      const entry = lists[list].commands.match(reading);
+      if (!entry) continue;
+      return cite(list, entry, (source, rule) =>
+        restriction(list, "the command", source, ` by the rule "${rule}"`),
+      );
+    }
+  }
+  const isPlain = part !== undefined && !part.isUnknown;
+  const allowed =
+    (isPlain ? lists.allow.commands.match(part.text) : undefined) ?? lists.allow.names.match(name);
+  const fallback = allowed || part?.isTransparent ? "allow" : (layer.rules.tools?.default ?? "allow");
+  // A doubt must not turn what the default denies into a question.
+  for (const list of fallback === "deny" ? [] : (["deny", "ask"] as const)) {
+    const entry = part && possibleMatch(lists[list].commands, part);
+    if (!entry) continue;
+    return cite(list, entry, (source, rule) => {
+      const doubt = `${part.label} cannot be checked against the rule "${rule}"`;
+      return restriction("ask", "the command", source, `: ${doubt}`);
+    });
+  }
+  if (allowed) return cite("allow", allowed, (source) => ({ verdict: "allow", source }));
+  if (fallback === "allow") return { layer, part, ruling: { verdict: "allow" } };
+  const source = layer.placeOf(["tools", "default"]);
+  if (!part || !hasCommandRules(layer)) return { layer, part, ruling: restriction(fallback, name, source) };
+  return {
+    layer,
+    part,
+    ruling: restriction(fallback, "the command", source, `: no rule allows ${part.label}`),
+  };
+}
+
+/** Each layer judges each part alone, so none can lift another's rule. */
+export function findings({ layers }: Policy, name: string, parts: readonly Part[]): Finding[] {
+  // A command that does nothing is still a call, and so falls under a default.
+  const judged = parts.every((part) => part.isTransparent) ? [...parts, undefined] : parts;
+  return judged.flatMap((part) =>
+    layers.filter(({ rules }) => rules.tools).map((layer) => judge(layer, name, part)),
+  );
+}
+
+export function strictest(found: readonly Finding[]): Ruling {
+  const first = (verdict: List) => found.find(({ ruling }) => ruling.verdict === verdict && ruling.source);
+  return (first("deny") ?? first("ask") ?? first("allow"))?.ruling ?? { verdict: "allow" };
+}
+
+export function decideCall(policy: Policy, { name, command }: ToolCall): Ruling {
+  const isParsed = command !== undefined && policy.layers.some((layer) => hasCommandRules(layer));
+  return strictest(findings(policy, name, isParsed ? partsOf(command) : []));
 }
 
 /** Whether some call of this tool could be allowed, or asked about. */
 export function mayBeCalled(policy: Policy, name: string): boolean {
-  return decideCall(policy, { name }).verdict !== "deny";
+  return findings(policy, name, []).every(({ layer, ruling, rule }) => {
+    if (ruling.verdict !== "deny") return true;
+    return rule === undefined && name === "shell" && hasCommandRules(layer, ["allow", "ask"]);
+  });
 }

@@ -215,7 +215,7 @@ describe("the policy's file rules", () => {
     world.setPolicy({ files: { reveal: [".env.test", ".env.ci"], deny: [".env.ci"] } });
     const run = await world.sh("cat .env.test .env.ci .env");
     expect(run.stdout).toBe("test\n");
-    expect(run.stderr).toMatch(/policy\.yaml:1 grants "\.env", which is ignored/);
+    expect(run.stderr).toMatch(/policy\.yaml:1 grants "\.env" under files\.reveal, which is ignored/);
   });
 
   test("a mounted folder is read-only, and denials reach into it", async () => {

@@ -1,17 +1,39 @@
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
 import { ifPresent, PaddockError } from "../errors.ts";
+import { badFile, unreadable } from "./source-text.ts";
 
 const EXTENSIONS = [".yaml", ".yml", ".json"];
 
 /** The config file with this stem, if any. A broken link counts: skipping it would silently drop its rules. */
 export function findConfigFile(stem: string): string | undefined {
-  const found = EXTENSIONS.map((extension) => stem + extension).filter((file) =>
-    ifPresent(() => lstatSync(file, { throwIfNoEntry: false })),
-  );
+  const found = EXTENSIONS.map((extension) => stem + extension).filter(entryAt);
   if (found.length > 1) {
     throw new PaddockError("usage", `Both ${found.join(" and ")} exist.`, "Keep only one.");
   }
+  if (found.length === 0) requireNoBrokenLink(dirname(stem));
   return found[0];
+}
+
+function entryAt(path: string): Stats | undefined {
+  try {
+    return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+/** A folder that is behind a broken link only seems to be absent. */
+export function requireNoBrokenLink(folder: string): void {
+  const entry = entryAt(folder);
+  if (!entry) requireNoBrokenLink(dirname(folder));
+  else if (entry.isSymbolicLink() && !existsSync(folder)) {
+    throw badFile(
+      folder,
+      "a broken link, so the files in it cannot be read.",
+      "Mend the link, or remove it.",
+    );
+  }
 }
 
 /** The name of a config file without its extension, if it has one of theirs. */

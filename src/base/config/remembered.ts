@@ -25,13 +25,13 @@ export async function readRemembered<Schema extends z.ZodType>(
   kind: string,
   file: string,
   loadSchema: () => Promise<Schema>,
-): Promise<ConfigFile<z.output<Schema>>> {
+): Promise<ConfigFile<z.output<Schema>> & { bytes: Buffer }> {
   const bytes = readBounded(file, LIMITS.configFileBytes);
   const inputs = JSON.stringify([buildId(), file, bytes.toString("base64")]);
   const memoFile = join(home, "parsed", `${kind}-${fingerprint(file)}.json`);
   const memo = recall<z.output<Schema>>(memoFile);
   if (memo?.inputs === inputs) {
-    return { value: memo.value, placeOf: (path) => memo.places[keyOf(path)] ?? file };
+    return { value: memo.value, placeOf: (path) => memo.places[keyOf(path)] ?? file, bytes };
   }
 
   const { parseConfigFile } = await import("./read.ts");
@@ -43,7 +43,7 @@ export async function readRemembered<Schema extends z.ZodType>(
   } catch {
     // The next command will parse the file again.
   }
-  return parsed;
+  return { ...parsed, bytes };
 }
 
 function recall<T>(memoFile: string): Memo<T> | undefined {

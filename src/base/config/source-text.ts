@@ -8,6 +8,14 @@ export function badFile(place: string, problem: string, remedy = "Correct the fi
   return new PaddockError("usage", `${place}: ${problem}`, remedy);
 }
 
+export function unreadable(path: string, error: unknown) {
+  return badFile(
+    path,
+    `cannot be read (${errorMessage(error)}).`,
+    "Check its owner and mode, and its folder's.",
+  );
+}
+
 /** `file:line:column` for an offset into the text. */
 export function placeOf(file: string, text: string, offset: number): string {
   const lines = text.slice(0, offset).split("\n");
@@ -39,7 +47,7 @@ export function readBounded(file: string, bytesMax: number): Buffer {
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   } catch (error) {
     if (errorCode(error) === "ENOENT") throw badFile(file, "no such file.", "Check the path.");
-    throw badFile(file, `cannot be read (${errorMessage(error)}).`, "Check its owner and mode.");
+    throw unreadable(file, error);
   }
   try {
     const stats = fstatSync(descriptor);

@@ -1,0 +1,123 @@
+import { normalize } from "node:path";
+import { LIMITS } from "../base/limits.ts";
+import { isWithin } from "../base/paths.ts";
+import { listSome } from "../base/wording.ts";
+import type { Distrust, Layer, Rule } from "./policy.ts";
+import type { PolicyFile } from "./schema.ts";
+import { matchesWildcard } from "./wildcards.ts";
+
+type Section = keyof PolicyFile;
+
+/** A value that counts only in a layer with standing. */
+export interface Grant extends Rule {
+  /** Such as `files.mount`. */
+  key: string;
+}
+
+/** The lists of grants that an administrator's own list caps here. The network's are capped host by host. */
+const CAPPED_LISTS = [
+  ["files", "mount"],
+  ["files", "reveal"],
+  ["ui", "image_hosts"],
+] as const;
+const BUILT_IN_LIMITS = { max_steps: LIMITS.defaultSteps, max_seconds: LIMITS.defaultTurnSeconds };
+const GRANTS_NAMED_MAX = 3;
+
+export function settingOf({ rules }: Layer, section: Section, key: string): unknown {
+  return (rules[section] as Record<string, unknown> | undefined)?.[key];
+}
+
+export function listOf(layer: Layer, section: Section, key: string): Rule[] {
+  const values = (settingOf(layer, section, key) ?? []) as string[];
+  return values.map((value, index) => ({ value, source: layer.placeOf([section, key, index]) }));
+}
+
+/** The administrator's layer, if it has this list. */
+export function capOf(layers: readonly Layer[], section: Section, key: string): Layer | undefined {
+  return layers.find((layer) => layer.kind === "administrator" && settingOf(layer, section, key));
+}
+
+/** An administrator's list is itself granted, so whatever lies within it adds nothing to it. */
+export function grantedList(layers: readonly Layer[], section: Section, key: string): Rule[] {
+  const cap = capOf(layers, section, key);
+  return (cap ? [cap] : layers.filter(({ standing }) => standing)).flatMap((layer) =>
+    listOf(layer, section, key),
+  );
+}
+
+/** All that a layer would grant, if it had standing. */
+export function grantsOf(layer: Layer): Grant[] {
+  const { limits, audit, ui } = layer.rules;
+  const listed = (section: Section, key: string) =>
+    listOf(layer, section, key).map((rule) => ({ ...rule, key: `${section}.${key}` }));
+  const single = (section: Section, key: string): Grant => ({
+    key: `${section}.${key}`,
+    value: String(settingOf(layer, section, key)),
+    source: layer.placeOf([section, key]),
+  });
+  const raised = (["max_steps", "max_seconds"] as const).filter(
+    (name) => (limits?.[name] ?? 0) > BUILT_IN_LIMITS[name],
+  );
+  return [
+    ...CAPPED_LISTS.flatMap(([section, key]) => listed(section, key)),
+    ...listed("network", "allow"),
+    ...listed("network", "ask"),
+    ...listed("runtimes", "allow").filter(({ value }) => value === "cursor"),
+    ...raised.map((name) => single("limits", name)),
+    ...(audit?.anchor ? [single("audit", "anchor")] : []),
+    ...(ui?.destructive ? [single("ui", "destructive")] : []),
+  ];
+}
+
+const REVIEW = "Review it with `paddock trust`.";
+const DISTRUST: Record<Distrust, string> = {
+  untrusted: `the project is not trusted. ${REVIEW}`,
+  changed: `the file has changed since it was trusted. ${REVIEW}`,
+  added: `the file was added after the project was trusted. ${REVIEW}`,
+  unpinnable: "the file is in the project. Move it to .paddock/agents/ and run `paddock trust`.",
+};
+
+/** One sentence for a file with no standing, and one for each list that the administrator's cuts short. */
+export function ignoredGrants(layers: readonly Layer[]): string[] {
+  const withStanding = layers.filter(({ standing }) => standing);
+  // A project's file that is also given by flag has the flag's standing.
+  const without = layers.filter(({ file }) => !withStanding.some((layer) => layer.file === file));
+  // Where a layer with standing has set a limit, another's can only lower it.
+  const isMoot = ({ key }: Grant) =>
+    withStanding.some(({ rules }) =>
+      Object.keys(rules.limits ?? {}).some((name) => key === `limits.${name}`),
+    );
+  const untrusted = without.flatMap((layer) => {
+    const grants = grantsOf(layer).filter((grant) => !isMoot(grant));
+    return ignored(grants, DISTRUST[layer.distrust ?? "untrusted"]);
+  });
+  const capped = CAPPED_LISTS.flatMap(([section, key]) => {
+    const cap = capOf(layers, section, key);
+    if (!cap) return [];
+    const ceiling = listOf(cap, section, key).map(({ value }) => normalize(value));
+    const beyond = withStanding
+      .flatMap(grantsOf)
+      .filter((grant) => grant.key === `${section}.${key}` && !isCovered(ceiling, normalize(grant.value)));
+    return ignored(
+      beyond,
+      `${cap.placeOf([section, key])} caps that list. Ask the administrator to widen it.`,
+    );
+  });
+  return [...untrusted, ...capped];
+}
+
+function isCovered(ceiling: readonly string[], value: string): boolean {
+  return ceiling.some((pattern) => isWithin(pattern, value) || matchesWildcard(pattern, value));
+}
+
+function ignored(grants: readonly Grant[], why: string): string[] {
+  const [first] = grants;
+  if (!first) return [];
+  const kinds = [...new Set(grants.map(({ key }) => key))].map((key) => {
+    const values = grants.filter((grant) => grant.key === key).map(({ value }) => `"${value}"`);
+    return `${listSome(values, GRANTS_NAMED_MAX)} under ${key}`;
+  });
+  return [
+    `${first.source} grants ${kinds.join("; ")}, which ${grants.length === 1 ? "is" : "are"} ignored: ${why}`,
+  ];
+}

@@ -1,0 +1,73 @@
+import { readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { configStem } from "../base/config/optional-file.ts";
+import { fingerprint } from "../base/ids.ts";
+import { resolveLinks } from "../base/paths.ts";
+import { privateFolder, writeStateFile } from "../base/state-files.ts";
+import type { Layer } from "./policy.ts";
+
+export interface TrustPlace {
+  home: string;
+  projectRoot: string;
+}
+
+/** A file as a person accepted it. */
+export interface Pin {
+  file: string;
+  /** Where its links led. */
+  target: string;
+  sha256: string;
+}
+
+export type Standing = Pick<Layer, "standing" | "distrust">;
+
+function pinsFile({ home, projectRoot }: TrustPlace): string {
+  return join(home, "trust", `${fingerprint(projectRoot)}.json`);
+}
+
+/** Pins name their files in full, so they hold for no copy of the project. Damaged ones grant nothing. */
+export function readPins(place: TrustPlace): Pin[] {
+  try {
+    const pins: Pin[] = JSON.parse(readFileSync(pinsFile(place), "utf8"));
+    return pins.filter(({ file }) => typeof file === "string");
+  } catch {
+    return [];
+  }
+}
+
+export function writePins(place: TrustPlace, pins: readonly Pin[]): void {
+  privateFolder(dirname(pinsFile(place)));
+  writeStateFile(pinsFile(place), JSON.stringify(pins));
+}
+
+export function removePins(place: TrustPlace): void {
+  rmSync(pinsFile(place), { force: true });
+}
+
+/** Whether a file with this stem was trusted, whatever it holds now. */
+export function isPinned(place: TrustPlace, stem: string): boolean {
+  return readPins(place).some(({ file }) => configStem(file) === stem);
+}
+
+export async function sha256(content: Buffer | string): Promise<string> {
+  // Slow to load, and most runs have no pin to check.
+  const { createHash } = await import("node:crypto");
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export async function pinOf(file: string, bytes: Buffer): Promise<Pin> {
+  return { file, target: resolveLinks(file), sha256: await sha256(bytes) };
+}
+
+/** The standing of a file in the project. `bytes` must be those that were parsed. */
+export async function standingOf(place: TrustPlace, file: string, bytes: Buffer): Promise<Standing> {
+  const folder = join(place.projectRoot, ".paddock");
+  const isPinnable = configStem(file) === join(folder, "policy") || dirname(file) === join(folder, "agents");
+  if (!isPinnable) return { standing: false, distrust: "unpinnable" };
+  const pins = readPins(place);
+  const pin = pins.find((each) => each.file === file);
+  if (!pin) return { standing: false, distrust: pins.length > 0 ? "added" : "untrusted" };
+  const now = await pinOf(file, bytes);
+  const isSame = now.sha256 === pin.sha256 && now.target === pin.target;
+  return isSame ? { standing: true } : { standing: false, distrust: "changed" };
+}
