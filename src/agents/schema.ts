@@ -7,10 +7,12 @@ const notSupported = z
   .optional()
   .meta({ description: "Not supported by this version.", not: {} });
 
-const variableValue = z.preprocess(
-  (value) => (typeof value === "boolean" ? String(value) : value),
-  z.string().refine((value) => !value.includes("\0"), "cannot hold a zero byte"),
-);
+const variableValue = z
+  .preprocess(
+    (value) => (typeof value === "boolean" ? String(value) : value),
+    z.string().refine((value) => !value.includes("\0"), "cannot hold a zero byte"),
+  )
+  .meta({ type: ["string", "number", "boolean"] });
 
 export const agentSchema = section({
   name: z.string().trim().min(1).max(64).optional().describe("For people. It defaults to the file's name."),

@@ -6,7 +6,7 @@ import type { Distrust, Layer, Rule } from "./policy.ts";
 import type { PolicyFile } from "./schema.ts";
 import { matchesWildcard } from "./wildcards.ts";
 
-type Section = keyof PolicyFile;
+export type Section = keyof PolicyFile;
 
 /** A value that counts only in a layer with standing. */
 export interface Grant extends Rule {

@@ -1,6 +1,8 @@
 import { dirname, join } from "node:path";
 import { findConfigFile } from "../base/config/optional-file.ts";
 import { readRemembered } from "../base/config/remembered.ts";
+import { readBounded } from "../base/config/source-text.ts";
+import { LIMITS } from "../base/limits.ts";
 import { resolveLinks } from "../base/paths.ts";
 import type { Layer } from "./policy.ts";
 import { standingOf, type TrustPlace } from "./trust.ts";
@@ -15,13 +17,15 @@ export interface PolicySources extends TrustPlace {
 
 /** Reads the layers in order: administrator, user, project, agent, flags. */
 export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
+  const read = (kind: Layer["kind"], file: string | undefined) =>
+    file === undefined ? undefined : readLayer(sources, kind, file);
   const layers = [
-    await readLayer(sources, "administrator", findConfigFile(ADMINISTRATOR_POLICY)),
-    await readLayer(sources, "user", findConfigFile(join(sources.home, "policy"))),
-    await readLayer(sources, "project", findProjectPolicy(sources)),
+    await read("administrator", findConfigFile(ADMINISTRATOR_POLICY)),
+    await read("user", findConfigFile(join(sources.home, "policy"))),
+    await read("project", findProjectPolicy(sources)),
     sources.agent,
   ];
-  for (const file of sources.files) layers.push(await readLayer(sources, "flag", file));
+  for (const file of sources.files) layers.push(await read("flag", file));
   return layers.filter((layer) => layer !== undefined);
 }
 
@@ -31,14 +35,15 @@ export function findProjectPolicy({ home, projectRoot }: TrustPlace): string | u
   return file && resolveLinks(dirname(file)) !== home ? file : undefined;
 }
 
-async function readLayer(
+/** Its standing is judged on the very bytes that are parsed. */
+export async function readLayer(
   place: TrustPlace,
   kind: Layer["kind"],
-  file: string | undefined,
-): Promise<Layer | undefined> {
-  if (file === undefined) return undefined;
+  file: string,
+  bytes = readBounded(file, LIMITS.configFileBytes),
+): Promise<Layer> {
   const loadSchema = async () => (await import("./schema.ts")).policySchema;
-  const { value, placeOf, bytes } = await readRemembered(place.home, "policy", file, loadSchema);
+  const { value, placeOf } = await readRemembered(place.home, "policy", file, loadSchema, bytes);
   const standing = kind === "project" ? await standingOf(place, file, bytes) : { standing: true };
   return { kind, file, rules: value, ...standing, placeOf };
 }

@@ -13,9 +13,16 @@ export const RUNTIME_NAMES = [
 ] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
 
+const SUBJECTS = { models: "the model", runtimes: "the runtime" };
+
 /** `names` go from the one that was requested, through any aliases, to the resolved one. */
 export function decideModel(policy: Policy, names: readonly string[]): Ruling {
   return decideName(policy, "models", names);
+}
+
+/** Tells a refusal by these rules from one by a limit, in a session's log. */
+export function isModelRefusal(reason: string): boolean {
+  return reason.startsWith(`${SUBJECTS.models} `);
 }
 
 export function decideRuntime(policy: Policy, name: RuntimeName): Ruling {
@@ -37,7 +44,7 @@ export function decideRuntime(policy: Policy, name: RuntimeName): Ruling {
 
 /** Any name may be denied. The last must be on every allow list. */
 function decideName({ layers }: Policy, section: "models" | "runtimes", names: readonly string[]): Ruling {
-  const subject = section === "models" ? "the model" : "the runtime";
+  const subject = SUBJECTS[section];
   const indexIn = (patterns: readonly string[], name: string) =>
     patterns.findIndex((pattern) => matchesWildcard(pattern.toLowerCase(), name.toLowerCase()));
 

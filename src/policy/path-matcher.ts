@@ -69,10 +69,16 @@ interface GlobRule {
   test(path: string): boolean;
 }
 
+/** From this many patterns, it is quicker to look them up by how their required text ends than to try each. */
+const INDEX_FROM = 64;
+const KEY_LENGTH = 4;
+
 /** Matches relative paths against rules, in folded spelling. */
 export class PathMatcher {
   readonly #exact = new Map<string, PathRule>();
   readonly #globs: GlobRule[] = [];
+  /** Places in `#globs`. Those whose required text is too short for a key are under the empty one. */
+  readonly #byKey = new Map<string, number[]>();
 
   constructor(rules: readonly PathRule[]) {
     for (const rule of rules) {
@@ -82,6 +88,13 @@ export class PathMatcher {
       if (!rule.exact && isGlob(glob)) {
         this.#globs.push({ rule, required: requiredText(glob), test: lazyGlob(glob) });
       }
+    }
+    if (this.#globs.length < INDEX_FROM) return;
+    for (const [place, { required }] of this.#globs.entries()) {
+      const key = required.length < KEY_LENGTH ? "" : required.slice(-KEY_LENGTH);
+      const places = this.#byKey.get(key) ?? [];
+      places.push(place);
+      this.#byKey.set(key, places);
     }
   }
 
@@ -99,7 +112,18 @@ export class PathMatcher {
   match(path: string): PathRule | undefined {
     const folded = fold(path);
     const matches = ({ required, test }: GlobRule) => folded.includes(required) && test(folded);
-    return this.#exact.get(folded) ?? this.#globs.find(matches)?.rule;
+    return this.#exact.get(folded) ?? this.#firstGlob(folded, matches)?.rule;
+  }
+
+  #firstGlob(path: string, matches: (glob: GlobRule) => boolean): GlobRule | undefined {
+    if (this.#byKey.size === 0) return this.#globs.find(matches);
+    let first = this.#globs.length;
+    const isEarlierMatch = (place: number) => place < first && matches(this.#globs[place] as GlobRule);
+    first = this.#byKey.get("")?.find(isEarlierMatch) ?? first;
+    for (let end = KEY_LENGTH; end <= path.length; end++) {
+      first = this.#byKey.get(path.slice(end - KEY_LENGTH, end))?.find(isEarlierMatch) ?? first;
+    }
+    return this.#globs[first];
   }
 
   /** The rule that names this path or a folder above it. */

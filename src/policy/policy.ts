@@ -32,6 +32,8 @@ export interface Layer {
   standing: boolean;
   /** Why it has none. */
   distrust?: Distrust;
+  /** It has standing only while it stays as it is. */
+  pinned?: boolean;
   placeOf(path: KeyPath): string;
 }
 

@@ -50,13 +50,17 @@ export interface Finding {
 }
 
 type List = Ruling["verdict"];
+const RESTRICTIONS = ["deny", "ask"] as const;
+type Restriction = (typeof RESTRICTIONS)[number];
 type Compiled = Record<List, { names: WildcardSet; commands: WildcardSet }>;
 
 const compiledLayers = new WeakMap<Layer, Compiled>();
 
 function compiled(layer: Layer): Compiled {
+  const known = compiledLayers.get(layer);
+  if (known) return known;
   const { deny, ask, allow } = layer.rules.tools ?? {};
-  const lists = compiledLayers.get(layer) ?? {
+  const lists = {
     deny: compile(deny),
     ask: compile(ask),
     allow: compile(allow),
@@ -81,67 +85,78 @@ function hasCommandRules(layer: Layer, lists: readonly List[] = ["deny", "ask", 
   return lists.some((list) => compiled(layer)[list].commands.entries.length > 0);
 }
 
-function restriction(verdict: "deny" | "ask", subject: string, source: string, more = ""): Ruling {
-  return {
-    verdict,
-    reason: `${subject} ${verdict === "deny" ? "is denied" : "needs approval"}${more}`,
-    source,
-  };
+function restriction(verdict: Restriction, subject: string, source: string, more = ""): Ruling {
+  const reason = `${subject} ${verdict === "deny" ? "is denied" : "needs approval"}${more}`;
+  return { verdict, reason, source };
+}
+
+function cite(layer: Layer, list: List, { index }: Entry) {
+  return { rule: layer.rules.tools?.[list]?.[index] ?? "", source: layer.placeOf(["tools", list, index]) };
+}
+
+type Judgement = Pick<Finding, "ruling" | "rule">;
+
+function restrictedByRule(layer: Layer, name: string, part: Part | undefined): Judgement | undefined {
+  const lists = compiled(layer);
+  for (const list of RESTRICTIONS) {
+    const named = lists[list].names.match(name);
+    let entry = named;
+    for (const reading of part?.readings ?? []) entry ??= lists[list].commands.match(reading);
+    if (!entry) continue;
+    const { rule, source } = cite(layer, list, entry);
+    if (named) return { rule, ruling: restriction(list, name, source) };
+    return { rule, ruling: restriction(list, "the command", source, ` by the rule "${rule}"`) };
+  }
+  return undefined;
+}
+
+function inDoubt(layer: Layer, part: Part): Judgement | undefined {
+  for (const list of RESTRICTIONS) {
+    const entry = possibleMatch(compiled(layer)[list].commands, part);
+    if (!entry) continue;
+    const { rule, source } = cite(layer, list, entry);
+    const doubt = `: ${part.label} cannot be checked against the rule "${rule}"`;
+    return { rule, ruling: restriction("ask", "the command", source, doubt) };
+  }
+  return undefined;
+}
+
+function allowedOrDefault(layer: Layer, name: string, part: Part | undefined): Judgement {
+  const { names, commands } = compiled(layer).allow;
+  const entry = (part && !part.isUnknown ? commands.match(part.text) : undefined) ?? names.match(name);
+  if (entry) {
+    const { rule, source } = cite(layer, "allow", entry);
+    return { rule, ruling: { verdict: "allow", source } };
+  }
+  const verdict = layer.rules.tools?.default ?? "allow";
+  if (verdict === "allow" || part?.isTransparent) return { ruling: { verdict: "allow" } };
+  const source = layer.placeOf(["tools", "default"]);
+  if (!part || !hasCommandRules(layer)) return { ruling: restriction(verdict, name, source) };
+  return { ruling: restriction(verdict, "the command", source, `: no rule allows ${part.label}`) };
 }
 
 /** Reasons quote no argument, since they are stored even when transcripts are off. */
-function judge(layer: Layer, name: string, part: Part | undefined): Finding {
-  const lists = compiled(layer);
-  const cite = (
-    list: List,
-    { index }: Entry,
-    rulingOf: (source: string, rule: string) => Ruling,
-  ): Finding => {
-    const rule = layer.rules.tools?.[list]?.[index] ?? "";
-    return { layer, part, rule, ruling: rulingOf(layer.placeOf(["tools", list, index]), rule) };
-  };
-  for (const list of ["deny", "ask"] as const) {
-    const named = lists[list].names.match(name);
-    if (named) return cite(list, named, (source) => restriction(list, name, source));
-    for (const reading of part?.readings ?? []) {
-      const entry = lists[list].commands.match(reading);
-      if (!entry) continue;
-      return cite(list, entry, (source, rule) =>
-        restriction(list, "the command", source, ` by the rule "${rule}"`),
-      );
-    }
-  }
-  const isPlain = part !== undefined && !part.isUnknown;
-  const allowed =
-    (isPlain ? lists.allow.commands.match(part.text) : undefined) ?? lists.allow.names.match(name);
-  const fallback = allowed || part?.isTransparent ? "allow" : (layer.rules.tools?.default ?? "allow");
+function judge(layer: Layer, name: string, part: Part | undefined): Judgement {
+  const certain = restrictedByRule(layer, name, part);
+  if (certain) return certain;
+  const otherwise = allowedOrDefault(layer, name, part);
   // A doubt must not turn what the default denies into a question.
-  for (const list of fallback === "deny" ? [] : (["deny", "ask"] as const)) {
-    const entry = part && possibleMatch(lists[list].commands, part);
-    if (!entry) continue;
-    return cite(list, entry, (source, rule) => {
-      const doubt = `${part.label} cannot be checked against the rule "${rule}"`;
-      return restriction("ask", "the command", source, `: ${doubt}`);
-    });
-  }
-  if (allowed) return cite("allow", allowed, (source) => ({ verdict: "allow", source }));
-  if (fallback === "allow") return { layer, part, ruling: { verdict: "allow" } };
-  const source = layer.placeOf(["tools", "default"]);
-  if (!part || !hasCommandRules(layer)) return { layer, part, ruling: restriction(fallback, name, source) };
-  return {
-    layer,
-    part,
-    ruling: restriction(fallback, "the command", source, `: no rule allows ${part.label}`),
-  };
+  if (!part || otherwise.ruling.verdict === "deny") return otherwise;
+  return inDoubt(layer, part) ?? otherwise;
 }
 
 /** Each layer judges each part alone, so none can lift another's rule. */
 export function findings({ layers }: Policy, name: string, parts: readonly Part[]): Finding[] {
+  const found: Finding[] = [];
   // A command that does nothing is still a call, and so falls under a default.
-  const judged = parts.every((part) => part.isTransparent) ? [...parts, undefined] : parts;
-  return judged.flatMap((part) =>
-    layers.filter(({ rules }) => rules.tools).map((layer) => judge(layer, name, part)),
-  );
+  for (const part of parts.every(({ isTransparent }) => isTransparent) ? [...parts, undefined] : parts) {
+    for (const layer of layers) {
+      if (!layer.rules.tools) continue;
+      const { ruling, rule } = judge(layer, name, part);
+      found.push({ layer, part, ruling, rule });
+    }
+  }
+  return found;
 }
 
 export function strictest(found: readonly Finding[]): Ruling {

@@ -19,7 +19,7 @@ export interface Pin {
   sha256: string;
 }
 
-export type Standing = Pick<Layer, "standing" | "distrust">;
+export type Standing = Pick<Layer, "standing" | "distrust" | "pinned">;
 
 function pinsFile({ home, projectRoot }: TrustPlace): string {
   return join(home, "trust", `${fingerprint(projectRoot)}.json`);
@@ -69,5 +69,5 @@ export async function standingOf(place: TrustPlace, file: string, bytes: Buffer)
   if (!pin) return { standing: false, distrust: pins.length > 0 ? "added" : "untrusted" };
   const now = await pinOf(file, bytes);
   const isSame = now.sha256 === pin.sha256 && now.target === pin.target;
-  return isSame ? { standing: true } : { standing: false, distrust: "changed" };
+  return isSame ? { standing: true, pinned: true } : { standing: false, distrust: "changed" };
 }

@@ -37,56 +37,59 @@ export interface Entry {
   index: number;
 }
 
-/** Many patterns, kept by how they begin, so that a look-up tries only those that could fit. */
+interface Branch {
+  entries: Entry[];
+  next: Map<number, Branch> | undefined;
+}
+
+/** Beyond this many characters, telling patterns apart would cost more memory than it saves time. */
+const TREE_DEPTH = 40;
+
+/** Many patterns, in a tree by how they begin, so that a look-up tries only those that could fit. */
 export class WildcardSet {
-  readonly #byHead = new Map<string, Entry[]>();
-  readonly #headLengths: number[];
-  readonly #heads: string[];
+  readonly #root: Branch = { entries: [], next: undefined };
 
   constructor(readonly entries: readonly Entry[]) {
     for (const entry of entries) {
       const head = entry.pieces[0] ?? "";
-      const others = this.#byHead.get(head);
-      if (others) others.push(entry);
-      else this.#byHead.set(head, [entry]);
+      let branch = this.#root;
+      for (let at = 0; at < Math.min(head.length, TREE_DEPTH); at++) {
+        branch.next ??= new Map();
+        const child = branch.next.get(head.charCodeAt(at)) ?? { entries: [], next: undefined };
+        branch.next.set(head.charCodeAt(at), child);
+        branch = child;
+      }
+      branch.entries.push(entry);
     }
-    this.#heads = [...this.#byHead.keys()].sort();
-    this.#headLengths = [...new Set(this.#heads.map((head) => head.length))].sort((a, b) => a - b);
   }
 
   /** The first in the list that the text fits. */
   match(text: string): Entry | undefined {
-    return this.#startingWithin(text, ({ pieces }) => fits(pieces, text));
-  }
-
-  /** One that passes the test, among those that could fit a text with this beginning. */
-  find(beginning: string, test: (entry: Entry) => boolean): Entry | undefined {
-    let found = this.#startingWithin(beginning, test);
-    for (let position = this.#firstHeadAfter(beginning); !found; position++) {
-      const head = this.#heads[position];
-      if (!head?.startsWith(beginning)) break;
-      found = this.#byHead.get(head)?.find(test);
-    }
-    return found;
-  }
-
-  #startingWithin(text: string, test: (entry: Entry) => boolean): Entry | undefined {
     let first: Entry | undefined;
-    for (const length of this.#headLengths) {
-      if (length > text.length) break;
-      const found = this.#byHead.get(text.slice(0, length))?.find(test);
-      if (found && (!first || found.index < first.index)) first = found;
+    let branch: Branch | undefined = this.#root;
+    for (let at = 0; branch; at++) {
+      for (const entry of branch.entries) {
+        if ((!first || entry.index < first.index) && fits(entry.pieces, text)) first = entry;
+      }
+      branch = branch.next?.get(text.charCodeAt(at));
     }
     return first;
   }
 
-  #firstHeadAfter(text: string): number {
-    let [low, high] = [0, this.#heads.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((this.#heads[middle] ?? "") <= text) low = middle + 1;
-      else high = middle;
+  /** One that passes the test, among those that could fit a text with this beginning. */
+  find(beginning: string, test: (entry: Entry) => boolean): Entry | undefined {
+    let branch: Branch | undefined = this.#root;
+    for (let at = 0; branch && at < beginning.length; at++) {
+      const found = branch.entries.find(test);
+      if (found) return found;
+      branch = branch.next?.get(beginning.charCodeAt(at));
     }
-    return low;
+    return branch && findBelow(branch, test);
   }
+}
+
+function findBelow({ entries, next }: Branch, test: (entry: Entry) => boolean): Entry | undefined {
+  let found = entries.find(test);
+  for (const child of next?.values() ?? []) found ??= findBelow(child, test);
+  return found;
 }

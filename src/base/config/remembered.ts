@@ -25,13 +25,13 @@ export async function readRemembered<Schema extends z.ZodType>(
   kind: string,
   file: string,
   loadSchema: () => Promise<Schema>,
-): Promise<ConfigFile<z.output<Schema>> & { bytes: Buffer }> {
-  const bytes = readBounded(file, LIMITS.configFileBytes);
+  bytes = readBounded(file, LIMITS.configFileBytes),
+): Promise<ConfigFile<z.output<Schema>>> {
   const inputs = JSON.stringify([buildId(), file, bytes.toString("base64")]);
   const memoFile = join(home, "parsed", `${kind}-${fingerprint(file)}.json`);
   const memo = recall<z.output<Schema>>(memoFile);
   if (memo?.inputs === inputs) {
-    return { value: memo.value, placeOf: (path) => memo.places[keyOf(path)] ?? file, bytes };
+    return { value: memo.value, placeOf: (path) => memo.places[keyOf(path)] ?? file };
   }
 
   const { parseConfigFile } = await import("./read.ts");
@@ -43,7 +43,7 @@ export async function readRemembered<Schema extends z.ZodType>(
   } catch {
     // The next command will parse the file again.
   }
-  return { ...parsed, bytes };
+  return parsed;
 }
 
 function recall<T>(memoFile: string): Memo<T> | undefined {

@@ -27,6 +27,7 @@ export interface Part {
 }
 
 const INERT_PROGRAMS = new Set(["echo", "printf", "cd", "test", "[", ":", "true", "false", "export", "exit"]);
+const DECLARING_PROGRAMS = new Set(["export", "declare", "typeset", "local", "readonly"]);
 /** Variables that steer the shell or other programs are upper case, but for these. */
 const LOCAL_VARIABLE = /^(?!npm_|\w*_proxy\b)[a-z_][a-z\d_]*[[+=]/;
 /** The shell itself runs what these hold. */
@@ -60,46 +61,47 @@ function collectCommand(parts: Part[], command: Command, isBash: boolean, depth:
   const { assignments, words } = command;
   const [program] = words;
   const name = program && fileName(program);
-  const setsCode = ({ text }: Word) => RUNS_ITS_VALUE.test(text);
-  if (
-    assignments.some(setsCode) ||
-    (/^(export|declare|typeset|local)$/.test(name ?? "") && words.some(setsCode))
-  ) {
+  const settings = DECLARING_PROGRAMS.has(name ?? "") ? [...assignments, ...words] : assignments;
+  if (settings.some(({ text }) => RUNS_ITS_VALUE.test(text)))
     parts.push(unknownPart("a variable that the shell runs"));
-  }
   if (!program) {
     for (const assignment of assignments) parts.push(assignmentPart(assignment));
   } else if (name === undefined) {
     const text = spell([...assignments, ...words]);
     parts.push({ ...unknownPart("a program that is named as it runs"), text, readings: [text] });
   } else {
-    const { inner = [], isTransparent = false } = unwrap(name, words) ?? {};
+    const wrapped = unwrap(name, words);
+    const part = programPart(name, program, command);
     const isPlain = assignments.length === 0 && program.text === name;
-    parts.push({
-      ...programPart(name, command),
-      isTransparent: isTransparent && isPlain && inner.length > 0,
-    });
+    part.isTransparent = isPlain && wrapped?.isTransparent === true && wrapped.inner.length > 0;
+    parts.push(part);
     if (name === "git" && definesGitAlias(words)) parts.push(unknownPart("a git alias"));
-    for (const step of inner) collect(parts, step, isBash, depth + 1);
+    for (const step of wrapped?.inner ?? []) collect(parts, step, isBash, depth + 1);
   }
 }
 
-function programPart(name: string, { assignments, words }: Command): Part {
-  const args = name === "git" ? withoutGitMessages(words.slice(1)) : words.slice(1);
+function programPart(name: string, program: Word, { assignments, words }: Command): Part {
   const isInert = INERT_PROGRAMS.has(name);
-  const [plain, ...guessed] = isInert ? [] : fromSubcommand(name, args);
+  const isPath = program.text !== name;
+  const args = name === "git" ? withoutGitMessages(words.slice(1)) : words.slice(1);
   const withName = (rest: readonly Word[]) => [literal(name), ...rest];
-  const forms = [withName(args), ...(plain ? [withName(plain)] : [])];
-  if (words[0]?.text !== name) forms.push(words);
-  const text = spell([...assignments, ...words]);
+  const [plain, ...guessed] = isInert ? [] : fromSubcommand(name, args).map(withName);
+  const text = spell(assignments.concat(words));
+  const forms = [withName(args)];
+  const readings = isPath || assignments.length > 0 ? [text, spell(words), spell(withName(args))] : [text];
+  if (plain) {
+    forms.push(plain);
+    readings.push(spell(plain));
+  }
+  // A rule may name a program by its path. A gap in that path would leave every rule in doubt.
+  if (isPath && isKnown(program)) forms.push(words);
+  const guesses = forms
+    .filter((form) => !form.every(isKnown))
+    .concat(guessed)
+    .map(outline);
   const setting = assignments.length > 0 ? ` with ${variableOf(assignments[0])} set` : "";
-  return {
-    text,
-    label: `this use of ${words[0]?.text === name ? name : `a path to ${name}`}${setting}`,
-    readings: [...new Set([text, ...forms.map(spell)])],
-    guesses: [...forms.filter((form) => !form.every(isKnown)), ...guessed.map(withName)].map(outline),
-    isInert,
-  };
+  const label = `this use of ${isPath ? "a path to " : ""}${name}${setting}`;
+  return { text, label, readings, guesses, isInert, isTransparent: false };
 }
 
 function assignmentPart(assignment: Word): Part {
@@ -134,6 +136,6 @@ function spell(words: readonly Word[]): string {
 }
 
 function outline(words: readonly Word[]): string {
-  const mayVanish = ({ text, splits }: Word) => splits && /^\0+$/.test(text);
+  const mayVanish = ({ text }: Word) => /^\0*$/.test(text);
   return singleSpaced(words.map((word) => (mayVanish(word) ? WORDS_GAP : ` ${word.text}`)).join("")).slice(1);
 }

@@ -1,0 +1,95 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
+import { PaddockError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { privateFolder, removeTree } from "../../base/state-files.ts";
+import { listSome } from "../../base/wording.ts";
+import { type EffectiveRule, effectiveRules } from "../../policy/effective.ts";
+import { capOf, ignoredGrants } from "../../policy/grants.ts";
+import { type Layer, requireSandbox } from "../../policy/policy.ts";
+import { Indexes } from "../../workspace/git/indexes.ts";
+import { findGit } from "../../workspace/git/repository.ts";
+import { findProject } from "../../workspace/project.ts";
+import { surroundings } from "../../workspace/surroundings.ts";
+import type { Survey } from "../../workspace/survey.ts";
+import { type Situation, type SituationOptions, situationOf } from "./situation.ts";
+
+export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust">;
+
+export interface PolicyCheck {
+  project: string;
+  layers: CheckedFile[];
+  /** The project's agent files. Their rules hold only for their own runs. */
+  agents: CheckedFile[];
+  rules: EffectiveRule[];
+  warnings: string[];
+}
+
+/** Reads all that a run would, so a bad file fails here just as it would there. */
+export async function checkPolicy(host: Host, options: SituationOptions): Promise<PolicyCheck> {
+  const project = findProject(host);
+  const situation = await situationOf(host, project, options);
+  const { policy, survey } = situation;
+  const agents: CheckedFile[] = [];
+  const warnings = [...policy.ignoredGrants, ...cappedHosts(policy.layers)];
+  for (const file of projectAgentFiles(project.root)) {
+    const { standing, distrust, layer } = await readAgent(file, host, project.root);
+    agents.push({ kind: "agent", file, standing, distrust });
+    if (layer) warnings.push(...ignoredGrants([...policy.layers, layer]));
+  }
+  if (survey) warnings.push(...(await trackedAndDenied(survey)), ...refusals(situation));
+  return {
+    project: project.root,
+    layers: policy.layers.map(({ kind, file, standing, distrust }) => ({ kind, file, standing, distrust })),
+    agents,
+    rules: effectiveRules(policy),
+    warnings: [...new Set(warnings)],
+  };
+}
+
+function cappedHosts(layers: readonly Layer[]): string[] {
+  const cap = capOf(layers, "network", "allow");
+  const grantsHosts = ({ standing, rules }: Layer) =>
+    standing && (rules.network?.allow ?? rules.network?.ask);
+  if (!cap || !layers.some((layer) => layer !== cap && grantsHosts(layer))) return [];
+  return [
+    `Other files' network.allow and network.ask hold only within ${cap.placeOf(["network", "allow"])}.`,
+  ];
+}
+
+async function trackedAndDenied(survey: Survey): Promise<string[]> {
+  const { host, project, checkouts, scan } = survey;
+  if (checkouts.length === 0) return [];
+  const folder = mkdtempSync(join(privateFolder(host.home), "check-"));
+  try {
+    const prefixes = checkouts.map(({ prefix }) => prefix);
+    const indexes = new Indexes(folder, project.root, prefixes, findGit(host, project.root));
+    await indexes.save("tracked", survey);
+    const paths = [...indexes.tracked.keys()].filter((path) => scan.rules.ofFile(path)?.kind === "denied");
+    if (paths.length === 0) return [];
+    return [
+      `Denied, but tracked by git: ${listSome(paths, 10)}. An agent can still read what git's history holds. Remove each from the history and replace any secret in it.`,
+    ];
+  } finally {
+    removeTree(folder);
+  }
+}
+
+/** What is valid as a file, and would still stop a run on this machine. */
+function refusals(situation: Situation): string[] {
+  const { policy } = situation;
+  const trials = [
+    () => requireSandbox(policy, "os"),
+    () => policy.files.mount.length > 0 && surroundings(situation),
+  ];
+  return trials.flatMap((trial) => {
+    try {
+      trial();
+      return [];
+    } catch (error) {
+      if (!(error instanceof PaddockError)) throw error;
+      return [`No run can start here: ${error.message} ${error.remedy}`];
+    }
+  });
+}

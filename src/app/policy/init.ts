@@ -1,0 +1,84 @@
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { findConfigFile } from "../../base/config/optional-file.ts";
+import { PaddockError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { privateFolder } from "../../base/state-files.ts";
+import { withoutLinks } from "../../workspace/no-follow.ts";
+import { findProject, isWorkable } from "../../workspace/project.ts";
+import { jsonSchemaOf } from "./json-schemas.ts";
+import { findRegistries, type Registry } from "./registries.ts";
+import { SCHEMA_FILE, starterPolicy } from "./starter.ts";
+import { PACKAGE_TOOLS, type Traits, traitsOf } from "./traits.ts";
+
+export interface InitOptions {
+  user?: boolean;
+  force?: boolean;
+}
+
+export interface InitReport {
+  file: string;
+  schema: string;
+  registries: Registry[];
+  needs_trust: boolean;
+}
+
+const ANY_PROJECT: Traits = {
+  tools: PACKAGE_TOOLS,
+  commands: [],
+  releases: [],
+  secretFolders: [],
+  infrastructure: [],
+};
+
+export async function writeStarter(
+  host: Host,
+  { user = false, force = false }: InitOptions,
+): Promise<InitReport> {
+  const project = findProject(host);
+  const root = isWorkable(host, project) ? project.root : undefined;
+  if (!user && root === undefined) {
+    const remedy = "Change to the project's own folder, or pass --user to write your own policy.";
+    throw new PaddockError("usage", `${project.root} is not a project.`, remedy);
+  }
+  const folder = user ? privateFolder(host.home) : settingsFolder(project.root);
+  const file = join(folder, "policy.yaml");
+  const existing = findConfigFile(join(folder, "policy"));
+  if (existing && !(force && existing === file)) {
+    const remedy =
+      existing === file ? "Edit it, or pass --force to replace it." : "Edit it, or remove it first.";
+    throw new PaddockError("usage", `${existing} already exists.`, remedy);
+  }
+
+  const traits = user ? ANY_PROJECT : traitsOf(project.root);
+  const registries = await findRegistries(host, root, traits.tools);
+  const mode = user ? 0o600 : 0o666;
+  const schema = join(folder, SCHEMA_FILE);
+  create(file, starterPolicy(traits, registries, user), mode, force);
+  if (force || !lstatSync(schema, { throwIfNoEntry: false }))
+    create(schema, jsonSchemaOf("policy"), mode, force);
+  return { file, schema, registries, needs_trust: !user && registries.some(({ hosts }) => hosts.length > 0) };
+}
+
+function settingsFolder(root: string): string {
+  const folder = join(root, ".paddock");
+  const entry = lstatSync(folder, { throwIfNoEntry: false });
+  if (!entry) mkdirSync(folder);
+  else if (!entry.isDirectory()) {
+    throw new PaddockError(
+      "usage",
+      `${folder} is a link or a file, not a folder.`,
+      "Remove it, and try again.",
+    );
+  }
+  return folder;
+}
+
+/** A link at that name is replaced, never written through. */
+function create(file: string, text: string, mode: number, replaces: boolean): void {
+  const folder = dirname(file);
+  withoutLinks(dirname(folder), join(basename(folder), basename(file)), (path) => {
+    if (replaces) rmSync(path, { force: true });
+    writeFileSync(path, text, { flag: "wx", mode });
+  });
+}

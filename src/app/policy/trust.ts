@@ -1,0 +1,99 @@
+import { relative } from "node:path";
+import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
+import { readBounded } from "../../base/config/source-text.ts";
+import type { Host } from "../../base/host.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { type Grant, grantsOf } from "../../policy/grants.ts";
+import { findProjectPolicy, readLayer } from "../../policy/load.ts";
+import type { Distrust } from "../../policy/policy.ts";
+import {
+  type Pin,
+  pinOf,
+  readPins,
+  removePins,
+  sha256,
+  type TrustPlace,
+  writePins,
+} from "../../policy/trust.ts";
+import { findProject, requireWorkable } from "../../workspace/project.ts";
+import type { App } from "../app.ts";
+import { recordAlone } from "../record.ts";
+
+export interface ProjectFile extends Pin {
+  status: "trusted" | Distrust;
+  grants: Grant[];
+}
+
+/** What a person is shown. It is these very hashes that are pinned, whatever the files hold by then. */
+export interface TrustReview {
+  project: string;
+  trusted: boolean;
+  /** Of all the files' names and contents, so it is the same in any copy of the project. */
+  hash: string;
+  files: ProjectFile[];
+  /** Files that were trusted, and are gone. */
+  removed: string[];
+}
+
+function placeOf(host: Host): TrustPlace {
+  return { home: host.home, projectRoot: findProject(host).root };
+}
+
+export async function reviewTrust(host: Host): Promise<TrustReview> {
+  requireWorkable(host, findProject(host));
+  const place = placeOf(host);
+  const { projectRoot } = place;
+  const policy = findProjectPolicy(place);
+  const files = policy ? [await reviewPolicy(place, policy)] : [];
+  for (const file of projectAgentFiles(projectRoot)) files.push(await reviewAgent(host, projectRoot, file));
+  const removed = readPins(place)
+    .map(({ file }) => file)
+    .filter((pinned) => !files.some(({ file }) => file === pinned));
+  return {
+    project: projectRoot,
+    trusted: files.length > 0 && removed.length === 0 && files.every(({ status }) => status === "trusted"),
+    hash: await sha256(JSON.stringify(files.map((each) => [relative(projectRoot, each.file), each.sha256]))),
+    files,
+    removed,
+  };
+}
+
+async function reviewPolicy(place: TrustPlace, file: string): Promise<ProjectFile> {
+  const bytes = readBounded(file, LIMITS.configFileBytes);
+  const layer = await readLayer(place, "project", file, bytes);
+  return { ...(await pinOf(file, bytes)), status: layer.distrust ?? "trusted", grants: grantsOf(layer) };
+}
+
+async function reviewAgent(host: Host, projectRoot: string, file: string): Promise<ProjectFile> {
+  const bytes = readBounded(file, LIMITS.configFileBytes);
+  const { definition, layer, distrust } = await readAgent(file, host, projectRoot, bytes);
+  const under = (key: string, values: string[] = []) => values.map((value) => ({ key, value, source: file }));
+  const isDefault = /\/default\.\w+$/.test(file);
+  const grants = [
+    ...under("default", isDefault ? ["this agent, with its instructions, runs when none is named"] : []),
+    ...under("model", definition.model === undefined ? [] : [definition.model]),
+    ...under("secrets", definition.secrets),
+    ...under(
+      "env",
+      Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
+    ),
+    ...(layer ? grantsOf(layer) : []),
+  ];
+  return { ...(await pinOf(file, bytes)), status: distrust ?? "trusted", grants };
+}
+
+/** It is recorded first, so that no grant is ever in force unrecorded. */
+export async function trustProject(app: App, { project, hash, files }: TrustReview): Promise<void> {
+  const pins = files.map(({ file, target, sha256 }) => ({ file, target, sha256 }));
+  await recordAlone(app, { kind: "project_trusted", name: project, details: { hash, files: pins } });
+  writePins({ home: app.host.home, projectRoot: project }, pins);
+}
+
+/** Reads none of the project's files, so a broken one cannot prevent it. */
+export async function revokeTrust(app: App): Promise<{ project: string; revoked: boolean }> {
+  const place = placeOf(app.host);
+  const revoked = readPins(place).length > 0;
+  removePins(place);
+  if (revoked) await recordAlone(app, { kind: "trust_revoked", name: place.projectRoot });
+  return { project: place.projectRoot, revoked };
+}

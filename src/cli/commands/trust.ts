@@ -1,0 +1,57 @@
+import { withApp, withAppForRescue } from "../../app/app.ts";
+import { reviewTrust, revokeTrust, trustProject } from "../../app/policy/trust.ts";
+import { Questions } from "../ask.ts";
+import type { CommandContext } from "../context.ts";
+import { EXIT_CODES } from "../exit-codes.ts";
+import { showTrustReview } from "../views/policy.ts";
+
+interface TrustFlags {
+  yes?: boolean;
+  revoke?: boolean;
+  json?: boolean;
+}
+
+export async function trust(context: CommandContext, flags: TrustFlags): Promise<number> {
+  if (flags.revoke) return revoke(context, flags);
+  const { host, terminal, warn } = context;
+  const say = (text: string) => flags.json || terminal.out.line(text);
+  let review = await reviewTrust(host);
+  if (!flags.json) showTrustReview(terminal.out, review);
+  const isEmpty = review.files.length + review.removed.length === 0;
+
+  if (isEmpty) say("This project has no policy or agent file to trust. `paddock init` writes a policy.");
+  else if (review.trusted) say("These files are already trusted.");
+  else if (flags.yes || (!flags.json && terminal.isInteractive && (await confirm(context)))) {
+    await withApp(host, warn, (app) => trustProject(app, review));
+    review = {
+      ...review,
+      trusted: true,
+      files: review.files.map((file) => ({ ...file, status: "trusted" })),
+    };
+    say("Trusted. A file that changes grants nothing until you trust it again.");
+  } else {
+    const canAsk = terminal.isInteractive && !flags.json;
+    terminal.err.line(
+      canAsk ? "Nothing was trusted." : "Nothing was trusted. Run this at a terminal, or pass --yes.",
+    );
+  }
+  if (flags.json) terminal.out.json(review);
+  if (review.trusted || isEmpty) return 0;
+  return context.signal.aborted ? EXIT_CODES.cancelled : EXIT_CODES.failed;
+}
+
+async function confirm({ terminal, signal }: CommandContext): Promise<boolean> {
+  const questions = new Questions(terminal.out, signal);
+  const answer = await questions.choose("Trust these files?", ["yes", "no"]).finally(() => questions.close());
+  return answer === "yes";
+}
+
+async function revoke({ host, terminal, warn }: CommandContext, flags: TrustFlags): Promise<number> {
+  const outcome = await withAppForRescue(host, warn, revokeTrust);
+  if (flags.json) terminal.out.json(outcome);
+  else
+    terminal.out.line(
+      outcome.revoked ? "This project is no longer trusted." : "This project was not trusted.",
+    );
+  return 0;
+}
