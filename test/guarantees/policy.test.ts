@@ -26,7 +26,16 @@ describe("shell rules", () => {
       { git: true, policy: "tools:\n  deny:\n    - shell(git push*)" },
     );
     world.git("init", "-q", "--bare", "remote");
-    const push = await world.paddock(["exec", "--", "git", "-C", "app", "push", "../remote", "main"]);
+    const push = await world.paddock([
+      "exec",
+      "--",
+      "git",
+      "-C",
+      "app",
+      "push",
+      world.path("remote"),
+      "main",
+    ]);
     expectProblem(push, 125, '"shell(git push*)"', "policy.yaml:3");
     expect(readdirSync(world.path("remote/refs/heads"))).toEqual([]);
     expect((await world.sh("git -C remote fetch -q .. main:main")).code).toBe(0);
@@ -133,13 +142,18 @@ test("a policy in a folder that cannot be read, or behind a broken link, refuses
   const world = new World({ ".paddock/policy.yaml": "tools: { deny: [shell] }" });
   // Without these, root reads any folder.
   onHostWith(world, "--cap-drop", "ALL");
+  // No sandbox can start without them, and its refusal would hide the policy's.
+  const touch = () => world.sh("touch ran", ["--no-sandbox"]);
   chmodSync(world.path(".paddock"), 0);
-  expectProblem(await world.sh("touch ran"), 125, ".paddock/policy.yaml: cannot be read");
+  expectProblem(await touch(), 125, ".paddock/policy.yaml: cannot be read");
   chmodSync(world.path(".paddock"), 0o755);
   renameSync(world.path(".paddock"), world.path("moved"));
   symlinkSync("gone", world.path(".paddock"));
-  expectProblem(await world.sh("touch ran"), 125, ".paddock: a broken link");
+  expectProblem(await touch(), 125, ".paddock: a broken link");
   expect(world.has("ran")).toBe(false);
+  rmSync(world.path(".paddock"));
+  await touch();
+  expect(world.has("ran")).toBe(true);
 });
 
 test("policy check warns when a denied file is tracked by git, and runs nothing of the repository's", async () => {

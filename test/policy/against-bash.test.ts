@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -14,15 +14,16 @@ const WRAPPERS = ["bash", "sh", "env", "nice", "timeout", "xargs", "find", "stdb
 /** Real bash, whose PATH has only the wrappers and two stand-ins, `aa` and `bb`, that log their calls. */
 function realBash() {
   const base = scratchFolder();
-  const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(base, name));
-  const standIn = (name) => `#!/bin/sh\nprintf '%s\\0' "${name} $*" >> ${log}\n`;
+  const bin = join(base, "bin");
+  const standIn = (name) => `#!/bin/sh\nprintf '%s\\0' "${name} $*" >> "$LOG"\n`;
   writeFiles(bin, { aa: standIn("aa"), bb: standIn("bb") });
   for (const name of WRAPPERS) symlinkSync(requireProgram(name), join(bin, name));
   return (script) => {
-    rmSync(cwd, { recursive: true, force: true });
-    mkdirSync(cwd);
+    // Its own folder and log, since a background job can outlive its script.
+    const cwd = mkdtempSync(join(base, "run-"));
+    const log = `${cwd}.log`;
     writeFileSync(log, "");
-    const env = { PATH: bin, HOME: cwd, V: "bb x" };
+    const env = { PATH: bin, HOME: cwd, LOG: log, V: "bb x" };
     spawnSync(join(bin, "bash"), ["--norc", "-c", "--", script], {
       cwd,
       env,

@@ -6,6 +6,7 @@ import { questionOf } from "../../src/app/policy/question.ts";
 import { forHost, forModel } from "../../src/app/policy/remedies.ts";
 import { decideHost } from "../../src/policy/network/rules.ts";
 import { expectProblem } from "../support/expectations.ts";
+import { loopbackServer } from "../support/loopback.ts";
 import { call, calls, DONE } from "../support/scripted-model.ts";
 import { REPOSITORY, World, writeFiles } from "../support/world.ts";
 import { layer, policyOf } from "./layers.ts";
@@ -122,6 +123,18 @@ describe("policy suggest", () => {
     const [{ id }] = await world.json(["sessions", "list"]);
     const { additions } = await world.json(["policy", "suggest", id]);
     expect(additions[0].rules).toEqual({ tools: { allow: ["shell(ls -l)"] } });
+  });
+
+  test("lifts a denied fetch and a denied connection", async () => {
+    const answer = (_request, response) => response.end("reached");
+    const [page, service] = [await loopbackServer(answer), await loopbackServer(answer)];
+    const world = new World();
+    const curl = `curl -s --noproxy '' ${service.origin}`;
+    const script = [calls(call("web_fetch", { url: page.origin }), call("shell", { command: curl })), DONE];
+    await world.turn(script);
+    expect([page.requests, service.requests]).toEqual([[], []]);
+    world.setPolicy((await world.paddock(["policy", "suggest"])).stdout);
+    expect((await world.turn(script)).outputs).toEqual(Array(2).fill(expect.stringContaining("reached")));
   });
 
   const situation = (...layers) => ({ host: { home: "/home" }, policy: policyOf(...layers) });

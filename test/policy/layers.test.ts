@@ -172,14 +172,14 @@ test("a layer without standing never widens what is allowed", () => {
 });
 
 test("among many file rules, the one that is found is the first that matches alone", () => {
-  const shapes = ["*.e#", "dir#/**", "src/p#/*.key", "name#.txt", "*#", "**/deep#/x?"];
+  const shapes = ["*.e#", "dir#/*", "src/p#/*.key", "name#.txt", "*#", "**/deep#/x?"];
   const many = Array.from({ length: 120 }, (_, index) => ({
     value: shapes[index % 6].replace("#", index % 23),
     source: `${index}`,
   }));
   const [together, alone] = [new PathMatcher(many), many.map((rule) => new PathMatcher([rule]))];
-  const paths = ["a.E#", "dir#", "src/p#/a.key", "a/name#.txt", "a#", "a/deep#/xy", "none"].flatMap((shape) =>
-    Array.from({ length: 25 }, (_, index) => shape.replace("#", index)),
+  const paths = ["a.E#", "dir#/a", "src/p#/a.key", "a/name#.txt", "a#", "a/deep#/xy", "none"].flatMap(
+    (shape) => Array.from({ length: 25 }, (_, index) => shape.replace("#", index)),
   );
   const expected = paths.map((path) => alone.map((matcher) => matcher.match(path)).find(Boolean)?.value);
   expect(paths.map((path) => together.match(path)?.value)).toEqual(expected);

@@ -4,30 +4,12 @@ import { readEvents } from "../../events/read-events.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import { isModelRefusal } from "../../policy/model-rules.ts";
 import { destinationOf, formatDestination } from "../../policy/network/rules.ts";
-import { policySchema } from "../../policy/schema.ts";
 import { findSession, type SessionRecord } from "../../sessions/records.ts";
 import { findProject, projectAt, requirePresent } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { type Addition, forCall, forHost, forModel, type Obstacle, type Remedy } from "./remedies.ts";
+import { type Denial, Gathering, type Suggestion } from "./gathering.ts";
+import { forCall, forHost, forModel } from "./remedies.ts";
 import { callOf, type Situation, type SituationOptions, situationOf } from "./situation.ts";
-
-/** Rules to merge into one file. */
-export interface FileAdditions {
-  file: string;
-  /** They go under an agent file's `policy`. */
-  in_agent: boolean;
-  /** The edit will leave the file without standing. */
-  needs_trust: boolean;
-  rules: Record<string, Record<string, string[]>>;
-}
-
-export interface Suggestion {
-  session: string;
-  /** How many actions were denied or asked about. */
-  denials: number;
-  additions: FileAdditions[];
-  obstacles: Array<Obstacle & { action: string }>;
-}
 
 /** Judges a session's denials again under today's files, so what has since been allowed is left out. */
 export async function suggestRules(
@@ -64,13 +46,6 @@ function asInTurn(turn: EventOf<"turn_started">, options: SituationOptions): Sit
     mode: turn.workspace,
     cwd: turn.cwd,
   };
-}
-
-interface Denial {
-  /** The call's id. A question and its denial are one denial. */
-  id: string;
-  action: string;
-  remedies: Remedy[];
 }
 
 function denialOf(event: SessionEvent, situation: Situation): Denial | undefined {
@@ -112,64 +87,4 @@ function denialOf(event: SessionEvent, situation: Situation): Denial | undefined
   if (remedies.length === 0 && !isModelRefusal(reason))
     remedies.push({ reason, source, advice: "Raise that limit." });
   return { id: event.call_id, action: `model(${event.model})`, remedies };
-}
-
-/** Gathers remedies, each once. */
-class Gathering {
-  readonly suggestion: Suggestion;
-  readonly #seen = new Set<string>();
-
-  constructor(session: string) {
-    this.suggestion = { session, denials: 0, additions: [], obstacles: [] };
-  }
-
-  add({ id, action, remedies }: Denial): void {
-    if (this.#isNew(id)) this.suggestion.denials++;
-    for (const remedy of remedies) {
-      if ("advice" in remedy) this.#addObstacle(action, remedy);
-      else if (isNarrowAndValid(remedy)) this.#addRule(remedy);
-      else
-        this.#addObstacle(action, {
-          reason: "it is not allowed",
-          source: remedy.layer.file,
-          advice: "No rule can name it exactly.",
-        });
-    }
-  }
-
-  #addObstacle(action: string, obstacle: Obstacle): void {
-    if (this.#isNew(action, obstacle.source, obstacle.advice))
-      this.suggestion.obstacles.push({ action, ...obstacle });
-  }
-
-  #addRule({ layer, section, list, value }: Addition): void {
-    const { file, kind } = layer;
-    if (!this.#isNew(file, section, value)) return;
-    const { additions } = this.suggestion;
-    const target = additions.find((each) => each.file === file) ?? {
-      file,
-      in_agent: kind === "agent",
-      needs_trust: false,
-      rules: {},
-    };
-    if (!additions.includes(target)) additions.push(target);
-    const isGrant = section === "network" || section === "files";
-    target.needs_trust ||= layer.pinned === true || (isGrant && !layer.standing);
-    const values = target.rules[section]?.[list] ?? [];
-    values.push(value);
-    target.rules[section] = { [list]: values };
-  }
-
-  #isNew(...key: string[]): boolean {
-    const { size } = this.#seen;
-    return this.#seen.add(JSON.stringify(key)).size > size;
-  }
-}
-
-/** The names come from an agent, which could pick one with a star in the hope of a wide rule. */
-function isNarrowAndValid({ section, list, value }: Addition): boolean {
-  const isEscaped = section === "files" || value.startsWith("shell(");
-  return (
-    (isEscaped || !value.includes("*")) && policySchema.safeParse({ [section]: { [list]: [value] } }).success
-  );
 }

@@ -1,4 +1,4 @@
-import type { FileAdditions, Suggestion } from "../../app/policy/suggest.ts";
+import type { FileAdditions, Suggestion } from "../../app/policy/gathering.ts";
 import { printableJson } from "../../base/control-characters.ts";
 import { count } from "../../base/wording.ts";
 import { named, type Output } from "../terminal.ts";

@@ -136,6 +136,6 @@ function spell(words: readonly Word[]): string {
 }
 
 function outline(words: readonly Word[]): string {
-  const mayVanish = ({ text }: Word) => /^\0*$/.test(text);
-  return singleSpaced(words.map((word) => (mayVanish(word) ? WORDS_GAP : ` ${word.text}`)).join("")).slice(1);
+  const text = singleSpaced(words.map((word) => word.text).join(" ")).replace(/ $/, "");
+  return text.replace(/ \0+(?= |$)/g, WORDS_GAP);
 }
