@@ -77,7 +77,7 @@ async function admitAndRun(context: TurnContext, argv: readonly string[], summar
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });
   if (result?.outcome === "denied") {
-    throw new PaddockError("refused", result.output, "Run `paddock policy check` to see the rules in force.");
+    throw new PaddockError("refused", result.output, "Run `paddock policy suggest` for what would allow it.");
   }
   return exitCode;
 }

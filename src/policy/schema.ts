@@ -58,8 +58,6 @@ const toolRule = checked(ruleProblem);
 const modelPattern = z.string().trim().min(1).max(256);
 const runtimeName = z.enum(RUNTIME_NAMES);
 const dollars = z.number().positive().max(LIMITS.costCapUsd);
-const between = (least: number, most: number) => z.number().int().min(least).max(most).optional();
-
 const files = section({
   deny: list(
     pathPattern,
@@ -79,12 +77,8 @@ const tools = section({
 
 const sandbox = section({
   require: z.enum(SANDBOX_STRENGTHS).optional().describe("The weakest sandbox that a run may use."),
-  memory_mb: between(POLICY_LIMITS.leastMemoryMb, POLICY_LIMITS.mostMemoryMb).describe(
-    "The most memory, in MiB.",
-  ),
-  processes: between(POLICY_LIMITS.leastProcesses, POLICY_LIMITS.mostProcesses).describe(
-    "The most processes and threads at once.",
-  ),
+  memory_mb: positiveInteger.optional().describe("The most memory, in MiB."),
+  processes: positiveInteger.optional().describe("The most processes and threads at once."),
 });
 
 const limits = section({

@@ -90,7 +90,7 @@ describe("an error gives the file, the line and the key", () => {
     ],
     ["policy.yaml", "limits:\n  max_steps: 0", "policy.yaml:2: limits.max_steps must be more than 0"],
     ["policy.yaml", "limits:\n  max_cost_usd: 0", "policy.yaml:2: limits.max_cost_usd must be more than 0"],
-    ["policy.yaml", "sandbox:\n  memory_mb: 4", "policy.yaml:2: sandbox.memory_mb must be at least 128"],
+    ["policy.yaml", "sandbox:\n  memory_mb: 0", "policy.yaml:2: sandbox.memory_mb must be more than 0"],
     [
       "policy.yaml",
       "models:\n  alow: [a]",

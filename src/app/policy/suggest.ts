@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { PaddockError } from "../../base/errors.ts";
 import { readEvents } from "../../events/read-events.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
+import { INVALID_CALL } from "../../gate/tool-calls.ts";
 import { isModelRefusal } from "../../policy/model-rules.ts";
 import { destinationOf, formatDestination } from "../../policy/network/rules.ts";
 import { findSession, type SessionRecord } from "../../sessions/records.ts";
@@ -77,6 +78,7 @@ function denialOf(event: SessionEvent, situation: Situation): Denial | undefined
     };
   }
   if (event.type === "tool_call") {
+    if (source === INVALID_CALL) return undefined;
     const denial = ofCall(event);
     const advice = "Transcripts were off, so its arguments were not kept.";
     return event.input === null && denial.remedies.length === 0

@@ -17,7 +17,7 @@ import {
 } from "../../policy/trust.ts";
 import { findProject, requireWorkable } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { recordAlone } from "../record.ts";
+import { recordAlone, recordBefore } from "../record.ts";
 
 export interface ProjectFile extends Pin {
   status: "trusted" | Distrust;
@@ -85,7 +85,7 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
 /** It is recorded first, so that no grant is ever in force unrecorded. */
 export async function trustProject(app: App, { project, hash, files }: TrustReview): Promise<void> {
   const pins = files.map(({ file, target, sha256 }) => ({ file, target, sha256 }));
-  await recordAlone(app, { kind: "project_trusted", name: project, details: { hash, files: pins } });
+  await recordBefore(app, { kind: "project_trusted", project, details: { hash, files: pins } });
   writePins({ home: app.host.home, projectRoot: project }, pins);
 }
 
@@ -94,6 +94,6 @@ export async function revokeTrust(app: App): Promise<{ project: string; revoked:
   const place = placeOf(app.host);
   const revoked = readPins(place).length > 0;
   removePins(place);
-  if (revoked) await recordAlone(app, { kind: "trust_revoked", name: place.projectRoot });
+  if (revoked) await recordAlone(app, { kind: "trust_revoked", project: place.projectRoot });
   return { project: place.projectRoot, revoked };
 }
