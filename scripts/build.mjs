@@ -1,4 +1,4 @@
-// Bundles the CLI into dist/: the executable, the sandbox's guest, and chunks that load on demand.
+// Bundles the CLI into dist/: the executable, the programs that it starts, and chunks that load on demand.
 import { randomUUID } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -10,6 +10,13 @@ import { build, transform } from "esbuild";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const output = join(root, `dist.${process.pid}.tmp`);
 const common = { absWorkingDir: root, bundle: true, platform: "node", target: "node20", logLevel: "warning" };
+
+/** What runs in a process or thread of its own. The preload runs in whatever Node a project has. */
+const PROGRAMS = [
+  { entryPoints: { guest: "src/sandbox/guest/main.ts", doorman: "src/sandbox/guest/doorman.ts" } },
+  { entryPoints: { "page-text": "src/gateway/web/page-text-worker.ts" } },
+  { entryPoints: { "fetch-preload": "src/gateway/fetch-preload.ts" }, target: "node12" },
+];
 
 /** `import { z } from "zod"` in the provider packages would otherwise bring in fifty languages. */
 const englishOnly = {
@@ -91,7 +98,11 @@ try {
   const { chunks, inputs } = await buildChunks();
   const { archive, index } = archiveOf(chunks);
   const executable = join(output, "paddock.cjs");
-  await build({ ...common, entryPoints: ["src/sandbox/guest/main.ts"], outfile: join(output, "guest.cjs") });
+  for (const program of PROGRAMS) {
+    const placed = { outdir: output, outExtension: { ".js": ".cjs" }, metafile: true };
+    const { metafile } = await build({ ...common, ...placed, ...program });
+    inputs.push(...Object.keys(metafile.inputs));
+  }
   await build({
     ...common,
     entryPoints: ["src/cli/loader.ts"],

@@ -1,5 +1,10 @@
-import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, RequestOptions } from "node:http";
 import { LIMITS } from "../base/limits.ts";
+import { hasUpstream } from "../base/upstream.ts";
+
+/** The one reading of `process.env` below `app/`: like any HTTP client, this one obeys the process's proxy settings. */
+const { env } = process;
+const HAS_UPSTREAM = hasUpstream(env);
 
 /**
  * `fetch` for model calls, on Node's own HTTP client. It starts faster than the built-in one, waits out a
@@ -8,12 +13,13 @@ import { LIMITS } from "../base/limits.ts";
 export async function httpFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input instanceof Request ? input.url : input);
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
-  const options = {
+  let options: RequestOptions = {
     method: init.method,
     headers: plainHeaders(init.headers),
     signal: init.signal ?? undefined,
     timeout: LIMITS.modelSilenceSeconds * 1000,
   };
+  if (HAS_UPSTREAM) options = (await import("../base/upstream-request.ts")).viaUpstream(env, url, options);
   const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = request(url, options, resolve).on("error", reject);
     outgoing.on("timeout", () => {

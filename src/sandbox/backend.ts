@@ -29,7 +29,14 @@ export interface SandboxSpec {
   env: Readonly<Record<string, string>>;
   /** A host command that the sandbox is started through. It must end by replacing itself with its arguments. */
   wrapper?: readonly string[];
+  /** Gives the first process a Node IPC channel at `CHANNEL_FD`, which can carry sockets out. */
+  channel?: boolean;
 }
+
+/** Low enough for any shell to close. */
+export const CHANNEL_FD = 5;
+/** Where Paddock's own programs are, inside. */
+export const GUEST_FOLDER = "/run/paddock";
 
 /** Gives a command of Paddock's own that readies a workspace, if one is needed. It runs before any other, and may fail. */
 export type Setup = () => Promise<{ argv: string[]; stdin: string } | undefined>;

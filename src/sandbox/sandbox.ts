@@ -2,7 +2,16 @@ import { PaddockError } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import { findProgram, SYSTEM_PATH } from "../base/programs.ts";
-import { type Backend, readOnly, type SandboxProcess, type SandboxSpec, type Setup } from "./backend.ts";
+import {
+  type Backend,
+  CHANNEL_FD,
+  GUEST_FOLDER,
+  readOnly,
+  type SandboxProcess,
+  type SandboxSpec,
+  type Setup,
+} from "./backend.ts";
+import { type Door, openDoors } from "./doors.ts";
 import { lineReader } from "./lines.ts";
 import { type Answer, answers, guestMessage, type Operation, type Requests } from "./protocol.ts";
 
@@ -16,7 +25,6 @@ export class GuestError extends Error {
   }
 }
 
-const GUEST_FOLDER = "/run/paddock";
 /** Beyond a command's own timeout, how long the guest may take to answer before it counts as hung. */
 const ANSWER_TIMEOUT_MS = 60_000;
 const CLOSE_TIMEOUT_MS = 2000;
@@ -41,6 +49,7 @@ export class Sandbox {
   readonly shell = findProgram("bash", SYSTEM_PATH) ?? "/bin/sh";
   readonly #waiting = new Map<number, Waiting>();
   #setup: Setup | undefined;
+  #doors: readonly Door[] = [];
   #ready: Promise<unknown> | undefined;
   #lastId = 0;
   #failure: Error | undefined;
@@ -63,7 +72,12 @@ export class Sandbox {
     guest.exited.then((code) => this.#fail(`ended with code ${code} ${lastWords}`.trim()));
   }
 
-  static async start(backend: Backend, spec: SandboxSpec, setup?: Setup): Promise<Sandbox> {
+  static async start(
+    backend: Backend,
+    spec: SandboxSpec,
+    setup?: Setup,
+    doors: readonly Door[] = [],
+  ): Promise<Sandbox> {
     const isolated = backend.strength !== "none";
     const onHost = {
       guest: builtFile("guest.cjs"),
@@ -79,14 +93,17 @@ export class Sandbox {
     ];
     // The guest starts with no variables, so that none meant for commands, such as NODE_OPTIONS, acts on it.
     const argv = [process.execPath, "--max-semi-space-size=1", inside.guest];
+    const channel = doors.length > 0;
+    const guestEnv: SandboxSpec["env"] = channel ? { NODE_CHANNEL_FD: String(CHANNEL_FD) } : {};
     const sandbox = new Sandbox(
-      await backend.start({ ...spec, mounts, env: {} }, argv, "pipe"),
+      await backend.start({ ...spec, mounts, env: guestEnv, channel }, argv, "pipe"),
       inside.ripgrep,
     );
     const env = { ...spec.env, ...UNATTENDED, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };
     // A guest that fails to start fails every later request too, so its start need not be waited for.
     sandbox.request("start", { cwd: spec.cwd, env, isolated }).catch(() => {});
     sandbox.#setup = setup;
+    sandbox.#doors = doors;
     return sandbox;
   }
 
@@ -100,7 +117,12 @@ export class Sandbox {
   }
 
   async #runSetup(): Promise<void> {
-    const command = await this.#setup?.();
+    const [command] = await Promise.all([this.#setup?.(), openDoors(this.guest, this.#doors)]).catch(
+      (error) => {
+        // Closing the sandbox also fails the doors, and its reason is the true one.
+        throw this.#failure ?? error;
+      },
+    );
     if (!command) return;
     await this.#send("run", { ...command, timeoutMs: ANSWER_TIMEOUT_MS, outputBytesMax: 0 }).catch(() => {});
   }

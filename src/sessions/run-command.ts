@@ -6,11 +6,16 @@ import type { TurnContext } from "./turn.ts";
 const GRACE_MS = 1000;
 
 /** Runs one command as the whole of a turn's sandbox, on this process's own streams. Returns its exit code. */
-export async function runCommand({ launch, signal }: TurnContext, argv: readonly string[]): Promise<number> {
+export async function runCommand(context: TurnContext, argv: readonly string[]): Promise<number> {
+  const { launch, network, workspace, signal } = context;
+  // The proxy takes a start of Node inside, which a command that may reach nothing is spared.
+  const entrance = network.isWanted ? await network.entrance(workspace.sandboxed) : undefined;
   const running = await launch(async (backend, spec, setup) => {
     const command = await setup?.();
     if (command) await runOnce(backend, spec, command.argv, command.stdin).catch(() => {});
-    return backend.start(spec, argv, "inherit");
+    if (!entrance?.doors.length) return backend.start(spec, argv, "inherit");
+    const { startWithDoors } = await import("../sandbox/doors.ts");
+    return startWithDoors(backend, entrance.equip(spec), argv, entrance.doors);
   });
   const exitCode = await waitFor(running, signal);
   signal.throwIfAborted();

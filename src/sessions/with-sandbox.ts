@@ -3,10 +3,12 @@ import type { TurnContext } from "./turn.ts";
 
 /** Stopping the turn closes the sandbox, which ends whatever command is running and all that it started. */
 export async function withSandbox<T>(
-  { launch, signal }: TurnContext,
+  { launch, network, workspace, signal }: TurnContext,
   use: (sandbox: Sandbox) => Promise<T>,
 ): Promise<T> {
-  const sandbox = await launch(Sandbox.start);
+  // Even with nothing allowed, the proxy is there to name and log what an agent tries.
+  const { doors, equip } = await network.entrance(workspace.sandboxed);
+  const sandbox = await launch((backend, spec, setup) => Sandbox.start(backend, equip(spec), setup, doors));
   const stop = () => sandbox.close(signal.reason);
   signal.addEventListener("abort", stop);
   try {

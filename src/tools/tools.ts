@@ -3,6 +3,7 @@ import { glob } from "./glob.ts";
 import { grep } from "./grep.ts";
 import { readFile } from "./read-file.ts";
 import { shell } from "./shell.ts";
+import { webFetch } from "./web-fetch.ts";
 import { writeFile } from "./write-file.ts";
 
-export const TOOLS = [readFile, writeFile, editFile, glob, grep, shell];
+export const TOOLS = [readFile, writeFile, editFile, glob, grep, shell, webFetch];

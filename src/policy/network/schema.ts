@@ -1,7 +1,16 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
+import { parsePattern } from "./patterns.ts";
 
-export const hostPattern = z.string().trim().min(1);
+export const hostPattern = z
+  .string()
+  .trim()
+  .min(1)
+  .max(1024)
+  .superRefine((text, context) => {
+    const parsed = parsePattern(text);
+    if (typeof parsed === "string") context.addIssue(parsed);
+  });
 
 export const networkSchema = section({
   allow: z.array(hostPattern).optional(),

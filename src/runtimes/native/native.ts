@@ -5,6 +5,7 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Toolbox } from "../../tools/toolbox.ts";
 import type { Conversation } from "./conversation.ts";
 import { runLoop } from "./loop.ts";
+import { describeNetwork } from "./network-prompt.ts";
 import { readProjectInstructions } from "./project-instructions.ts";
 import { systemPrompt } from "./system-prompt.ts";
 
@@ -22,6 +23,7 @@ export async function runNative(turn: NativeTurn): Promise<string> {
   const toolbox = new Toolbox(turn.gate);
   const projectInstructions = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
   const toolNames = toolbox.descriptions.map(({ name }) => name);
-  const system = systemPrompt({ workspace, toolNames, projectInstructions, agentInstructions });
+  const network = describeNetwork(turn.network.parts, workspace.sandboxed, toolNames);
+  const system = systemPrompt({ workspace, network, toolNames, projectInstructions, agentInstructions });
   return runLoop({ ...turn, system, toolbox, caller: new ModelCaller(turn) });
 }

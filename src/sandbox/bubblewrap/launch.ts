@@ -3,12 +3,12 @@ import { once } from "node:events";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { childrenOf, processFacts, signalProcess } from "../../base/processes.ts";
-import type { SandboxProcess, SandboxSpec } from "../backend.ts";
+import { CHANNEL_FD, type SandboxProcess, type SandboxSpec } from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { bubblewrapArguments } from "./arguments.ts";
 import { explainFailure } from "./refusals.ts";
 
-const FD = { handshake: 3, commandStderr: 4, firstFeed: 5 };
+const FD = { handshake: 3, commandStderr: 4, firstFeed: CHANNEL_FD + 1 };
 const STDERR = 2;
 const START_TIMEOUT_MS = 60_000;
 
@@ -39,6 +39,7 @@ export async function launch(
   // On a descriptor, the arguments and the variables among them stay out of the host's process list.
   const options = bubblewrapArguments(spec, feed);
   const commandStderr = stdio === "inherit" ? STDERR : "ignore";
+  const ipc = spec.channel ? "ipc" : "ignore";
   const [first = program, ...leading] = [...(spec.wrapper ?? []), program];
   const child = spawn(
     first,
@@ -47,7 +48,7 @@ export async function launch(
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},
       detached: true,
-      stdio: [stdio, stdio, "pipe", "pipe", commandStderr, ...feeds.map(() => "pipe" as const)],
+      stdio: [stdio, stdio, "pipe", "pipe", commandStderr, ipc, ...feeds.map(() => "pipe" as const)],
     },
   );
   await once(child, "spawn");

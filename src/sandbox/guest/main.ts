@@ -4,6 +4,7 @@ import { errorCode, errorMessage } from "../../base/errors.ts";
 import { lineReader } from "../lines.ts";
 import type { Request } from "../protocol.ts";
 import { Commands } from "./commands.ts";
+import { handOutDoors } from "./doors.ts";
 import { readPart, writeWhole } from "./files.ts";
 
 // Agents stop their servers with `pkill node`.
@@ -47,6 +48,7 @@ function stop(): never {
   process.exit();
 }
 
+handOutDoors();
 process.stdin.on("data", lineReader(Number.POSITIVE_INFINITY, onLine, stop));
 // The end of input means that the host has closed the sandbox, or has died.
 process.stdin.on("close", stop);

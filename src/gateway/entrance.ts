@@ -1,0 +1,120 @@
+import type { Socket } from "node:net";
+import { bareHost, type Destination, formatDestination, LOCALHOST_ADDRESSES } from "../base/addresses.ts";
+import { PaddockError } from "../base/errors.ts";
+import { loopbackGrants } from "../policy/network/lists.ts";
+import { decideHost } from "../policy/network/rules.ts";
+import type { Rule } from "../policy/policy.ts";
+import type { SandboxSpec } from "../sandbox/backend.ts";
+import type { Door } from "../sandbox/doors.ts";
+import { splice } from "../sandbox/splice.ts";
+import type { Dialler } from "./dialler.ts";
+import { withProxy } from "./environment.ts";
+import { NETWORK_LIMITS } from "./limits.ts";
+import type { NetworkParts } from "./network.ts";
+import type { PublishedPort } from "./published-port.ts";
+
+/** Above the ports that the kernel gives out, and none that a project is likely to want. */
+const FIRST_PROXY_PORT = 61080;
+/** Listening below this takes a capability, and a sandbox has none. */
+const FORWARD_PORT_MIN = 1024;
+
+/** The doors of one turn's sandbox: the proxy, the host's forwarded ports, and the published ones. */
+export class Entrance {
+  readonly doors: Door[];
+  readonly #forwards: Rule<Destination>[];
+  readonly #published: PublishedPort[] = [];
+  readonly #sockets = new Set<Socket>();
+  #proxyPort = FIRST_PROXY_PORT;
+  #proxy: Promise<(socket: Socket) => void> | undefined;
+
+  constructor(
+    private readonly parts: NetworkParts,
+    private readonly dialler: () => Promise<Dialler>,
+  ) {
+    const { policy, publish } = parts;
+    this.#forwards = loopbackGrants(policy).filter(
+      ({ value }) => decideHost(policy, value).verdict === "allow",
+    );
+    const taken = new Set([...this.#forwards.map(({ value }) => value), ...publish].map(({ port }) => port));
+    while (taken.has(this.#proxyPort)) this.#proxyPort++;
+    const onConnection = (socket: Socket) => this.#accept(socket, () => this.#serveProxy(socket));
+    this.doors = [{ address: "127.0.0.1", port: this.#proxyPort, onConnection }, ...this.#forwardDoors()];
+  }
+
+  readonly equip = (spec: SandboxSpec): SandboxSpec => withProxy(spec, this.#proxyPort, this.parts);
+
+  async publish(): Promise<void> {
+    const { publish, log } = this.parts;
+    if (publish.length === 0) return;
+    const { PublishedPort } = await import("./published-port.ts");
+    for (const publication of publish) {
+      const clash = this.#forwards.find(({ value }) => value.port === publication.port);
+      if (clash) {
+        throw new PaddockError(
+          "usage",
+          `--publish names port ${publication.port}, which ${clash.source} forwards to this machine.`,
+          "Run the server on another port, or remove that rule.",
+        );
+      }
+      const published = new PublishedPort(publication);
+      this.#published.push(published);
+      await published.listen();
+      this.doors.push(published.door);
+    }
+    for (const { port, hostPort } of publish) log.append({ type: "published", port, host_port: hostPort });
+  }
+
+  close(): void {
+    for (const socket of this.#sockets) socket.destroy();
+    for (const published of this.#published) published.close();
+  }
+
+  #forwardDoors(): Door[] {
+    const doors = new Map<string, Door>();
+    for (const { value: destination, source } of this.#forwards) {
+      const { host, port } = destination;
+      const warn = (problem: string) =>
+        this.parts.log.warn(
+          `${source}: ${formatDestination(destination)} is not forwarded, since ${problem}`,
+        );
+      if (port < FORWARD_PORT_MIN) {
+        warn(
+          `a sandbox cannot listen below port ${FORWARD_PORT_MIN}. Use a higher port, or go through the proxy, as with curl --noproxy "".`,
+        );
+        continue;
+      }
+      for (const address of host === "localhost" ? LOCALHOST_ADDRESSES : [host]) {
+        doors.set(formatDestination({ host: address, port }), {
+          address: bareHost(address),
+          port,
+          onConnection: (socket) => this.#accept(socket, () => this.#forward(socket, destination)),
+          // On a host without IPv6, `localhost` still has its other address.
+          onFailure: () => address === host && warn("the sandbox has no such address."),
+        });
+      }
+    }
+    return [...doors.values()];
+  }
+
+  #accept(socket: Socket, serve: () => Promise<void>): void {
+    socket.on("error", () => {});
+    // Beyond the connections that may be open, as many again are told why not.
+    if (this.#sockets.size >= 2 * NETWORK_LIMITS.openConnections) return void socket.destroy();
+    this.#sockets.add(socket);
+    socket.once("close", () => this.#sockets.delete(socket));
+    serve().catch(() => socket.destroy());
+  }
+
+  async #serveProxy(socket: Socket): Promise<void> {
+    this.#proxy ??= Promise.all([import("./proxy/server.ts"), this.dialler()]).then(
+      ([{ proxyFor }, dialler]) => proxyFor(dialler),
+    );
+    (await this.#proxy)(socket);
+  }
+
+  async #forward(socket: Socket, destination: Destination): Promise<void> {
+    const dialler = await this.dialler();
+    const connection = await dialler.open({ destination, via: "forward", client: socket });
+    splice(socket, connection.socket);
+  }
+}

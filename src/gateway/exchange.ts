@@ -1,0 +1,79 @@
+import { type ClientRequest, type IncomingMessage, request } from "node:http";
+import type { Socket } from "node:net";
+import { type Destination, formatDestination } from "../base/addresses.ts";
+import { reasonOf, secure, upstreamRefusal } from "../base/dial.ts";
+import { upstreamHeaders } from "../base/upstream.ts";
+import type { Call, Connection, Dialler } from "./dialler.ts";
+import { NETWORK_LIMITS } from "./limits.ts";
+import { asRefusal } from "./refusal.ts";
+
+export type Header = [name: string, value: string];
+
+export interface Target {
+  scheme: "http" | "https";
+  destination: Destination;
+  /** With the query, and sent just as it is. */
+  path: string;
+}
+
+export interface Outgoing extends Target, Pick<Call, "via" | "client"> {
+  method: string;
+  /** Without Host, which always names the destination that was checked. */
+  headers: Header[];
+  /** Writes the body and ends the request. It is called once the connection stands. */
+  send(request: ClientRequest): void;
+}
+
+export interface Exchange {
+  connection: Connection;
+  response: IncomingMessage;
+  /** Set if the server has switched protocols. */
+  upgraded?: Socket;
+}
+
+function authorityOf({ scheme, destination }: Target): string {
+  return destination.port === (scheme === "http" ? 80 : 443)
+    ? destination.host
+    : formatDestination(destination);
+}
+
+/** Makes one HTTP request, on a connection of its own, so that each passes the gate. Fails only with a `Refusal`. */
+export async function exchange(dialler: Dialler, outgoing: Outgoing): Promise<Exchange> {
+  const { scheme, destination, method, via, client } = outgoing;
+  const url = `${scheme}://${authorityOf(outgoing)}${outgoing.path}`;
+  const connection = await dialler.open({ destination, via, scheme, client, request: `${method} ${url}` });
+  const { upstream } = connection;
+  client?.once("close", () => connection.socket.destroy());
+  try {
+    const socket = scheme === "https" ? await secure(connection.socket, destination.host) : connection.socket;
+    const credentials = upstream ? Object.entries(upstreamHeaders(upstream)) : [];
+    const sent = request({
+      method,
+      path: upstream ? url : outgoing.path,
+      headers: [["Host", authorityOf(outgoing)], ...outgoing.headers, ...credentials].flat(),
+      maxHeaderSize: NETWORK_LIMITS.proxyHeaderBytes,
+      createConnection: () => socket,
+    });
+    const answer = answerTo(sent);
+    outgoing.send(sent);
+    const { response, upgraded } = await answer;
+    if (upstream && response.statusCode === 407) throw upstreamRefusal(upstream, response);
+    return { connection, response, upgraded };
+  } catch (error) {
+    connection.failure = reasonOf(error);
+    connection.socket.destroy();
+    throw asRefusal(error, `The request to ${formatDestination(destination)}`);
+  }
+}
+
+function answerTo(sent: ClientRequest): Promise<Omit<Exchange, "connection">> {
+  return new Promise((resolve, reject) => {
+    sent.on("error", reject);
+    sent.once("close", () => reject(new Error("the connection closed")));
+    sent.once("response", (response) => resolve({ response }));
+    sent.once("upgrade", (response, upgraded, head) => {
+      if (head.length > 0) upgraded.unshift(head);
+      resolve({ response, upgraded });
+    });
+  });
+}

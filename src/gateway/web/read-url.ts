@@ -1,0 +1,47 @@
+import { STATUS_CODES } from "node:http";
+import { formatBytes } from "../../base/limits.ts";
+import type { ToolResult } from "../../gate/gate.ts";
+import { NETWORK_LIMITS } from "../limits.ts";
+import type { Network } from "../network.ts";
+import { Refusal } from "../refusal.ts";
+import { type Download, download } from "./download.ts";
+import { textOf } from "./text.ts";
+
+/** Enough of a refusal's own words to correct the request by. */
+const COMPLAINT_BYTES = 2000;
+
+/** What a model is told of a URL, in about `bytesMax`. */
+export async function readUrl(network: Network, url: URL, bytesMax: number): Promise<ToolResult> {
+  const { signal } = network.parts;
+  try {
+    const got = await download(await network.dialler(), url);
+    const moved = got.url.href === url.href ? [] : [`[Redirected to ${got.url}]`];
+    if (got.status < 200 || got.status > 299) return await failure(got, moved, signal);
+    const { text, isCut } = startOf(await textOf(got, signal), bytesMax);
+    const lines = [...moved, text || "[It holds no text.]"];
+    if (isCut) lines.push(`[Cut after ${formatBytes(bytesMax)} of text.]`);
+    else if (got.isCut) lines.push(`[Cut after ${formatBytes(NETWORK_LIMITS.fetchBytes)} of the download.]`);
+    return { outcome: "done", output: lines.join("\n"), summary: formatBytes(got.body.length) };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!(error instanceof Refusal)) throw error;
+    return {
+      outcome: error.status === 403 ? "denied" : "failed",
+      output: error.message,
+      summary: error.message,
+    };
+  }
+}
+
+/** The body of a server's own failure is nothing that the model can act on, and may tell of its insides. */
+async function failure(got: Download, moved: string[], signal: AbortSignal): Promise<ToolResult> {
+  const summary = `${got.status} ${STATUS_CODES[got.status] ?? ""}`.trim();
+  const complaint = got.status < 500 ? await textOf(got, signal).catch(() => "") : "";
+  const lines = [...moved, `The server answered ${summary}.`, startOf(complaint, COMPLAINT_BYTES).text];
+  return { outcome: "failed", output: lines.join("\n").trimEnd(), summary };
+}
+
+function startOf(text: string, bytesMax: number): { text: string; isCut: boolean } {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytesMax));
+  return { text: text.slice(0, read), isCut: read < text.length };
+}
