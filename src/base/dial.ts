@@ -1,6 +1,6 @@
 import { type EventEmitter, once } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { connect, isIP, type Socket } from "node:net";
+import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import { bareHost, type Destination, formatDestination } from "./addresses.ts";
 import { errorCode, errorMessage } from "./errors.ts";
 import { type Upstream, UpstreamError, upstreamHeaders } from "./upstream.ts";
@@ -32,11 +32,16 @@ async function step(
 }
 
 /** Connects to the first of these hosts that answers. Only one that is a name is looked up. */
-export async function dial(hosts: readonly string[], port: number, signal?: AbortSignal): Promise<Socket> {
+export async function dial(
+  hosts: readonly string[],
+  port: number,
+  signal?: AbortSignal,
+  open: (options: TcpNetConnectOpts) => Socket = connect,
+): Promise<Socket> {
   let failure: unknown;
   for (const [index, host] of hosts.entries()) {
     signal?.throwIfAborted();
-    const socket = connect({ host: bareHost(host), port, allowHalfOpen: true, noDelay: true });
+    const socket = open({ host: bareHost(host), port, allowHalfOpen: true, noDelay: true });
     try {
       await step(socket, [socket, "connect"], signal, index < hosts.length - 1 ? ATTEMPT_SECONDS : undefined);
       return socket;

@@ -16,6 +16,7 @@ import { Admissions, type Attempt } from "./admissions.ts";
 import { NETWORK_LIMITS } from "./limits.ts";
 import type { NetworkParts } from "./network.ts";
 import { asRefusal, Refusal } from "./refusal.ts";
+import { connectForShortcuts } from "./shortcut.ts";
 
 export interface Call extends Attempt {
   /** Set where Paddock itself will speak HTTP over the connection. */
@@ -102,7 +103,7 @@ export class Dialler {
       let socket: Socket;
       if (takesUrls) socket = await dialUpstream(takesUrls, signal);
       else if (upstream) socket = await tunnel(upstream, destination, signal);
-      else socket = await dial(ticket.addresses, destination.port, signal);
+      else socket = await dial(ticket.addresses, destination.port, signal, connectForShortcuts);
       const connection = { socket, upstream: takesUrls };
       return { connection, settled: settleOnClose(connection, ticket, signal) };
     } catch (error) {

@@ -12,6 +12,7 @@ import { withProxy } from "./environment.ts";
 import { NETWORK_LIMITS } from "./limits.ts";
 import type { NetworkParts } from "./network.ts";
 import type { PublishedPort } from "./published-port.ts";
+import { addShortcut } from "./shortcut.ts";
 
 /** Above the ports that the kernel gives out, and none that a project is likely to want. */
 const FIRST_PROXY_PORT = 61080;
@@ -116,5 +117,6 @@ export class Entrance {
     const dialler = await this.dialler();
     const connection = await dialler.open({ destination, via: "forward", client: socket });
     splice(socket, connection.socket);
+    addShortcut(connection.socket, { to: socket });
   }
 }

@@ -1,4 +1,6 @@
+import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { Agent, get } from "node:http";
 import { connect, createServer } from "node:net";
 import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
@@ -31,7 +33,7 @@ async function startProxy(before = async () => {}) {
   const log = { warn: (message) => warnings.push(message) };
   const dialler = new Dialler({ host: { env: {} }, policy, gate, log, signal: new AbortController().signal });
   onTestFinished(() => dialler.close());
-  const { port } = await listening(
+  const { port, connections } = await listening(
     createServer({ allowHalfOpen: true, pauseOnConnect: true }, proxyFor(dialler)),
   );
   const send = (bytes) => {
@@ -39,7 +41,7 @@ async function startProxy(before = async () => {}) {
     socket.write(bytes);
     return socket;
   };
-  return { dialler, outcomes, warnings, send, ask: (bytes) => text(send(bytes)) };
+  return { port, connections, dialler, outcomes, warnings, send, ask: (bytes) => text(send(bytes)) };
 }
 
 const head = (...lines) => `${lines.join("\r\n")}\r\n\r\n`;
@@ -108,6 +110,30 @@ test("a tunnel carries early bytes and half-close, and a slow reader holds the s
   expect(sent).toBeLessThan(100);
   expect(String((await buffer(client)).subarray(-7))).toBe("heard 5");
   await eventually(() => expect(proxy.outcomes).toEqual(["done"]));
+});
+
+test("large downloads arrive byte for byte, by every route, to a reader that keeps pausing", async () => {
+  const content = randomBytes(12_000_000);
+  const server = await site(({ url }, response) => {
+    if (url === "/chunked") response.write("");
+    response.end(content);
+  });
+  const [proxy, host] = [await startProxy(), `127.0.0.1:${server.port}`];
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  const digestOf = async (stream) => {
+    const chunks = [];
+    for await (const chunk of stream) if (chunks.push(chunk) % 40 === 0) await sleep(5);
+    return createHash("sha1").update(Buffer.concat(chunks).subarray(-content.length)).digest("hex");
+  };
+
+  const digests = [];
+  for (const path of ["/sized", "/sized", "/chunked"]) {
+    const request = get({ host: "127.0.0.1", port: proxy.port, path: `http://${host}${path}`, agent });
+    digests.push(await digestOf((await once(request, "response"))[0]));
+  }
+  digests.push(await digestOf(proxy.send(head(`CONNECT ${host} HTTP/1.1`) + head("GET / HTTP/1.0"))));
+  expect(digests).toEqual(Array(4).fill(await digestOf([content])));
+  expect(proxy.connections()).toBe(2);
 });
 
 test("malformed requests and broken servers get an answer that says so", async () => {

@@ -7,6 +7,7 @@ import type { Dialler } from "../dialler.ts";
 import { exchange, type Header } from "../exchange.ts";
 import { NETWORK_LIMITS } from "../limits.ts";
 import { asRefusal, Refusal } from "../refusal.ts";
+import { addShortcut } from "../shortcut.ts";
 import { readOpening } from "./client-hello.ts";
 import {
   answerOf,
@@ -77,7 +78,11 @@ async function relayRequest(dialler: Dialler, request: IncomingMessage, response
   const { method = "GET" } = request;
   // Its answer is the request as it arrived, which may hold an upstream proxy's credentials.
   if (method === "TRACE") throw new Refusal(405, "TRACE is not passed on.");
-  const { response: answer, upgraded } = await exchange(dialler, {
+  const {
+    connection,
+    response: answer,
+    upgraded,
+  } = await exchange(dialler, {
     ...targetOf(request),
     method,
     headers: [...onwardHeaders(request), CLOSE],
@@ -90,8 +95,21 @@ async function relayRequest(dialler: Dialler, request: IncomingMessage, response
   response.writeHead(answer.statusCode ?? 502, answer.statusMessage, endToEnd(answer).flat());
   // A stream of events may be silent for long after its headers.
   if (answer.readableLength === 0) response.flushHeaders();
+  relayBody(connection.socket, answer, response);
+}
+
+function relayBody(socket: Socket, answer: IncomingMessage, response: ServerResponse): void {
   // A reply that was cut short must not look whole.
-  answer.on("error", () => response.destroy()).pipe(response);
+  answer.on("error", () => response.writableEnded || response.destroy()).pipe(response);
+  const length = answer.headers["content-length"];
+  if (length === undefined) return;
+  // A body of known length needs no parser.
+  const isOpen = () => answer.readableLength === 0 && !answer.complete;
+  const shortcut = { to: response, isOpen, remaining: Number(length) };
+  answer.on("data", (chunk: Buffer) => {
+    shortcut.remaining -= chunk.length;
+  });
+  addShortcut(socket, shortcut);
 }
 
 async function relayTunnel(dialler: Dialler, request: IncomingMessage, client: Socket) {
@@ -100,6 +118,7 @@ async function relayTunnel(dialler: Dialler, request: IncomingMessage, client: S
   const { socket } = connection;
   client.write(formatHead("HTTP/1.1 200 Connection established", []));
   carry(socket, client);
+  addShortcut(socket, { to: client });
   try {
     // Hosts share addresses, so the name in the handshake may decide who is really reached.
     const { bytes, host } = await readOpening(client);

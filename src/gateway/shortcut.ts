@@ -1,0 +1,45 @@
+// A stream allocates a buffer for each read, and collecting those costs more than moving the bytes. A socket made
+// here is an ordinary stream until it is given a shortcut, which writes from a few buffers that are used again.
+import { connect, type Socket, type TcpNetConnectOpts } from "node:net";
+import type { Writable } from "node:stream";
+
+const BUFFER_BYTES = 256 * 1024;
+
+export interface Shortcut {
+  to: Writable;
+  /** Whether bytes may pass the stream by, now that it holds none that they would overtake. */
+  isOpen?(): boolean;
+  /** Set where only so many bytes belong to `to`, which is ended after them. */
+  remaining?: number;
+}
+
+const shortcuts = new WeakMap<Socket, Shortcut>();
+
+/** On any other socket this does nothing, so the bytes must be piped as well. */
+export function addShortcut(from: Socket, shortcut: Shortcut): void {
+  shortcuts.set(from, shortcut);
+}
+
+export function connectForShortcuts(options: TcpNetConnectOpts): Socket {
+  const free: Uint8Array[] = [];
+  const buffer = () => free.pop() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  /** Says whether to go on reading. */
+  const callback = (length: number, filled: Uint8Array): boolean => {
+    const shortcut = shortcuts.get(socket);
+    if (!shortcut || socket.readableLength > 0 || shortcut.isOpen?.() === false) {
+      free.push(filled);
+      return socket.push(Buffer.from(filled.subarray(0, length)));
+    }
+    const { to, remaining = Number.POSITIVE_INFINITY } = shortcut;
+    if (to.writableEnded || to.destroyed) return false;
+    to.write(filled.subarray(0, Math.min(length, remaining)), () => {
+      free.push(filled);
+      socket.resume();
+    });
+    shortcut.remaining = remaining - length;
+    if (shortcut.remaining <= 0) to.end();
+    return false;
+  };
+  const socket: Socket = connect({ ...options, onread: { buffer, callback } });
+  return socket;
+}
