@@ -19,6 +19,9 @@ async function step(
 ) {
   const timeOut = () => socket.destroy(Object.assign(new Error("no answer in time"), { code: "ETIMEDOUT" }));
   const timer = setTimeout(timeOut, seconds * 1000);
+  // TLS whose underlying socket is destroyed closes without an error.
+  const onClose = () => emitter.emit("error", new Error("the connection closed"));
+  socket.once("close", onClose);
   // Whoever has the socket later learns of a failure from its closing.
   socket.on("error", () => {});
   try {
@@ -28,6 +31,7 @@ async function step(
     throw error;
   } finally {
     clearTimeout(timer);
+    socket.off("close", onClose);
   }
 }
 

@@ -18,8 +18,11 @@ function javaOptions(port: number): string {
 
 /** Tells the programs of a sandbox about the proxy. What the user set is kept, but for another proxy's address. */
 export function withProxy(spec: SandboxSpec, port: number, { host, policy }: NetworkParts): SandboxSpec {
-  const registries = grantsNetwork(policy) ? registrySettings(host) : { mounts: [], env: {} };
-  const env: Record<string, string> = { NODE_USE_ENV_PROXY: "1", ...registries.env, ...spec.env };
+  const isOpen = grantsNetwork(policy);
+  const registries = isOpen ? registrySettings(host) : { mounts: [], env: {} };
+  const env: Record<string, string> = { ...registries.env, ...spec.env };
+  // This covers `node:http` too, where Node knows it, but slows each start.
+  if (isOpen) env.NODE_USE_ENV_PROXY ??= "1";
   const setBothSpellings = (name: string, value: string) => {
     env[name] = value;
     env[name.toLowerCase()] = value;

@@ -2,6 +2,7 @@
 // Nothing more is loaded until a program fetches from beyond the sandbox.
 import type { Socket } from "node:net";
 import { type Destination, destinationOf } from "../base/addresses.ts";
+import { errorCode } from "../base/errors.ts";
 import { upstreamFor } from "../base/upstream.ts";
 
 interface Origin {
@@ -50,6 +51,16 @@ function leavesSandbox(input: unknown): boolean {
   }
 }
 
+/** Given NODE_USE_ENV_PROXY, Node 22 would begin every program's output with a warning that it is experimental. */
+function hideProxyWarning(): void {
+  for (const print of process.listeners("warning")) {
+    process.off("warning", print).on("warning", (warning) => {
+      if (errorCode(warning) !== "UNDICI-EHPA") print(warning);
+    });
+  }
+}
+
+if (process.env.NODE_USE_ENV_PROXY) hideProxyWarning();
 if (typeof fetch === "function") {
   const original = fetch;
   let isReplaced = false;

@@ -3,7 +3,8 @@
 import { connect, type Socket, type TcpNetConnectOpts } from "node:net";
 import type { Writable } from "node:stream";
 
-const BUFFER_BYTES = 256 * 1024;
+/** A connection starts with small buffers, and gets large ones once it has filled one. */
+const BUFFER_BYTES = { small: 64 * 1024, large: 512 * 1024 };
 
 export interface Shortcut {
   to: Writable;
@@ -22,18 +23,21 @@ export function addShortcut(from: Socket, shortcut: Shortcut): void {
 
 export function connectForShortcuts(options: TcpNetConnectOpts): Socket {
   const free: Uint8Array[] = [];
-  const buffer = () => free.pop() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  let size = BUFFER_BYTES.small;
+  const buffer = () => free.pop() ?? Buffer.allocUnsafeSlow(size);
+  const release = (used: Uint8Array) => used.length === size && free.push(used);
   /** Says whether to go on reading. */
   const callback = (length: number, filled: Uint8Array): boolean => {
+    if (length === size) size = BUFFER_BYTES.large;
     const shortcut = shortcuts.get(socket);
     if (!shortcut || socket.readableLength > 0 || shortcut.isOpen?.() === false) {
-      free.push(filled);
+      release(filled);
       return socket.push(Buffer.from(filled.subarray(0, length)));
     }
     const { to, remaining = Number.POSITIVE_INFINITY } = shortcut;
     if (to.writableEnded || to.destroyed) return false;
     to.write(filled.subarray(0, Math.min(length, remaining)), () => {
-      free.push(filled);
+      release(filled);
       socket.resume();
     });
     shortcut.remaining = remaining - length;

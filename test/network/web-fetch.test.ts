@@ -1,8 +1,10 @@
+import { createServer } from "node:net";
 import { brotliCompressSync, createGzip, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { eventually } from "../support/processes.ts";
 import { call, calls, DONE } from "../support/scripted-model.ts";
-import { World } from "../support/world.ts";
-import { connectionsOf, site, trustedCertificate } from "./servers.ts";
+import { parseLines, World } from "../support/world.ts";
+import { connectionsOf, listening, site, trustedCertificate } from "./servers.ts";
 
 const PAGE = `<!doctype html><html><head><title>Guide</title><style>p { color: red }</style></head><body>
   <script>hidden()</script><h2>Getting <b>started</b></h2>
@@ -104,4 +106,16 @@ test("what is endless, binary, broken or no web address is cut or refused", asyn
   );
   expect(untrusted.requests).toEqual([]);
   expect(connectionsOf(turn.events)).toHaveLength(server.requests.length + 1);
+});
+
+test("Ctrl-C ends a fetch from a silent server, and its connection is settled", async () => {
+  const silent = await listening(createServer());
+  const world = new World({}, { policy: { network: { allow: ["127.0.0.1:*"] } } });
+  await world.useModel([calls(call("web_fetch", { url: `https://127.0.0.1:${silent.port}/` }))]);
+  const run = world.start(["run", "--json", "Go."]);
+  await eventually(() => expect(silent.connections()).toBe(1));
+  run.child.kill("SIGINT");
+  const { code, stdout } = await run.finished;
+  expect(code).toBe(130);
+  expect(connectionsOf(parseLines(stdout))).toHaveLength(1);
 });

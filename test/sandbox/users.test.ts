@@ -3,6 +3,7 @@ import { chmodSync, cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { installCopy, onHostWith } from "../support/hosts.ts";
+import { loopbackServer } from "../support/loopback.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { REPOSITORY, requireProgram, World } from "../support/world.ts";
 
@@ -51,6 +52,17 @@ describe.each([
     expect(run.stdout).not.toContain("hidden");
     expect([world.has("d/a.txt"), world.read("d/x"), world.read("shut/y")]).toEqual([false, "x\n", "y\n"]);
     expect((await world.paddock(["doctor"])).code).toBe(0);
+  });
+
+  test("the proxy and a forwarded port work", async () => {
+    const { origin, port } = await loopbackServer((_request, response) => response.end("reached "));
+    const world = new World({}, { policy: { network: { allow: [`127.0.0.1:${port}`] } } });
+    const script = `curl -s ${origin}; curl -s --noproxy '' ${origin}`;
+    await world.useModel([runs(script), DONE]);
+    become(world);
+
+    expect((await world.sh(script)).stdout).toBe("reached reached ");
+    expect((await world.run()).ofType("tool_result")[0].output).toMatch(/^reached reached/);
   });
 });
 

@@ -1,6 +1,7 @@
 // A worker thread that turns one page into text.
 import { parentPort, workerData } from "node:worker_threads";
 import { convert, type SelectorDefinition } from "html-to-text";
+import { NETWORK_LIMITS } from "../limits.ts";
 
 export interface Page {
   html: string;
@@ -52,4 +53,6 @@ const text = convert(html, {
     ...["td", "th"].map((selector) => ({ selector, format: "cell" })),
   ],
 });
-parentPort?.postMessage(text.replace(/\n{3,}/g, "\n\n").trim());
+// Links made absolute can be far longer than the page.
+const start = text.slice(0, NETWORK_LIMITS.fetchBytes);
+parentPort?.postMessage(start.replace(/\n{3,}/g, "\n\n").trim());

@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { detectEncoding } from "../../base/encodings.ts";
 import { builtFile } from "../../base/installation.ts";
@@ -49,17 +48,16 @@ async function pageText(page: Page, signal: AbortSignal): Promise<string> {
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: NETWORK_LIMITS.pageTextMemoryBytes / MIB },
   });
-  const timer = setTimeout(() => worker.emit("error", new Error()), NETWORK_LIMITS.pageTextSeconds * 1000);
-  try {
-    const [text] = await once(worker, "message", { signal });
-    return text;
-  } catch {
-    throw new Refusal(
-      502,
-      "The page is too intricate to turn into text. For its HTML, use curl in the shell.",
-    );
-  } finally {
-    clearTimeout(timer);
-    await worker.on("error", () => {}).terminate();
-  }
+  const stop = () => void worker.terminate();
+  const timer = setTimeout(stop, NETWORK_LIMITS.pageTextSeconds * 1000);
+  signal.addEventListener("abort", stop);
+  let text: string | undefined;
+  worker.on("error", stop).on("message", (message: string) => {
+    text = message;
+  });
+  await new Promise((resolve) => worker.once("exit", resolve));
+  clearTimeout(timer);
+  signal.removeEventListener("abort", stop);
+  if (text !== undefined) return text;
+  throw new Refusal(502, "The page is too intricate to turn into text. For its HTML, use curl in the shell.");
 }
