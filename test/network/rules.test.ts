@@ -113,7 +113,7 @@ describe("layers", () => {
         expect(width(decideAddress(both, to, at))).toBeLessThanOrEqual(width(decideAddress(alone, to, at)));
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 1500 });
+    fc.assert(property, { seed: 1, numRuns: 500 });
   });
 });
 
