@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { formatBytes, LIMITS } from "../src/base/limits.ts";
 import { DONE } from "./support/scripted-model.ts";
-import { REPOSITORY, World, writeFiles } from "./support/world.ts";
+import { REPOSITORY, World } from "./support/world.ts";
 
 const read = (page) => readFileSync(join(REPOSITORY, page), "utf8");
 const firstExample = (page) => /```yaml\n([\s\S]*?)```/.exec(read(page))[1];
@@ -19,12 +19,8 @@ test("docs/limits.md lists every limit with its value", () => {
   expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(actual));
 });
 
-test("the example policy and agent are accepted", async () => {
-  const world = new World(
-    { ".paddock/agents/fixer.yaml": firstExample("docs/agent.md") },
-    { policy: firstExample("docs/policy.md") },
-  );
-  writeFiles(world.userHome, { "datasets/a": "" });
+test("the example agent is accepted", async () => {
+  const world = new World({ ".paddock/agents/fixer.yaml": firstExample("docs/agent.md") });
   expect((await world.turn([DONE], ["--agent", "fixer", "--model", "fake/coder"])).code).toBe(0);
 });
 

@@ -60,7 +60,7 @@ export async function measure(bench) {
     const { name, tree, settings, rounds, target } = launchCase;
     const cwd = tree ? await largeProject(bench, tree) : smallProject(bench);
     const { paddock, peer } = await withModel((model) => {
-      const paddockOptions = { cwd, env: newPaddockUser(bench, model, settings) };
+      const paddockOptions = { cwd, env: newPaddockUser(bench, model, { ...settings, governed: true }) };
       const peerOptions = { cwd, env: newUser(bench) };
       const contenders = {
         paddock: () => timePaddock(model, launchCase, paddockOptions),

@@ -26,7 +26,7 @@ export async function measure(bench) {
     const loop = (args, env) => () => timeStep(model, args, { cwd, env });
     const peerLoop = (script) => loop([join(peers, script), model.baseUrl, PROMPT], newUser(bench));
     const contenders = {
-      paddock: loop([cli, "run", PROMPT], newPaddockUser(bench, model)),
+      paddock: loop([cli, "run", PROMPT], newPaddockUser(bench, model, { governed: true })),
       "pi-agent-core": peerLoop("pi-loop.mjs"),
       "AI SDK": peerLoop("ai-sdk-loop.mjs"),
     };

@@ -1,4 +1,4 @@
-import { AUDIT_LIMITS } from "./limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { bodyOf } from "./line.ts";
 import { type Loss, lossEntry } from "./losses.ts";
 
@@ -20,7 +20,7 @@ export class Backlog {
 
   add(body: string, session: string | undefined): void {
     this.#session ??= session;
-    if (this.#dropped > 0 || this.#bytes + body.length > AUDIT_LIMITS.auditBacklogBytes) {
+    if (this.#dropped > 0 || this.#bytes + body.length > LIMITS.auditBacklogBytes) {
       this.#dropped++;
       return;
     }

@@ -44,7 +44,7 @@ function fieldsOf(event: EventBody): Fields | undefined {
     }
     case "tool_result": {
       const { call_id, name, outcome, summary, duration_ms } = event;
-      return { call: call_id, name, outcome, reason: withoutQuotation(summary), details: { duration_ms } };
+      return { call: call_id, name, outcome, reason: summary, details: { duration_ms } };
     }
     case "tool_held":
       return { call: event.call_id, name: event.name };
@@ -107,9 +107,4 @@ export function pathDetails(paths: readonly string[]) {
 
 function hashOf(value: unknown): string {
   return sha256(JSON.stringify(value ?? null));
-}
-
-/** The JSON parser's complaint quotes the arguments, which may be a file's content. */
-function withoutQuotation(summary: string): string {
-  return summary.replace(/(?<=not valid JSON) \(.*/s, "");
 }

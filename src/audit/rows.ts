@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import { LIMITS } from "../base/limits.ts";
 import type { Store } from "../store/store.ts";
-import { AUDIT_LIMITS } from "./limits.ts";
 import { KINDS } from "./line.ts";
 
 const ROWS_PER_PAGE = 500;
@@ -15,7 +15,7 @@ export interface Row {
 
 const NUMBERED = sql<boolean>`seq between 1 and ${sql.lit(SEQ_MAX)}`;
 const PLAIN_LINE = sql<string>`case
-  when octet_length(line) <= ${sql.lit(AUDIT_LIMITS.auditLineBytes)} and octet_length(line) = length(line)
+  when octet_length(line) <= ${sql.lit(LIMITS.auditLineBytes)} and octet_length(line) = length(line)
   then cast(line as text) else '' end`;
 
 /** Safe to read whatever has been put in the table. It takes no parameters. */

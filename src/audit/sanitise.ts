@@ -1,8 +1,8 @@
+import { LIMITS } from "../base/limits.ts";
 import type { Redactor } from "../base/redactor.ts";
 import { clipMiddle } from "../base/wording.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { AuditEntry } from "./entry.ts";
-import { AUDIT_LIMITS } from "./limits.ts";
 import { asciiJson, bodyOf } from "./line.ts";
 import { maskCredentials } from "./mask.ts";
 
@@ -36,7 +36,7 @@ function clipped(text: string | undefined, lengthMax = NAME_CHARACTERS_MAX): str
 }
 
 function masked(text: string | undefined): string | undefined {
-  return text ? clipMiddle(maskCredentials(text), AUDIT_LIMITS.auditTextCharacters) : undefined;
+  return text ? clipMiddle(maskCredentials(text), LIMITS.auditTextCharacters) : undefined;
 }
 
 /** What does not fit is left out, and `cut` says so. */
@@ -62,6 +62,6 @@ function boundedFields(object: object): Record<string, unknown> {
 
 function bounded(value: unknown): unknown {
   if (typeof value === "string") return masked(value) ?? "";
-  if (Array.isArray(value)) return value.slice(0, AUDIT_LIMITS.auditListItems).map(bounded);
+  if (Array.isArray(value)) return value.slice(0, LIMITS.auditListItems).map(bounded);
   return typeof value === "object" && value !== null ? boundedFields(value) : value;
 }

@@ -1,5 +1,6 @@
 import { asHostFault, errorMessage, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Redactor } from "../base/redactor.ts";
 import { count } from "../base/wording.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -8,7 +9,6 @@ import type { Store } from "../store/store.ts";
 import { Backlog } from "./backlog.ts";
 import { type Appended, Chain } from "./chain.ts";
 import type { AuditEntry } from "./entry.ts";
-import { AUDIT_LIMITS } from "./limits.ts";
 import type { Line } from "./line.ts";
 import { lossEntry, notedLosses, noteLoss, removeNotes } from "./losses.ts";
 import { Notary } from "./notary.ts";
@@ -63,10 +63,7 @@ export class AuditTrail implements Writer {
   add(entry: AuditEntry): void {
     this.#backlog.add(sanitisedBody(entry, this.options.redactor), entry.session);
     this.batch.commitSoon();
-    this.#checkpointTimer ??= setTimeout(
-      () => this.#checkpoint(),
-      AUDIT_LIMITS.checkpointSeconds * 1000,
-    ).unref();
+    this.#checkpointTimer ??= setTimeout(() => this.#checkpoint(), LIMITS.checkpointSeconds * 1000).unref();
   }
 
   /** After a commit: why an action may not run, if `audit.required` holds and its entry was not stored. */
@@ -109,7 +106,7 @@ export class AuditTrail implements Writer {
   async write(transaction: Store): Promise<() => void> {
     const { bodies, dropped, remove } = this.#backlog.peek();
     const unsigned = this.#unsigned + bodies.length;
-    const isDue = unsigned >= (this.#signNext ? 1 : AUDIT_LIMITS.checkpointEntries);
+    const isDue = unsigned >= (this.#signNext ? 1 : LIMITS.checkpointEntries);
     this.#signNext = false;
     const signer = isDue ? await this.#notary.signer(transaction) : undefined;
     const appended = await this.#chain.append(transaction, bodies, this.#lastLine, signer);

@@ -3,10 +3,10 @@ import type { IncomingMessage } from "node:http";
 import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import { bareHost, type Destination, formatDestination } from "./addresses.ts";
 import { errorCode, errorMessage } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
 import { type Upstream, UpstreamError, upstreamHeaders } from "./upstream.ts";
 
 /** For each of: connecting, a proxy's answer and the TLS handshake. */
-const CONNECT_SECONDS = 30;
 /** When there is another address to try. */
 const ATTEMPT_SECONDS = 3;
 
@@ -15,7 +15,7 @@ async function step(
   socket: Socket,
   [emitter, event]: [EventEmitter, string],
   signal: AbortSignal | undefined,
-  seconds = CONNECT_SECONDS,
+  seconds: number = LIMITS.connectSeconds,
 ) {
   const timeOut = () => socket.destroy(Object.assign(new Error("no answer in time"), { code: "ETIMEDOUT" }));
   const timer = setTimeout(timeOut, seconds * 1000);

@@ -4,7 +4,7 @@ import { expandHome, resolveLinks } from "./paths.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** What Paddock knows of the process that runs it. Nothing below `app/` reads `process.env`. */
+/** What Paddock knows of the process that runs it. Below `app/`, only the models' HTTP client reads `process.env`, for a proxy. */
 export interface Host {
   readonly env: Environment;
   readonly cwd: string;

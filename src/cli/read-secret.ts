@@ -3,9 +3,8 @@ import { on } from "node:events";
 import { addAbortSignal } from "node:stream";
 import { decodeText, detectEncoding } from "../base/encodings.ts";
 import { PaddockError } from "../base/errors.ts";
-import { formatBytes } from "../base/limits.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
 import { Secret } from "../base/secret.ts";
-import { VAULT_LIMITS } from "../vault/limits.ts";
 import type { CommandContext } from "./context.ts";
 
 const CTRL_C = "\x03";
@@ -28,8 +27,8 @@ function cancelled(): PaddockError {
 }
 
 function requireFit(bytes: number): void {
-  if (bytes <= VAULT_LIMITS.secretBytes) return;
-  const problem = `The value is larger than ${formatBytes(VAULT_LIMITS.secretBytes)}.`;
+  if (bytes <= LIMITS.secretBytes) return;
+  const problem = `The value is larger than ${formatBytes(LIMITS.secretBytes)}.`;
   throw notStored(problem, "Check that it is the secret alone.");
 }
 

@@ -53,7 +53,7 @@ export class ToolCalls {
   refuse(action: ToolAction, result: ToolResult): Promise<ToolResult> {
     return this.#logged(
       action,
-      { verdict: "deny", reason: result.summary, source: INVALID_CALL },
+      { verdict: "deny", reason: "it cannot run as it was made", source: INVALID_CALL },
       async () => result,
     );
   }

@@ -1,11 +1,11 @@
 import { formatDestination } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
+import { LIMITS } from "../base/limits.ts";
 import { count } from "../base/wording.ts";
 import type { ConnectionAction } from "../gate/action.ts";
 import type { ConnectionTicket } from "../gate/gate.ts";
 import { decideHost } from "../policy/network/rules.ts";
-import { NETWORK_LIMITS } from "./limits.ts";
 import type { NetworkParts } from "./network.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -24,7 +24,7 @@ export class Admissions {
   /** Gives a ticket to settle, or throws. */
   async admit(attempt: Attempt, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
     const { destination, via } = attempt;
-    if (this.#logged >= NETWORK_LIMITS.loggedDenials) this.#refuseUnlogged(attempt);
+    if (this.#logged >= LIMITS.loggedDenials) this.#refuseUnlogged(attempt);
     const request = attempt.request?.slice(0, REQUEST_LENGTH_MAX);
     const action = { kind: "connection", callId: `conn_${newId()}`, destination, via, request } as const;
     const ticket = await this.parts.gate.connect(action, resolve).catch((error) => {
@@ -43,7 +43,7 @@ export class Admissions {
   close(): void {
     if (this.#unlogged === 0) return;
     const rest = count(this.#unlogged, "more denied connection");
-    this.parts.log.warn(`After the first ${NETWORK_LIMITS.loggedDenials}, ${rest} went unlogged.`);
+    this.parts.log.warn(`After the first ${LIMITS.loggedDenials}, ${rest} went unlogged.`);
   }
 
   /** This can only refuse. Whatever may go ahead still passes the gate. */

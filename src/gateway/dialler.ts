@@ -10,10 +10,10 @@ import {
   LOCALHOST_ADDRESSES,
 } from "../base/addresses.ts";
 import { dial, dialUpstream, reasonOf, tunnel } from "../base/dial.ts";
+import { LIMITS } from "../base/limits.ts";
 import { type Upstream, upstreamFor } from "../base/upstream.ts";
 import type { ConnectionTicket } from "../gate/gate.ts";
 import { Admissions, type Attempt } from "./admissions.ts";
-import { NETWORK_LIMITS } from "./limits.ts";
 import type { NetworkParts } from "./network.ts";
 import { asRefusal, Refusal } from "./refusal.ts";
 import { connectForShortcuts } from "./shortcut.ts";
@@ -52,8 +52,8 @@ export class Dialler {
   /** Fails only with a `Refusal`. */
   async open(call: Call): Promise<Connection> {
     if (this.#isClosed || this.parts.signal.aborted) throw new Refusal(503, "The turn has ended.");
-    if (this.#calls.size >= NETWORK_LIMITS.openConnections) {
-      throw new Refusal(503, `${NETWORK_LIMITS.openConnections} connections are open already; close some.`);
+    if (this.#calls.size >= LIMITS.openConnections) {
+      throw new Refusal(503, `${LIMITS.openConnections} connections are open already; close some.`);
     }
     const controller = new AbortController();
     const drop = () => controller.abort();

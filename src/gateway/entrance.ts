@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import { bareHost, type Destination, formatDestination, LOCALHOST_ADDRESSES } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { loopbackGrants } from "../policy/network/lists.ts";
 import { decideHost } from "../policy/network/rules.ts";
 import type { Rule } from "../policy/policy.ts";
@@ -9,7 +10,6 @@ import type { Door } from "../sandbox/doors.ts";
 import { splice } from "../sandbox/splice.ts";
 import type { Dialler } from "./dialler.ts";
 import { withProxy } from "./environment.ts";
-import { NETWORK_LIMITS } from "./limits.ts";
 import type { NetworkParts } from "./network.ts";
 import type { PublishedPort } from "./published-port.ts";
 import { addShortcut } from "./shortcut.ts";
@@ -100,7 +100,7 @@ export class Entrance {
   #accept(socket: Socket, serve: () => Promise<void>): void {
     socket.on("error", () => {});
     // Beyond the connections that may be open, as many again are told why not.
-    if (this.#sockets.size >= 2 * NETWORK_LIMITS.openConnections) return void socket.destroy();
+    if (this.#sockets.size >= 2 * LIMITS.openConnections) return void socket.destroy();
     this.#sockets.add(socket);
     socket.once("close", () => this.#sockets.delete(socket));
     serve().catch(() => socket.destroy());

@@ -2,9 +2,9 @@ import { type ClientRequest, type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
 import { type Destination, formatDestination } from "../base/addresses.ts";
 import { reasonOf, secure, upstreamRefusal } from "../base/dial.ts";
+import { LIMITS } from "../base/limits.ts";
 import { upstreamHeaders } from "../base/upstream.ts";
 import type { Call, Connection, Dialler } from "./dialler.ts";
-import { NETWORK_LIMITS } from "./limits.ts";
 import { asRefusal } from "./refusal.ts";
 
 export type Header = [name: string, value: string];
@@ -51,7 +51,7 @@ export async function exchange(dialler: Dialler, outgoing: Outgoing): Promise<Ex
       method,
       path: upstream ? url : outgoing.path,
       headers: [["Host", authorityOf(outgoing)], ...outgoing.headers, ...credentials].flat(),
-      maxHeaderSize: NETWORK_LIMITS.proxyHeaderBytes,
+      maxHeaderSize: LIMITS.proxyHeaderBytes,
       createConnection: () => socket,
     });
     const answer = answerTo(sent);

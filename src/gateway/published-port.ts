@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { errorCode, errorMessage, PaddockError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Door } from "../sandbox/doors.ts";
 import { splice } from "../sandbox/splice.ts";
-import { NETWORK_LIMITS } from "./limits.ts";
 import type { Publication } from "./network.ts";
 
 /** How long a visitor waits for the relay inside, which starts with the first command. */
@@ -26,7 +26,7 @@ export class PublishedPort {
   constructor(private readonly publication: Publication) {
     const onConnection = (socket: Socket) => this.#onSpare(socket);
     this.door = { address: "127.0.0.1", port: 0, relayTo: publication.port, onConnection };
-    this.#server.maxConnections = NETWORK_LIMITS.openConnections;
+    this.#server.maxConnections = LIMITS.openConnections;
     this.#server.on("connection", (socket) => this.#onVisitor(socket)).on("error", () => {});
   }
 

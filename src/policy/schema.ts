@@ -2,7 +2,6 @@ import * as z from "zod";
 import { positiveInteger, seconds, section } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
 import { suggest } from "../base/wording.ts";
-import { POLICY_LIMITS } from "./limits.ts";
 import { RUNTIME_NAMES } from "./model-rules.ts";
 import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
@@ -39,7 +38,7 @@ function checked(problemOf: (text: string) => string | undefined) {
   return z
     .string()
     .trim()
-    .max(POLICY_LIMITS.shellRuleCharacters)
+    .max(LIMITS.shellRuleCharacters)
     .superRefine((text, context) => {
       const problem = problemOf(text);
       if (problem) context.addIssue(problem);

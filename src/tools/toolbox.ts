@@ -88,7 +88,7 @@ function parseArguments(
   } catch (error) {
     return {
       success: false,
-      problem: `The arguments are not valid JSON (${errorMessage(error)}). Call ${tool.name} again.`,
+      problem: `The arguments are not valid JSON. Call ${tool.name} again. The parser said: ${errorMessage(error)}`,
     };
   }
   // Models that must fill in every field send null, or an empty path or glob, for the optional ones.

@@ -1,8 +1,8 @@
 import { distance } from "fastest-levenshtein";
 import { sql } from "kysely";
 import { PaddockError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Store } from "../store/store.ts";
-import { VAULT_LIMITS } from "./limits.ts";
 
 export function listSecrets(store: Store) {
   return store.selectFrom("secrets").select(["name", "created_at", "updated_at"]).orderBy("name").execute();
@@ -16,11 +16,11 @@ export async function readSealed(store: Store) {
 
 /** What was given is not repeated, since it may be the value. */
 export function requireSecretName(name: string): void {
-  if (/^[A-Za-z_]\w*$/.test(name) && name.length <= VAULT_LIMITS.secretNameCharacters) return;
+  if (/^[A-Za-z_]\w*$/.test(name) && name.length <= LIMITS.secretNameCharacters) return;
   throw new PaddockError(
     "usage",
     "That is not a secret's name.",
-    `Name it like a variable, such as NPM_TOKEN: up to ${VAULT_LIMITS.secretNameCharacters} letters, digits and underscores, with no digit first.`,
+    `Name it like a variable, such as NPM_TOKEN: up to ${LIMITS.secretNameCharacters} letters, digits and underscores, with no digit first.`,
   );
 }
 

@@ -2,13 +2,12 @@ import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { errorMessage, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { formatBytes } from "../base/limits.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Secret } from "../base/secret.ts";
 import type { Store } from "../store/store.ts";
 import { noSuchSecret, readSealed, requireSecretName } from "./entries.ts";
 import { MasterKey, type SealedSecret } from "./envelope.ts";
 import { settleKeyFile, writeKeyFile, writePendingKey } from "./key-file.ts";
-import { VAULT_LIMITS } from "./limits.ts";
 import {
   HOW_TO_MAKE,
   type KeySource,
@@ -159,7 +158,7 @@ export class Vault {
 }
 
 function requireRoom(secrets: readonly SealedSecret[]): void {
-  const { vaultSecrets, vaultBytes } = VAULT_LIMITS;
+  const { vaultSecrets, vaultBytes } = LIMITS;
   const bytes = secrets.reduce((sum, { sealed }) => sum + sealed.length, 0);
   if (secrets.length <= vaultSecrets && bytes <= vaultBytes) return;
   throw new PaddockError(

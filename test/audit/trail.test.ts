@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { verifyTrail } from "../../src/app/audit-verify.ts";
 import { recordAlone, recordBefore } from "../../src/app/record.ts";
-import { AUDIT_LIMITS } from "../../src/audit/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { World } from "../support/world.ts";
 import { auditFile, openApp, REFUSE_ENTRIES, sql, storedLines } from "./support.ts";
@@ -25,12 +25,12 @@ test("a long run is signed by count and by time, and a close that recorded nothi
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
   const trail = newTrail();
-  await record(trail, ...Array(AUDIT_LIMITS.checkpointEntries - 1).fill("many"));
+  await record(trail, ...Array(LIMITS.checkpointEntries - 1).fill("many"));
   expect(kinds(await entries())).not.toContain("checkpoint");
   await record(trail, "many");
   await record(trail, "quiet");
   expect(kinds(await entries()).slice(-2)).toEqual(["checkpoint", "quiet"]);
-  await vi.advanceTimersByTimeAsync(AUDIT_LIMITS.checkpointSeconds * 1000);
+  await vi.advanceTimersByTimeAsync(LIMITS.checkpointSeconds * 1000);
   expect(kinds(await entries()).slice(-2)).toEqual(["quiet", "checkpoint"]);
   await trail.close();
   await newTrail().close();
@@ -88,7 +88,7 @@ test("an anchor that fails in the middle of a run refuses until it is back, and 
   writeFileSync(folder, "");
   await record(trail, "one");
   expect(trail.refusal.message).toContain(`anchor in ${folder} cannot be written`);
-  await record(trail, ...Array(AUDIT_LIMITS.checkpointEntries).fill("many"));
+  await record(trail, ...Array(LIMITS.checkpointEntries).fill("many"));
 
   rmSync(folder);
   await record(trail, "two");

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { companyProxy, site } from "../network/servers.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { eventually } from "../support/processes.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
@@ -193,5 +194,76 @@ describe("at a terminal", () => {
     terminal.type("typed\n");
     expect((await terminal.finished).code).toBe(0);
     expect(world.read("log")).toBe("typed\n");
+  });
+});
+
+describe("a connection", () => {
+  /** Every name leads, through a company's proxy, to one loopback site. */
+  async function askingWorld() {
+    const world = new World({}, { policy: { network: { ask: ["*"] } } });
+    const server = await site("page ");
+    const proxy = await companyProxy("me:proxy-words", { 80: server.port });
+    world.env.HTTP_PROXY = `http://me:proxy-words@127.0.0.1:${proxy.port}`;
+    return { world, server };
+  }
+  const download = runs("curl -sf example.org/a example.org/b");
+
+  test("is denied for now, and once approved is retried, for one call only", async () => {
+    const { world, server } = await askingWorld();
+    const first = await world.turn([download, download, download, DONE]);
+    expect(first.result).toMatchObject({
+      status: "waiting",
+      approvals: [{ kind: "connection", name: "example.org:80" }],
+    });
+    expect((await resume(world, first)).code).toBe(5);
+    expect([server.requests.length, first.model.requests.length]).toEqual([0, 1]);
+
+    await answer(world, "approve", first.result.approvals[0].id);
+    const second = await resume(world, first);
+    expect(first.model.requests[1].body.messages.at(-1).content).toMatch(
+      /approved .*example\.org:80.* Retry/,
+    );
+    expect(first.model.toolOutputs()).toEqual([
+      expect.stringMatching("needs approval"),
+      "page page\n[exit code 0]",
+    ]);
+    expect([second.code, server.requests.length]).toEqual([5, 2]);
+    expect((await world.paddock(["policy", "suggest"])).stdout).toMatch(/allow:\s+- "?example\.org/);
+
+    await answer(world, "deny", second.result.approvals[0].id, "--reason", "enough");
+    expect((await resume(world, first)).code).toBe(0);
+    expect(first.model.requests[3].body.messages.at(-1).content).toMatch(
+      "denied the connection to example.org:80 (enough)",
+    );
+    expect(server.requests).toHaveLength(2);
+  });
+
+  test("web_fetch is held like any call; a deny rule beats an answer for the session", async () => {
+    const { world, server } = await askingWorld();
+    const fetches = calls(call("web_fetch", { url: "http://example.org/" }));
+    const first = await world.turn([fetches, download, download, download, DONE, download, DONE]);
+    await answer(world, "approve", first.result.approvals[0].id);
+    const second = await resume(world, first);
+    expect(first.model.toolOutputs()[0]).toMatch("page");
+    expect([second.code, server.requests.length]).toEqual([5, 1]);
+
+    await answer(world, "approve", second.result.approvals[0].id, "--session");
+    expect([(await resume(world, first)).code, server.requests.length]).toEqual([0, 5]);
+    world.setPolicy({ network: { ask: ["*"], deny: ["EXAMPLE.org."] } });
+    await resume(world, first, "Again.");
+    expect(first.model.toolOutputs().at(-1)).toMatch("is denied by the rule");
+    expect(server.requests).toHaveLength(5);
+  });
+
+  test("at a terminal waits for the answer, and the command goes on", async () => {
+    const { world, server } = await askingWorld();
+    const model = await world.useModel([download, DONE]);
+    const terminal = startOnTerminal(world, ["run", "Go."]);
+    await terminal.shows("Allow it?");
+    expect(terminal.printed()).toMatch(/Connect to example\.org:80.*curl -sf example\.org\/a/s);
+    expect(server.requests).toEqual([]);
+    terminal.type("o\n");
+    expect((await terminal.finished).code).toBe(0);
+    expect(model.toolOutputs()).toEqual(["page page\n[exit code 0]"]);
   });
 });

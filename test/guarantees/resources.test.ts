@@ -98,6 +98,13 @@ test("a cgroup counts all processes together, and none is left behind, even by k
   expect([...cgroupsOf(killed), ...cgroupsOf(next)]).toEqual([]);
 });
 
+test("when many small processes use up the memory, they die and the turn goes on", async () => {
+  const world = new World({}, { policy: { sandbox: { memory_mb: 160 } } });
+  const hogs = "for i in $(seq 30); do dd if=/dev/zero bs=8M count=1 | sleep 2 & done; wait";
+  const run = await world.turn([runs(hogs), runs("cat /proc/self/oom_score_adj"), DONE]);
+  expect(run.outputs[1]).toMatch(/^1000\n/);
+});
+
 test("a limit that leaves an agent no room is refused by name, and the lowest that is allowed works", async () => {
   const world = new World({}, { policy: { sandbox: { processes: 8 } } });
   expectProblem(await world.turn([DONE]), 3, /sandbox.processes of 8 \(.*policy.yaml:1/, "16 or more");

@@ -318,3 +318,17 @@ describe("durations", () => {
       expect(output).toMatch(/^Invalid arguments for shell: timeout_seconds/);
   });
 });
+
+test("a descriptor that Paddock's parent left open does not reach the sandbox", async () => {
+  const world = new World({ "../outside/note": "outside-words" });
+  world.command = [
+    "/bin/bash",
+    "-c",
+    'exec 200<../outside 201<../outside/note; exec "$@"',
+    "bash",
+    ...world.command,
+  ];
+  const look = "cat /proc/self/fd/200/note /proc/self/fd/201";
+  expect((await world.sh(look)).stdout).toBe("");
+  expect((await world.sh(look, ["--no-sandbox"])).stdout).toContain("outside-words");
+});

@@ -8,8 +8,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect as connectTls } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { PaddockError } from "../../src/base/errors.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { Dialler } from "../../src/gateway/dialler.ts";
-import { NETWORK_LIMITS } from "../../src/gateway/limits.ts";
 import { readOpening } from "../../src/gateway/proxy/client-hello.ts";
 import { proxyFor } from "../../src/gateway/proxy/server.ts";
 import { decideHost } from "../../src/policy/network/rules.ts";
@@ -188,15 +188,15 @@ test("open connections and logged denials are capped", async () => {
   const { dialler, outcomes, warnings } = await startProxy();
   const { port } = await listening(createServer());
   const open = (host) => dialler.open({ destination: { host, port }, via: "proxy" });
-  for (let tries = 0; tries < NETWORK_LIMITS.loggedDenials + 5; tries++) {
+  for (let tries = 0; tries < LIMITS.loggedDenials + 5; tries++) {
     await expect(open("example.com")).rejects.toThrow("Denied by policy");
   }
-  expect(outcomes).toHaveLength(NETWORK_LIMITS.loggedDenials);
+  expect(outcomes).toHaveLength(LIMITS.loggedDenials);
 
-  for (let count = 0; count < NETWORK_LIMITS.openConnections; count++) await open("127.0.0.1");
+  for (let count = 0; count < LIMITS.openConnections; count++) await open("127.0.0.1");
   await expect(open("127.0.0.1")).rejects.toMatchObject({ status: 503 });
   await dialler.close();
-  expect(outcomes.filter((outcome) => outcome === "done")).toHaveLength(NETWORK_LIMITS.openConnections);
+  expect(outcomes.filter((outcome) => outcome === "done")).toHaveLength(LIMITS.openConnections);
   expect(warnings).toEqual([expect.stringContaining("5 more denied connections")]);
 });
 

@@ -1,29 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { installCopy, onHostWith } from "../support/hosts.ts";
+import { onHostWith } from "../support/hosts.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { REPOSITORY, requireProgram, World } from "../support/world.ts";
-
-const IS_ROOT = process.getuid() === 0;
-const NOBODY = "65534";
-
-/** Run by root, the tests become an ordinary user. That user gets a copy of all that may lie in root's home. */
-function asOrdinaryUser(world) {
-  if (!IS_ROOT) return;
-  const installed = join(world.base, "installed");
-  const packages = ["@photostructure/sqlite", "node-gyp-build", `@vscode/ripgrep-linux-${process.arch}`];
-  for (const path of ["dist", ...packages.map((name) => `node_modules/${name}`)]) {
-    cpSync(join(REPOSITORY, path), join(installed, path), { recursive: true });
-  }
-  for (const program of [process.execPath, requireProgram("bwrap")]) installCopy(program, installed);
-  execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, world.base]);
-  world.env.PATH = `${installed}/bin:/usr/bin:/bin`;
-  const setpriv = [requireProgram("setpriv"), "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"];
-  world.command = [...setpriv, join(installed, "bin/node"), join(installed, "dist/paddock.cjs")];
-}
+import { asOrdinaryUser, IS_ROOT, NOBODY } from "../support/users.ts";
+import { World } from "../support/world.ts";
 
 /** Run by an ordinary user, the tests become root of a user namespace. */
 function asRoot(world) {

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { VaultContents } from "../../src/vault/contents.ts";
-import { VAULT_LIMITS } from "../../src/vault/limits.ts";
 import { unlock } from "../../src/vault/unlock.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { startOnTerminal } from "../support/terminal.ts";
@@ -67,7 +67,7 @@ test("bad input stores nothing, and is not repeated", async () => {
     [["sk-hunter2"], "value", "not a secret's name"],
     [["NAME"], "\n", "empty"],
     [["NAME"], Buffer.from([0xc3, 0x28, 0x41]), "not text"],
-    [["NAME"], "x".repeat(VAULT_LIMITS.secretBytes + 1), "larger than 64 KiB"],
+    [["NAME"], "x".repeat(LIMITS.secretBytes + 1), "larger than 64 KiB"],
   ]) {
     const run = await world.paddock(["secrets", "set", ...words], { stdin });
     expectProblem(run, 2, problem);
@@ -79,7 +79,7 @@ test("bad input stores nothing, and is not repeated", async () => {
 test("a full vault takes no new secret, and still replaces one", async () => {
   await withStore(await worldWithSecrets(), async ({ store, vault }) => {
     const row = await store.selectFrom("secrets").selectAll().executeTakeFirst();
-    const rows = Array.from({ length: VAULT_LIMITS.vaultSecrets - 2 }, (_, index) => ({
+    const rows = Array.from({ length: LIMITS.vaultSecrets - 2 }, (_, index) => ({
       ...row,
       name: `N${index}`,
     }));

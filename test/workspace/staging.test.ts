@@ -172,6 +172,7 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
       "glob",
       "grep",
       "shell",
+      "web_fetch",
     ]);
     expect(await world.staged()).toEqual(["added b.txt"]);
   });

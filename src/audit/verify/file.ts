@@ -1,6 +1,5 @@
-import { formatBytes } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ExportDigest } from "../export.ts";
-import { AUDIT_LIMITS } from "../limits.ts";
 import { KINDS, linkOf } from "../line.ts";
 import type { Recorded } from "../recorded.ts";
 import { Flaw } from "./flaw.ts";
@@ -67,7 +66,7 @@ class ExportReader {
   /** The first line sets the ending for all, so that a file may be converted but no line changed. */
   #withoutEnding(line: string): string {
     if (isTooLong(line)) {
-      throw new Flaw(`The line is longer than any entry (${formatBytes(AUDIT_LIMITS.auditLineBytes)}).`);
+      throw new Flaw(`The line is longer than any entry (${formatBytes(LIMITS.auditLineBytes)}).`);
     }
     if (!line.endsWith("\n")) throw new Flaw("The file was cut: its last line has no line ending.");
     const ending = line.endsWith("\r\n") ? "\r\n" : "\n";

@@ -1,5 +1,5 @@
 import { detectEncoding } from "../../base/encodings.ts";
-import { AUDIT_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 
 export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 
@@ -7,7 +7,7 @@ export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 const START_BYTES = 16;
 
 export function isTooLong(line: string): boolean {
-  return line.length > AUDIT_LIMITS.auditLineBytes + "\r\n".length;
+  return line.length > LIMITS.auditLineBytes + "\r\n".length;
 }
 
 /** A stream's lines with their endings, some at a time. It ends with the start of any line that is too long. */

@@ -1,11 +1,10 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { errorCode } from "../../base/errors.ts";
-import { formatBytes } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { carry, splice } from "../../sandbox/splice.ts";
 import type { Dialler } from "../dialler.ts";
 import { exchange, type Header } from "../exchange.ts";
-import { NETWORK_LIMITS } from "../limits.ts";
 import { asRefusal, Refusal } from "../refusal.ts";
 import { addShortcut } from "../shortcut.ts";
 import { readOpening } from "./client-hello.ts";
@@ -30,7 +29,7 @@ const WEBSOCKET: Header[] = [
 /** An HTTP proxy. Give it each connection that comes from inside. */
 export function proxyFor(dialler: Dialler): (socket: Socket) => void {
   const server = createServer({
-    maxHeaderSize: NETWORK_LIMITS.proxyHeaderBytes,
+    maxHeaderSize: LIMITS.proxyHeaderBytes,
     keepAliveTimeout: KEEP_ALIVE_MS,
     requireHostHeader: false,
     // An upload may be slow, and a person may be deciding on it.
@@ -65,7 +64,7 @@ function serve(server: Server, socket: Socket): void {
 
 function malformed(error: Error): Refusal {
   if (errorCode(error) !== "HPE_HEADER_OVERFLOW") return new Refusal(400, "That is not an HTTP request.");
-  return new Refusal(431, `The headers are larger than ${formatBytes(NETWORK_LIMITS.proxyHeaderBytes)}.`);
+  return new Refusal(431, `The headers are larger than ${formatBytes(LIMITS.proxyHeaderBytes)}.`);
 }
 
 function refuse(response: ServerResponse, refusal: Refusal): void {

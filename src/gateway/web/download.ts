@@ -2,9 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { destinationOf } from "../../base/addresses.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Dialler } from "../dialler.ts";
 import { exchange, type Header } from "../exchange.ts";
-import { NETWORK_LIMITS } from "../limits.ts";
 import { asRefusal, Refusal } from "../refusal.ts";
 import { urlProblem } from "./urls.ts";
 
@@ -29,7 +29,7 @@ const HEADERS: Header[] = [
 /** Gets a URL, taking each redirect to the gate like the first request. Fails only with a `Refusal`. */
 export async function download(dialler: Dialler, first: URL): Promise<Download> {
   let url = first;
-  for (let redirects = 0; redirects <= NETWORK_LIMITS.fetchRedirects; redirects++) {
+  for (let redirects = 0; redirects <= LIMITS.fetchRedirects; redirects++) {
     const answer = await get(dialler, url).catch((error: Refusal) => {
       throw redirects === 0 ? error : new Refusal(error.status, `It redirects to ${url}. ${error.message}`);
     });
@@ -39,7 +39,7 @@ export async function download(dialler: Dialler, first: URL): Promise<Download> 
     if (problem) throw new Refusal(502, `It redirects to an address that cannot be fetched: it ${problem}.`);
     url = new URL(next);
   }
-  throw new Refusal(502, `It redirects more than ${NETWORK_LIMITS.fetchRedirects} times.`);
+  throw new Refusal(502, `It redirects more than ${LIMITS.fetchRedirects} times.`);
 }
 
 /** Gives the download, or where it has moved to. */
@@ -59,9 +59,9 @@ async function get(dialler: Dialler, url: URL): Promise<Download | string> {
       // The clock starts only now, since a person may have been deciding.
       send(request) {
         timer = setTimeout(() => {
-          timeout = new Refusal(502, `${url.host} took more than ${NETWORK_LIMITS.fetchSeconds} seconds.`);
+          timeout = new Refusal(502, `${url.host} took more than ${LIMITS.fetchSeconds} seconds.`);
           request.destroy(timeout);
-        }, NETWORK_LIMITS.fetchSeconds * 1000);
+        }, LIMITS.fetchSeconds * 1000);
         request.end();
       },
     });
@@ -100,8 +100,8 @@ async function readCapped(stream: Readable): Promise<Pick<Download, "body" | "is
   for await (const chunk of stream) {
     chunks.push(chunk);
     length += chunk.length;
-    if (length > NETWORK_LIMITS.fetchBytes) break;
+    if (length > LIMITS.fetchBytes) break;
   }
-  const kept = Math.min(length, NETWORK_LIMITS.fetchBytes);
+  const kept = Math.min(length, LIMITS.fetchBytes);
   return { body: Buffer.concat(chunks, kept), isCut: kept < length };
 }

@@ -1,7 +1,7 @@
 // A worker thread that turns one page into text.
 import { parentPort, workerData } from "node:worker_threads";
 import { convert, type SelectorDefinition } from "html-to-text";
-import { NETWORK_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 
 export interface Page {
   html: string;
@@ -54,5 +54,5 @@ const text = convert(html, {
   ],
 });
 // Links made absolute can be far longer than the page.
-const start = text.slice(0, NETWORK_LIMITS.fetchBytes);
+const start = text.slice(0, LIMITS.fetchBytes);
 parentPort?.postMessage(start.replace(/\n{3,}/g, "\n\n").trim());

@@ -1,7 +1,6 @@
 import { STATUS_CODES } from "node:http";
-import { formatBytes } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import type { ToolResult } from "../../gate/gate.ts";
-import { NETWORK_LIMITS } from "../limits.ts";
 import type { Network } from "../network.ts";
 import { Refusal } from "../refusal.ts";
 import { type Download, download } from "./download.ts";
@@ -20,7 +19,7 @@ export async function readUrl(network: Network, url: URL, bytesMax: number): Pro
     const { text, isCut } = startOf(await textOf(got, signal), bytesMax);
     const lines = [...moved, text || "[It holds no text.]"];
     if (isCut) lines.push(`[Cut after ${formatBytes(bytesMax)} of text.]`);
-    else if (got.isCut) lines.push(`[Cut after ${formatBytes(NETWORK_LIMITS.fetchBytes)} of the download.]`);
+    else if (got.isCut) lines.push(`[Cut after ${formatBytes(LIMITS.fetchBytes)} of the download.]`);
     return { outcome: "done", output: lines.join("\n"), summary: formatBytes(got.body.length) };
   } catch (error) {
     signal.throwIfAborted();

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { Worker } from "node:worker_threads";
 import { detectEncoding } from "../../base/encodings.ts";
 import { builtFile } from "../../base/installation.ts";
-import { NETWORK_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { Refusal } from "../refusal.ts";
 import type { Download } from "./download.ts";
 import type { Page } from "./page-text-worker.ts";
@@ -46,10 +46,10 @@ async function pageText(page: Page, signal: AbortSignal): Promise<string> {
     workerData: page,
     env: {},
     execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: NETWORK_LIMITS.pageTextMemoryBytes / MIB },
+    resourceLimits: { maxOldGenerationSizeMb: LIMITS.pageTextMemoryBytes / MIB },
   });
   const stop = () => void worker.terminate();
-  const timer = setTimeout(stop, NETWORK_LIMITS.pageTextSeconds * 1000);
+  const timer = setTimeout(stop, LIMITS.pageTextSeconds * 1000);
   signal.addEventListener("abort", stop);
   let text: string | undefined;
   worker.on("error", stop).on("message", (message: string) => {

@@ -1,5 +1,5 @@
 import { normalize } from "node:path";
-import { POLICY_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { parseScript } from "./parse.ts";
 import { definesGitAlias, fromSubcommand, withoutGitMessages } from "./subcommands.ts";
 import { type Command, fileName, GAP, isKnown, literal, type Step, unknown, type Word } from "./word.ts";
@@ -45,7 +45,7 @@ export function partsOf(command: string | readonly string[]): Part[] {
 }
 
 function collect(parts: Part[], step: Step | Script, isBash: boolean, depth: number): void {
-  if (depth > POLICY_LIMITS.shellDepth) parts.push(unknownPart("nesting that is too deep"));
+  if (depth > LIMITS.shellDepth) parts.push(unknownPart("nesting that is too deep"));
   else if (step.kind === "unknown") parts.push(unknownPart(step.why));
   else if (step.kind === "write") parts.push(writePart(step.target));
   else if (step.kind === "command") collectCommand(parts, step, isBash, depth);

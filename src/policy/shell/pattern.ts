@@ -1,4 +1,4 @@
-import { POLICY_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { type Entry, overlap, type Wildcard, type WildcardSet } from "../wildcards.ts";
 import { type Part, singleSpaced, WORDS_GAP } from "./parts.ts";
 import { GAP } from "./word.ts";
@@ -53,7 +53,7 @@ export function possibleMatch(rules: WildcardSet, part: Part): Entry | undefined
 /** The narrowest rule that allows a part. */
 export function ruleFor({ text }: Part): string {
   // Escaping can double the length.
-  const room = POLICY_LIMITS.shellRuleCharacters / 2 - "shell(*)".length;
+  const room = LIMITS.shellRuleCharacters / 2 - "shell(*)".length;
   const pattern = (
     text.length > room
       ? text

@@ -1,4 +1,4 @@
-import { POLICY_LIMITS } from "../limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { type Step, unknown } from "./word.ts";
 
 /** The script is wrong, or uses something whose meaning is not certain. The message is a noun phrase. */
@@ -60,7 +60,7 @@ export class Scanner {
   }
 
   protected nested(read: () => void): void {
-    if (++this.depth > POLICY_LIMITS.shellDepth) throw new Unparsed("nesting that is too deep");
+    if (++this.depth > LIMITS.shellDepth) throw new Unparsed("nesting that is too deep");
     read();
     this.depth--;
   }

@@ -25,5 +25,5 @@ export async function runNative(turn: NativeTurn): Promise<string> {
   const toolNames = toolbox.descriptions.map(({ name }) => name);
   const network = describeNetwork(turn.network.parts, workspace.sandboxed, toolNames);
   const system = systemPrompt({ workspace, network, toolNames, projectInstructions, agentInstructions });
-  return runLoop({ ...turn, system, toolbox, caller: new ModelCaller(turn) });
+  return runLoop({ ...turn, system: turn.log.redactor.text(system), toolbox, caller: new ModelCaller(turn) });
 }

@@ -7,6 +7,7 @@ import { CHANNEL_FD, type SandboxProcess, type SandboxSpec } from "../backend.ts
 import { exitCodeOf } from "../exit-code.ts";
 import { bubblewrapArguments } from "./arguments.ts";
 import { explainFailure } from "./refusals.ts";
+import { coveringStrays } from "./strays.ts";
 
 const FD = { handshake: 3, commandStderr: 4, firstFeed: CHANNEL_FD + 1 };
 const STDERR = 2;
@@ -48,7 +49,15 @@ export async function launch(
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},
       detached: true,
-      stdio: [stdio, stdio, "pipe", "pipe", commandStderr, ipc, ...feeds.map(() => "pipe" as const)],
+      stdio: coveringStrays([
+        stdio,
+        stdio,
+        "pipe",
+        "pipe",
+        commandStderr,
+        ipc,
+        ...feeds.map(() => "pipe" as const),
+      ]),
     },
   );
   await once(child, "spawn");

@@ -9,6 +9,7 @@ import { processFacts } from "../../base/processes.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { JOB_VARIABLE, killTree, type ProcessTree } from "../process-tree.ts";
 import type { Answer, Requests } from "../protocol.ts";
+import { asExpendable } from "../resources/expendable.ts";
 import { HeadAndTail, openPipe } from "./output.ts";
 
 /** How long to wait for last words when something that the command left running holds its output open. */
@@ -77,12 +78,14 @@ export class Commands {
     const drained = new Promise((resolve) => reader.on("close", resolve));
     const [program = "", ...args] = argv;
     try {
-      const child = spawn(program, args, {
-        cwd,
-        env: { ...env, [JOB_VARIABLE]: job },
-        stdio: [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd],
-        detached: true,
-      });
+      const child = asExpendable(() =>
+        spawn(program, args, {
+          cwd,
+          env: { ...env, [JOB_VARIABLE]: job },
+          stdio: [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd],
+          detached: true,
+        }),
+      );
       await once(child, "spawn");
       child.stdin?.on("error", () => {}).end(stdin);
       const pid = child.pid as number;

@@ -1,9 +1,9 @@
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Backend } from "../backend.ts";
 import { cgroups } from "./cgroup.ts";
-import { RESOURCE_LIMITS } from "./limits.ts";
 import { type Amounts, type Entry, type Mechanism, MIB, RESOURCES } from "./mechanism.ts";
 import { memoryRlimit, processRlimit } from "./rlimit.ts";
 import { systemdScope } from "./systemd-scope.ts";
@@ -11,8 +11,8 @@ import { systemdScope } from "./systemd-scope.ts";
 type Rules = Policy["resources"];
 
 const GUEST_NEEDS = {
-  memory_mb: RESOURCE_LIMITS.agentMemoryFloorBytes / MIB,
-  processes: RESOURCE_LIMITS.agentProcessesFloor,
+  memory_mb: LIMITS.agentMemoryFloorBytes / MIB,
+  processes: LIMITS.agentProcessesFloor,
 };
 /** The most that the kernel's files take. No machine has more. */
 const KERNEL_MAX = { memory_mb: 2 ** 32, processes: 4 * 1024 * 1024 };
