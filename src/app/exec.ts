@@ -3,6 +3,7 @@ import { newId } from "../base/ids.ts";
 import { shellWord } from "../base/wording.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import type { ToolAction } from "../gate/action.ts";
+import { killedNote } from "../sandbox/resources/killed.ts";
 import { runCommand } from "../sessions/run-command.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnContext, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
@@ -74,10 +75,16 @@ async function admitAndRun(context: TurnContext, argv: readonly string[], summar
   let exitCode = 0;
   const result = await context.gate.perform(action, async (input) => {
     exitCode = await runCommand(context, input.argv);
+    const killed = killedNote(context.policy.resources, exitCode);
+    if (killed) context.log.warn(killed);
     return { outcome: exitCode === 0 ? "done" : "failed", output: "", summary: `exit code ${exitCode}` };
   });
   if (result?.outcome === "denied") {
-    throw new PaddockError("refused", result.output, "Run `paddock policy suggest` for what would allow it.");
+    throw new PaddockError(
+      "refused",
+      result.output,
+      "Run `paddock policy suggest` for the rule to add or remove.",
+    );
   }
   return exitCode;
 }

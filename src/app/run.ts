@@ -2,9 +2,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
-import { Recorder } from "../models/recording.ts";
+import type { Recorder } from "../models/recording.ts";
 import type { Policy } from "../policy/policy.ts";
-import { runNative } from "../runtimes/native/native.ts";
 import { findSession } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
@@ -38,7 +37,7 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   let session = record && (await Session.hold(app, record.id));
   try {
     const job = await recordingRefusal(app, project, () => planRun(app, project, record, options));
-    const recorder = recorderFor(app, options);
+    const recorder = await recorderFor(app, options);
     try {
       await session?.setStatus("running");
       session ??= await Session.create(app, { project: project.root, kind: "agent", title: options.prompt });
@@ -51,8 +50,9 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   }
 }
 
-function recorderFor(app: App, { record }: RunOptions): Recorder | undefined {
+async function recorderFor(app: App, { record }: RunOptions): Promise<Recorder | undefined> {
   if (record === undefined) return undefined;
+  const { Recorder } = await import("../models/recording.ts");
   if (app.transcripts) return new Recorder(userPath(app.host, record), app.redactor);
   throw new PaddockError(
     "usage",
@@ -99,10 +99,11 @@ async function runJob(
         agentInstructions: agent.definition.instructions,
         onReply: recorder?.add.bind(recorder),
       };
-      return withSandbox(context, async (sandbox) => ({
-        text: await runNative({ ...context, ...parts, sandbox }),
-        outputs: {},
-      }));
+      return withSandbox(context, async (sandbox) => {
+        // Loaded only now, while the guest starts.
+        const { runNative } = await import("../runtimes/native/native.ts");
+        return { text: await runNative({ ...context, ...parts, sandbox }), outputs: {} };
+      });
     },
     async conclude(signal) {
       if (!options.apply || !staged) return;

@@ -1,4 +1,5 @@
-import { type Cap, dayOf, toUsd } from "../budget/account.ts";
+import { type Cap, toUsd } from "../budget/account.ts";
+import { dayOf } from "../budget/day.ts";
 import type { Grouping } from "../budget/groupings.ts";
 import { Ledger } from "../budget/ledger.ts";
 import { sumUsage, type UsageFilter, type UsageRow } from "../budget/report.ts";

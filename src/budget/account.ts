@@ -34,8 +34,3 @@ export function unitOf({ setting }: Cap): keyof Amount {
 export function ceilingOf(cap: Cap): number {
   return unitOf(cap) === "tokens" ? cap.value : toNanousd(cap.value);
 }
-
-/** Days are UTC's, so that everyone who shares a cap agrees on when it starts afresh. */
-export function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
-}

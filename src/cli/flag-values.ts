@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { LIMITS } from "../base/limits.ts";
+import { DAY_MS, dayOf } from "../budget/day.ts";
 
 /** More than any change has, and few enough to count up to. */
 const HUNK_NUMBER_MAX = 1_000_000;
@@ -37,10 +38,13 @@ export function dollars(text: string): number {
   throw new InvalidArgumentError(`Give a number of dollars above 0 and at most ${LIMITS.costCapUsd}.`);
 }
 
+/** A day in UTC. `7d` is seven days ago. */
 export function day(text: string): string {
+  const daysAgo = /^(\d{1,4})d$/.exec(text)?.[1];
+  if (daysAgo !== undefined) return dayOf(Date.now() - Number(daysAgo) * DAY_MS);
   const date = new Date(`${text}T00:00:00Z`);
   if (!Number.isNaN(date.getTime()) && date.toISOString().startsWith(`${text}T`)) return text;
-  throw new InvalidArgumentError("Give a day as YYYY-MM-DD.");
+  throw new InvalidArgumentError("Give a day as YYYY-MM-DD, or as 7d for seven days ago.");
 }
 
 function decimal(text: string): number {

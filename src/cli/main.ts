@@ -76,7 +76,7 @@ async function main(args: string[]): Promise<void> {
     process.exit();
   });
 
-  const program = buildProgram(async (body) => {
+  const program = await buildProgram(commandName, async (body) => {
     const host = describeHost(process.env, currentFolder());
     process.exitCode = await body({ host, terminal, signal, warn: (message) => terminal.warn(message) });
   });

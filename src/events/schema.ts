@@ -118,7 +118,13 @@ export const eventBody = z.discriminatedUnion("type", [
     usage: usage.optional(),
     error: z.string().optional(),
   }),
-  z.object({ type: z.literal("reply"), model: z.string(), parts: z.array(replyPart) }),
+  z.object({
+    type: z.literal("reply"),
+    model: z.string(),
+    parts: z.array(replyPart),
+    /** A hash of the system prompt and the tools that the model was given. */
+    preamble: z.string().optional(),
+  }),
   z.object({
     type: z.literal("tool_call"),
     call_id: z.string(),

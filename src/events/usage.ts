@@ -9,6 +9,11 @@ export const NO_USAGE: Usage = {
   estimated: false,
 };
 
+/** To the billionth of a dollar that budgets count in, which also keeps float noise out of reports. */
+export function roundCost(usd: number): number {
+  return Math.round(usd * 1e9) / 1e9;
+}
+
 /** One call with no known price makes the cost of the sum unknown. */
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
@@ -16,7 +21,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     output_tokens: a.output_tokens + b.output_tokens,
     cache_read_tokens: a.cache_read_tokens + b.cache_read_tokens,
     cache_write_tokens: a.cache_write_tokens + b.cache_write_tokens,
-    cost_usd: a.cost_usd === null || b.cost_usd === null ? null : a.cost_usd + b.cost_usd,
+    cost_usd: a.cost_usd === null || b.cost_usd === null ? null : roundCost(a.cost_usd + b.cost_usd),
     estimated: a.estimated || b.estimated,
   };
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, type PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { type Account, dayOf } from "../budget/account.ts";
+import type { Account } from "../budget/account.ts";
+import { dayOf } from "../budget/day.ts";
 import { type Fit, fit } from "../budget/fit.ts";
 import { Ledger } from "../budget/ledger.ts";
 import { chargeAbandoned, type Reservation } from "../budget/reservations.ts";

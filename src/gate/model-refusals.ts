@@ -57,8 +57,8 @@ export function stepsReached({ limits }: Policy): ModelRefusal {
 function atCap({ setting, value, source }: Cap, what: string): ModelRefusal {
   const remedy =
     setting === "daily_cost_usd"
-      ? "The work so far is kept. Carry on with --resume after midnight UTC, or raise that cap."
-      : "The work so far is kept. Raise that cap, and carry on with --resume.";
+      ? "Carry on with --resume after midnight UTC, or raise that cap."
+      : "Raise that cap, and carry on with --resume.";
   return new ModelRefusal("limit", `${setting} of ${value} ${what}`, source, remedy);
 }
 
@@ -69,7 +69,7 @@ export function capReached({ cap, spent }: Balance, demand: Demand): ModelRefusa
   const needed = amountOf(demand, floorOf(demand))[unit];
   return atCap(
     cap,
-    `is reached, with ${format(spent)} used and up to ${format(needed)} needed for the next call`,
+    `has no room for the next call, with ${format(spent)} used and up to ${format(needed)} needed`,
   );
 }
 

@@ -12,7 +12,8 @@ const CONTEXT_SHARE_OF_REPLY = 0.25;
 export function demandOf(request: ModelRequest, model: Model, facts: ModelFacts, at?: Date): Demand {
   const counted = request.counted?.model === model.name ? request.counted : undefined;
   let inputTokens = counted?.tokens ?? 0;
-  if (!counted?.isThisTurn) inputTokens += ENVELOPE_BYTES.request + bytesOf([request.system, request.tools]);
+  const hasSamePreamble = counted?.preamble !== undefined && counted.preamble === request.preamble;
+  if (!hasSamePreamble) inputTokens += ENVELOPE_BYTES.request + bytesOf([request.system, request.tools]);
   for (let index = counted?.messages ?? 0; index < request.messages.length; index++) {
     inputTokens += messageBytes(request.messages[index] as Message, index, model.name);
   }

@@ -1,4 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
+import { roundCost } from "../events/usage.ts";
 import type { ModelFacts, Tokens } from "./model.ts";
 import type { Provider } from "./provider.ts";
 import type { ModelOverrides } from "./settings.ts";
@@ -21,7 +22,7 @@ export async function lookUpFacts(
       const input = ownInputCost(tokens, own) ?? fromList?.input;
       const rate = own.output_usd_per_mtok;
       const output = rate === undefined ? fromList?.output : (tokens.output_tokens * rate) / MILLION;
-      return input === undefined || output === undefined ? null : input + output;
+      return input === undefined || output === undefined ? null : roundCost(input + output);
     },
   };
 }

@@ -78,3 +78,9 @@ function bodyOf(incoming: IncomingMessage): ReadableStream<Uint8Array> {
     cancel: () => void incoming.removeAllListeners("end").destroy(),
   });
 }
+
+/** Loads what the first request will need. Node's own `Headers` and `Response` take as long as a sandbox's start. */
+export async function warmUp(): Promise<void> {
+  new Response("", { headers: {} });
+  await import("node:http");
+}

@@ -25,8 +25,8 @@ export interface Counted {
   messages: number;
   /** That request's input, and the reply, whose hidden reasoning the next request may carry back. */
   tokens: number;
-  /** In a later turn, the system prompt and the tools may differ. */
-  isThisTurn: boolean;
+  /** Its `ModelRequest.preamble`. */
+  preamble: string | undefined;
 }
 
 export interface ModelRequest {
@@ -35,6 +35,8 @@ export interface ModelRequest {
   tools: readonly ToolDescription[];
   /** Requests with the same key share a prefix, which lets a provider route them to the same cache. */
   cacheKey: string;
+  /** A hash of `system` and `tools`, which may differ in a later turn. */
+  preamble?: string;
   counted?: Counted;
   /** With none, the provider chooses. */
   outputTokensMax?: number;

@@ -92,7 +92,7 @@ export class Sandbox {
       readOnly(inside.ripgrep, onHost.ripgrep),
     ];
     // The guest starts with no variables, so that none meant for commands, such as NODE_OPTIONS, acts on it.
-    const argv = [process.execPath, "--max-semi-space-size=1", inside.guest];
+    const argv = [process.execPath, inside.guest];
     const channel = doors.length > 0;
     const guestEnv: SandboxSpec["env"] = channel ? { NODE_CHANNEL_FD: String(CHANNEL_FD) } : {};
     const sandbox = new Sandbox(

@@ -41,6 +41,7 @@ export interface TurnSetup {
 export interface TurnContext {
   gate: Gate;
   network: Network;
+  policy: Policy;
   log: EventLog;
   workspace: Terms["workspace"];
   signal: AbortSignal;
@@ -145,6 +146,7 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
   });
   return {
     gate,
+    policy,
     network: new Network({ host: survey.host, policy, gate, log, publish: setup.publish, signal }),
     log,
     workspace,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { formatBytes, LIMITS } from "../base/limits.ts";
+import { killedNote } from "../sandbox/resources/killed.ts";
 import { argument, defineTool, done } from "./tool.ts";
 
 /** Linux allows one argument 128 KiB, and a character can take three bytes. */
@@ -34,7 +35,7 @@ Each call starts a new shell in the working directory, so cd and variables do no
 
   async run(
     { command, timeout_seconds = LIMITS.defaultCommandSeconds, background },
-    { sandbox, briefOutputBytesMax },
+    { sandbox, policy, briefOutputBytesMax },
   ) {
     const argv = [sandbox.shell, "-c", "--", command];
     if (background) {
@@ -53,8 +54,11 @@ Each call starts a new shell in the working directory, so cd and variables do no
     const middle = run.bytesCut > 0 ? `\n[${formatBytes(run.bytesCut)} of output cut]\n` : "";
     const printed = (run.head + middle + run.tail).trimEnd();
     const summary = run.timedOut ? `timed out after ${timeout_seconds} s` : `exit code ${run.exitCode}`;
-    const advice = run.timedOut ? " and was killed; raise timeout_seconds or use background" : "";
-    const output = `${printed}\n[${summary}${advice}]`.replace(/^\n/, "");
+    const killed = killedNote(policy.resources, run.exitCode);
+    const advice = run.timedOut
+      ? " and was killed; raise timeout_seconds or use background"
+      : killed && `. ${killed}`;
+    const output = `${printed}\n[${summary}${advice ?? ""}]`.replace(/^\n/, "");
     return { outcome: run.exitCode === 0 && !run.timedOut ? "done" : "failed", output, summary };
   },
 });

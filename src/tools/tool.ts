@@ -3,12 +3,14 @@ import { LIMITS } from "../base/limits.ts";
 import type { ToolAction } from "../gate/action.ts";
 import type { ToolResult } from "../gate/gate.ts";
 import type { Network } from "../gateway/network.ts";
+import type { Policy } from "../policy/policy.ts";
 import type { ToolName } from "../policy/tool-rules.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
 export interface ToolContext {
   sandbox: Sandbox;
   network: Network;
+  policy: Policy;
   /** The most that one result may hold. Less than the fixed limit for a model with a small context. */
   outputBytesMax: number;
   /** The same for searches and commands, whose output is far more often long by accident than a file is. */
@@ -16,7 +18,7 @@ export interface ToolContext {
 }
 
 export function toolContext(
-  { sandbox, network }: Pick<ToolContext, "sandbox" | "network">,
+  { sandbox, network, policy }: Pick<ToolContext, "sandbox" | "network" | "policy">,
   contextTokens: number,
 ): ToolContext {
   // A byte for each token of the window is about a third of it.
@@ -24,6 +26,7 @@ export function toolContext(
   return {
     sandbox,
     network,
+    policy,
     outputBytesMax,
     briefOutputBytesMax: Math.min(LIMITS.commandOutputBytes, outputBytesMax),
   };

@@ -131,7 +131,7 @@ describe("with nobody at the terminal", () => {
     expect(stdout).toContain(
       `${"x".repeat(3000)}; rm -r .\n│ Runs a command in the sandbox; changes are staged`,
     );
-    expect(stdout).toMatch(/path: a\n│ +content: b\n│ Writes a file; .*\n└ .*policy\.yaml:1/);
+    expect(stdout).toMatch(/path: a\n│ +content: b\n│ Writes a file; .*\n│ Why: .*\n└ .*policy\.yaml:1/);
     expect(JSON.stringify(await world.json(["approvals", "list"]))).not.toContain(FAKE_KEY);
   });
 });

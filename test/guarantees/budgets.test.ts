@@ -178,7 +178,8 @@ describe("caps", () => {
     // By its bytes, the second call alone would need 100,000 of the 95,000 that are left.
     const run = await world.run(["--max-tokens", "115000", "-"], { stdin: "word ".repeat(20_000) });
     expect(run.code).toBe(0);
-    expect((await world.run(["--resume", run.result.id, "More."])).code).toBe(0);
+    // 40,020 are used. This leaves too little to count the system prompt and the tools again.
+    expect((await world.run(["--resume", run.result.id, "--max-tokens", "62000", "More."])).code).toBe(0);
     expect(model.requests).toHaveLength(3);
   });
 

@@ -171,3 +171,11 @@ test("a process's own cgroup is found on each kind of host", () => {
   expect(locateCgroup("memory", "4:memory:/box/2\n0::/\n", `${inContainer}\n${unified}`)).toBeUndefined();
   expect(locateCgroup("memory", "0::/../outside\n", unified)).toBeUndefined();
 });
+
+test("a command that is killed under a memory limit has the limit named", async () => {
+  const world = new World({}, { policy: { sandbox: { memory_mb: 4096 } } });
+  const named = /sandbox\.memory_mb of 4096 \(.*policy\.yaml:1\)/;
+  expect((await world.sh("kill -9 $$")).stderr).toMatch(named);
+  const { outputs } = await world.turn([runs("kill -9 $$"), runs("exit 1"), DONE]);
+  expect(outputs).toEqual([expect.stringMatching(named), "[exit code 1]"]);
+});

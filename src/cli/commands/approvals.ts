@@ -33,7 +33,7 @@ export async function list(context: CommandContext, flags: Flags & { all?: boole
   else if (approvals.length === 0) out.line("Nothing is waiting for an answer.");
   else {
     showTable(out, approvals, COLUMNS);
-    out.line(styled("dim", "A long call is cut here. `paddock approvals show ID` shows all of it."));
+    out.line(styled("dim", "`paddock approvals show ID` shows the whole call."));
   }
   return 0;
 }

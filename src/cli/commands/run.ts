@@ -8,7 +8,6 @@ import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
-import { showRunSummary } from "../views/run-summary.ts";
 import { promptAtTerminal, type TurnFlags, turnOptions } from "./turn-flags.ts";
 
 interface RunFlags extends TurnFlags, Pick<RunOptions, "agent" | "model" | "resume" | "record" | "onAsk"> {
@@ -37,8 +36,10 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
       live?.stop();
     }
   });
-  if (live) await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags, report));
-  else if (report.result.error) terminal.problem(report.result.error);
+  if (live) {
+    const { showRunSummary } = await import("../views/run-summary.ts");
+    await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags, report));
+  } else if (report.result.error) terminal.problem(report.result.error);
   return report.error ? EXIT_CODES[report.error.kind] : 0;
 }
 

@@ -1,7 +1,7 @@
 import { withApp } from "../../app/app.ts";
 import { reportUsage } from "../../app/usage.ts";
 import { PaddockError } from "../../base/errors.ts";
-import { dayOf } from "../../budget/account.ts";
+import { DAY_MS, dayOf } from "../../budget/day.ts";
 import type { Grouping } from "../../budget/groupings.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { CommandContext } from "../context.ts";
@@ -18,7 +18,6 @@ interface UsageFlags {
 }
 
 const DEFAULT_DAYS = 30;
-const DAY_MS = 24 * 3600 * 1000;
 
 export async function usage(context: CommandContext, flags: UsageFlags): Promise<number> {
   const { host, terminal } = context;

@@ -17,7 +17,7 @@ export function addUsage(program: Command, perform: Perform): void {
     .command("usage")
     .description("show what was spent, by day, project, agent or model")
     .option("--by <groups>", `any of ${GROUPINGS.join(", ")}; by default day`, groupings)
-    .option("--since <day>", "from this day, as YYYY-MM-DD in UTC; by default the last 30 days", day)
+    .option("--since <day>", "from this day, as YYYY-MM-DD in UTC or 7d; by default the last 30 days", day)
     .option("--until <day>", "up to and including this day", day)
     .option("--here", "only this project")
     .option("--session <id>", "only this session")

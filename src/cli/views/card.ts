@@ -22,7 +22,7 @@ function effectOf({ effect, workspace, sandboxed }: Approval): string {
       return "Reaches the network, and can send out whatever the agent has read.";
     case "runs":
       if (!sandboxed) return "Runs a command with no sandbox; it can do all that you can.";
-      return `Runs a command in the sandbox; ${WRITES_GO[workspace]}. It can reach the hosts that policy allows.`;
+      return `Runs a command in the sandbox; ${WRITES_GO[workspace]}.`;
   }
 }
 
@@ -60,5 +60,6 @@ export function showCard(out: Output, approval: Approval): void {
   for (const line of fields) out.line(EDGE, ...line);
   if (fields.length > 10) out.line(EDGE, styled("bold", `The call above has ${fields.length} lines.`));
   out.line(EDGE, effectOf(approval));
-  out.line(styled("yellow", "└ "), named(`${reason} (${source})`, "dim"));
+  out.line(EDGE, named(`Why: ${reason}`, "dim"));
+  out.line(styled("yellow", "└ "), named(source, "dim"));
 }

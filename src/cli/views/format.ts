@@ -1,4 +1,4 @@
-import stringWidth from "string-width";
+import type StringWidth from "string-width";
 import { printableLine } from "../../base/control-characters.ts";
 import type { Usage } from "../../events/schema.ts";
 
@@ -28,9 +28,11 @@ export function formatUsage(usage: Usage): string {
   return `${tokens}${usage.estimated ? " (estimated)" : ""}, ${formatCost(usage)}`;
 }
 
-/** Measuring is slow to start, and plain ASCII does not need it. */
+/** The library is slow to load, and plain text does not need it. */
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~·…]*$/.test(text)) return text.length;
+  const stringWidth: typeof StringWidth = require("string-width").default;
+  return stringWidth(text);
 }
 
 /** One printable line of exactly this many columns. */

@@ -62,10 +62,15 @@ function showWaiting(
   flags: readonly string[],
 ): void {
   for (const approval of approvals) showCard(out, approval);
-  const which = approvals.length === 1 ? approvals[0]?.id : "ID";
   showNext(out, [
-    [`paddock approvals approve ${which}`, "allow it once; add --session for the whole session"],
-    [`paddock approvals deny ${which}`, "refuse it; add --reason to say why"],
+    ...approvals.map(({ id }): [string, string] => [
+      `paddock approvals approve ${id}`,
+      "once; or add --session",
+    ]),
+    [
+      `paddock approvals deny ${approvals.length === 1 ? approvals[0]?.id : "ID"}`,
+      "or refuse, with any --reason",
+    ],
     [["paddock run --resume", id, ...flags].join(" "), "then carry on"],
   ]);
 }

@@ -1,6 +1,6 @@
 import type { EventOf, Outcome, SessionEvent } from "../../events/schema.ts";
 import { REPLAY_PREFIX } from "../../models/model.ts";
-import { type Span, styled, type Terminal } from "../terminal.ts";
+import { named, type Span, styled, type Terminal } from "../terminal.ts";
 import { fit } from "./format.ts";
 import { NetworkNotices } from "./network-notices.ts";
 
@@ -23,6 +23,7 @@ const OUTCOME_COLUMNS_MAX = 70;
 export class TranscriptView {
   /** The calls that are under way. */
   readonly calls = new Map<string, EventOf<"tool_call">>();
+  readonly #answered = new Set<string>();
   readonly #network = new NetworkNotices();
   #endsSentence = false;
   #last: "text" | "line" | undefined;
@@ -53,14 +54,6 @@ export class TranscriptView {
       case "tool_result":
         this.#toolLine(event);
         break;
-      case "tool_held":
-        this.#line(
-          MARKS.cancelled,
-          " ",
-          styled("bold", fit(event.name, 30)),
-          styled("dim", "  held for an answer"),
-        );
-        break;
       case "connection":
       case "published": {
         const notice = this.#network.of(event);
@@ -68,6 +61,9 @@ export class TranscriptView {
         break;
       }
       case "approval_answered":
+        // An answer about a connection is logged when the agent is told, and again when it is used.
+        if (this.#answered.has(event.id)) break;
+        this.#answered.add(event.id);
         this.#line(styled("dim", `Approval ${event.id} ${ANSWERS[event.answer.verdict]}.`));
         break;
       case "compaction":
@@ -92,15 +88,20 @@ export class TranscriptView {
     this.calls.delete(result.call_id);
     const { columns } = this.terminal.out;
     const name = fit(result.name, 30);
-    const outcome = fit(result.summary, Math.min(OUTCOME_COLUMNS_MAX, Math.floor(columns / 2)));
+    // A denial's reason holds its remedy, so it gets a line of its own, uncut.
+    const isDenied = result.outcome === "denied";
+    const outcome = isDenied
+      ? ""
+      : fit(result.summary, Math.min(OUTCOME_COLUMNS_MAX, Math.floor(columns / 2)));
     const subject = fit(call?.summary ?? "", Math.max(10, columns - name.length - outcome.length - 6));
     this.#line(
       MARKS[result.outcome],
       " ",
       styled("bold", name),
       subject && ` ${subject}`,
-      styled("dim", `  ${outcome}`),
+      outcome && styled("dim", `  ${outcome}`),
     );
+    if (isDenied) this.#line(named(`  ${result.summary}`, "dim"));
   }
 
   #line(...spans: Span[]): void {

@@ -37,7 +37,7 @@ export function showUsageChart(out: Output, report: UsageReport, userHome: strin
   );
   if (report.rows.length === 0) out.line(`No model calls${period}.`);
   else {
-    out.line(styled("bold", `Usage by ${by.join(" and ")}${period}`));
+    out.line(styled("bold", `Usage by ${by.join(", ")}${period}`));
     showBars(out, report, userHome);
   }
   if (total.estimated_calls > 0) {
@@ -66,12 +66,16 @@ function showBars(out: Output, { by, rows, total }: UsageReport, userHome: strin
   const labels = ordered.map((row) => labelOf(row, by, userHome));
   const room = out.columns - FIGURES_COLUMNS - 5;
   const longest = labels.reduce((most, { length }) => Math.max(most, length), "Total".length);
-  const labelColumns = Math.max("Total".length, Math.min(longest, room - BAR_COLUMNS.least));
+  // Labels that would be cut get a line of their own.
+  const areAbove = longest > room - BAR_COLUMNS.least;
+  const labelColumns = areAbove ? "Total".length : longest;
   const barColumns = Math.max(1, Math.min(BAR_COLUMNS.most, room - labelColumns));
   for (const [index, row] of ordered.entries()) {
     const [cost, rest] = figuresOf(row);
     const drawn = styled("cyan", bar(sizeOf(row) / largest, barColumns));
-    out.line(padTo(labels[index] ?? "", labelColumns), "  ", drawn, cost, styled("dim", rest));
+    const label = labels[index] ?? "";
+    if (areAbove) out.line(named(label));
+    out.line(padTo(areAbove ? "" : label, labelColumns), "  ", drawn, cost, styled("dim", rest));
   }
   const [cost, rest] = figuresOf(total);
   out.line(styled("bold", "Total".padEnd(labelColumns + 2 + barColumns) + cost), styled("dim", rest));

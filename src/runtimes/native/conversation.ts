@@ -23,7 +23,6 @@ export class Conversation {
   apply(event: EventBody): void {
     switch (event.type) {
       case "turn_started":
-        this.counted &&= { ...this.counted, isThisTurn: false };
         if (event.prompt === "") break;
         this.latestPrompt = event.prompt;
         this.messages.push({ role: "user", text: event.prompt });
@@ -64,11 +63,11 @@ export class Conversation {
     }
   }
 
-  #addReply({ model, parts }: EventOf<"reply">): void {
+  #addReply({ model, parts, preamble }: EventOf<"reply">): void {
     const usage = this.#lastUsage;
     const tokens = usage ? usage.input_tokens + usage.output_tokens : 0;
     if (usage?.input_tokens && !usage.estimated) {
-      this.counted = { model, messages: this.messages.length, tokens, isThisTurn: true };
+      this.counted = { model, messages: this.messages.length, tokens, preamble };
     }
     this.messages.push({ role: "assistant", model, parts, outputs: new Map() });
     this.tokens = tokens || this.tokens + estimateParts(parts);

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { EventLog } from "../../events/event-log.ts";
@@ -7,6 +8,7 @@ import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
 import { ModelFailure } from "../../models/failures.ts";
 import { type Reply, textOf } from "../../models/model.ts";
+import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { toolContext } from "../../tools/tool.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
@@ -22,6 +24,7 @@ export interface LoopParts {
   toolbox: Toolbox;
   sandbox: Sandbox;
   network: Network;
+  policy: Policy;
   log: EventLog;
   signal: AbortSignal;
 }
@@ -33,13 +36,14 @@ const CUT_OFF =
 /** Calls the model and runs its tools until it answers without one. Returns that answer. */
 export async function runLoop(parts: LoopParts): Promise<string> {
   const { gate, caller, toolbox, log } = parts;
+  const preamble = hash("sha256", JSON.stringify([parts.system, toolbox.descriptions])).slice(0, 16);
   let cutOffInARow = 0;
   await runCalls(parts.conversation.heldCalls, parts);
   for (;;) {
     // Held calls have no results yet, so there is no request to make.
     if (gate.questions.waiting) throw gate.questions.waiting;
-    const reply = await nextReply(parts);
-    log.append({ type: "reply", model: caller.model.name, parts: reply.parts });
+    const reply = await nextReply(parts, preamble);
+    log.append({ type: "reply", model: caller.model.name, parts: reply.parts, preamble });
     if (reply.finish === "filtered") {
       throw new PaddockError(
         "failed",
@@ -62,11 +66,17 @@ export async function runLoop(parts: LoopParts): Promise<string> {
   }
 }
 
-async function nextReply({ system, conversation, caller, toolbox, log }: LoopParts): Promise<Reply> {
+async function nextReply(
+  { system, conversation, caller, toolbox, log }: LoopParts,
+  preamble: string,
+): Promise<Reply> {
   const cacheKey = log.sessionId;
   const ask = () => {
     const { messages, counted } = conversation;
-    return caller.call({ system, messages, counted, tools: toolbox.descriptions, cacheKey }, "step");
+    return caller.call(
+      { system, messages, preamble, counted, tools: toolbox.descriptions, cacheKey },
+      "step",
+    );
   };
   const compactWithin = async (windowTokens: number) => {
     log.append({ type: "compaction", text: await compact(conversation, caller, windowTokens, cacheKey) });

@@ -1,6 +1,8 @@
 import type { Terms } from "../../gate/decide.ts";
 import type { Network } from "../../gateway/network.ts";
 import { type CallerParts, ModelCaller } from "../../models/caller.ts";
+import { warmUp } from "../../models/http-fetch.ts";
+import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Toolbox } from "../../tools/toolbox.ts";
 import type { Conversation } from "./conversation.ts";
@@ -12,6 +14,7 @@ import { systemPrompt } from "./system-prompt.ts";
 export interface NativeTurn extends CallerParts {
   sandbox: Sandbox;
   network: Network;
+  policy: Policy;
   workspace: Terms["workspace"];
   conversation: Conversation;
   agentInstructions: string | undefined;
@@ -20,8 +23,10 @@ export interface NativeTurn extends CallerParts {
 /** One turn of Paddock's own agent. Returns its answer. */
 export async function runNative(turn: NativeTurn): Promise<string> {
   const { sandbox, workspace, agentInstructions } = turn;
+  const reading = readProjectInstructions(sandbox, workspace.path, workspace.cwd);
+  // The guest is still starting, so this costs no time.
   const toolbox = new Toolbox(turn.gate);
-  const projectInstructions = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
+  const [projectInstructions] = await Promise.all([reading, warmUp()]);
   const toolNames = toolbox.descriptions.map(({ name }) => name);
   const network = describeNetwork(turn.network.parts, workspace.sandboxed, toolNames);
   const system = systemPrompt({ workspace, network, toolNames, projectInstructions, agentInstructions });

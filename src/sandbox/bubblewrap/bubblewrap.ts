@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { findProgram, pathFolders, runProgram } from "../../base/programs.ts";
@@ -25,12 +26,21 @@ export function bubblewrap(host: Host, projectRoot?: string): Backend {
     name: "bubblewrap",
     strength: "os",
     supportsOverlay() {
-      supportsOverlay ??= runProgram(program, ["--help"]).then(
-        (help) => help.includes("--overlay-src"),
-        () => false,
-      );
+      supportsOverlay ??= hasOverlays(program);
       return supportsOverlay;
     },
     start: (spec, argv, stdio) => launch(program, spec, argv, stdio),
   };
+}
+
+/** Finding the flag in the program is quicker than running it, which is left for one that is a wrapper. */
+async function hasOverlays(program: string): Promise<boolean> {
+  const FLAG = "--overlay-src";
+  try {
+    return (
+      readFileSync(program).includes(`${FLAG} SRC`) || (await runProgram(program, ["--help"])).includes(FLAG)
+    );
+  } catch {
+    return false;
+  }
 }

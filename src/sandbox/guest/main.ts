@@ -1,5 +1,6 @@
 // The program inside a sandbox that runs commands and file operations. It holds no authority: whatever it
 // can do, a command that it starts can do too.
+import type * as V8 from "node:v8";
 import { errorCode, errorMessage } from "../../base/errors.ts";
 import { lineReader } from "../lines.ts";
 import type { Request } from "../protocol.ts";
@@ -12,7 +13,18 @@ process.title = "paddock-guest";
 
 let commands: Commands;
 
+let isHeapHeld = false;
+
+/** Heavy output would otherwise double the guest's memory. As a flag at the start, this would slow that by a third. */
+function holdHeapSmall(): void {
+  if (isHeapHeld) return;
+  isHeapHeld = true;
+  const v8: typeof V8 = require("node:v8");
+  v8.setFlagsFromString("--semi-space-growth-factor=1");
+}
+
 async function handle(request: Request): Promise<unknown> {
+  if (request.op === "run" || request.op === "background") holdHeapSmall();
   switch (request.op) {
     case "start":
       process.chdir(request.input.cwd);

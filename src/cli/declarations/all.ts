@@ -1,0 +1,23 @@
+import { addApprovals } from "./approvals.ts";
+import { addAudit } from "./audit.ts";
+import { addDoctor } from "./doctor.ts";
+import { addPolicy } from "./policy.ts";
+import { addReview } from "./review.ts";
+import { addSecrets } from "./secrets.ts";
+import { addSessions } from "./sessions.ts";
+import { addExec, addRun } from "./turns.ts";
+import { addUsage } from "./usage.ts";
+
+/** In the order of the help. */
+export const DECLARATIONS = [
+  addRun,
+  addReview,
+  addExec,
+  addSessions,
+  addApprovals,
+  addUsage,
+  addPolicy,
+  addAudit,
+  addSecrets,
+  addDoctor,
+];
