@@ -7,8 +7,9 @@ import {
 } from "../approvals/records.ts";
 import { PaddockError } from "../base/errors.ts";
 import { userName } from "../base/user-name.ts";
+import { readLastTurn } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
-import type { Answer, Approval } from "../events/schema.ts";
+import type { Answer, Approval, EventOf } from "../events/schema.ts";
 import { currentStatus, findSession } from "../sessions/records.ts";
 import type { App } from "./app.ts";
 import { recordAlone } from "./record.ts";
@@ -57,6 +58,7 @@ export interface Answered {
   isRunning: boolean;
   /** The same session's other questions. */
   stillOpen: string[];
+  lastTurn: EventOf<"turn_started"> | undefined;
 }
 
 export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
@@ -65,9 +67,9 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;
   if (!isFirst) {
-    const remedy = status === "expired" ? "It counts as denied." : "An answer cannot be changed.";
-    const next = `Carry on with \`paddock run --resume ${session_id}\`.`;
-    throw new PaddockError("failed", `Approval ${id} is ${status} already.`, `${remedy} ${next}`);
+    const remedy =
+      status === "expired" ? "It counts as denied when the run is resumed." : "An answer cannot be changed.";
+    throw new PaddockError("failed", `Approval ${id} is ${status} already.`, remedy);
   }
   await recordAlone(app, {
     kind: "answer_given",
@@ -84,6 +86,7 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
   return {
     approval,
     isRunning: (await currentStatus(app.store, await findSession(app.store, session_id))) === "running",
+    lastTurn: await readLastTurn(app.store, session_id),
     stillOpen: others.filter(isOpen).map((record) => record.approval.id),
   };
 }

@@ -30,7 +30,9 @@ export interface ExecReport extends TurnEnd {
 export async function execCommand(app: App, options: ExecOptions): Promise<ExecReport> {
   const project = findProject(app.host);
   await recoverProject(app, project);
-  const prepared = await recordingRefusal(app, project, () => prepare(app, project, options));
+  const prepared = await recordingRefusal(app, { project: project.root }, () =>
+    prepare(app, project, options),
+  );
   const command = options.argv.map(shellWord).join(" ");
   const session = await Session.create(app, { project: project.root, kind: "command", title: command });
   try {

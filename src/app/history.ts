@@ -65,14 +65,26 @@ export function folderToResumeIn(stage: Stage, earlier: string): string {
   return existsSync(earlier) && !isEmptied ? earlier : root;
 }
 
-/** Whether the last turn stopped for an answer. The next one then carries it on, where it left off. */
-export function isWaiting({ lastStatus, conversation }: History): boolean {
-  return lastStatus === "waiting" || conversation.heldCalls.length > 0;
+/** Whether the next turn carries the last one on, as it was, and is not a new one. */
+export function carriesOn({ conversation }: History, prompt: string): boolean {
+  return conversation.isWaiting || prompt === "";
+}
+
+/** Without them, a held call would not do what it was approved to do. */
+export function requireEarlierVariables({ lastTurn }: History, flags: readonly string[]): void {
+  const nameOf = (flag: string) => flag.split("=", 1)[0];
+  const missing = lastTurn?.env?.filter((earlier) => !flags.map(nameOf).includes(nameOf(earlier))) ?? [];
+  if (missing.length === 0) return;
+  throw new PaddockError(
+    "usage",
+    `The turn to carry on was given ${missing.map(nameOf).join(", ")} by --env, and values are not kept.`,
+    `Add ${missing.map((flag) => `--env ${flag}`).join(" ")}.`,
+  );
 }
 
 /** A turn that was stopped while the model still owed a reply needs no new prompt. */
 export function requirePrompt(history: History, prompt: string): void {
-  if (prompt !== "" || isWaiting(history)) return;
+  if (prompt !== "" || history.conversation.isWaiting) return;
   const last = history.conversation.messages.at(-1);
   const owesReply = last?.role === "user" || last?.parts.some(({ type }) => type === "tool_call");
   if (owesReply && history.lastStatus !== "completed") return;

@@ -10,12 +10,13 @@ import { admitModel, requireRuntime } from "./admit-model.ts";
 import type { App } from "./app.ts";
 import {
   type Caps,
+  carriesOn,
   folderToResumeIn,
   type History,
-  isWaiting,
   keepEarlierCaps,
   readHistory,
   requireEarlierFiles,
+  requireEarlierVariables,
   requirePrompt,
 } from "./history.ts";
 import { type Preparation, prepare, type TurnOptions } from "./preparation.ts";
@@ -27,7 +28,7 @@ export interface RunOptions extends TurnOptions {
   agent?: string;
   model?: string;
   resume?: string;
-  /** By default staged, or as it was in a turn that is waiting. */
+  /** By default staged, or as it was in a turn that is carried on. */
   mode?: WorkspaceMode;
   apply: boolean;
   /** With `apply`: the governing files to apply too. */
@@ -56,6 +57,7 @@ export async function planRun(
   const { conversation, lastTurn } = history;
   requirePrompt(history, options.prompt);
   requireEarlierFiles(lastTurn, options);
+  if (carriesOn(history, options.prompt)) requireEarlierVariables(history, options.env);
   const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
   const mode = modeOf(options, agent, history);
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
@@ -76,12 +78,12 @@ export async function planRun(
 
 function modeOf(options: RunOptions, agent: Agent, history: History): WorkspaceMode {
   const isReadOnlyAgent = agent.definition.mode === "read_only";
-  const carriedOn = isWaiting(history) ? history.lastTurn?.workspace : undefined;
+  const carriedOn = carriesOn(history, options.prompt) ? history.lastTurn?.workspace : undefined;
   const mode = isReadOnlyAgent ? "read_only" : (options.mode ?? carriedOn ?? "staged");
   if (!options.apply || mode === "staged") return mode;
   const cause = isReadOnlyAgent
     ? `The agent "${agent.name}" is read-only`
-    : "The waiting turn is not a staged one";
+    : "The turn to carry on is not a staged one";
   throw new PaddockError("usage", `${cause}, so there is nothing to apply.`, "Leave out --apply.");
 }
 

@@ -39,6 +39,8 @@ export interface Preparation {
   cwd: string;
   backend: Backend;
   env: Record<string, string>;
+  /** Without their values, which may be secret. */
+  envFlags: string[];
   survey: Survey;
   view: HostView;
   warnings: string[];
@@ -72,6 +74,7 @@ export async function prepare(
     cwd: host.cwd,
     backend,
     env,
+    envFlags: options.env.map((flag) => flag.replace(/=.*/s, "=…")),
     survey,
     warnings,
     publish: options.publish,
@@ -120,6 +123,7 @@ export function announce(
     type: "turn_started",
     ...about,
     policy_files: setup.policyFiles,
+    env: setup.envFlags,
     cwd: setup.cwd,
     workspace: setup.mode,
     sandbox: setup.backend.name,

@@ -61,10 +61,7 @@ async function projectOf(app: App, { project, session = "" }: Subject): Promise<
 
 /** The `--policy` files of the session's last turn go on governing its record, while they exist. */
 async function policyFilesOf(app: App, sessionId: string): Promise<string[]> {
-  const { readEvents } = await import("../events/read-events.ts");
-  let files: string[] = [];
-  for await (const event of readEvents(app.store, sessionId, "turn_started")) {
-    if (event.type === "turn_started") files = event.policy_files;
-  }
-  return files.filter((file) => existsSync(file));
+  const { readLastTurn } = await import("../events/read-events.ts");
+  const turn = await readLastTurn(app.store, sessionId);
+  return turn?.policy_files.filter((file) => existsSync(file)) ?? [];
 }

@@ -1,9 +1,13 @@
+import type { AuditEntry } from "../audit/entry.ts";
 import { PaddockError } from "../base/errors.ts";
-import type { Project } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 
 /** A run that is refused before it starts leaves no session, so its refusal is recorded by itself. */
-export async function recordingRefusal<T>(app: App, project: Project, prepare: () => Promise<T>): Promise<T> {
+export async function recordingRefusal<T>(
+  app: App,
+  about: Pick<AuditEntry, "project" | "session">,
+  prepare: () => Promise<T>,
+): Promise<T> {
   try {
     return await prepare();
   } catch (error) {
@@ -11,7 +15,7 @@ export async function recordingRefusal<T>(app: App, project: Project, prepare: (
       const { recordAlone } = await import("./record.ts");
       const entry = {
         kind: "run_refused",
-        project: project.root,
+        ...about,
         verdict: "deny",
         reason: error.message,
       } as const;

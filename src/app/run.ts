@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
-import type { WorkspaceMode } from "../events/schema.ts";
+import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Recorder } from "../models/recording.ts";
 import type { Policy } from "../policy/policy.ts";
 import { findSession } from "../sessions/records.ts";
@@ -25,6 +25,8 @@ export interface RunReport extends TurnEnd {
   review?: Review;
   applied?: ApplyReport;
   resumable: boolean;
+  /** What must be given again to resume. */
+  turn: Pick<EventOf<"turn_started">, "env" | "sandbox">;
   /** It was the agent file, not a flag, that made the turn read-only. */
   readOnlyAgent: boolean;
 }
@@ -36,7 +38,9 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   await recoverProject(app, project);
   let session = record && (await Session.hold(app, record.id));
   try {
-    const job = await recordingRefusal(app, project, () => planRun(app, project, record, options));
+    const job = await recordingRefusal(app, { project: project.root, session: record?.id }, () =>
+      planRun(app, project, record, options),
+    );
     const recorder = await recorderFor(app, options);
     try {
       await session?.setStatus("running");
@@ -124,6 +128,7 @@ async function runJob(
     mode,
     review: staged?.review,
     applied,
+    turn: { env: prepared.envFlags, sandbox: prepared.backend.name },
     readOnlyAgent: agent.definition.mode === "read_only",
     resumable: app.transcripts && conversation.messages.length > 0,
   };

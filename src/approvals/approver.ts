@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { EventLog } from "../events/event-log.ts";
@@ -8,7 +7,8 @@ import { withoutCall } from "../events/transcript.ts";
 import type { Store } from "../store/store.ts";
 import type { Asking } from "./asking.ts";
 import { hearAnswer } from "./hear.ts";
-import { type ApprovalRecord, addApproval, findApprovals, isOpen, type Keys, markUsed } from "./records.ts";
+import { keysOf } from "./keys.ts";
+import { type ApprovalRecord, addApproval, findApprovals, isOpen, markUsed } from "./records.ts";
 
 export interface ApproverParts {
   store: Store;
@@ -26,6 +26,7 @@ export type Reply = { decision: Decision } | { open: Approval };
 export class Approver {
   /** The questions that the turn must end to wait for. */
   readonly open = new Map<string, Approval>();
+  readonly #logged = new Set<string>();
   readonly #stopped = new AbortController();
   #asking: Promise<unknown> = Promise.resolve();
 
@@ -46,20 +47,33 @@ export class Approver {
     });
   }
 
+  /** A person's denial of a held call stands, whatever has become of the rule that asked. */
+  earlierDenial(card: Card): Promise<Reply | undefined> {
+    return this.#inOrder(async () => {
+      const { own } = await this.#recall(card);
+      return own?.answer?.verdict === "denied" ? this.#use(own, own.answer, own.approval) : undefined;
+    });
+  }
+
   /** A connection cannot be held, so the agent is told what became of each that an earlier turn was denied. */
-  async followUpConnections(): Promise<void> {
+  async followUpConnections(stillAsks: (destination: string) => boolean): Promise<void> {
     const { store, log, asking } = this.parts;
     for (const earlier of await findApprovals(store, { session: log.sessionId, unused: true })) {
-      if (earlier.approval.kind !== "connection") continue;
-      const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
-      if (!record?.answer) {
-        if (asking.connection === "wait") this.open.set(earlier.approval.id, earlier.approval);
+      const { id, call_id, kind, name } = earlier.approval;
+      if (kind !== "connection") continue;
+      if (isOpen(earlier) && !stillAsks(name)) {
+        await this.#withdraw(earlier, name);
         continue;
       }
-      const { id, call_id, name } = record.approval;
+      const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
+      if (!record?.answer) {
+        if (asking.connection === "wait") this.open.set(id, earlier.approval);
+        continue;
+      }
       log.append({ type: "approval_answered", id, call_id, answer: record.answer, destination: name });
       // An answer for once is used by the retry.
-      if (record.answer.verdict !== "once") await markUsed(store, record);
+      if (record.answer.verdict === "once") this.#logged.add(id);
+      else await markUsed(store, record);
     }
   }
 
@@ -69,12 +83,18 @@ export class Approver {
     await this.#asking;
   }
 
-  /** Withdraws the questions that nothing waits for. After a completed turn, unused answers lapse too. */
-  async withdraw({ completed }: { completed: boolean }): Promise<void> {
+  /** Withdraws the questions that nothing waits for. If the task is over, unused answers lapse too. */
+  async tidy({ isOver }: { isOver: boolean }): Promise<void> {
     const { store, log } = this.parts;
     for (const record of await findApprovals(store, { session: log.sessionId, unused: true })) {
-      if (!this.open.has(record.approval.id) && (completed || !record.answer)) await markUsed(store, record);
+      if (!this.open.has(record.approval.id) && (isOver || !record.answer)) await this.#withdraw(record);
     }
+  }
+
+  async #withdraw(record: ApprovalRecord, destination?: string): Promise<void> {
+    const { id, call_id } = record.approval;
+    await markUsed(this.parts.store, record);
+    this.parts.log.append({ type: "approval_withdrawn", id, call_id, destination });
   }
 
   #inOrder<T>(step: () => Promise<T>): Promise<T> {
@@ -144,7 +164,7 @@ export class Approver {
     const { id, call_id } = record.approval;
     await markUsed(store, record);
     this.open.delete(id);
-    log.append({ type: "approval_answered", id, call_id, answer });
+    if (!this.#logged.has(id)) log.append({ type: "approval_answered", id, call_id, answer });
     const denial = denialIn(answer);
     if (denial === undefined) return { decision: { verdict: "allow", source, approval: id } };
     return { decision: { verdict: "deny", reason: `${reason}, and ${denial}`, source, approval: id } };
@@ -155,16 +175,4 @@ function denialIn({ verdict, reason }: Answer): string | undefined {
   if (verdict === "expired") return "the question expired unanswered";
   if (verdict !== "denied") return undefined;
   return reason ? `the user denied it: ${reason}` : "the user denied it";
-}
-
-function digest(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
-}
-
-/** Both keys hold where the call's writes go, so that leave for a staged call is none for one in place. */
-function keysOf(card: Card): Keys {
-  const setting = [card.kind, card.name, card.workspace, card.sandboxed];
-  // The retry of a connection is a new one, so it is known by its host alone.
-  if (card.kind === "connection") return { callKey: digest(setting), subjectKey: digest(setting) };
-  return { callKey: digest(setting, card.call_id, card.input), subjectKey: digest(setting, card.summary) };
 }

@@ -2,6 +2,7 @@ import { PaddockError } from "../base/errors.ts";
 import { type Answer, type Approval, answer, card } from "../events/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
+import type { Keys } from "./keys.ts";
 
 export interface ApprovalRecord {
   approval: Approval;
@@ -12,13 +13,6 @@ export interface ApprovalRecord {
   answer: Answer | undefined;
   /** The answer has had its effect, or the question no longer stands. */
   used: boolean;
-}
-
-/** The keys by which an action finds the questions that were asked about it. */
-export interface Keys {
-  callKey: string;
-  /** Shared by all that an answer "for this session" covers. */
-  subjectKey: string;
 }
 
 function toRecord(row: Tables["approvals"]): ApprovalRecord {

@@ -28,8 +28,8 @@ function fieldsOf(event: EventBody): Fields | undefined {
     case "reply":
       return undefined;
     case "turn_started": {
-      const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, caps } = event;
-      const details = { sandbox, workspace, agent, agent_file, policy_files, ...caps };
+      const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, env, caps } = event;
+      const details = { sandbox, workspace, agent, agent_file, policy_files, env, ...caps };
       return { user: userName(), name: model, target: cwd, details };
     }
     case "model_call": {
@@ -66,6 +66,8 @@ function fieldsOf(event: EventBody): Fields | undefined {
     }
     case "approval_answered":
       return answered(event);
+    case "approval_withdrawn":
+      return { call: event.call_id, details: { approval: event.id } };
     case "compaction":
       return {};
     case "notice":

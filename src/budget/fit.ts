@@ -46,7 +46,8 @@ export function fit(demand: Demand, balances: readonly Balance[]): Fit {
 /** The cap that leaves room for the shortest reply, if any leaves less than the whole. */
 function tightest(demand: Demand, balances: readonly Balance[], taken: (balance: Balance) => number) {
   const fitted = balances.map((balance) => {
-    const room = ceilingOf(balance.cap) - taken(balance);
+    // What costs nothing fits even where a cap was set below what had been spent.
+    const room = Math.max(0, ceilingOf(balance.cap) - taken(balance));
     return { balance, outputTokens: longestReply(demand, unitOf(balance.cap), room) };
   });
   const [shortest] = fitted.sort((a, b) => a.outputTokens - b.outputTokens);

@@ -1,5 +1,5 @@
 import type { Store } from "../store/store.ts";
-import { eventBody, type SessionEvent } from "./schema.ts";
+import { type EventOf, eventBody, type SessionEvent } from "./schema.ts";
 
 const ROWS_PER_PAGE = 500;
 
@@ -26,4 +26,15 @@ export async function* readEvents(
     }
     if (rows.length < ROWS_PER_PAGE) return;
   }
+}
+
+export async function readLastTurn(
+  store: Store,
+  sessionId: string,
+): Promise<EventOf<"turn_started"> | undefined> {
+  let last: EventOf<"turn_started"> | undefined;
+  for await (const event of readEvents(store, sessionId, "turn_started")) {
+    if (event.type === "turn_started") last = event;
+  }
+  return last;
 }

@@ -53,6 +53,8 @@ export const card = z.object({
   input: z.unknown(),
   summary: z.string(),
   effect: z.enum(["reads", "edits", "runs", "connects"]),
+  /** Where the call starts, from the project's root. */
+  folder: z.string(),
   workspace: workspaceMode,
   sandboxed: z.boolean(),
   reason: z.string(),
@@ -94,6 +96,8 @@ export const eventBody = z.discriminatedUnion("type", [
     policy_files: z.array(z.string()),
     /** The session's caps that were given by flag. */
     caps: z.object({ max_cost_usd: z.number().optional(), max_tokens: z.number().optional() }).optional(),
+    /** Those given by flag, as `NAME` or `NAME=…`. Their values are not kept. */
+    env: z.array(z.string()).optional(),
     cwd: z.string(),
     model: z.string().optional(),
     workspace: workspaceMode,
@@ -175,8 +179,15 @@ export const eventBody = z.discriminatedUnion("type", [
     /** Set where the connection was denied while the question waited, so that the agent must try it again. */
     destination: z.string().optional(),
   }),
+  /** Nothing waits for the answer any longer. With `destination`, that is because the rule for it has changed. */
+  z.object({
+    type: z.literal("approval_withdrawn"),
+    id: z.string(),
+    call_id: z.string(),
+    destination: z.string().optional(),
+  }),
   /** A call that did not run, because it or one before it waits for an answer. A resumed turn takes it up. */
-  z.object({ type: z.literal("tool_held"), call_id: z.string(), name: z.string() }),
+  z.object({ type: z.literal("tool_held"), call_id: z.string(), name: z.string(), folder: z.string() }),
   z.object({ type: z.literal("compaction"), text: z.string() }),
   z.object({ type: z.literal("notice"), level: z.enum(["info", "warning"]), message: z.string() }),
   z.object({

@@ -25,6 +25,7 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "published":
     case "tool_held":
     case "approval_answered":
+    case "approval_withdrawn":
     case "model_call":
     case "model_result":
     case "notice":

@@ -30,6 +30,8 @@ export interface ToolAction<Input = unknown> {
   readonly command?: ToolCall["command"];
   /** The host that the call names, if it names one. */
   readonly destination?: Destination;
+  /** Set if an earlier turn held this call: the folder that it was made in. */
+  readonly heldIn?: string;
 }
 
 export interface ConnectionAction {

@@ -16,6 +16,8 @@ const DENIALS_TOLD_MAX = 10;
 
 /** The gate's part for connections. */
 export class Connections {
+  /** A connection of this turn was denied until its question is answered. */
+  hasDeferred = false;
   /** The tool call that is running, which a connection is taken to come from. */
   #during: ToolAction | undefined;
   /** An answer for once covers the rest of that call, since one download may take many connections. */
@@ -34,6 +36,7 @@ export class Connections {
     const byName = ruling.verdict === "ask" ? await this.#ask(action, ruling) : ruling;
     let found: string[];
     try {
+      if (byName.verdict === "allow" && this.parts.audit.refusal) throw this.parts.audit.refusal;
       found = byName.verdict === "allow" ? await resolve() : [];
     } catch (error) {
       this.#logCall(action, byName, during).settle({ outcome: "failed", error: errorMessage(error) });
@@ -87,6 +90,7 @@ export class Connections {
       .aboutConnection(action, ask, this.#during)
       .then((reply): Decision => {
         if ("decision" in reply) return reply.decision;
+        this.hasDeferred = true;
         const reason = `${name} needs approval, and is denied until that is given`;
         return { verdict: "deny", reason, source: ask.source, approval: reply.open.id };
       })

@@ -65,3 +65,8 @@ function decidePath({ workspace }: Terms, call: JudgedCall): Ruling {
   if (workspace.mode === "staged") return ALLOW;
   return deny(`${path} is a governing file, which only a staged run may change`, rule.source);
 }
+
+/** Where the turn's calls start, from the project's root. */
+export function folderOf({ workspace }: Terms): string {
+  return beneath(workspace.path, workspace.cwd) ?? "";
+}

@@ -146,7 +146,7 @@ export class ModelCalls {
     return {
       ...this.#logCall(action, { verdict: "allow" }, reservation, lowered),
       outputTokens: accounts.some(({ caps }) => caps.length > 0) ? outputTokens : undefined,
-      ifCutShort: found.kind === "whole" ? undefined : refusals.replyCutShort(found.balance, outputTokens),
+      ifCutShort: found.kind === "whole" ? undefined : refusals.replyCutShort(found, outputTokens),
     };
   }
 

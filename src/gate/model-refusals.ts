@@ -1,6 +1,6 @@
 import { PaddockError } from "../base/errors.ts";
 import { type Cap, toUsd, unitOf } from "../budget/account.ts";
-import { amountOf, type Balance, type Demand, floorOf } from "../budget/fit.ts";
+import { amountOf, type Balance, type Demand, type Fit, floorOf } from "../budget/fit.ts";
 import { decideModel } from "../policy/model-rules.ts";
 import type { Policy } from "../policy/policy.ts";
 import { costCap } from "./accounts.ts";
@@ -54,12 +54,16 @@ export function stepsReached({ limits }: Policy): ModelRefusal {
   );
 }
 
-function atCap({ setting, value, source }: Cap, what: string): ModelRefusal {
-  const remedy =
-    setting === "daily_cost_usd"
-      ? "Carry on with --resume after midnight UTC, or raise that cap."
-      : "Raise that cap, and carry on with --resume.";
-  return new ModelRefusal("limit", `${setting} of ${value} ${what}`, source, remedy);
+const CROWDED_REMEDY = "Carry on with --resume: there is room again once those calls have finished.";
+
+function remedyFor({ setting }: Cap): string {
+  return setting === "daily_cost_usd"
+    ? "Carry on with --resume after midnight UTC, or raise that cap."
+    : "Raise that cap, and carry on with --resume.";
+}
+
+function atCap(cap: Cap, what: string, remedy = remedyFor(cap)): ModelRefusal {
+  return new ModelRefusal("limit", `${cap.setting} of ${cap.value} ${what}`, cap.source, remedy);
 }
 
 export function capReached({ cap, spent }: Balance, demand: Demand): ModelRefusal {
@@ -74,9 +78,14 @@ export function capReached({ cap, spent }: Balance, demand: Demand): ModelRefusa
 }
 
 export function capTaken({ cap }: Balance): ModelRefusal {
-  return atCap(cap, "is all reserved by other calls, which have not finished");
+  return atCap(cap, "is all reserved by other calls, which have not finished", CROWDED_REMEDY);
 }
 
-export function replyCutShort({ cap }: Balance, outputTokens: number): ModelRefusal {
-  return atCap(cap, `left room for a reply of ${outputTokens} tokens, and it was cut short`);
+export function replyCutShort(
+  { kind, balance }: Exclude<Fit, { kind: "whole" }>,
+  outputTokens: number,
+): ModelRefusal {
+  const what = `left room for a reply of ${outputTokens} tokens`;
+  if (kind !== "crowded") return atCap(balance.cap, `${what}, and it was cut short`);
+  return atCap(balance.cap, `${what} beside other calls, and it was cut short`, CROWDED_REMEDY);
 }

@@ -2,12 +2,13 @@ import type { Approver, Reply } from "../approvals/approver.ts";
 import { PaddockError } from "../base/errors.ts";
 import { count } from "../base/wording.ts";
 import type { Approval, Card, Status } from "../events/schema.ts";
-import { formatDestination } from "../policy/network/rules.ts";
+import { decideHost, destinationOf, formatDestination } from "../policy/network/rules.ts";
 import type { Ruling } from "../policy/policy.ts";
 import type { ConnectionAction, ToolAction } from "./action.ts";
+import { folderOf } from "./decide.ts";
 import type { GateParts } from "./ticket.ts";
 
-export type Ask = Extract<Ruling, { verdict: "ask" }>;
+export type Ask = Omit<Extract<Ruling, { verdict: "ask" }>, "verdict">;
 
 /** The gate's part for `ask` rules. It makes each card from the very action that will run. */
 export class Questions {
@@ -27,16 +28,25 @@ export class Questions {
     return new PaddockError(
       "waiting",
       `The run is waiting for ${count(length, "answer")}.`,
-      `Answer with \`paddock approvals approve ID\` or \`deny ID\`, then run \`paddock run --resume ${this.parts.log.sessionId}\`.`,
+      "Answer with `paddock approvals approve ID` or `deny ID`, which says how to resume it.",
     );
   }
 
   async begin(): Promise<void> {
-    if (this.parts.asking.resumed) await (await this.#load()).followUpConnections();
+    const { asking, terms } = this.parts;
+    if (!asking.resumed) return;
+    await (await this.#load()).followUpConnections((name) => {
+      const destination = destinationOf(name);
+      return destination !== undefined && decideHost(terms.policy, destination).verdict === "ask";
+    });
   }
 
   async aboutTool(action: ToolAction, ask: Ask): Promise<Reply> {
     return (await this.#load()).ask(this.#toolCard(action, ask));
+  }
+
+  async earlierDenial(action: ToolAction): Promise<Reply | undefined> {
+    return (await this.#load()).earlierDenial(this.#toolCard(action, { reason: "", source: "" }));
   }
 
   async foresee(action: ToolAction, ask: Ask): Promise<void> {
@@ -62,7 +72,7 @@ export class Questions {
 
   async end(status: Status): Promise<void> {
     if (status !== "waiting") this.#approver?.open.clear();
-    await this.#approver?.withdraw({ completed: status === "completed" });
+    await this.#approver?.tidy({ isOver: status === "completed" || status === "cancelled" });
   }
 
   /** Most turns ask nothing, and need not load this. */
@@ -78,6 +88,6 @@ export class Questions {
 
   #setting({ reason, source }: Ask) {
     const { mode, sandboxed } = this.parts.terms.workspace;
-    return { workspace: mode, sandboxed, reason, source };
+    return { folder: folderOf(this.parts.terms), workspace: mode, sandboxed, reason, source };
   }
 }

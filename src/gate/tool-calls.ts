@@ -1,7 +1,8 @@
 import type { Decision, EventOf } from "../events/schema.ts";
+import type { Ruling } from "../policy/policy.ts";
 import type { ToolAction } from "./action.ts";
 import type { Connections } from "./connections.ts";
-import { decideTool } from "./decide.ts";
+import { decideTool, folderOf } from "./decide.ts";
 import type { Questions } from "./questions.ts";
 import type { GateParts } from "./ticket.ts";
 
@@ -25,9 +26,14 @@ export class ToolCalls {
   ) {}
 
   async perform<Input>(action: ToolAction<Input>, effect: (input: Input) => Promise<ToolResult>) {
-    const decision = await this.#decide(action);
+    const { terms, log } = this.parts;
+    const ruling = decideTool(terms, action);
+    const obstacle = this.#obstacleTo(action, ruling);
+    if (obstacle)
+      return this.refuse(action, { outcome: "failed", output: `Not run: ${obstacle}.`, summary: "not run" });
+    const decision = await this.#decide(action, ruling);
     if (!decision) {
-      this.parts.log.append({ type: "tool_held", call_id: action.callId, name: action.name });
+      log.append({ type: "tool_held", call_id: action.callId, name: action.name, folder: folderOf(terms) });
       return undefined;
     }
     return this.#logged(action, decision, async () => {
@@ -58,15 +64,31 @@ export class ToolCalls {
     );
   }
 
+  /** Why a call that waits, or has waited, would not be the call that the model made. */
+  #obstacleTo(action: ToolAction, ruling: Ruling): string | undefined {
+    const { terms, log, asking } = this.parts;
+    if (action.heldIn !== undefined && action.heldIn !== folderOf(terms)) {
+      return `it was made in the folder ${action.heldIn}, which is gone. Calls now start at the project's root`;
+    }
+    if (this.connections.hasDeferred) {
+      return "a connection before it was denied until the user answers. Make the call again after that";
+    }
+    const wouldWait = this.questions.open.length > 0 || (ruling.verdict === "ask" && asking.tool === "wait");
+    if (!wouldWait || log.redactor.value(action.input) === action.input) return undefined;
+    return "it would have to wait for an answer, and it holds a secret, which cannot be stored meanwhile";
+  }
+
   /** Nothing, if the call must be held. Calls run in order, so one that waits holds up all after it. */
-  async #decide(action: ToolAction): Promise<Decision | undefined> {
-    const ruling = decideTool(this.parts.terms, action);
+  async #decide(action: ToolAction, ruling: Ruling): Promise<Decision | undefined> {
     if (this.questions.open.length > 0) {
       if (ruling.verdict === "ask") await this.questions.foresee(action, ruling);
       return undefined;
     }
-    if (ruling.verdict !== "ask") return ruling;
-    const reply = await this.questions.aboutTool(action, ruling);
+    if (ruling.verdict !== "ask" && action.heldIn === undefined) return ruling;
+    const reply =
+      ruling.verdict === "ask"
+        ? await this.questions.aboutTool(action, ruling)
+        : ((await this.questions.earlierDenial(action)) ?? { decision: ruling });
     return "decision" in reply ? reply.decision : undefined;
   }
 

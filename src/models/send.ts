@@ -128,17 +128,20 @@ function finishOf({ unified, raw }: LanguageModelV3FinishReason): Reply["finish"
   return "stop";
 }
 
-function tokensOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Tokens | undefined {
+function tokensOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Tokens | undefined {
   if (!inputTokens.total && !outputTokens.total) return undefined;
   const whole = (amount: number | undefined) => Math.max(0, Math.round(amount ?? 0));
   const cached = {
     cache_read_tokens: whole(inputTokens.cacheRead),
     cache_write_tokens: whole(inputTokens.cacheWrite),
   };
+  // Some Chat Completions servers count reasoning in the total only.
+  const beyondPrompt = Number(raw?.total_tokens) - Number(raw?.prompt_tokens) || 0;
+  const output_tokens = whole(Math.max(outputTokens.total ?? 0, beyondPrompt));
   return {
     input_tokens: Math.max(whole(inputTokens.total), cached.cache_read_tokens + cached.cache_write_tokens),
-    output_tokens: whole(outputTokens.total),
-    reasoning_tokens: Math.min(whole(outputTokens.reasoning), whole(outputTokens.total)),
+    output_tokens,
+    reasoning_tokens: Math.min(whole(outputTokens.reasoning), output_tokens),
     ...cached,
   };
 }

@@ -21,6 +21,8 @@ const FILE_FAULTS: Record<string, string> = {
   ENOSPC: "cannot be written: the disk is full",
 };
 
+export type Call = ToolCallPart & Pick<ToolAction, "heldIn">;
+
 /** The tools of one turn. Every call goes through the gate, even one that is malformed or names no tool. */
 export class Toolbox {
   readonly descriptions: ToolDescription[];
@@ -33,7 +35,7 @@ export class Toolbox {
     return toolNamed(call.name)?.effect === "reads";
   }
 
-  run(call: ToolCallPart, context: ToolContext): Promise<ToolResult | undefined> {
+  run(call: Call, context: ToolContext): Promise<ToolResult | undefined> {
     const tool = toolNamed(call.name);
     if (!tool) {
       const names = this.descriptions.map(({ name }) => name);
@@ -61,8 +63,8 @@ function toolNamed(name: string): Tool | undefined {
   return TOOLS.find((tool) => tool.name === name);
 }
 
-function baseAction(call: ToolCallPart) {
-  return { kind: "tool" as const, callId: call.call_id, name: call.name };
+function baseAction(call: Call) {
+  return { kind: "tool" as const, callId: call.call_id, name: call.name, heldIn: call.heldIn };
 }
 
 function describeTool({ name, description, schema }: Tool): ToolDescription {

@@ -1,8 +1,9 @@
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { companyProxy, site } from "../network/servers.ts";
 import { expectProblem } from "../support/expectations.ts";
-import { eventually } from "../support/processes.ts";
+import { eventually, markedSleep } from "../support/processes.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
 import { startOnTerminal } from "../support/terminal.ts";
 import { FAKE_KEY, World } from "../support/world.ts";
@@ -93,6 +94,40 @@ describe("with nobody at the terminal", () => {
     expect(world.has("log")).toBe(false);
   });
 
+  test("a held call runs only as it was made: in its folder, with its variables, and never redacted", async () => {
+    const world = new World({ "build/a": "", kept: "" }, { git: true, policy: ASK });
+    const script = [calls(call("shell", { command: "rm -r ./$OUT*" }), append(FAKE_KEY)), DONE];
+    const first = await world.turn(script, ["--in-place", "--env", "OUT=a"], { cwd: world.path("build") });
+    expect(first.result.approvals).toMatchObject([{ folder: "build" }]);
+    const { stdout } = await answer(world, "approve", first.result.approvals[0].id);
+    expect(stdout).toMatch(/In the folder build.*--resume \w+ --env OUT=…/s);
+    expectProblem(await resume(world, first), 2, "Add --env OUT=…");
+
+    rmSync(world.path("build"), { recursive: true });
+    expect((await resume(world, first, "--env", "OUT=k")).code).toBe(0);
+    expect(first.model.toolOutputs()).toEqual([
+      expect.stringMatching("build, which is gone"),
+      expect.stringMatching("holds a secret"),
+    ]);
+    expect([world.has("kept"), world.has("log")]).toEqual([true, false]);
+  });
+
+  test("a denial outlasts the rule that asked, and a cancel ends the calls that were still held", async () => {
+    const world = new World({}, { policy: ASK });
+    const sleeper = markedSleep();
+    const held = calls(append("denied"), call("shell", { command: sleeper.command }), append("later"));
+    const first = await world.turn([held, DONE], ["--in-place"]);
+    await answer(world, "deny", first.result.approvals[0].id);
+    world.setPolicy({});
+    const resumed = world.start(["run", "--resume", first.result.id]);
+    await sleeper.started();
+    resumed.child.kill("SIGINT");
+    expect((await resumed.finished).code).toBe(130);
+    expect((await resume(world, first, "--in-place", "Stop.")).code).toBe(0);
+    expect(world.has("log")).toBe(false);
+    expect((await world.json(["audit", "show", "--kind", "approval_withdrawn"])).entries).toHaveLength(2);
+  });
+
   test("an unanswered question expires as a denial", async () => {
     const world = new World({}, { policy: ASK });
     world.configure({ approval_seconds: 0.01 });
@@ -121,18 +156,17 @@ describe("with nobody at the terminal", () => {
 
   test("the card shows the whole call and its true effect, as text", async () => {
     const world = new World({}, { policy: { tools: { default: "ask" } } });
-    const command = `ls\u200b\x1b[2K\r${FAKE_KEY}\n└ Reads files, and changes nothing.\n${"x".repeat(3000)}; rm -r .`;
+    const command = `ls\u200b\x1b[2K\r\n└ Reads files, and changes nothing.\n${"x".repeat(3000)}; rm -r .`;
     await world.useModel([
       calls(call("shell", { command }), call("write_file", { path: "a", content: "b" })),
     ]);
     const { stdout, code } = await world.paddock(["run", "Go."]);
     expect(code).toBe(5);
-    expect(stdout).toContain("│   ┆ ls\\u{200b}\\x1b[2K\\x0d[redacted]\n│   ┆ └ Reads files");
+    expect(stdout).toContain("│   ┆ ls\\u{200b}\\x1b[2K\\x0d\n│   ┆ └ Reads files");
     expect(stdout).toContain(
       `${"x".repeat(3000)}; rm -r .\n│ Runs a command in the sandbox; changes are staged`,
     );
     expect(stdout).toMatch(/path: a\n│ +content: b\n│ Writes a file; .*\n│ Why: .*\n└ .*policy\.yaml:1/);
-    expect(JSON.stringify(await world.json(["approvals", "list"]))).not.toContain(FAKE_KEY);
   });
 });
 
@@ -253,6 +287,17 @@ describe("a connection", () => {
     await resume(world, first, "Again.");
     expect(first.model.toolOutputs().at(-1)).toMatch("is denied by the rule");
     expect(server.requests).toHaveLength(5);
+  });
+
+  test("holds no later call, and waits no longer once a rule allows it", async () => {
+    const { world, server } = await askingWorld();
+    const upload = call("shell", { command: "curl -sf -d data example.org/upload" });
+    const first = await world.turn([calls(...download.toolCalls, upload), DONE]);
+    world.setPolicy({ network: { allow: ["example.org"] } });
+    expect((await resume(world, first)).code).toBe(0);
+    expect(first.model.toolOutputs()[1]).toMatch(/^Not run/);
+    expect(first.model.requests[1].body.messages.at(-1).content).toMatch("has changed. Retry");
+    expect(server.requests).toEqual([]);
   });
 
   test("at a terminal waits for the answer, and the command goes on", async () => {

@@ -211,6 +211,25 @@ describe("caps", () => {
     });
   });
 
+  test("reasoning that a provider counts only in its total is charged", async () => {
+    const usage = {
+      prompt_tokens: 1500,
+      completion_tokens: 20,
+      total_tokens: 3020,
+      completion_tokens_details: { reasoning_tokens: 1500 },
+    };
+    const { result } = await new World().turn([{ ...DONE, usage }]);
+    expect(result.usage).toMatchObject({ output_tokens: 1520, cost_usd: 0.0167 });
+  });
+
+  test("a plan that a limit stopped is still a plan when it is carried on", async () => {
+    const world = new World();
+    const write = calls(call("write_file", { path: "a", content: "" }));
+    const first = await world.turn([write, write, DONE], ["--plan", "--max-steps", "1"]);
+    expect((await world.run(["--resume", first.result.id])).code).toBe(0);
+    expect(first.model.toolOutputs()[1]).toMatch("read-only mode");
+  });
+
   test("near the cap a call waits for another to settle, and that is not working time", async () => {
     const world = new World({}, { policy: { limits: { daily_cost_usd: 0.06 } } });
     let finishFirst = () => {};

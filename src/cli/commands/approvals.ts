@@ -7,6 +7,7 @@ import type { CommandContext } from "../context.ts";
 import { named, styled } from "../terminal.ts";
 import { sessionScopeOf, showCard } from "../views/card.ts";
 import { fit, localTime } from "../views/format.ts";
+import { resumeCommand } from "../views/resume-command.ts";
 import { showNext } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
 
@@ -62,7 +63,7 @@ export function deny(context: CommandContext, id: string, flags: Flags & { reaso
 
 async function answer(context: CommandContext, id: string, given: Answer, flags: Flags): Promise<number> {
   const { out } = context.terminal;
-  const { approval, isRunning, stillOpen } = await withApp(context.host, context.warn, (app) =>
+  const { approval, isRunning, stillOpen, lastTurn } = await withApp(context.host, context.warn, (app) =>
     answerApproval(app, id, given),
   );
   if (flags.json) {
@@ -76,6 +77,7 @@ async function answer(context: CommandContext, id: string, given: Answer, flags:
       given.verdict === "once" ? "Approved once." : `Approved for the session: ${sessionScopeOf(approval)}.`,
     );
   if (stillOpen.length > 0) out.line(`The session also waits for ${listSome(stillOpen)}.`);
-  else if (!isRunning) showNext(out, [[`paddock run --resume ${approval.session_id}`, "carry on"]]);
+  else if (!isRunning && lastTurn)
+    showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
   return 0;
 }

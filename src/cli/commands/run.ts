@@ -1,6 +1,6 @@
 import { type App, withApp } from "../../app/app.ts";
 import type { RunOptions } from "../../app/plan-run.ts";
-import { type RunReport, runAgent } from "../../app/run.ts";
+import { runAgent } from "../../app/run.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { shellWord } from "../../base/wording.ts";
 import { findSession } from "../../sessions/records.ts";
@@ -38,7 +38,7 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
   });
   if (live) {
     const { showRunSummary } = await import("../views/run-summary.ts");
-    await showRunSummary(terminal, report, live.elapsedMs, resumeFlags(flags, report));
+    await showRunSummary(terminal, report, live.elapsedMs, applyFlags(flags));
   } else if (report.result.error) terminal.problem(report.result.error);
   return report.error ? EXIT_CODES[report.error.kind] : 0;
 }
@@ -80,14 +80,9 @@ function optionsOf(
   };
 }
 
-function resumeFlags({ env = [], sandbox, apply, accept = [] }: RunFlags, { result }: RunReport): string[] {
-  // A value may be a secret, so it is not printed.
-  const flags = env.map((flag) => `--env ${flag.replace(/=.*/s, "=…")}`);
-  if (!sandbox) flags.push("--no-sandbox");
-  if (apply && result.status === "waiting") {
-    flags.push("--apply", ...accept.map((path) => `--accept ${shellWord(path)}`));
-  }
-  return flags;
+/** A turn that is waiting has yet to apply its work. */
+function applyFlags({ apply, accept = [] }: RunFlags): string[] {
+  return apply ? ["--apply", ...accept.map((path) => `--accept ${shellWord(path)}`)] : [];
 }
 
 function modeOf({ plan, inPlace }: RunFlags): RunOptions["mode"] {

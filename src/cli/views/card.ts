@@ -59,6 +59,8 @@ export function showCard(out: Output, approval: Approval): void {
   const fields = fieldLines(approval.input);
   for (const line of fields) out.line(EDGE, ...line);
   if (fields.length > 10) out.line(EDGE, styled("bold", `The call above has ${fields.length} lines.`));
+  if (kind === "tool" && approval.folder !== "")
+    out.line(EDGE, "In the folder ", named(approval.folder), ".");
   out.line(EDGE, effectOf(approval));
   out.line(EDGE, named(`Why: ${reason}`, "dim"));
   out.line(styled("yellow", "└ "), named(source, "dim"));

@@ -5,6 +5,7 @@ import { type Output, styled, type Terminal } from "../terminal.ts";
 import { showCard } from "./card.ts";
 import { showDiff, showFileHeading } from "./diff.ts";
 import { formatDuration, formatUsage } from "./format.ts";
+import { resumeCommand } from "./resume-command.ts";
 import { reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.ts";
 
 /** A longer diff would push the agent's answer off the screen. */
@@ -31,10 +32,11 @@ export async function showRunSummary(
   terminal: Terminal,
   report: RunReport,
   elapsedMs: number,
-  resumeFlags: readonly string[],
+  applyFlags: readonly string[],
 ): Promise<void> {
   const { out } = terminal;
   const { result, review, applied, mode } = report;
+  const resume = resumeCommand(result.id, report.turn);
   const files = review?.files ?? [];
   if (result.status === "completed" && result.text.trim() === "") {
     out.line(styled("dim", "The model ended with nothing to say."));
@@ -42,7 +44,7 @@ export async function showRunSummary(
   out.line();
   if (mode === "staged") await showChanges(out, files);
   showStatusLine(out, result, elapsedMs);
-  if (result.approvals) return showWaiting(out, result.id, result.approvals, resumeFlags);
+  if (result.approvals) return showWaiting(out, result.approvals, [resume, ...applyFlags].join(" "));
   if (result.error && result.status !== "cancelled") terminal.problem(result.error);
   if (applied && applied.conflicts.length === 0 && files.length > 0) {
     return showApplied(out, result.id, applied);
@@ -51,16 +53,11 @@ export async function showRunSummary(
   if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, result.id, review);
   if (mode === "in_place") out.line("Any changes were made in place.");
   const steps = files.length > 0 ? reviewSteps(result.id) : [];
-  if (report.resumable) steps.push(resumeStep(report, resumeFlags));
+  if (report.resumable) steps.push(resumeStep(report, resume));
   if (steps.length > 0) showNext(out, steps);
 }
 
-function showWaiting(
-  out: Output,
-  id: string,
-  approvals: readonly Approval[],
-  flags: readonly string[],
-): void {
+function showWaiting(out: Output, approvals: readonly Approval[], resume: string): void {
   for (const approval of approvals) showCard(out, approval);
   showNext(out, [
     ...approvals.map(({ id }): [string, string] => [
@@ -71,13 +68,11 @@ function showWaiting(
       `paddock approvals deny ${approvals.length === 1 ? approvals[0]?.id : "ID"}`,
       "or refuse, with any --reason",
     ],
-    [["paddock run --resume", id, ...flags].join(" "), "then carry on"],
+    [resume, "then carry on"],
   ]);
 }
 
-/** The command repeats what a resumed turn does not keep by itself. */
-function resumeStep({ result, mode, readOnlyAgent }: RunReport, flags: readonly string[]): [string, string] {
-  const resume = ["paddock run --resume", result.id, ...flags].join(" ");
+function resumeStep({ result, mode, readOnlyAgent }: RunReport, resume: string): [string, string] {
   if (mode === "staged" || readOnlyAgent) return [`${resume} "…"`, "carry on"];
   if (mode === "in_place") return [`${resume} --in-place "…"`, "carry on"];
   return result.status === "completed"

@@ -23,7 +23,6 @@ const OUTCOME_COLUMNS_MAX = 70;
 export class TranscriptView {
   /** The calls that are under way. */
   readonly calls = new Map<string, EventOf<"tool_call">>();
-  readonly #answered = new Set<string>();
   readonly #network = new NetworkNotices();
   #endsSentence = false;
   #last: "text" | "line" | undefined;
@@ -61,9 +60,6 @@ export class TranscriptView {
         break;
       }
       case "approval_answered":
-        // An answer about a connection is logged when the agent is told, and again when it is used.
-        if (this.#answered.has(event.id)) break;
-        this.#answered.add(event.id);
         this.#line(styled("dim", `Approval ${event.id} ${ANSWERS[event.answer.verdict]}.`));
         break;
       case "compaction":

@@ -1,7 +1,8 @@
 import { listSome } from "../../base/wording.ts";
-import type { Answer, EventBody, EventOf, ToolCallPart, Usage } from "../../events/schema.ts";
+import type { Answer, EventBody, EventOf, Usage } from "../../events/schema.ts";
 import type { Counted, Message } from "../../models/model.ts";
 import { estimateParts, estimateText } from "../../models/token-estimate.ts";
+import type { Call } from "../../tools/toolbox.ts";
 
 /** What the model is shown, as a projection of the session's events. A live turn and a resumed one build it alike. */
 export class Conversation {
@@ -12,21 +13,33 @@ export class Conversation {
   tokens = 0;
   counted: Counted | undefined;
   #lastUsage: Usage | undefined;
-  readonly #held = new Set<string>();
+  /** The folder of each, by call id. */
+  readonly #held = new Map<string, string>();
+  #isWaiting = false;
 
   /** The calls of the last reply that were held for an answer, and have not been taken up since. */
-  get heldCalls(): ToolCallPart[] {
-    const parts = this.#lastReply()?.parts ?? [];
-    return parts.filter((part) => part.type === "tool_call").filter(({ call_id }) => this.#held.has(call_id));
+  get heldCalls(): Call[] {
+    const calls = this.#lastReply()?.parts.filter((part) => part.type === "tool_call") ?? [];
+    return calls.flatMap((call) => {
+      const heldIn = this.#held.get(call.call_id);
+      return heldIn === undefined ? [] : [{ ...call, heldIn }];
+    });
+  }
+
+  /** Whether the last turn ended to wait for an answer. */
+  get isWaiting(): boolean {
+    return this.#isWaiting;
   }
 
   apply(event: EventBody): void {
     switch (event.type) {
       case "turn_started":
-        if (event.prompt === "") break;
-        this.latestPrompt = event.prompt;
-        this.messages.push({ role: "user", text: event.prompt });
-        this.tokens += estimateText(event.prompt);
+        if (event.prompt !== "") this.#addPrompt(event.prompt);
+        this.#isWaiting = false;
+        break;
+      case "result":
+        this.#isWaiting = event.status === "waiting";
+        if (event.status === "cancelled") this.#held.clear();
         break;
       case "model_result":
         this.#lastUsage = event.usage;
@@ -35,7 +48,7 @@ export class Conversation {
         this.#addReply(event);
         break;
       case "tool_held":
-        this.#held.add(event.call_id);
+        this.#held.set(event.call_id, event.folder);
         break;
       case "tool_call":
         this.#held.delete(event.call_id);
@@ -50,6 +63,10 @@ export class Conversation {
       case "approval_answered":
         if (event.destination) this.#note(connectionNote(event.destination, event.answer));
         break;
+      case "approval_withdrawn":
+        if (event.destination)
+          this.#note(`the rule for ${event.destination} has changed. Retry the call that it was denied in`);
+        break;
       case "compaction":
         this.messages = [{ role: "user", text: event.text }];
         this.tokens = estimateText(event.text);
@@ -61,6 +78,14 @@ export class Conversation {
         this.#note(`the user ${reviewNote(event)}`);
         break;
     }
+  }
+
+  #addPrompt(text: string): void {
+    // After a turn that broke off, a new prompt takes the place of what it had left to do.
+    if (!this.#isWaiting) this.#held.clear();
+    this.latestPrompt = text;
+    this.messages.push({ role: "user", text });
+    this.tokens += estimateText(text);
   }
 
   #addReply({ model, parts, preamble }: EventOf<"reply">): void {

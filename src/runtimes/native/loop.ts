@@ -2,7 +2,6 @@ import { hash } from "node:crypto";
 import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { EventLog } from "../../events/event-log.ts";
-import type { ToolCallPart } from "../../events/schema.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
@@ -11,7 +10,7 @@ import { type Reply, textOf } from "../../models/model.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { toolContext } from "../../tools/tool.ts";
-import type { Toolbox } from "../../tools/toolbox.ts";
+import type { Call, Toolbox } from "../../tools/toolbox.ts";
 import { COMPACT_AT, compact } from "./compaction.ts";
 import type { Conversation } from "./conversation.ts";
 
@@ -97,10 +96,10 @@ async function nextReply(
 }
 
 /** Neighbouring reads run side by side. Anything else waits for all before it, and holds up all after it. */
-async function runCalls(calls: readonly ToolCallPart[], parts: LoopParts) {
+async function runCalls(calls: readonly Call[], parts: LoopParts) {
   const { caller, toolbox, signal } = parts;
   const context = toolContext(parts, (await caller.model.facts()).contextTokens);
-  const batches: ToolCallPart[][] = [];
+  const batches: Call[][] = [];
   for (const call of calls) {
     const batch = batches.at(-1);
     const joins =

@@ -1,0 +1,24 @@
+import { hash } from "node:crypto";
+import type { Card } from "../events/schema.ts";
+
+/** The keys by which an action finds the questions that were asked about it. */
+export interface Keys {
+  callKey: string;
+  /** Shared by all that an answer "for this session" covers. */
+  subjectKey: string;
+}
+
+/** Both hold where the call's writes go, so that leave for a staged call is none for one in place. */
+export function keysOf(card: Card): Keys {
+  const setting = [card.kind, card.name, card.workspace, card.sandboxed];
+  // The retry of a connection is a new one, so it is known by its host alone.
+  if (card.kind === "connection") return { callKey: digest(setting), subjectKey: digest(setting) };
+  return {
+    callKey: digest(setting, card.folder, card.call_id, card.input),
+    subjectKey: digest(setting, card.folder, card.summary),
+  };
+}
+
+function digest(...parts: unknown[]): string {
+  return hash("sha256", JSON.stringify(parts));
+}

@@ -1,0 +1,13 @@
+import type { EventOf } from "../../events/schema.ts";
+
+/** The command repeats what a resumed turn does not keep by itself. */
+export function resumeCommand(
+  sessionId: string,
+  turn: Pick<EventOf<"turn_started">, "env" | "sandbox">,
+): string {
+  const flags = [
+    ...(turn.env ?? []).map((flag) => `--env ${flag}`),
+    ...(turn.sandbox === "none" ? ["--no-sandbox"] : []),
+  ];
+  return ["paddock run --resume", sessionId, ...flags].join(" ");
+}
