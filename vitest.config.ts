@@ -1,8 +1,20 @@
 import { defineConfig } from "vitest/config";
 
+/** Left to `npm run test:wide`, so that `npm test` stays quick. */
+const WIDE = [
+  "test/models/api-*.test.ts",
+  "test/models/field-cases.test.ts",
+  "test/policy/against-bash.test.ts",
+  "test/sandbox/*.test.ts",
+  "test/workspace/{properties,repositories}.test.ts",
+];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "main", include: ["test/**/*.test.ts"], exclude: WIDE } },
+      { extends: true, test: { name: "wide", include: WIDE } },
+    ],
     // These only catch a hang. No test asserts a speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,

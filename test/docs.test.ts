@@ -36,3 +36,10 @@ test("every link between pages leads to a file", () => {
   expect(targets.length).toBeGreaterThan(10);
   expect(targets.filter((target) => !existsSync(join(REPOSITORY, target)))).toEqual([]);
 });
+
+test("each test that the security page names exists, and it names every file of guarantees", () => {
+  const cited = [...read("docs/security.md").matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g)];
+  expect(cited.filter(([, title, file]) => !read(file).includes(title)).map(([link]) => link)).toEqual([]);
+  const files = readdirSync(join(REPOSITORY, "test/guarantees")).map((name) => `test/guarantees/${name}`);
+  expect(cited.map(([, , file]) => file)).toEqual(expect.arrayContaining(files));
+});
