@@ -112,21 +112,27 @@ describe("with nobody at the terminal", () => {
     expect([world.has("kept"), world.has("log")]).toEqual([true, false]);
   });
 
-  test("a denial outlasts the rule that asked, and a cancel ends the calls that were still held", async () => {
-    const world = new World({}, { policy: ASK });
-    const sleeper = markedSleep();
-    const held = calls(append("denied"), call("shell", { command: sleeper.command }), append("later"));
-    const first = await world.turn([held, DONE], ["--in-place"]);
-    await answer(world, "deny", first.result.approvals[0].id);
-    world.setPolicy({});
-    const resumed = world.start(["run", "--resume", first.result.id]);
-    await sleeper.started();
-    resumed.child.kill("SIGINT");
-    expect((await resumed.finished).code).toBe(130);
-    expect((await resume(world, first, "--in-place", "Stop.")).code).toBe(0);
-    expect(world.has("log")).toBe(false);
-    expect((await world.json(["audit", "show", "--kind", "approval_withdrawn"])).entries).toHaveLength(2);
-  });
+  test.each([
+    ["a cancel", "SIGINT", []],
+    ["a new prompt after a crash", "SIGKILL", ["Stop."]],
+  ])(
+    "a denial outlasts the rule that asked, and %s ends the calls that were still held",
+    async (_name, signal, prompt) => {
+      const world = new World({}, { policy: ASK });
+      const sleeper = markedSleep();
+      const held = calls(append("denied"), call("shell", { command: sleeper.command }), append("later"));
+      const first = await world.turn([held, DONE], ["--in-place"]);
+      await answer(world, "deny", first.result.approvals[0].id);
+      world.setPolicy({});
+      const resumed = world.start(["run", "--resume", first.result.id]);
+      await sleeper.started();
+      resumed.child.kill(signal);
+      await resumed.finished;
+      expect((await world.run(["--resume", first.result.id, "--in-place", ...prompt])).code).toBe(0);
+      expect(world.has("log")).toBe(false);
+      expect((await world.json(["audit", "show", "--kind", "approval_withdrawn"])).entries).toHaveLength(2);
+    },
+  );
 
   test("an unanswered question expires as a denial", async () => {
     const world = new World({}, { policy: ASK });

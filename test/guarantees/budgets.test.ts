@@ -93,7 +93,7 @@ describe("caps", () => {
 
     expect(run.result).toMatchObject({
       status: "limit",
-      error: { message: expect.stringMatching(/--max-cost-usd/) },
+      error: { message: expect.stringMatching(/cut short \(--max-cost-usd/) },
     });
     const caps = model.requests.map(({ body }) => body.max_tokens);
     expect(caps).toEqual([4000, run.ofType("model_call")[1].lowered_output_tokens]);
