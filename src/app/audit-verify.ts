@@ -3,8 +3,10 @@ import { anchorFolder, installationId } from "../audit/anchors.ts";
 import { ExportDigest, exportEnd, exportHeader } from "../audit/export.ts";
 import { auditFiles } from "../audit/files.ts";
 import { openSigningKey } from "../audit/key.ts";
+import { lastSeq } from "../audit/rows.ts";
 import { readAnchorFolder } from "../audit/verify/anchor-folder.ts";
 import { Anchored } from "../audit/verify/anchored.ts";
+import { Endings } from "../audit/verify/endings.ts";
 import { type ExportFacts, verifyExport } from "../audit/verify/file.ts";
 import { Flaw } from "../audit/verify/flaw.ts";
 import { type PublicKey, readPublicKey } from "../audit/verify/public-key.ts";
@@ -15,7 +17,7 @@ import { badFile } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { count } from "../base/wording.ts";
-import { findSession } from "../sessions/records.ts";
+import { findSession, sessionLockName } from "../sessions/records.ts";
 import { findProject } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 import { interruptible } from "./interruptible.ts";
@@ -38,7 +40,7 @@ export interface Verification extends Partial<ExportFacts> {
   unsigned_entries: number;
   lost_entries: number;
   partial: boolean;
-  problem?: { message: string; entry?: number; line?: number };
+  problem?: { message: string; entry?: number; line?: number; other_key?: true };
   warnings: string[];
 }
 
@@ -58,15 +60,13 @@ export async function verifyFile(host: Host, chunks: Chunks, options: VerifyOpti
 }
 
 export function verifyTrail(app: App, options: VerifyOptions): Promise<Verification> {
-  const walk = new Walk(keyFor(app.host, options), new Anchored());
+  const walk = walkFor(app.host, options);
   const warnings: string[] = [];
   return verification(walk, warnings, async () => {
-    const unanchored = await readAnchors(app, walk, options);
-    for await (const _page of interruptible(verifyStore(app.store, app.host.home, walk), options.signal));
-    if (walk.entries === 0) return {};
-    warnings.push(...unanchored.map((place) => `${place} anchors none of this trail, so it shows no cut.`));
-    const { privateKey } = auditFiles(app.host.home);
-    if (!existsSync(privateKey)) warnings.push(`${privateKey} is missing, so nothing new can be signed.`);
+    for await (const _page of checkedPages(app, walk, options, warnings));
+    if (options.publicKey !== undefined && walk.checkpoints === 0) {
+      throw new Flaw("It holds nothing that the given key signed. To check an export, name its file.");
+    }
     return {};
   });
 }
@@ -75,12 +75,12 @@ export function verifyTrail(app: App, options: VerifyOptions): Promise<Verificat
 export async function* exportTrail(app: App, sessionId: string | undefined, signal: AbortSignal) {
   const session = sessionId === undefined ? undefined : (await findSession(app.store, sessionId)).id;
   const signer = await openSigningKey(app.host.home, app.store);
-  const walk = new Walk(keyFor(app.host, { signal }), new Anchored());
+  const walk = walkFor(app.host, { signal });
   const digest = new ExportDigest();
+  const warnings: string[] = [];
   try {
-    await readAnchors(app, walk, { signal });
     yield digest.add(exportHeader(session));
-    for await (const page of interruptible(verifyStore(app.store, app.host.home, walk), signal)) {
+    for await (const page of checkedPages(app, walk, { signal }, warnings)) {
       const wanted = page.filter(({ entry }) => session === undefined || entry.session === session);
       yield wanted.map(({ text }) => digest.add(text)).join("");
     }
@@ -89,7 +89,48 @@ export async function* exportTrail(app: App, sessionId: string | undefined, sign
     const message = `The export was not signed, because the trail does not verify. ${error.message}`;
     throw new PaddockError("failed", message, "`paddock audit show --all --json` prints it as it is.");
   }
+  if (walk.unsigned > 0) {
+    warnings.push(`No checkpoint covered the last ${count(walk.unsigned, "record")}, signed here as found.`);
+  }
+  for (const warning of [...warnings, ...lossWarnings(walk)]) app.warn(warning);
   yield `${exportEnd(walk.last, digest, signer)}\n`;
+}
+
+/** Every check of the store, for `verify` and `export` alike. The whole holds only if this runs to its end. */
+async function* checkedPages(app: App, walk: Walk, options: VerifyOptions, warnings: string[]) {
+  const { anchor, privateKey, faultNote } = auditFiles(app.host.home);
+  const endings = await expectedEndings(app);
+  const unanchored = await readAnchors(app, walk, options, warnings);
+  for await (const page of interruptible(verifyStore(app.store, app.host.home, walk), options.signal)) {
+    for (const { entry } of page) endings.see(entry);
+    yield page;
+  }
+  if (walk.entries === 0) return;
+  endings.requireSigned();
+  if (unanchored.includes(anchor)) endings.requireNone(anchor);
+  warnings.push(...unanchored.map((place) => `${place} anchors none of this trail, so it shows no cut.`));
+  if (!existsSync(privateKey)) warnings.push(`${privateKey} is missing, so nothing new can be signed.`);
+  if (existsSync(faultNote)) warnings.push("The last command could not sign or anchor its checkpoint.");
+}
+
+/** Read in this order, and before the anchors, so that a session that ends meanwhile raises no alarm. */
+async function expectedEndings({ host, store }: App): Promise<Endings> {
+  // A store that has lost its table is reported by the walk.
+  const last = await lastSeq(store).catch(() => 0);
+  // A killed process leaves its lock behind.
+  const locks = new Set((await store.selectFrom("locks").select("name").execute()).map(({ name }) => name));
+  const hadFault = existsSync(auditFiles(host.home).faultNote);
+  return new Endings(
+    ({ seq, session = "" }) => !hadFault && seq <= last && !locks.has(sessionLockName(session)),
+  );
+}
+
+function walkFor(host: Host, options: VerifyOptions): Walk {
+  return new Walk(keyFor(host, options), new Anchored());
+}
+
+function lossWarnings({ lost }: Walk): string[] {
+  return lost > 0 ? [`${count(lost, "record")} could not be written to the trail.`] : [];
 }
 
 function keyFor(host: Host, { publicKey }: VerifyOptions): PublicKey | undefined {
@@ -99,18 +140,33 @@ function keyFor(host: Host, { publicKey }: VerifyOptions): PublicKey | undefined
 }
 
 /** Returns the places that should have held anchors, and held none. */
-async function readAnchors(app: App, walk: Walk, options: VerifyOptions): Promise<string[]> {
+async function readAnchors(
+  app: App,
+  walk: Walk,
+  options: VerifyOptions,
+  warnings: string[],
+): Promise<string[]> {
   const { host } = app;
   const installation = installationId(host);
-  const { policy } = await loadPolicy(app, findProject(host));
   const empty: string[] = [];
-  for (const folder of policy.audit.anchors.map((rule) => anchorFolder(rule, host))) {
+  for (const folder of await policyAnchors(app, warnings)) {
     if ((await readAnchorFolder(walk.anchored, folder, walk.key?.id, installation)) === 0) empty.push(folder);
   }
   await readNamedAnchors(host, walk, options, installation);
   const { anchor } = auditFiles(host.home);
   if ((await walk.anchored.read(anchor)) === 0) empty.push(anchor);
   return empty;
+}
+
+async function policyAnchors(app: App, warnings: string[]): Promise<string[]> {
+  try {
+    const { policy } = await loadPolicy(app, findProject(app.host));
+    return policy.audit.anchors.map((rule) => anchorFolder(rule, app.host));
+  } catch (error) {
+    if (!(error instanceof PaddockError)) throw error;
+    warnings.push(`The policy cannot be read, so its anchors were not checked. ${error.message}`);
+    return [];
+  }
 }
 
 async function readNamedAnchors(
@@ -134,9 +190,10 @@ async function verification(
 ): Promise<Verification> {
   const outcome = await check().catch((error) => {
     if (!(error instanceof Flaw)) throw error;
-    return { problem: { message: error.message, entry: error.entry, line: error.line } };
+    const { message, entry, line, isOtherKey } = error;
+    return { problem: { message, entry, line, other_key: isOtherKey } };
   });
-  if (walk.lost > 0) warnings.push(`${count(walk.lost, "record")} could not be written to the trail.`);
+  warnings.push(...lossWarnings(walk));
   return {
     ok: !("problem" in outcome),
     key: walk.key?.id ?? null,

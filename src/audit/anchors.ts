@@ -1,6 +1,6 @@
 import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { errorMessage, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { ancestorsOf, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
@@ -20,11 +20,16 @@ export function anchorName(installation: string, keyId: string): string {
   return `${installation}-${keyId}.jsonl`;
 }
 
-export function anchorFolder({ value, source }: Rule, host: Host): string {
-  const folder = expandHome(value, host.userHome);
-  if (isAbsolute(folder)) return resolve(folder);
-  const message = `The audit anchor "${value}" (${source}) is a relative path.`;
-  throw new PaddockError("usage", message, "Give an absolute path, or one that starts with ~/.");
+export function anchorFolder({ value }: Rule, host: Host): string {
+  return resolve(expandHome(value, host.userHome));
+}
+
+/** Throws if a sandbox could write there. */
+export function safeAnchorFolder(rule: Rule, host: Host, projectRoot: string | undefined): string {
+  const folder = anchorFolder(rule, host);
+  requireOutside(folder, rule, host.home, "Paddock's home");
+  if (projectRoot) requireOutside(folder, rule, projectRoot, "the project");
+  return folder;
 }
 
 /**
@@ -49,10 +54,7 @@ export class Anchor {
   /** A checkpoint tells nothing of what was done, and whoever verifies must be able to read it. */
   static outside(rule: Rule, keyId: string, host: Host, projectRoot: string | undefined): Anchor {
     return new Anchor(() => {
-      const folder = anchorFolder(rule, host);
-      requireOutside(folder, rule, host.home, "Paddock's home");
-      if (projectRoot) requireOutside(folder, rule, projectRoot, "the project");
-      return join(folder, anchorName(installationId(host), keyId));
+      return join(safeAnchorFolder(rule, host, projectRoot), anchorName(installationId(host), keyId));
     }, 0o644);
   }
 

@@ -8,6 +8,8 @@ export function auditFiles(home: string) {
     privateKey: join(folder, "private-key.pem"),
     publicKey: join(folder, "public-key.pem"),
     anchor: join(folder, "anchor.jsonl"),
+    /** There while the latest checkpoint could not be signed, or anchored at home. */
+    faultNote: join(folder, "unsigned"),
     losses: join(folder, "lost"),
   };
 }

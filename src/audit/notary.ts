@@ -1,8 +1,11 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { explain, type PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { privateFolder } from "../base/state-files.ts";
 import type { Rule } from "../policy/policy.ts";
 import type { Store } from "../store/store.ts";
 import { Anchor } from "./anchors.ts";
+import { auditFiles } from "./files.ts";
 import { openSigningKey } from "./key.ts";
 import type { Signer } from "./line.ts";
 
@@ -24,6 +27,7 @@ export class Notary {
       this.#signer ??= await openSigningKey(this.host.home, store);
     } catch (error) {
       this.fault = explain(error);
+      this.#noteFault();
     }
     return this.#signer;
   }
@@ -38,11 +42,25 @@ export class Notary {
     ];
     this.fault = undefined;
     for (const anchor of this.#anchors) {
+      const isAtHome = anchor === this.#anchors[0];
       try {
         anchor.write(checkpoint);
+        if (isAtHome && checkpoint) rmSync(auditFiles(this.host.home).faultNote, { force: true });
       } catch (error) {
         this.fault ??= explain(error);
+        if (isAtHome) this.#noteFault();
       }
+    }
+  }
+
+  /** So that `verify` does not take what is left unsigned for a rebuilt chain. */
+  #noteFault(): void {
+    const { folder, faultNote } = auditFiles(this.host.home);
+    try {
+      privateFolder(folder);
+      writeFileSync(faultNote, "", { mode: 0o600 });
+    } catch {
+      // The user is warned of the fault itself.
     }
   }
 }

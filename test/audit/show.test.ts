@@ -33,6 +33,8 @@ test("each filter narrows the trail, across pages", async () => {
   expect(await names({ verdict: "deny", limit: 2 })).toEqual(["500", "1000"]);
   expect(await names({ verdict: "deny", all: true, limit: 9 })).toEqual(["far", "0", "500", "1000"]);
   expect(await names({ project: "/elsewhere" })).toEqual(["first", "far"]);
+  await expect(names({ project: "/no/such" })).rejects.toThrow("no folder /no/such");
+  await expect(names({ kinds: ["tool_cal"] })).rejects.toMatchObject({ remedy: 'Did you mean "tool_call"?' });
   expect(await names({ session: "gone" })).toEqual(["far"]);
   expect(await names({ text: "CAFÉ 77." })).toEqual(["77"]);
   expect(await names({ kinds: ["secret_set"], since: startTime("1h") })).toEqual(["first"]);
@@ -57,6 +59,8 @@ test("show prints a safe table, and names a bad flag", async () => {
   expect(stdout).toMatch(
     /^# +KIND +RESULT +TIME +SESSION +WHAT\n2 +tool_call +deny .* shell sh -c 'echo \\x1b\[2J'.*\n$/,
   );
+  expect(stdout).toContain("policy.yaml:1\n");
+  expectProblem(await world.paddock(["audit", "export", "out"]), 2, "audit export > out");
   expectProblem(await world.paddock(["audit", "show", "--since", "2026-02-30"]), 2, "Give a time");
   expectProblem(await world.paddock(["audit", "show", "--session", "nosuch"]), 2, "no session");
 });

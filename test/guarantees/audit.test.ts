@@ -12,6 +12,7 @@ import {
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { sessionLockName } from "../../src/sessions/records.ts";
 import {
   auditFile,
   REFUSE_ENTRIES,
@@ -108,6 +109,10 @@ test("verify finds each kind of tampering with the store, and export will not si
     () =>
       sql(world, ...statements);
   const dropAnchor = () => rmSync(auditFile(world, "anchor.jsonl"));
+  const strip = () => {
+    dropAnchor();
+    replaceTrail(world, rechained(forged.filter((line) => !line.includes('"kind":"checkpoint"'))));
+  };
   const cases = [
     [inSql(["update audit set line = ? where seq = 2", forged[1]]), 2, "Entry 2 was changed"],
     [inSql("update audit set line = line || char(0) || 'x' where seq = 3"), 3, "Entry 3 was changed"],
@@ -127,6 +132,8 @@ test("verify finds each kind of tampering with the store, and export will not si
     [inSql(`delete from sessions where id = '${second}'`), 6, `Session ${second}, which entry 6 starts`],
     [() => [dropAnchor(), sql(world, "delete from audit where seq > 5")], undefined, `Session ${second} ran`],
     [() => [dropAnchor(), replaceTrail(world, rechained(forged))], 5, "false signature"],
+    [strip, 4, "no checkpoint follows"],
+    [dropAnchor, undefined, "is missing or empty"],
   ];
   for (const [tamper, entry, message] of cases) {
     tamper();
@@ -140,6 +147,25 @@ test("verify finds each kind of tampering with the store, and export will not si
     entries: 10,
     anchored_checkpoints: 2,
   });
+
+  strip();
+  expectProblem(await world.paddock(["audit", "export"]), 1, "not signed", "no checkpoint follows");
+  restore();
+
+  // As after a kill between a result and its checkpoint.
+  sql(world, "delete from audit where seq = 10", [
+    "insert into locks values (?, '0-0-0')",
+    sessionLockName(second),
+  ]);
+  writeFileSync(auditFile(world, "anchor.jsonl"), `${lines[4]}\n`);
+  world.setPolicy("audit: [broken");
+  const afterKill = await world.paddock(["audit", "export"]);
+  expect([afterKill.code, ...warningsOf(afterKill)]).toEqual([
+    0,
+    expect.stringMatching("anchors were not checked"),
+    expect.stringMatching("No checkpoint covered the last 4"),
+  ]);
+  restore();
 
   // A later run must not make a cut look whole.
   sql(world, "delete from audit where seq > 5");
@@ -160,10 +186,10 @@ test("an outside anchor shows a chain that was rebuilt, with the real key or a n
 
   const forged = storedLines(world).map((line) => line.replace("echo one", "echo eno"));
   replaceTrail(world, rechained(forged, auditFile(world, "private-key.pem")));
-  rmSync(auditFile(world, "anchor.jsonl"));
+  writeFileSync(auditFile(world, "anchor.jsonl"), `${storedLines(world).at(-1)}\n`);
   expectProblem(await verify(world), 1, folder, "the trail was rebuilt");
   world.setPolicy({});
-  expect(await verify(world)).toMatchObject({ code: 0, stderr: expect.stringMatching("anchors none of") });
+  expect(await verify(world)).toMatchObject({ code: 0, stderr: "" });
   expectProblem(await verify(world, "--anchor", folder), 1, "the trail was rebuilt");
 
   rmSync(world.home, { recursive: true });
@@ -187,9 +213,9 @@ test("an export verifies on another installation with only the public key, and n
 
   rmSync(other.home, { recursive: true });
   expect((await verify(other, "all", ...withKey)).stdout).toContain("Verified 10 entries");
-  const piped = await other.paddock(["audit", "verify", "-", ...withKey], { stdin: other.read("one") });
+  const piped = await other.paddock(["audit", "verify", ...withKey], { stdin: other.read("one") });
   expect(piped.stdout).toMatch(
-    new RegExp(`Verified 4 entries.*partial: it holds only session ${session}`, "s"),
+    new RegExp(`Verified 4 entries in stdin.*partial: it holds only session ${session}`, "s"),
   );
   other.write({ cut: `${other.read("all").split("\n").slice(0, 6).join("\n")}\n` });
   expectProblem(await verify(other, "cut", ...withKey), 1, "cut after entry 5");
@@ -203,7 +229,17 @@ test("an export verifies on another installation with only the public key, and n
   expect(existsSync(other.home)).toBe(false);
 
   await other.paddock(["audit", "key"]);
-  expectProblem(await verify(other, "all"), 1, "line 6", "signed by another key");
+  expectProblem(
+    await verify(other, "all"),
+    1,
+    "line 6",
+    "signed by another key",
+    "installation's key was used",
+  );
+  expectProblem(await verify(other, ...withKey), 1, "paddock.db", "nothing that the given key signed");
+  const leftOpen = await world.paddock(["audit", "verify"], { stdin: "open" });
+  expect(leftOpen.stdout).toContain(`Verified 10 entries in ${world.home}`);
+  expect(leftOpen.stderr).toContain("Nothing came on stdin");
 });
 
 test("eight processes at once keep one chain under one key, and an export among them verifies", async () => {
@@ -269,7 +305,6 @@ test("an anchor that is unsafe or cannot be written refuses a run under audit.re
   mkdirSync(join(world.base, "outside"));
   symlinkSync(join(world.base, "outside"), world.path("link"));
   const cases = [
-    ["anchors", "is a relative path"],
     [world.path("anchors"), "is in the project"],
     [world.path("link/anchors"), "is in the project"],
     [join(world.base, "file/anchors"), "cannot be written"],
@@ -301,8 +336,13 @@ test("a missing or replaced key is said plainly, and never replaced", async () =
   expectProblem(await verify(world), 1, "signed by another key");
 
   for (const [index, name] of names.entries()) writeFileSync(auditFile(world, name), originals[index]);
+  expect(await verify(world)).toMatchObject({ code: 0, stderr: expect.stringMatching("could not sign") });
   expect((await world.sh("true")).code).toBe(0);
-  expect(await world.json(["audit", "verify"])).toMatchObject({ ok: true, unsigned_entries: 0 });
+  expect(await world.json(["audit", "verify"])).toMatchObject({
+    ok: true,
+    unsigned_entries: 0,
+    warnings: [],
+  });
 });
 
 test("a damaged last row stops neither recording nor show, and putting it back hides nothing", async () => {

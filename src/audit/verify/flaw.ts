@@ -2,6 +2,8 @@
 export class Flaw extends Error {
   /** In a file. */
   line?: number;
+  /** The trail may be sound, under a key that was not given. */
+  isOtherKey?: true;
 
   constructor(
     message: string,

@@ -69,7 +69,9 @@ export class Walk {
   checkSignature({ seq, key, sig = "" }: Recorded, text: string): void {
     const flaw = (problem: string) => new Flaw(`The checkpoint at entry ${seq} ${problem}.`, seq);
     if (!this.key) throw flaw("cannot be checked: this installation's public key is missing");
-    if (key !== this.key.id) throw flaw(`was signed by another key than ${this.key.id}`);
+    if (key !== this.key.id) {
+      throw Object.assign(flaw(`was signed by another key than ${this.key.id}`), { isOtherKey: true });
+    }
     if (!this.key.signed(signedPart(text), sig)) {
       throw flaw("has a false signature: it, or something since the checkpoint before, was rewritten");
     }

@@ -1,4 +1,5 @@
 import { createReadStream, openSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { withApp } from "../../app/app.ts";
 import { publicKeyOf, type SearchOptions, searchTrail } from "../../app/audit-search.ts";
@@ -8,9 +9,11 @@ import type { Found } from "../../audit/search.ts";
 import { badFile } from "../../base/config/source-text.ts";
 import { errorCode, errorMessage, PaddockError } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
+import { shellWord } from "../../base/wording.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { showEntries, showVerified } from "../views/audit.ts";
+import { peekAtStdin } from "./audit-input.ts";
 
 interface Flags {
   json?: boolean;
@@ -51,7 +54,15 @@ export function show(context: CommandContext, flags: ShowFlags): Promise<number>
   });
 }
 
-export function exportLines(context: CommandContext, flags: { session?: string }): Promise<number> {
+export function exportLines(
+  context: CommandContext,
+  flags: { session?: string },
+  file?: string,
+): Promise<number> {
+  if (file !== undefined) {
+    const remedy = `Write \`paddock audit export > ${shellWord(file)}\`.`;
+    throw new PaddockError("usage", "An export is printed, and takes no file.", remedy);
+  }
   const { out } = context.terminal;
   return withApp(context.host, context.warn, async (app) => {
     for await (const lines of exportTrail(app, flags.session, context.signal)) {
@@ -64,28 +75,46 @@ export function exportLines(context: CommandContext, flags: { session?: string }
 
 export async function verify(
   context: CommandContext,
-  file: string | undefined,
+  named: string | undefined,
   flags: Flags & { publicKey?: string; anchor?: string[] },
 ): Promise<number> {
   const { host, terminal, signal } = context;
   const options = { publicKey: flags.publicKey, anchors: flags.anchor, signal };
+  const stdin = named === undefined ? await peekAtStdin() : undefined;
+  const file = stdin === "data" ? "-" : named;
   const report =
     file === undefined
       ? await withApp(host, context.warn, (app) => verifyTrail(app, options))
       : await verifyFile(host, chunksOf(openInput(context, file), signal), options);
-  if (flags.json) terminal.out.json(report);
-  else if (report.ok) showVerified(terminal.out, report);
+  if (stdin === "silent") {
+    report.warnings.push("Nothing came on stdin, so the store was checked. To wait for an export, give -.");
+  }
+  const source = sourceOf(context, file);
+  if (flags.json) terminal.out.json({ source, ...report });
+  else if (report.ok) showVerified(terminal.out, report, source);
   for (const warning of report.warnings) context.warn(warning);
   if (!report.problem) return 0;
-  const { line, message } = report.problem;
-  const subject = file === undefined ? "The audit trail" : file === "-" ? "The export" : file;
+  const { line, message, other_key } = report.problem;
+  const subject = `The ${file === undefined ? "audit trail" : "export"} in ${source}`;
   throw new PaddockError(
     "failed",
     `${subject} does not verify${line === undefined ? "" : ` at line ${line}`}. ${message}`,
-    file === undefined
-      ? "Keep a copy of PADDOCK_HOME as evidence, and compare it with a backup or an earlier export."
-      : "An export must be kept byte for byte. Get a new copy, and check that the public key is the signer's.",
+    remedyFor(file, other_key && flags.publicKey === undefined),
   );
+}
+
+function sourceOf({ host }: CommandContext, file: string | undefined): string {
+  if (file === undefined) return join(host.home, "paddock.db");
+  return file === "-" ? "stdin" : userPath(host, file);
+}
+
+function remedyFor(file: string | undefined, lacksKey: boolean | undefined): string {
+  if (file === undefined) {
+    return "Keep a copy of PADDOCK_HOME as evidence, and compare it with a backup or an earlier export.";
+  }
+  return lacksKey
+    ? "This installation's key was used. Give --public-key FILE, with the output of `paddock audit key` where the export was made."
+    : "An export must be kept byte for byte. Get a new copy, and check that the public key is the signer's.";
 }
 
 function openInput({ host }: CommandContext, file: string): Readable {

@@ -34,11 +34,15 @@ export function addAudit(program: Command, perform: Perform): void {
     .option("--session <id>", "only one session's entries")
     .option("--json", "changes nothing: the output is JSON Lines")
     .addHelpText("after", examples("paddock audit export > trail.jsonl"))
-    .action((flags) => perform(async (context) => (await commands()).exportLines(context, flags)));
+    // So that a file's name gets a better answer than "too many arguments".
+    .allowExcessArguments()
+    .action((flags, { args }) =>
+      perform(async (context) => (await commands()).exportLines(context, flags, args[0])),
+    );
   audit
     .command("verify")
     .description("check that the trail, or an export of one, is as it was signed")
-    .argument("[file]", "an export, or - for stdin")
+    .argument("[file]", "an export, or - for stdin; by default what is piped in, or else the store")
     .option("--public-key <file>", "the signer's key; by default this installation's")
     .option("--anchor <folder>", "also check against the anchors there (repeatable)", repeated)
     .option(...JSON_FLAG)

@@ -8,37 +8,35 @@ import { type Column, showTable } from "./table.ts";
 /** A table must be measured before it is drawn, so a long trail is shown as several. */
 const ROWS_PER_TABLE = 1000;
 
+/** In a narrow window the session, and then the time, give way to this much of what happened. */
+const WHAT_COLUMNS_MIN = 32;
+
 const COLUMNS: Column<Found>[] = [
   ["#", ({ seq }) => String(seq)],
   ["KIND", ({ kind }) => fit(kind, 24)],
-  ["RESULT", ({ damaged, outcome, verdict }) => (damaged ? "DAMAGED" : fit(outcome ?? verdict ?? "-", 12))],
+  ["RESULT", ({ damaged, outcome, verdict }) => (damaged ? "DAMAGED" : fit(outcome ?? verdict ?? "-", 24))],
   ["TIME", ({ at = "" }) => (Number.isNaN(Date.parse(at)) ? "-" : localTime(at))],
   ["SESSION", ({ session }) => fit(session ?? "-", 16)],
   ["WHAT", describe],
 ];
 
 /** The details that say most, where an entry has them. `--json` has them all. */
-const SHOWN_DETAILS = [
-  "sandbox",
-  "workspace",
-  "input_tokens",
-  "output_tokens",
-  "cost_usd",
-  "address",
-  "port",
-];
+const SHOWN_DETAILS = ["sandbox", "workspace", "input_tokens", "output_tokens", "address", "port"];
 
 function describe({ name, target, reason, source, user, details = {} }: Found): string {
-  const { paths, entries } = details;
+  const { paths, entries, cost_usd } = details;
   const facts = SHOWN_DETAILS.filter((key) => details[key]).map(
     (key) => `${key}=${JSON.stringify(details[key])}`,
   );
-  const subject = [name, ...facts.map((fact) => fact.replaceAll('"', "")), target].filter(Boolean).join(" ");
+  const cost = typeof cost_usd === "number" && `cost_usd=${Number(cost_usd.toFixed(9))}`;
+  const subject = [name, target].filter(Boolean).join(" ");
+  const rest = facts.join(" ").replaceAll('"', "");
   const list = Array.isArray(paths)
     ? paths.map((path) => (typeof path === "string" ? path : "?")).join(", ")
     : "";
   const lost = typeof entries === "number" && count(entries, "record");
-  return [subject, reason, source, list, lost, user && `by ${user}`].filter(Boolean).join(" · ");
+  // What matters most comes first, since a terminal cuts the end.
+  return [cost, subject, reason, source, list, lost, rest, user && `by ${user}`].filter(Boolean).join(" · ");
 }
 
 /** Returns how many there were. */
@@ -48,27 +46,32 @@ export async function showEntries(out: Output, entries: AsyncIterable<Found>): P
   for await (const entry of entries) {
     total++;
     if (rows.push(entry) < ROWS_PER_TABLE) continue;
-    showTable(out, rows.splice(0), COLUMNS);
+    showTable(out, rows.splice(0), COLUMNS, WHAT_COLUMNS_MIN);
     await out.drained();
   }
-  if (rows.length > 0) showTable(out, rows, COLUMNS);
+  if (rows.length > 0) showTable(out, rows, COLUMNS, WHAT_COLUMNS_MIN);
   return total;
 }
 
-export function showVerified(out: Output, report: Verification): void {
+export function showVerified(out: Output, report: Verification, source: string): void {
   const { entries, checkpoints, anchored_checkpoints, unsigned_entries, key, session, exported_at } = report;
   if (entries === 0 && exported_at === undefined) {
-    out.line("The audit trail is empty.");
+    out.line("The audit trail in ", named(source), " is empty.");
     return;
   }
   const signed = `${count(checkpoints, "checkpoint")}, ${anchored_checkpoints} anchored`;
-  out.line(styled("green", "Verified"), ` ${entryCount(entries)}`, report.partial ? "." : ` (${signed}).`);
+  out.line(
+    styled("green", "Verified"),
+    ` ${entryCount(entries)} in `,
+    named(source),
+    report.partial ? "." : ` (${signed}).`,
+  );
   if (key) out.line(`Key: ${key}`);
   if (exported_at !== undefined) out.line("Exported and signed at ", named(exported_at), ".");
   if (session !== undefined) out.line("This export is partial: it holds only session ", named(session), ".");
   if (unsigned_entries === 0) out.line("No entries follow the last checkpoint.");
   else {
-    const cause = "a run is under way or was killed";
+    const cause = "a run is under way, was killed or could not sign";
     out.line(
       styled(
         "yellow",
