@@ -32,9 +32,16 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
   if (nameOrPath === DEFAULT_AGENT) return defaultAgent(host, projectRoot);
 
   const folders = [projectAgents(projectRoot), join(host.home, "agents")];
-  for (const folder of folders) {
-    const file = findConfigFile(join(folder, nameOrPath));
-    if (file) return readAgent(file, host, projectRoot);
+  const [file, hidden] = folders.flatMap((folder) => findConfigFile(join(folder, nameOrPath)) ?? []);
+  if (file) {
+    const agent = await readAgent(file, host, projectRoot);
+    if (hidden === undefined || agent.standing) return agent;
+    // It would drop the restrictions that the user expects of that name.
+    throw new PaddockError(
+      "refused",
+      `The project's ${file} is not trusted, and has the name of your own ${hidden}.`,
+      "Review the project's with `paddock trust`, or give --agent the path of the one that you mean.",
+    );
   }
   const names = folders.flatMap(agentNames);
   throw new PaddockError(

@@ -7,7 +7,10 @@ import type { Resource } from "../sandbox/resources/mechanism.ts";
 import { tryLimit } from "../sandbox/resources/trial.ts";
 import type { VaultContents } from "../vault/contents.ts";
 import { keyFiles, keySource } from "../vault/master-key.ts";
+import { findProject } from "../workspace/project.ts";
 import type { Finding } from "./doctor.ts";
+import { loadPolicy } from "./load-policy.ts";
+import { obstaclesTo } from "./policy/obstacles.ts";
 
 const GET_A_CGROUP =
   "Run Paddock in a systemd login session, or where it may make cgroups; or limit the container that it runs in.";
@@ -23,6 +26,20 @@ export async function examineLimit(backend: Backend, resource: Resource, host: H
   if (!weakness) return { status: "ok", mechanism: name, detail: `${setting} is held by ${name}` };
   const remedy = name === "rlimit" ? GET_A_CGROUP : "Start the kernel with swapaccount=1.";
   return { status: "warning", mechanism: name, detail: `By ${name}, ${setting} ${weakness}.`, remedy };
+}
+
+export async function examinePolicy(host: Host): Promise<Finding> {
+  const project = findProject(host);
+  const { policy } = await loadPolicy({ host }, project);
+  const obstacles = await obstaclesTo(policy, host, project);
+  const worst = obstacles.find(({ stopsRuns }) => stopsRuns) ?? obstacles[0];
+  if (worst)
+    return { status: worst.stopsRuns ? "failed" : "warning", detail: worst.message, remedy: worst.remedy };
+  const { length } = policy.layers;
+  return {
+    status: "ok",
+    detail: `the built-in policy${length === 0 ? "" : ` and ${count(length, "file")}`}`,
+  };
 }
 
 export function examineVault(vault: VaultContents, host: Host, projectRoot: string | undefined): Finding {

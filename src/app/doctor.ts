@@ -5,8 +5,6 @@ import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { formatBytes } from "../base/limits.ts";
 import { privateFolder, removeTree } from "../base/state-files.ts";
-import { count } from "../base/wording.ts";
-import { loadLayers } from "../policy/load.ts";
 import type { Backend, Mount } from "../sandbox/backend.ts";
 import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
 import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
@@ -19,7 +17,7 @@ import { findGit } from "../workspace/git/repository.ts";
 import { findProject, isWorkable } from "../workspace/project.ts";
 import { requireLinux } from "./app.ts";
 import { loadConfig } from "./config.ts";
-import { examineLimit, examineVault } from "./doctor-checks.ts";
+import { examineLimit, examinePolicy, examineVault } from "./doctor-checks.ts";
 import { learnSecrets } from "./known-secrets.ts";
 import { openModel } from "./open-model.ts";
 
@@ -84,16 +82,7 @@ export async function examine(host: Host): Promise<Check[]> {
     checks.push(await check("vault", "warning", async () => examineVault(vault, host, root)));
   }
   checks.push(await check("git", "warning", async () => examineGit(host, root)));
-  checks.push(
-    await check("policy", "failed", async () => {
-      const layers = await loadLayers({ home: host.home, projectRoot: findProject(host).root, files: [] });
-      return ok(
-        layers.length === 0
-          ? "the built-in policy"
-          : `the built-in policy and ${count(layers.length, "file")}`,
-      );
-    }),
-  );
+  checks.push(await check("policy", "failed", () => examinePolicy(host)));
   const config = await check("config", "failed", async () => {
     return ok(Object.keys(await loadConfig(host)).length === 0 ? "the defaults" : "config.yaml is valid");
   });

@@ -29,6 +29,10 @@ function builtIn(...lists: string[][]): PathRule[] {
   return lists.flat().map((value) => ({ value, source: BUILT_IN }));
 }
 
+function asWritten({ written, ...rule }: PathRule): Rule {
+  return { ...rule, value: written ?? rule.value };
+}
+
 const SECRET = new PathMatcher(builtIn(SECRET_FILES, KEY_FILES));
 const PUBLIC = new PathMatcher(builtIn(PUBLIC_FILES));
 
@@ -88,9 +92,9 @@ export class FileRules {
     );
     if (!this.#mayBeProtected(path)) return undefined;
     const denied = this.#denied[reach](path) ?? (isFolder ? undefined : this.#secretRule(path));
-    if (denied) return { kind: "denied", rule: denied };
+    if (denied) return { kind: "denied", rule: asWritten(denied) };
     const readOnly = this.#readOnly[reach](path);
-    if (readOnly) return { kind: "read_only", rule: readOnly };
+    if (readOnly) return { kind: "read_only", rule: asWritten(readOnly) };
     const governing = this.#governing[reach](path) ?? (isFolder ? undefined : this.#pointers.match(path));
     if (!governing) return undefined;
     // Published packages carry their authors' editor and CI files, which nothing here runs.

@@ -5,6 +5,8 @@ import type { Rule } from "./policy.ts";
 /** A pattern, or with `exact` one path from the root whose characters have no special meaning. */
 export interface PathRule extends Rule {
   exact?: boolean;
+  /** As its file has it, where `value` was resolved from that. */
+  written?: string;
 }
 
 /** One spelling for names that some disks take to be the same: of any case, with accents composed or not. */

@@ -5,7 +5,7 @@ import { suggest } from "../base/wording.ts";
 import { RUNTIME_NAMES } from "./model-rules.ts";
 import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
-import { patternProblem, shellPatternOf } from "./shell/pattern.ts";
+import { patternProblem, prefixReading, shellPatternOf } from "./shell/pattern.ts";
 import { isToolPattern, TOOL_NAMES } from "./tool-rules.ts";
 
 const pathPattern = z
@@ -29,6 +29,13 @@ function ruleProblem(rule: string): string | undefined {
   const pattern = shellPatternOf(rule);
   if (pattern !== undefined) return patternProblem(pattern);
   const [name = "", ...rest] = rule.split("(");
+  const command = /^(?:bash|sh|shell|run_shell_command)\s*\((.+)\)$/is.exec(rule)?.[1]?.trim();
+  if (command) return `must be written shell(PATTERN): shell(${prefixReading(command) ?? command})`;
+  if (/^(bash|sh)$/i.test(rule)) return "names no tool. Write shell, or shell(PATTERN) for some commands";
+  if (rest.length === 0 && !isToolPattern(rule)) {
+    const asCommand = `For a command, write shell(${rule.replace(/[\s:]*\*?$/, " *")})`;
+    return /\s/.test(rule) ? `names no tool. ${asCommand}` : `${nameProblem(rule)} ${asCommand}`;
+  }
   if (rest.length === 0 || !isToolPattern(name.trim())) return nameProblem(name.trim());
   if (name.trim() === "shell") return "must be written shell(PATTERN)";
   return "has arguments, which only shell takes. Put paths under files, and hosts under network";
@@ -100,7 +107,16 @@ const runtimes = section({
 
 const audit = section({
   required: z.boolean().optional().describe("An action that cannot be recorded does not run."),
-  anchor: z.string().trim().min(1).optional().describe("A grant: a folder that gets the signed checkpoints."),
+  anchor: z
+    .string()
+    .trim()
+    .min(1)
+    .refine(
+      (path) => /^(\/|~\/|~$)/.test(path),
+      "is a relative path. Give an absolute one, or one that starts with ~/",
+    )
+    .optional()
+    .describe("A grant: a folder that gets the signed checkpoints."),
 });
 
 const ui = section({

@@ -1,6 +1,6 @@
 import type { Layer, Policy, Ruling } from "./policy.ts";
 import { type Part, partsOf } from "./shell/parts.ts";
-import { compilePattern, possibleMatch, shellPatternOf } from "./shell/pattern.ts";
+import { compilePattern, possibleMatch, prefixReading, shellPatternOf } from "./shell/pattern.ts";
 import { type Entry, matchesWildcard, WildcardSet } from "./wildcards.ts";
 
 /** The names that tool rules may use. Every runtime's tools map onto these. */
@@ -61,22 +61,26 @@ function compiled(layer: Layer): Compiled {
   if (known) return known;
   const { deny, ask, allow } = layer.rules.tools ?? {};
   const lists = {
-    deny: compile(deny),
-    ask: compile(ask),
-    allow: compile(allow),
+    deny: compile(deny, { isWide: true }),
+    ask: compile(ask, { isWide: true }),
+    allow: compile(allow, { isWide: false }),
   };
   compiledLayers.set(layer, lists);
   return lists;
 }
 
-function compile(rules: readonly string[] = []): Compiled[List] {
+function compile(rules: readonly string[] | undefined, { isWide }: { isWide: boolean }): Compiled[List] {
   const [names, commands]: [Entry[], Entry[]] = [[], []];
-  for (const [index, rule] of rules.entries()) {
+  for (const [index, rule] of (rules ?? []).entries()) {
     const pattern = shellPatternOf(rule);
     // No command escapes `shell(*)`, not even one that cannot be parsed.
     if (pattern === undefined || pattern === "*")
       names.push({ pieces: (pattern ? "shell" : rule).split("*"), index });
-    else commands.push(...compilePattern(pattern).map((pieces) => ({ pieces, index })));
+    else {
+      const other = isWide ? prefixReading(pattern) : undefined;
+      const readings = other === undefined ? [pattern] : [pattern, other];
+      commands.push(...readings.flatMap(compilePattern).map((pieces) => ({ pieces, index })));
+    }
   }
   return { names: new WildcardSet(names), commands: new WildcardSet(commands) };
 }

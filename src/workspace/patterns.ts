@@ -22,17 +22,18 @@ export function rulesWithin(folder: string, rules: readonly Rule[], projectRoot:
     const isHostPath = isWithin("~", rule.value);
     if (!isHostPath && (!isAnchored(rule.value) || rule.value.startsWith("**/"))) return [rule];
     const asWritten = folder === projectRoot && !isHostPath ? [rule] : [];
+    const origin = { ...rule, written: rule.value };
 
     const { place, rest } = locateRule(rule, projectRoot, userHome);
     const inside = beneath(folder, place);
     if (inside !== undefined) {
       const resolved = rest === "" ? { value: inside, exact: true } : { value: join("/", inside, rest) };
-      return [...asWritten, { ...rule, ...resolved }];
+      return [...asWritten, { ...origin, ...resolved }];
     }
-    if (place === folder) return [...asWritten, { ...rule, value: `/${rest}` }];
+    if (place === folder) return [...asWritten, { ...origin, value: `/${rest}` }];
     const fromAbove = beneath(place, folder);
     const remainders = fromAbove === undefined ? [] : remaindersOf(rest, fromAbove);
-    return [...asWritten, ...remainders.map((remainder) => ({ ...rule, value: `/${remainder}` }))];
+    return [...asWritten, ...remainders.map((remainder) => ({ ...origin, value: `/${remainder}` }))];
   });
 }
 

@@ -113,7 +113,7 @@ test("a number where text is wanted keeps its spelling", async () => {
 test("a policy that cannot be read refuses the run", async () => {
   const world = new World();
   symlinkSync("moved-away.yaml", join(world.home, "policy.yaml"));
-  expectProblem(await world.sh("touch ran"), 125, "policy.yaml: no such file");
+  expectProblem(await world.sh("touch ran"), 125, "policy.yaml: a broken link");
   expect(world.has("ran")).toBe(false);
 });
 

@@ -1,19 +1,20 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
-import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules } from "../../policy/effective.ts";
 import { capOf, ignoredGrants } from "../../policy/grants.ts";
-import { type Layer, requireSandbox } from "../../policy/policy.ts";
+import type { Layer } from "../../policy/policy.ts";
 import { Indexes } from "../../workspace/git/indexes.ts";
 import { findGit } from "../../workspace/git/repository.ts";
 import { findProject } from "../../workspace/project.ts";
-import { surroundings } from "../../workspace/surroundings.ts";
 import type { Survey } from "../../workspace/survey.ts";
-import { type Situation, type SituationOptions, situationOf } from "./situation.ts";
+import { loadConfig } from "../config.ts";
+import { idleRules, misnamedPolicies } from "./idle-rules.ts";
+import { obstaclesTo } from "./obstacles.ts";
+import { type SituationOptions, situationOf } from "./situation.ts";
 
 export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust">;
 
@@ -23,27 +24,36 @@ export interface PolicyCheck {
   /** The project's agent files. Their rules hold only for their own runs. */
   agents: CheckedFile[];
   rules: EffectiveRule[];
+  /** Whether the rules let a run start on this machine. If not, the warnings say why. */
+  can_run: boolean;
   warnings: string[];
 }
 
 /** Reads all that a run would, so a bad file fails here just as it would there. */
 export async function checkPolicy(host: Host, options: SituationOptions): Promise<PolicyCheck> {
   const project = findProject(host);
-  const situation = await situationOf(host, project, options);
-  const { policy, survey } = situation;
+  const { policy, survey } = await situationOf(host, project, options);
+  const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
   const warnings = [...policy.ignoredGrants, ...cappedHosts(policy.layers)];
+  warnings.push(...policy.layers.flatMap((layer) => idleRules(layer, config)));
+  warnings.push(...[host.home, join(project.root, ".paddock")].flatMap(misnamedPolicies));
   for (const file of projectAgentFiles(project.root)) {
     const { standing, distrust, layer } = await readAgent(file, host, project.root);
     agents.push({ kind: "agent", file, standing, distrust });
-    if (layer) warnings.push(...ignoredGrants([...policy.layers, layer]));
+    if (layer) warnings.push(...ignoredGrants([...policy.layers, layer]), ...idleRules(layer, config));
   }
-  if (survey) warnings.push(...(await trackedAndDenied(survey)), ...refusals(situation));
+  if (survey) warnings.push(...(await trackedAndDenied(survey)));
+  const obstacles = await obstaclesTo(policy, host, project);
+  for (const { message, remedy, stopsRuns } of obstacles) {
+    warnings.push(`${stopsRuns ? "No run can start here: " : ""}${message} ${remedy}`);
+  }
   return {
     project: project.root,
     layers: policy.layers.map(({ kind, file, standing, distrust }) => ({ kind, file, standing, distrust })),
     agents,
     rules: effectiveRules(policy),
+    can_run: !obstacles.some(({ stopsRuns }) => stopsRuns),
     warnings: [...new Set(warnings)],
   };
 }
@@ -74,22 +84,4 @@ async function trackedAndDenied(survey: Survey): Promise<string[]> {
   } finally {
     removeTree(folder);
   }
-}
-
-/** What is valid as a file, and would still stop a run on this machine. */
-function refusals(situation: Situation): string[] {
-  const { policy } = situation;
-  const trials = [
-    () => requireSandbox(policy, "os"),
-    () => policy.files.mount.length > 0 && surroundings(situation),
-  ];
-  return trials.flatMap((trial) => {
-    try {
-      trial();
-      return [];
-    } catch (error) {
-      if (!(error instanceof PaddockError)) throw error;
-      return [`No run can start here: ${error.message} ${error.remedy}`];
-    }
-  });
 }

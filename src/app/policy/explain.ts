@@ -3,6 +3,7 @@ import type { Host } from "../../base/host.ts";
 import { beneath } from "../../base/paths.ts";
 import { decideTool, type JudgedCall } from "../../gate/decide.ts";
 import { modelNames } from "../../models/names.ts";
+import { resolveModel } from "../../models/resolve.ts";
 import { effectiveRules } from "../../policy/effective.ts";
 import { decideModel, decideRuntime } from "../../policy/model-rules.ts";
 import { decideHost } from "../../policy/network/rules.ts";
@@ -12,6 +13,7 @@ import { GAP } from "../../policy/shell/word.ts";
 import { findings, strictest } from "../../policy/tool-rules.ts";
 import { findProject } from "../../workspace/project.ts";
 import { loadConfig } from "../config.ts";
+import { providerNames } from "./providers.ts";
 import { type Question, questionOf } from "./question.ts";
 import { type Situation, type SituationOptions, situationOf } from "./situation.ts";
 
@@ -47,11 +49,14 @@ export async function explainAction(
     case "network":
       return answer(decideHost(policy, question.destination));
     case "model": {
-      const names = modelNames(question.name, await loadConfig(host), host);
-      return answer(
-        decideModel(policy, names),
-        names.length > 1 ? [`It resolves as ${names.join(" -> ")}.`] : [],
-      );
+      const config = await loadConfig(host);
+      const names = modelNames(question.name, config, host);
+      const ruling = decideModel(policy, names);
+      const resolved = names.at(-1) ?? "";
+      const isKnown = providerNames(config).includes(/^([^/]+)\/./.exec(resolved)?.[1] ?? "");
+      // It throws what a run would. A known provider is not opened, since that needs its key.
+      if (ruling.verdict === "allow" && !isKnown) await resolveModel(question.name, config, host);
+      return answer(ruling, names.length > 1 ? [`It resolves as ${names.join(" -> ")}.`] : []);
     }
     case "tool": {
       const { call } = question;
@@ -78,11 +83,7 @@ function explainParts(policy: Policy, { name, command }: JudgedCall): Explanatio
 /** A line may hold several rules. Where the ruling does not say which decided, all of them are given. */
 function ruleAt(policy: Policy, ruling: Ruling, question: Question): string | undefined {
   const quoted = ruling.verdict === "allow" ? undefined : /the rule "(.*)"$/s.exec(ruling.reason)?.[1];
-  // A file rule is quoted as it was resolved, from the project's root.
-  const asWritten = [...policy.files.deny, ...policy.files.read_only].find(
-    ({ value }) => `/${value}` === quoted,
-  );
-  if (quoted !== undefined) return asWritten?.value ?? quoted;
+  if (quoted !== undefined) return quoted;
   const sections = {
     tool: /^(tools|network)\./,
     network: /^network\./,

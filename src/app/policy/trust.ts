@@ -22,6 +22,8 @@ import { recordAlone, recordBefore } from "../record.ts";
 export interface ProjectFile extends Pin {
   status: "trusted" | Distrust;
   grants: Grant[];
+  /** An agent's model and variables. They are not grants: they apply whenever it is named. */
+  settings: Grant[];
 }
 
 /** What a person is shown. It is these very hashes that are pinned, whatever the files hold by then. */
@@ -61,7 +63,12 @@ export async function reviewTrust(host: Host): Promise<TrustReview> {
 async function reviewPolicy(place: TrustPlace, file: string): Promise<ProjectFile> {
   const bytes = readBounded(file, LIMITS.configFileBytes);
   const layer = await readLayer(place, "project", file, bytes);
-  return { ...(await pinOf(file, bytes)), status: layer.distrust ?? "trusted", grants: grantsOf(layer) };
+  return {
+    ...(await pinOf(file, bytes)),
+    status: layer.distrust ?? "trusted",
+    grants: grantsOf(layer),
+    settings: [],
+  };
 }
 
 async function reviewAgent(host: Host, projectRoot: string, file: string): Promise<ProjectFile> {
@@ -71,15 +78,17 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
   const isDefault = /\/default\.\w+$/.test(file);
   const grants = [
     ...under("default", isDefault ? ["this agent, with its instructions, runs when none is named"] : []),
-    ...under("model", definition.model === undefined ? [] : [definition.model]),
     ...under("secrets", definition.secrets),
+    ...(layer ? grantsOf(layer) : []),
+  ];
+  const settings = [
+    ...under("model", definition.model === undefined ? [] : [definition.model]),
     ...under(
       "env",
       Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
     ),
-    ...(layer ? grantsOf(layer) : []),
   ];
-  return { ...(await pinOf(file, bytes)), status: distrust ?? "trusted", grants };
+  return { ...(await pinOf(file, bytes)), status: distrust ?? "trusted", grants, settings };
 }
 
 /** It is recorded first, so that no grant is ever in force unrecorded. */

@@ -2,6 +2,7 @@ import { type ParseError, parse, printParseErrorCode, stripComments } from "json
 import {
   type Document,
   type ErrorCode,
+  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -14,6 +15,8 @@ import { errorMessage } from "../errors.ts";
 import { badFile, placeOf } from "./source-text.ts";
 
 export type KeyPath = readonly PropertyKey[];
+
+const NEEDS_QUOTES = "a value that starts with * needs quotes";
 
 /** A parsed YAML or JSON file that still knows where each of its values was written. */
 export class SourceDocument {
@@ -37,6 +40,7 @@ export class SourceDocument {
       const [offset] = problem.pos;
       const ownWords: Partial<Record<ErrorCode, string>> = {
         MULTIPLE_DOCS: "only one document is allowed",
+        BAD_ALIAS: text[offset] === "*" ? NEEDS_QUOTES : undefined,
         RESOURCE_EXHAUSTION: "nested too deeply",
         DUPLICATE_KEY: `duplicate key ${text.slice(offset).split(/[:\n]/, 1)[0]}`,
       };
@@ -45,8 +49,13 @@ export class SourceDocument {
         : "";
       throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.${hint}`);
     }
+    const anchors = new Set<string>();
     visit(this.#document, {
       Node: (_key, node) => {
+        if (node.anchor) anchors.add(node.anchor);
+        if (isAlias(node) && !anchors.has(node.source)) {
+          throw this.#errorAt(node.range?.[0] ?? 0, `${NEEDS_QUOTES}: write "*${node.source}".`);
+        }
         if (node.tag && !/^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/.test(node.tag)) {
           throw this.#errorAt(node.range?.[0] ?? 0, `the tag ${node.tag} is not allowed. Quote the value.`);
         }
@@ -58,7 +67,7 @@ export class SourceDocument {
     try {
       return this.#document.toJS({ maxAliasCount: 100 }) ?? {};
     } catch (error) {
-      throw badFile(this.file, `${errorMessage(error)}. A value that starts with * needs quotes.`);
+      throw badFile(this.file, `${errorMessage(error)}.`);
     }
   }
 

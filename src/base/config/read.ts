@@ -32,7 +32,7 @@ export function parseConfigFile<Schema extends z.ZodType>(
     if (result.success) return { value: result.data, placeOf: (path) => document.placeOf(path) };
     const mended = result.error.issues.filter((issue) => mend(issue, value, document));
     const [issue] = result.error.issues;
-    if (mended.length === 0 && issue) throw describe(issue, document);
+    if (mended.length === 0 && issue) throw describe(issue, document, schema);
   }
 }
 
@@ -104,8 +104,22 @@ function problemOf(issue: Issue): string {
   }
 }
 
-function describe(issue: Issue, document: SourceDocument) {
+/** Where in a file a key of this name is valid. */
+function pathsOfKey(schema: z.core.$ZodType, key: string): string[] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if (def.type === "optional") return pathsOfKey(def.innerType, key);
+  if (def.type === "record") return pathsOfKey(def.valueType, key).map((path) => `NAME.${path}`);
+  if (def.type !== "object") return [];
+  return Object.entries(def.shape).flatMap(([name, inner]) =>
+    name === key ? [name] : pathsOfKey(inner, key).map((path) => `${name}.${path}`),
+  );
+}
+
+function describe(issue: Issue, document: SourceDocument, schema: z.ZodType) {
   const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const key = path.length === 0 ? "the file" : path.map(String).join(".");
-  return badFile(document.placeOf(path), `${key} ${problemOf(issue)}`.replace(/(?<![.?])$/, "."));
+  const homes = issue.code === "unrecognized_keys" ? pathsOfKey(schema, String(path.at(-1))) : [];
+  const elsewhere = homes.length > 0 ? ` That key belongs at ${homes.join(" or ")}.` : "";
+  const problem = homes.length === 1 ? "is not a known key here." : problemOf(issue);
+  return badFile(document.placeOf(path), `${key} ${problem}${elsewhere}`.replace(/(?<![.?])$/, "."));
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { decodeText, detectEncoding } from "../encodings.ts";
 import { errorCode, errorMessage, PaddockError } from "../errors.ts";
 import { formatBytes } from "../limits.ts";
@@ -46,8 +46,11 @@ export function readBounded(file: string, bytesMax: number): Buffer {
     // Without O_NONBLOCK, opening a named pipe would wait for ever.
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   } catch (error) {
-    if (errorCode(error) === "ENOENT") throw badFile(file, "no such file.", "Check the path.");
-    throw unreadable(file, error);
+    if (errorCode(error) !== "ENOENT") throw unreadable(file, error);
+    if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) {
+      throw badFile(file, "a broken link.", "Mend the link, or remove it.");
+    }
+    throw badFile(file, "no such file.", "Check the path.");
   }
   try {
     const stats = fstatSync(descriptor);

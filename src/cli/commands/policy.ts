@@ -18,8 +18,15 @@ function optionsOf({ policy = [], agent }: Flags) {
   return { policyFiles: policy, agent };
 }
 
-export async function check({ host, terminal, warn }: CommandContext, flags: Flags): Promise<number> {
-  const report = await checkPolicy(host, optionsOf(flags));
+export async function check(
+  { host, terminal, warn }: CommandContext,
+  files: string[],
+  flags: Flags,
+): Promise<number> {
+  const report = await checkPolicy(
+    host,
+    optionsOf({ ...flags, policy: [...(flags.policy ?? []), ...files] }),
+  );
   if (flags.json) terminal.out.json(report);
   else {
     showCheck(terminal.out, report);

@@ -38,7 +38,8 @@ export function addPolicy(program: Command, perform: Perform): void {
     .addHelpText("after", examples("paddock policy check", "paddock policy explain 'shell(git push)'"));
   withLayerFlags(policy.command("check"), "paddock policy check --agent fixer")
     .description("read every layer, and show the rules in force")
-    .action((flags) => perform(async (context) => (await commands()).check(context, flags)));
+    .argument("[files...]", "further policy files, as with --policy")
+    .action((files, flags) => perform(async (context) => (await commands()).check(context, files, flags)));
   withLayerFlags(
     policy.command("explain"),
     "paddock policy explain 'shell(cd app && git push origin)'",

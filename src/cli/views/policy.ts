@@ -22,7 +22,7 @@ const KEY_WIDTH = 23;
 const VALUE_WIDTH = 28;
 
 /** Nothing is cut to fit: the part that was cut could be the part that matters. */
-export function showCheck(out: Output, { project, layers, agents, rules }: PolicyCheck): void {
+export function showCheck(out: Output, { project, layers, agents, rules, can_run }: PolicyCheck): void {
   const short = (path: string) => beneath(project, path) ?? path;
   const showFile = ({ kind, file, distrust }: CheckedFile) => {
     const standing = distrust ? styled("yellow", `restricts only: ${STATUSES[distrust]}`) : "has standing";
@@ -38,7 +38,15 @@ export function showCheck(out: Output, { project, layers, agents, rules }: Polic
     const text = [value].flat().join(", ") || "(nothing)";
     out.line(`  ${key.padEnd(KEY_WIDTH)}`, named(text.padEnd(VALUE_WIDTH)), " ", named(short(source), "dim"));
   }
-  out.line("The policy is valid. Secret files are hidden too, and a host that no rule names is closed.");
+  const coversAll = (list: string) =>
+    rules.some(({ key, value }) => key === `network.${list}` && /^\*(:|$)/.test(String(value)));
+  const isClosed = !coversAll("allow") && !coversAll("ask");
+  out.line("Secret files are hidden too", isClosed ? ", and a host that no rule names is closed." : ".");
+  out.line(
+    can_run
+      ? "The policy is valid."
+      : styled("yellow", "The files are well formed, but no run can start here."),
+  );
 }
 
 export function showExplanation(out: Output, explanation: Explanation): void {
@@ -58,11 +66,16 @@ export function showExplanation(out: Output, explanation: Explanation): void {
 }
 
 export function showTrustReview(out: Output, { project, files, removed }: TrustReview): void {
-  for (const { file, target, status, grants } of files) {
+  for (const { file, target, status, grants, settings } of files) {
     const link = target === file ? "" : ` (a link to ${target})`;
     out.line(named(relative(project, file), "bold"), named(link), `: ${STATUSES[status]}`);
     if (grants.length === 0) out.line("  It grants nothing.");
     for (const { key, value } of grants) out.line(`  ${key.padEnd(KEY_WIDTH)}`, named(value));
+    if (settings.length > 0) out.line("  Whenever this agent is named, trusted or not, it sets:");
+    for (const { key, value } of settings) out.line(`  ${key.padEnd(KEY_WIDTH)}`, named(value));
+    if (settings.some(({ key }) => key === "env")) {
+      out.line("  A variable such as BASH_ENV runs code that shell rules do not see.");
+    }
   }
   for (const file of removed)
     out.line(named(relative(project, file), "bold"), ": removed since it was trusted");

@@ -32,6 +32,11 @@ export function compilePattern(pattern: string): Wildcard[] {
   return forms.map((form) => form.split(GAP));
 }
 
+/** What `git commit:*` means to agents that spell "with any arguments" so. */
+export function prefixReading(pattern: string): string | undefined {
+  return /[^\s\\]:\*$/.test(pattern) ? `${pattern.slice(0, -2)} *` : undefined;
+}
+
 /** A rule that the part would fall under for some values of what is not yet known. */
 export function possibleMatch(rules: WildcardSet, part: Part): Entry | undefined {
   if (part.isUnknown) return rules.entries[0];

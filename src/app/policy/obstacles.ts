@@ -1,0 +1,67 @@
+import { accessSync, constants, existsSync, mkdtempSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { safeAnchorFolder } from "../../audit/anchors.ts";
+import { errorMessage, PaddockError } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { privateFolder, removeTree } from "../../base/state-files.ts";
+import { type Policy, requireSandbox } from "../../policy/policy.ts";
+import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
+import { confine } from "../../sandbox/resources/confine.ts";
+import { Sandbox } from "../../sandbox/sandbox.ts";
+import { hostView } from "../../sandbox/view/view.ts";
+import { isWorkable, type Project } from "../../workspace/project.ts";
+import { surroundings } from "../../workspace/surroundings.ts";
+
+export interface Obstacle {
+  message: string;
+  remedy: string;
+  /** Otherwise a run only warns of it. */
+  stopsRuns: boolean;
+}
+
+/** What is valid as a file, and would still trouble a run on this machine. It asks the code that a run asks. */
+export async function obstaclesTo(policy: Policy, host: Host, project: Project): Promise<Obstacle[]> {
+  const root = isWorkable(host, project) ? project.root : undefined;
+  const obstacles: Obstacle[] = [];
+  const attempt = async (stopsRuns: boolean, trial: () => unknown) => {
+    try {
+      await trial();
+    } catch (error) {
+      if (!(error instanceof PaddockError)) throw error;
+      obstacles.push({ message: error.message, remedy: error.remedy, stopsRuns });
+    }
+  };
+  const { files, resources, audit } = policy;
+  await attempt(true, () => requireSandbox(policy, "os"));
+  if (root && files.mount.length > 0) await attempt(true, () => surroundings({ host, project, policy }));
+  if (resources.memory_mb || resources.processes)
+    await attempt(true, () => startConfined(policy, host, root));
+  for (const rule of audit.anchors) {
+    await attempt(audit.required !== undefined, () => requireWritable(safeAnchorFolder(rule, host, root)));
+  }
+  return obstacles;
+}
+
+async function startConfined({ resources }: Policy, host: Host, root: string | undefined): Promise<void> {
+  const { backend } = await confine(bubblewrap(host, root), resources, host);
+  const scratch = mkdtempSync(join(privateFolder(host.home), "check-"));
+  try {
+    const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
+    const sandbox = await Sandbox.start(backend, { ...view, cwd: "/" });
+    await sandbox.close();
+  } finally {
+    removeTree(scratch);
+  }
+}
+
+/** A run makes the folder. A check makes nothing, so it asks whether it could. */
+function requireWritable(folder: string): void {
+  let nearest = folder;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    accessSync(`${nearest}/`, constants.W_OK);
+  } catch (error) {
+    const message = `The audit anchor in ${folder} cannot be written (${errorMessage(error)}).`;
+    throw new PaddockError("failed", message, "Make that folder writable.");
+  }
+}
