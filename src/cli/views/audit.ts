@@ -28,7 +28,7 @@ function describe({ name, target, reason, source, user, details = {} }: Found): 
   const facts = SHOWN_DETAILS.filter((key) => details[key]).map(
     (key) => `${key}=${JSON.stringify(details[key])}`,
   );
-  const cost = typeof cost_usd === "number" && `cost_usd=${Number(cost_usd.toFixed(9))}`;
+  const cost = typeof cost_usd === "number" && cost_usd > 0 && `cost_usd=${Number(cost_usd.toFixed(9))}`;
   const subject = [name, target].filter(Boolean).join(" ");
   const rest = facts.join(" ").replaceAll('"', "");
   const list = Array.isArray(paths)
