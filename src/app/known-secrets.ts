@@ -1,6 +1,7 @@
 import type { Environment, Host } from "../base/host.ts";
 import { isMaskable, Redactor } from "../base/redactor.ts";
 import { Secret } from "../base/secret.ts";
+import { upstreamSecrets } from "../base/upstream.ts";
 import { providerSecrets } from "../models/presets.ts";
 import type { VaultContents } from "../vault/contents.ts";
 import { keysInVariables, masterKeySecrets } from "../vault/master-key.ts";
@@ -12,7 +13,11 @@ const redactors = new WeakMap<Environment, Redactor>();
 export function redactorFor(env: Environment): Redactor {
   const known = redactors.get(env);
   if (known) return known;
-  const redactor = redactorOf([...providerSecrets(env, []), ...keysInVariables(env)]);
+  const redactor = redactorOf([
+    ...providerSecrets(env, []),
+    ...keysInVariables(env),
+    ...upstreamSecrets(env),
+  ]);
   redactors.set(env, redactor);
   return redactor;
 }

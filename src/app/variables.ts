@@ -4,9 +4,6 @@ import { listSome } from "../base/wording.ts";
 import type { App } from "./app.ts";
 import { secretsInVariable } from "./known-secrets.ts";
 
-/** A generated token, which no command, host name or word of the log is. */
-const TOKEN = /^(?=.*\d)[\w+/=-]{16,}$/;
-
 /** The variables that the agent file, its secrets and `--env` add to a sandbox. The redactor learns of them. */
 export async function sandboxVariables(app: App, flags: readonly string[], agent?: Agent) {
   const own = agent?.definition.env ?? {};
@@ -19,7 +16,7 @@ export async function sandboxVariables(app: App, flags: readonly string[], agent
   }
 
   // A file without standing could otherwise blank whatever it liked out of the log and the audit trail.
-  const ownSecrets = secretsIn(own).filter((secret) => agent?.standing || TOKEN.test(secret.reveal()));
+  const ownSecrets = agent?.standing ? secretsIn(own) : [];
   for (const secret of [...ownSecrets, ...secretsIn(given)]) app.redactor.add(secret);
   const { problem } = app.vault;
   if (problem) {

@@ -22,6 +22,8 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "result":
       return { ...event, text: "", approvals: event.approvals?.map(withoutCall) };
     case "connection_result":
+      // It may quote the server.
+      return { ...event, error: undefined };
     case "published":
     case "tool_held":
     case "approval_answered":

@@ -1,4 +1,4 @@
-import { formatDestination } from "../base/addresses.ts";
+import { type Destination, formatDestination } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -6,16 +6,20 @@ import { count } from "../base/wording.ts";
 import type { ConnectionAction } from "../gate/action.ts";
 import type { ConnectionTicket } from "../gate/gate.ts";
 import { decideHost } from "../policy/network/rules.ts";
+import { clip } from "./clip.ts";
 import type { NetworkParts } from "./network.ts";
 import { Refusal } from "./refusal.ts";
 
 export type Attempt = Pick<ConnectionAction, "destination" | "via" | "request">;
 
 const REQUEST_LENGTH_MAX = 2000;
+const DENIAL_LIMITS = { loggedDenialRepeats: 20, loggedDeniedHosts: 1000 };
 
 /** Takes connections to the gate, and keeps a loop of refused ones from filling the log. */
 export class Admissions {
-  readonly #approved = new Set<string>();
+  /** How many denials of each destination were logged. */
+  readonly #repeats = new Map<string, number>();
+  readonly #hosts = new Set<string>();
   #logged = 0;
   #unlogged = 0;
 
@@ -24,18 +28,19 @@ export class Admissions {
   /** Gives a ticket to settle, or throws. */
   async admit(attempt: Attempt, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
     const { destination, via } = attempt;
-    if (this.#logged >= LIMITS.loggedDenials) this.#refuseUnlogged(attempt);
-    const request = attempt.request?.slice(0, REQUEST_LENGTH_MAX);
+    // This can only refuse. Whatever asks or is allowed always passes the gate.
+    const ruling = decideHost(this.parts.policy, destination);
+    if (ruling.verdict === "deny" && !this.#takeRoomInLog(destination)) {
+      this.#unlogged++;
+      throw denial(ruling);
+    }
+    const request = clip(this.parts.log.redactor, attempt.request, REQUEST_LENGTH_MAX);
     const action = { kind: "connection", callId: `conn_${newId()}`, destination, via, request } as const;
     const ticket = await this.parts.gate.connect(action, resolve).catch((error) => {
       throw error instanceof PaddockError ? new Refusal(502, `${error.message} ${error.remedy}`) : error;
     });
     const { decision } = ticket;
-    if (decision.verdict === "allow") {
-      if (decision.approval) this.#approved.add(formatDestination(destination));
-      return ticket;
-    }
-    this.#logged++;
+    if (decision.verdict === "allow") return ticket;
     ticket.settle({ outcome: "denied" });
     throw decision.approval ? new Refusal(403, decision.reason) : denial(decision);
   }
@@ -43,15 +48,21 @@ export class Admissions {
   close(): void {
     if (this.#unlogged === 0) return;
     const rest = count(this.#unlogged, "more denied connection");
-    this.parts.log.warn(`After the first ${LIMITS.loggedDenials}, ${rest} went unlogged.`);
+    this.parts.log.warn(`${rest} went unlogged, beyond what a turn logs of one destination or of all.`);
   }
 
-  /** This can only refuse. Whatever may go ahead still passes the gate. */
-  #refuseUnlogged({ destination }: Attempt): void {
-    const ruling = decideHost(this.parts.policy, destination);
-    if (ruling.verdict === "allow" || this.#approved.has(formatDestination(destination))) return;
-    this.#unlogged++;
-    throw denial(ruling);
+  /** A host's first denial has room of its own, so that a flood at another cannot hide it. */
+  #takeRoomInLog(destination: Destination): boolean {
+    const key = formatDestination(destination);
+    const repeats = this.#repeats.get(key) ?? 0;
+    if (!this.#hosts.has(destination.host)) {
+      if (this.#hosts.size >= DENIAL_LIMITS.loggedDeniedHosts) return false;
+      this.#hosts.add(destination.host);
+    } else if (repeats >= DENIAL_LIMITS.loggedDenialRepeats || this.#logged >= LIMITS.loggedDenials)
+      return false;
+    this.#repeats.set(key, repeats + 1);
+    this.#logged++;
+    return true;
   }
 }
 

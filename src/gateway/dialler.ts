@@ -11,9 +11,11 @@ import {
 } from "../base/addresses.ts";
 import { dial, dialUpstream, reasonOf, tunnel } from "../base/dial.ts";
 import { LIMITS } from "../base/limits.ts";
+import type { Redactor } from "../base/redactor.ts";
 import { type Upstream, upstreamFor } from "../base/upstream.ts";
 import type { ConnectionTicket } from "../gate/gate.ts";
 import { Admissions, type Attempt } from "./admissions.ts";
+import { clip } from "./clip.ts";
 import type { NetworkParts } from "./network.ts";
 import { asRefusal, Refusal } from "./refusal.ts";
 import { connectForShortcuts } from "./shortcut.ts";
@@ -36,6 +38,7 @@ export interface Connection {
 
 /** A person may still be being asked about a connection whose command has ended. */
 const CLOSE_TIMEOUT_MS = 2000;
+const ERROR_LENGTH_MAX = 500;
 
 /** The one way out, for the proxy, forwarded ports and `web_fetch` alike. */
 export class Dialler {
@@ -105,7 +108,7 @@ export class Dialler {
       else if (upstream) socket = await tunnel(upstream, destination, signal);
       else socket = await dial(ticket.addresses, destination.port, signal, connectForShortcuts);
       const connection = { socket, upstream: takesUrls };
-      return { connection, settled: settleOnClose(connection, ticket, signal) };
+      return { connection, settled: settleOnClose(connection, ticket, signal, this.parts.log.redactor) };
     } catch (error) {
       ticket.settle(
         signal.aborted ? { outcome: "cancelled" } : { outcome: "failed", error: reasonOf(error) },
@@ -124,7 +127,12 @@ async function resolve(host: string, signal: AbortSignal): Promise<string[]> {
   return found.map(({ address }) => address);
 }
 
-async function settleOnClose(connection: Connection, ticket: ConnectionTicket, signal: AbortSignal) {
+async function settleOnClose(
+  connection: Connection,
+  ticket: ConnectionTicket,
+  signal: AbortSignal,
+  redactor: Redactor,
+) {
   const { socket } = connection;
   const address = socket.remoteAddress;
   if (signal.aborted) socket.destroy();
@@ -136,6 +144,6 @@ async function settleOnClose(connection: Connection, ticket: ConnectionTicket, s
     address,
     bytes_sent: socket.bytesWritten,
     bytes_received: socket.bytesRead,
-    error,
+    error: clip(redactor, error, ERROR_LENGTH_MAX),
   });
 }

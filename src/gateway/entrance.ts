@@ -2,9 +2,7 @@ import type { Socket } from "node:net";
 import { bareHost, type Destination, formatDestination, LOCALHOST_ADDRESSES } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { loopbackGrants } from "../policy/network/lists.ts";
-import { decideHost } from "../policy/network/rules.ts";
-import type { Rule } from "../policy/policy.ts";
+import { type Forward, forwardsOf } from "../policy/network/forwards.ts";
 import type { SandboxSpec } from "../sandbox/backend.ts";
 import type { Door } from "../sandbox/doors.ts";
 import { splice } from "../sandbox/splice.ts";
@@ -22,7 +20,7 @@ const FORWARD_PORT_MIN = 1024;
 /** The doors of one turn's sandbox: the proxy, the host's forwarded ports, and the published ones. */
 export class Entrance {
   readonly doors: Door[];
-  readonly #forwards: Rule<Destination>[];
+  readonly #forwards: Forward[];
   readonly #published: PublishedPort[] = [];
   readonly #sockets = new Set<Socket>();
   #proxyPort = FIRST_PROXY_PORT;
@@ -33,9 +31,7 @@ export class Entrance {
     private readonly dialler: () => Promise<Dialler>,
   ) {
     const { policy, publish } = parts;
-    this.#forwards = loopbackGrants(policy).filter(
-      ({ value }) => decideHost(policy, value).verdict === "allow",
-    );
+    this.#forwards = forwardsOf(policy);
     const taken = new Set([...this.#forwards.map(({ value }) => value), ...publish].map(({ port }) => port));
     while (taken.has(this.#proxyPort)) this.#proxyPort++;
     const onConnection = (socket: Socket) => this.#accept(socket, () => this.#serveProxy(socket));

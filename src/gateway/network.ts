@@ -1,5 +1,4 @@
 import type { Host } from "../base/host.ts";
-import { upstreamSecrets } from "../base/upstream.ts";
 import type { EventLog } from "../events/event-log.ts";
 import type { Gate } from "../gate/gate.ts";
 import { grantsNetwork } from "../policy/network/lists.ts";
@@ -30,9 +29,7 @@ export class Network {
   #dialler: Promise<Dialler> | undefined;
   #entrance: Entrance | undefined;
 
-  constructor(readonly parts: NetworkParts) {
-    for (const secret of upstreamSecrets(parts.host.env)) parts.log.redactor.add(secret);
-  }
+  constructor(readonly parts: NetworkParts) {}
 
   /** Whether anything could come in or go out. */
   get isWanted(): boolean {

@@ -36,13 +36,21 @@ export function connectForShortcuts(options: TcpNetConnectOpts): Socket {
     }
     const { to, remaining = Number.POSITIVE_INFINITY } = shortcut;
     if (to.writableEnded || to.destroyed) return false;
+    let isWaiting = false;
+    // An HTTP response would otherwise hold the bytes until the next tick.
+    to.cork();
     to.write(filled.subarray(0, Math.min(length, remaining)), () => {
+      if (!isWaiting) return;
       release(filled);
       socket.resume();
     });
+    to.uncork();
     shortcut.remaining = remaining - length;
+    // Mostly the kernel takes it all at once. Then reading goes on, into the buffer that is still in the cache.
+    isWaiting = to.writableLength > 0;
+    if (!isWaiting) release(filled);
     if (shortcut.remaining <= 0) to.end();
-    return false;
+    return !isWaiting;
   };
   const socket: Socket = connect({ ...options, onread: { buffer, callback } });
   return socket;

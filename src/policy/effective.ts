@@ -1,4 +1,7 @@
 import { listOf, type Section } from "./grants.ts";
+import { forwardsOf } from "./network/forwards.ts";
+import { listsOf } from "./network/lists.ts";
+import type { ListName } from "./network/rule-list.ts";
 import type { Layer, Policy, Rule } from "./policy.ts";
 
 export interface EffectiveRule extends Rule<string | number | boolean | string[]> {
@@ -6,10 +9,17 @@ export interface EffectiveRule extends Rule<string | number | boolean | string[]
   key: string;
 }
 
+/** The rules of one network list that are in force. Beneath a cap, only one that forwards a port is. */
+export function hostRules(policy: Policy, name: ListName): Rule[] {
+  const rules = listsOf(policy)[name].rules.map(({ text, source }) => ({ value: text, source: source() }));
+  if (name !== "allow") return rules;
+  const forwards = forwardsOf(policy).map(({ text, source }) => ({ value: text, source }));
+  return [...rules, ...forwards.filter(({ value }) => !rules.some((rule) => rule.value === value))];
+}
+
 /** Every rule that is in force, with its place. */
 export function effectiveRules(policy: Policy): EffectiveRule[] {
   const { layers, files, limits, resources, audit, ui } = policy;
-  const withStanding = layers.filter(({ standing }) => standing);
   const across = (from: readonly Layer[], section: Section, key: string) =>
     from.flatMap((layer) => listOf(layer, section, key));
   // These lists intersect, so each is shown whole.
@@ -27,9 +37,9 @@ export function effectiveRules(policy: Policy): EffectiveRule[] {
     "runtimes.allow": allowLists("runtimes"),
     "runtimes.deny": across(layers, "runtimes", "deny"),
     ...Object.fromEntries(Object.entries(files).map(([key, rules]) => [`files.${key}`, rules])),
-    "network.allow": across(withStanding, "network", "allow"),
-    "network.ask": across(withStanding, "network", "ask"),
-    "network.deny": across(layers, "network", "deny"),
+    "network.allow": hostRules(policy, "allow"),
+    "network.ask": hostRules(policy, "ask"),
+    "network.deny": hostRules(policy, "deny"),
     "tools.default": defaults,
     "tools.allow": across(layers, "tools", "allow"),
     "tools.ask": across(layers, "tools", "ask"),

@@ -14,7 +14,7 @@ export interface Grant extends Rule {
   key: string;
 }
 
-/** The lists of grants that an administrator's own list caps here. The network's are capped host by host. */
+/** The lists of grants that an administrator's own list caps here. The network's are in network/lists.ts. */
 const CAPPED_LISTS = [
   ["files", "mount"],
   ["files", "reveal"],
@@ -38,11 +38,13 @@ export function capOf(layers: readonly Layer[], section: Section, key: string): 
 }
 
 /** An administrator's list is itself granted, so whatever lies within it adds nothing to it. */
-export function grantedList(layers: readonly Layer[], section: Section, key: string): Rule[] {
+export function grantingLayers(layers: readonly Layer[], section: Section, key: string): Layer[] {
   const cap = capOf(layers, section, key);
-  return (cap ? [cap] : layers.filter(({ standing }) => standing)).flatMap((layer) =>
-    listOf(layer, section, key),
-  );
+  return cap ? [cap] : layers.filter(({ standing }) => standing);
+}
+
+export function grantedList(layers: readonly Layer[], section: Section, key: string): Rule[] {
+  return grantingLayers(layers, section, key).flatMap((layer) => listOf(layer, section, key));
 }
 
 /** All that a layer would grant, if it had standing. */
@@ -110,7 +112,7 @@ function isCovered(ceiling: readonly string[], value: string): boolean {
   return ceiling.some((pattern) => isWithin(pattern, value) || matchesWildcard(pattern, value));
 }
 
-function ignored(grants: readonly Grant[], why: string): string[] {
+export function ignored(grants: readonly Grant[], why: string): string[] {
   const [first] = grants;
   if (!first) return [];
   const kinds = [...new Set(grants.map(({ key }) => key))].map((key) => {

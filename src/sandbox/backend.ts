@@ -31,6 +31,8 @@ export interface SandboxSpec {
   wrapper?: readonly string[];
   /** Gives the first process a Node IPC channel at `CHANNEL_FD`, which can carry sockets out. */
   channel?: boolean;
+  /** Paddock's own Node must run inside, which takes more room than a small command. */
+  runsNode?: boolean;
 }
 
 /** Low enough for any shell to close. */

@@ -101,13 +101,30 @@ export async function startWithDoors(
   spec: SandboxSpec,
   argv: readonly string[],
   doors: readonly Door[],
+  signal: AbortSignal,
 ): Promise<SandboxProcess> {
   const doorman = `${GUEST_FOLDER}/doorman.cjs`;
   const running = await backend.start(
-    { ...spec, mounts: [...spec.mounts, readOnly(doorman, builtFile("doorman.cjs"))], channel: true },
+    {
+      ...spec,
+      mounts: [...spec.mounts, readOnly(doorman, builtFile("doorman.cjs"))],
+      channel: true,
+      runsNode: true,
+    },
     ["/bin/sh", "-c", LAUNCHER, "sh", process.execPath, doorman, ...argv],
     "inherit",
   );
-  await openDoors(running, doors);
+  // No command has begun, so there is nothing to stop gently.
+  const stop = () => running.kill();
+  if (signal.aborted) stop();
+  signal.addEventListener("abort", stop);
+  try {
+    await openDoors(running, doors);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error;
+  } finally {
+    signal.removeEventListener("abort", stop);
+  }
   return running;
 }

@@ -96,7 +96,7 @@ export class Sandbox {
     const channel = doors.length > 0;
     const guestEnv: SandboxSpec["env"] = channel ? { NODE_CHANNEL_FD: String(CHANNEL_FD) } : {};
     const sandbox = new Sandbox(
-      await backend.start({ ...spec, mounts, env: guestEnv, channel }, argv, "pipe"),
+      await backend.start({ ...spec, mounts, env: guestEnv, channel, runsNode: true }, argv, "pipe"),
       inside.ripgrep,
     );
     const env = { ...spec.env, ...UNATTENDED, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };

@@ -15,7 +15,7 @@ export async function runCommand(context: TurnContext, argv: readonly string[]):
     if (command) await runOnce(backend, spec, command.argv, command.stdin).catch(() => {});
     if (!entrance?.doors.length) return backend.start(spec, argv, "inherit");
     const { startWithDoors } = await import("../sandbox/doors.ts");
-    return startWithDoors(backend, entrance.equip(spec), argv, entrance.doors);
+    return startWithDoors(backend, entrance.equip(spec), argv, entrance.doors, signal);
   });
   const exitCode = await waitFor(running, signal);
   signal.throwIfAborted();

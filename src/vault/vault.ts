@@ -75,6 +75,8 @@ export class Vault {
     const given = newKeySource(this.parts.host);
     const source = given ?? this.#source;
     if (!given && source.kind === "variable") {
+      // A new key would be of no use while the current one is wrong.
+      keyFor(await readSealed(this.parts.store), source);
       throw new PaddockError(
         "usage",
         `The master key comes from ${source.name}, which Paddock cannot change.`,

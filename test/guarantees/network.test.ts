@@ -83,7 +83,9 @@ describe("the network is closed", () => {
     expect(turn.outputs[0]).toMatch(
       /403 .*docs\.example\.com:443.*add "docs\.example\.com" to network\.allow/,
     );
-    expect(turn.outputs[1]).toContain(`add "${address}" to network.allow, or run \`paddock trust\``);
+    expect(turn.outputs[1]).toContain(
+      `add "${address}" to network.allow in your policy, or run \`paddock trust\``,
+    );
     expect(turn.model.requests[0].body.messages[0].content).toContain("There is no network");
 
     world.setPolicy({ network: { allow: [address] } });

@@ -109,7 +109,11 @@ test("a limit that leaves an agent no room is refused by name, and the lowest th
   const world = new World({}, { policy: { sandbox: { processes: 8 } } });
   expectProblem(await world.turn([DONE]), 3, /sandbox.processes of 8 \(.*policy.yaml:1/, "16 or more");
   expect((await world.sh("echo ran")).stdout).toBe("ran\n");
-  world.setPolicy({ sandbox: { processes: 16, memory_mb: 128 } });
+  const network = { allow: ["example.com"] };
+  world.setPolicy({ sandbox: { processes: 8 }, network });
+  expectProblem(await world.sh("echo ran"), 125, "sandbox.processes of 8", "16 or more");
+  world.setPolicy({ sandbox: { processes: 16, memory_mb: 128 }, network });
+  expect((await world.sh("echo ran | cat")).stdout).toBe("ran\n");
   expect((await world.turn([runs("echo ran | cat"), DONE])).outputs[0]).toMatch(/^ran\n/);
   withoutCgroups(world);
   expect((await world.turn([runs("echo ran | cat"), DONE])).outputs[0]).toMatch(/^ran\n/);

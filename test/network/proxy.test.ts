@@ -9,6 +9,7 @@ import { connect as connectTls } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { PaddockError } from "../../src/base/errors.ts";
 import { LIMITS } from "../../src/base/limits.ts";
+import { Redactor } from "../../src/base/redactor.ts";
 import { Dialler } from "../../src/gateway/dialler.ts";
 import { readOpening } from "../../src/gateway/proxy/client-hello.ts";
 import { proxyFor } from "../../src/gateway/proxy/server.ts";
@@ -19,7 +20,7 @@ import { freePort, listening, site } from "./servers.ts";
 
 /** The proxy alone, on the host, where a test can say each byte. Its gate waits for `before`, and keeps a tally. */
 async function startProxy(before = async () => {}) {
-  const rules = { network: { allow: ["127.0.0.1:*"] } };
+  const rules = { network: { allow: ["127.0.0.1:*"], ask: ["asks.example.org:*"] } };
   const policy = combineLayers([{ kind: "user", rules, standing: true, placeOf: () => "here" }]);
   const [outcomes, warnings] = [[], []];
   const gate = {
@@ -30,7 +31,7 @@ async function startProxy(before = async () => {}) {
       return { decision, addresses, settle: ({ outcome }) => outcomes.push(outcome) };
     },
   };
-  const log = { warn: (message) => warnings.push(message) };
+  const log = { redactor: new Redactor(), warn: (message) => warnings.push(message) };
   const dialler = new Dialler({ host: { env: {} }, policy, gate, log, signal: new AbortController().signal });
   onTestFinished(() => dialler.close());
   const { port, connections } = await listening(
@@ -191,13 +192,18 @@ test("open connections and logged denials are capped", async () => {
   for (let tries = 0; tries < LIMITS.loggedDenials + 5; tries++) {
     await expect(open("example.com")).rejects.toThrow("Denied by policy");
   }
-  expect(outcomes).toHaveLength(LIMITS.loggedDenials);
+  expect(outcomes).toHaveLength(20);
+  for (let host = 1; host <= 1000; host++)
+    await expect(open(`h${host}.example.com`)).rejects.toThrow("Denied");
+  expect(outcomes).toHaveLength(20 + 999);
+  await open("asks.example.org").catch(() => {});
+  expect(outcomes).toHaveLength(20 + 999 + 1);
 
   for (let count = 0; count < LIMITS.openConnections; count++) await open("127.0.0.1");
   await expect(open("127.0.0.1")).rejects.toMatchObject({ status: 503 });
   await dialler.close();
   expect(outcomes.filter((outcome) => outcome === "done")).toHaveLength(LIMITS.openConnections);
-  expect(warnings).toEqual([expect.stringContaining("5 more denied connections")]);
+  expect(warnings).toEqual([expect.stringContaining("986 more denied connections")]);
 });
 
 test("the name in a TLS handshake is found however it is cut into records", async () => {

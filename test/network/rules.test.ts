@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { upstreamFor } from "../../src/base/upstream.ts";
-import { grantsNetwork, loopbackGrants } from "../../src/policy/network/lists.ts";
+import { hostRules } from "../../src/policy/effective.ts";
+import { forwardsOf } from "../../src/policy/network/forwards.ts";
+import { grantsNetwork } from "../../src/policy/network/lists.ts";
 import { parsePattern } from "../../src/policy/network/patterns.ts";
 import { decideAddress, decideHost, destinationOf } from "../../src/policy/network/rules.ts";
 import { combineLayers } from "../../src/policy/policy.ts";
@@ -85,7 +87,7 @@ describe("layers", () => {
     ]);
     expect(judge(layers, "example.org")).toMatchObject({ source: "administrator:allow" });
     expect(decideAddress(policyOf(layers), destinationOf("db.example.com"), "10.0.0.1").verdict).toBe("deny");
-    expect(loopbackGrants(policyOf(layers))).toEqual([]);
+    expect(forwardsOf(policyOf(layers))).toEqual([]);
     expect(grantsNetwork(policyOf({ administrator: { allow: [] }, user }))).toBe(false);
     expect(judge({ administrator: { deny: ["example.net"] }, user }, "example.org").verdict).toBe("allow");
   });
@@ -188,4 +190,16 @@ describe("the upstream proxy", () => {
     for (const text of ["myexample.com", "example.org", PUBLIC]) expect(route(env, text), text).toBe("proxy");
     expect(route({ ...env, no_proxy: "*" }, "example.org")).toBeUndefined();
   });
+});
+
+test("beneath an administrator's list, only a loopback port that it covers is in force", () => {
+  const user = { allow: ["localhost:5432", "127.0.0.2:81", "example.com"], ask: ["*"] };
+  const policy = policyOf({
+    administrator: { allow: ["localhost:*"] },
+    user,
+    project: { allow: ["localhost:82"] },
+  });
+  expect(forwardsOf(policy).map(({ value }) => value)).toEqual([{ host: "localhost", port: 5432 }]);
+  expect(hostRules(policy, "allow").map(({ value }) => value)).toEqual(["localhost:*", "localhost:5432"]);
+  expect(hostRules(policy, "ask")).toEqual([]);
 });

@@ -89,7 +89,7 @@ test("what is endless, binary, broken or no web address is cut or refused", asyn
     others,
   );
   expect(results.endless).toMatch(/^a{102400}\n\[Cut after 100 KiB of text\.\]$/);
-  expect(results.long).toBe("start\n[Cut after 1 MiB of the download.]");
+  expect(results.long).toBe("start\n[download beyond 1 MiB cut]");
   expect(results.deep).toMatch(/^top/);
   expect([results.image, results.zeros]).toEqual(Array(2).fill(expect.stringContaining("binary file")));
   expect(results.loop).toContain("more than 10 times");

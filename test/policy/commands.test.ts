@@ -177,6 +177,8 @@ describe("init", () => {
     writeFiles(world.userHome, {
       "bin/npm": "#!/bin/sh\nexit 1",
       "bin/pip": "#!/bin/sh\necho \"global.index-url='https://me:hunter2@pip.example.com/simple'\"",
+      "bin/python3":
+        '#!/bin/sh\n[ "$1 $PWD" = "-I /" ] && echo https://pip.example.com/simple files.example.com',
       "bin/go":
         "#!/bin/sh\necho 'https://go.example.com|https://go2.example.com,direct'; echo sum.example.com+key",
       ".cargo/config.toml":
@@ -192,6 +194,11 @@ describe("init", () => {
     expect(tools.allow).toEqual(expect.arrayContaining(commands.map((command) => `shell(${command})`)));
     expect(text).toMatch(/npm settings name no registry.*paddock policy suggest/);
     expect(text).not.toContain("hunter2");
+    writeFiles(world.userHome, {
+      "bin/pip": "#!/bin/sh\necho '  -i, --index-url <url> (default https://pip.example.com/simple).'",
+    });
+    await world.paddock(["init", "--force"], { env: { PATH: `${world.userHome}/bin:${world.env.PATH}` } });
+    expect(parse(world.read(".paddock/policy.yaml")).network.allow).toContain("files.example.com");
     expect(JSON.parse(world.read(join(".paddock", /\$schema=(.*)/.exec(text)[1]))).title).toContain("policy");
     expect((await world.json(["policy", "check"])).warnings).toEqual([
       expect.stringContaining("network.allow"),

@@ -189,6 +189,16 @@ describe("rotation", () => {
     world.env.PADDOCK_MASTER_KEY = newKey();
     await storeSecrets(world, SECRETS);
     expectProblem(await world.paddock(["secrets", "rotate"]), 2, "PADDOCK_NEW_MASTER_KEY");
+    for (const [key, problem] of [
+      [newKey(), "is wrong"],
+      ["malformed", "does not hold a master key"],
+    ]) {
+      expectProblem(
+        await world.paddock(["secrets", "rotate"], { env: { PADDOCK_MASTER_KEY: key } }),
+        2,
+        problem,
+      );
+    }
     const next = newKey();
     writeFiles(world.userHome, { next });
     for (const env of [{ PADDOCK_NEW_MASTER_KEY: next }, { PADDOCK_NEW_MASTER_KEY_FILE: "~/next" }]) {

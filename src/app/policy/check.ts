@@ -4,9 +4,10 @@ import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import type { Host } from "../../base/host.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { listSome } from "../../base/wording.ts";
-import { type EffectiveRule, effectiveRules } from "../../policy/effective.ts";
-import { capOf, ignoredGrants } from "../../policy/grants.ts";
-import type { Layer } from "../../policy/policy.ts";
+import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
+import { grantsOf, ignored, ignoredGrants } from "../../policy/grants.ts";
+import { listsOf } from "../../policy/network/lists.ts";
+import type { Layer, Policy } from "../../policy/policy.ts";
 import { Indexes } from "../../workspace/git/indexes.ts";
 import { findGit } from "../../workspace/git/repository.ts";
 import { findProject } from "../../workspace/project.ts";
@@ -35,7 +36,7 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   const { policy, survey } = await situationOf(host, project, options);
   const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
-  const warnings = [...policy.ignoredGrants, ...cappedHosts(policy.layers)];
+  const warnings = [...policy.ignoredGrants, ...cappedHosts(policy)];
   warnings.push(...policy.layers.flatMap((layer) => idleRules(layer, config)));
   warnings.push(...[host.home, join(project.root, ".paddock")].flatMap(misnamedPolicies));
   for (const file of projectAgentFiles(project.root)) {
@@ -58,14 +59,24 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   };
 }
 
-function cappedHosts(layers: readonly Layer[]): string[] {
-  const cap = capOf(layers, "network", "allow");
-  const grantsHosts = ({ standing, rules }: Layer) =>
-    standing && (rules.network?.allow ?? rules.network?.ask);
-  if (!cap || !layers.some((layer) => layer !== cap && grantsHosts(layer))) return [];
-  return [
-    `Other files' network.allow and network.ask hold only within ${cap.placeOf(["network", "allow"])}.`,
-  ];
+function cappedHosts(policy: Policy): string[] {
+  const { cap } = listsOf(policy);
+  if (!cap) return [];
+  const inForce = new Set(
+    (["allow", "ask"] as const).flatMap((name) =>
+      hostRules(policy, name).map(({ value }) => `network.${name} ${value}`),
+    ),
+  );
+  return policy.layers
+    .filter(({ standing }) => standing)
+    .flatMap((layer) =>
+      ignored(
+        grantsOf(layer).filter(
+          ({ key, value }) => key.startsWith("network.") && !inForce.has(`${key} ${value}`),
+        ),
+        `the administrator's lists (${cap}) alone say which hosts are allowed or asked about.`,
+      ),
+    );
 }
 
 async function trackedAndDenied(survey: Survey): Promise<string[]> {

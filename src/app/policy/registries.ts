@@ -3,7 +3,7 @@ import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { findProgram, pathFolders, runProgram, systemProgram } from "../../base/programs.ts";
-import { destinationOf, formatDestination } from "../../policy/network/rules.ts";
+import { destinationOf, patternFor } from "../../policy/network/rules.ts";
 import { hostPattern } from "../../policy/network/schema.ts";
 import { readSmallFile } from "../../workspace/git/repository.ts";
 
@@ -54,6 +54,17 @@ function urlsOnLines(text: string, line: RegExp): string[] {
   return text.split("\n").flatMap((each) => (line.test(each) && each.match(URLS)) || []);
 }
 
+const PIP_DEFAULTS =
+  "from pip._internal.models.index import PyPI; print(PyPI.simple_url, PyPI.file_storage_domain)";
+
+/** Pip's default index keeps its files on a second host, which only pip's internals name. */
+async function pipFileHost(settings: Settings, indexes: readonly string[]): Promise<string[]> {
+  if (indexes.length === 0) return [];
+  const answer = await settings.ask(["python3", "python"], "-I", "-c", PIP_DEFAULTS);
+  const [index, files] = answer.trim().split(" ");
+  return files && indexes.some((url) => url.replace(/\/$/, "") === index) ? [files] : [];
+}
+
 const READERS: Record<PackageTool, (settings: Settings) => Promise<string[]>> = {
   async npm(settings) {
     return urlsOnLines(await settings.ask(["npm"], "config", "list", "--long"), /^(@[^:]+:)?registry = /);
@@ -61,10 +72,12 @@ const READERS: Record<PackageTool, (settings: Settings) => Promise<string[]>> = 
   async pip(settings) {
     const config = await settings.ask(["pip", "pip3"], "config", "list");
     const extra = urlsOnLines(config, /\.extra-index-url=/);
-    const main = urlsOnLines(config, /\.index-url=/);
-    if (main.length > 0) return [...main, ...extra];
-    const help = await settings.ask(["pip", "pip3"], "install", "--help");
-    return [...urlsOnLines(help.replaceAll(").", ""), /-i, --index-url /), ...extra];
+    let main = urlsOnLines(config, /\.index-url=/);
+    if (main.length === 0) {
+      const help = await settings.ask(["pip", "pip3"], "install", "--help");
+      main = urlsOnLines(help.replaceAll(").", ""), /-i, --index-url /);
+    }
+    return [...main, ...(await pipFileHost(settings, main)), ...extra];
   },
   // Cargo's own command for this is not stable.
   async cargo({ env, host }) {
@@ -86,7 +99,7 @@ const READERS: Record<PackageTool, (settings: Settings) => Promise<string[]>> = 
 function ruleFor(url: string): string[] {
   const destination = url.startsWith("file:") ? undefined : destinationOf(url);
   if (!destination || !/^[\w.:[\]-]+$/.test(destination.host)) return [];
-  const rule = [80, 443].includes(destination.port) ? destination.host : formatDestination(destination);
+  const rule = patternFor(destination);
   return hostPattern.safeParse(rule).success ? [rule] : [];
 }
 

@@ -8,6 +8,8 @@ export function spellingsOf(value: string): string[] {
   const lines = value.split(/[\r\n]+[ \t]*/);
   return [
     value,
+    // As a part of a host's name.
+    value.toLowerCase(),
     lines.join(""),
     ...lines.filter((line) => OPAQUE_LINE.test(line)),
     // Escaped once here, these are still found when they have been escaped twice.

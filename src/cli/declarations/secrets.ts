@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { PaddockError } from "../../base/errors.ts";
 import { examples, JSON_FLAG, type Perform } from "./common.ts";
 
 export function addSecrets(program: Command, perform: Perform): void {
@@ -28,6 +29,19 @@ export function addSecrets(program: Command, perform: Perform): void {
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock secrets list --json"))
     .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
+  secrets
+    .command("get", { hidden: true })
+    .aliases(["show", "cat", "print", "read", "reveal"])
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(() =>
+      perform(async () => {
+        const remedy =
+          "See the names with `paddock secrets list`, or give one to an agent under `secrets:` in its file.";
+        throw new PaddockError("usage", "No command prints a secret's value.", remedy);
+      }),
+    );
   secrets
     .command("rm")
     .description("remove a secret")

@@ -62,7 +62,11 @@ export function answerOf({ status, message }: Refusal) {
     ["Content-Type", "text/plain; charset=utf-8"],
     ["Content-Length", String(Buffer.byteLength(body))],
   ];
-  return { status, text: message.replace(/[^ -~]/g, "?").slice(0, STATUS_TEXT_LENGTH_MAX), headers, body };
+  const plain = message.replace(/[^ -~]/g, "?");
+  // Between words, since half a secret would escape redaction when a command prints this.
+  const end =
+    plain.length > STATUS_TEXT_LENGTH_MAX ? plain.lastIndexOf(" ", STATUS_TEXT_LENGTH_MAX) : plain.length;
+  return { status, text: plain.slice(0, Math.max(end, 0)), headers, body };
 }
 
 /** Answers on a socket that the HTTP server has let go of, and closes it. */

@@ -18,7 +18,6 @@ export interface Download {
 }
 
 const REDIRECTS = [301, 302, 303, 307, 308];
-const LOGGED_BODY_BYTES = 500;
 const HEADERS: Header[] = [
   ["User-Agent", "paddock"],
   ["Accept", "text/markdown, text/html;q=0.9, text/*;q=0.8, application/json;q=0.8, */*;q=0.5"],
@@ -70,7 +69,7 @@ async function get(dialler: Dialler, url: URL): Promise<Download | string> {
       if (REDIRECTS.includes(status) && headers.location !== undefined) return headers.location;
       const content = await readCapped(decompressed(response));
       if (timeout) throw timeout;
-      if (status >= 500) connection.failure = `${status}: ${content.body.subarray(0, LOGGED_BODY_BYTES)}`;
+      if (status >= 500) connection.failure = `${status}: ${content.body}`;
       return { url, status, contentType: headers["content-type"] ?? "", ...content };
     } finally {
       connection.socket.destroy();

@@ -11,15 +11,18 @@ const COMPLAINT_BYTES = 2000;
 
 /** What a model is told of a URL, in about `bytesMax`. */
 export async function readUrl(network: Network, url: URL, bytesMax: number): Promise<ToolResult> {
-  const { signal } = network.parts;
+  const { signal, log } = network.parts;
+  // Before any cut, since half a secret would no longer be recognised.
+  const read = async (got: Download) => log.redactor.text(await textOf(got, signal));
   try {
     const got = await download(await network.dialler(), url);
     const moved = got.url.href === url.href ? [] : [`[Redirected to ${got.url}]`];
-    if (got.status < 200 || got.status > 299) return await failure(got, moved, signal);
-    const { text, isCut } = startOf(await textOf(got, signal), bytesMax);
+    if (got.status < 200 || got.status > 299) return await failure(got, moved, read);
+    const { text, isCut } = startOf(await read(got), bytesMax);
     const lines = [...moved, text || "[It holds no text.]"];
     if (isCut) lines.push(`[Cut after ${formatBytes(bytesMax)} of text.]`);
-    else if (got.isCut) lines.push(`[Cut after ${formatBytes(LIMITS.fetchBytes)} of the download.]`);
+    // The rest was never read. Before a note that ends in this way, the redactor knows a secret by its start.
+    else if (got.isCut) lines.push(`[download beyond ${formatBytes(LIMITS.fetchBytes)} cut]`);
     return { outcome: "done", output: lines.join("\n"), summary: formatBytes(got.body.length) };
   } catch (error) {
     signal.throwIfAborted();
@@ -33,9 +36,13 @@ export async function readUrl(network: Network, url: URL, bytesMax: number): Pro
 }
 
 /** The body of a server's own failure is nothing that the model can act on, and may tell of its insides. */
-async function failure(got: Download, moved: string[], signal: AbortSignal): Promise<ToolResult> {
+async function failure(
+  got: Download,
+  moved: string[],
+  read: (got: Download) => Promise<string>,
+): Promise<ToolResult> {
   const summary = `${got.status} ${STATUS_CODES[got.status] ?? ""}`.trim();
-  const complaint = got.status < 500 ? await textOf(got, signal).catch(() => "") : "";
+  const complaint = got.status < 500 ? await read(got).catch(() => "") : "";
   const lines = [...moved, `The server answered ${summary}.`, startOf(complaint, COMPLAINT_BYTES).text];
   return { outcome: "failed", output: lines.join("\n").trimEnd(), summary };
 }

@@ -109,7 +109,9 @@ function notAllowed(lists: Lists, needed: Destination, problem: string): Ruling 
   }
   const ignored = lists.untrusted.matching(needed).find((rule) => reaches(rule, scopeOfHost(needed.host)));
   const otherwise = ignored ? `, or run \`paddock trust\` so that ${ignored.source()} counts` : "";
-  return { verdict: "deny", reason: `${problem}; to allow it, ${addition}${otherwise}`, source: BUILT_IN };
+  // The source follows in brackets, so the reason must end with what that source says, not with the remedy.
+  const reason = `${problem}; to allow it, ${addition} in your policy${otherwise}; until then it is denied by default`;
+  return { verdict: "deny", reason, source: BUILT_IN };
 }
 
 function notAHost(text: string): Ruling {

@@ -10,7 +10,7 @@ import { systemdScope } from "./systemd-scope.ts";
 
 type Rules = Policy["resources"];
 
-const GUEST_NEEDS = {
+const NODE_NEEDS = {
   memory_mb: LIMITS.agentMemoryFloorBytes / MIB,
   processes: LIMITS.agentProcessesFloor,
 };
@@ -27,7 +27,7 @@ export async function limited(backend: Backend, rules: Rules, host: Host) {
   });
 
   const start: Backend["start"] = async (spec, argv, stdio) => {
-    if (argv.some((word) => word.endsWith("/guest.cjs"))) requireRoomForGuest(rules);
+    if (spec.runsNode) requireRoomForNode(rules);
     const entries: Entry[] = [];
     const leave = () => Promise.all(entries.map((entry) => entry.leave?.()));
     try {
@@ -65,15 +65,15 @@ async function chooseMechanisms(rules: Rules, host: Host, isolated: boolean): Pr
   return chosen;
 }
 
-/** With less, the guest would hang or crash with no word of why. */
-function requireRoomForGuest(rules: Rules): void {
+/** With less, Node would hang or crash with no word of why. */
+function requireRoomForNode(rules: Rules): void {
   for (const resource of RESOURCES) {
     const rule = rules[resource];
-    if (!rule || rule.value >= GUEST_NEEDS[resource]) continue;
+    if (!rule || rule.value >= NODE_NEEDS[resource]) continue;
     throw new PaddockError(
       "refused",
-      `sandbox.${resource} of ${rule.value} (${rule.source}) leaves an agent's sandbox no room to start.`,
-      `Raise it to ${GUEST_NEEDS[resource]} or more.`,
+      `sandbox.${resource} of ${rule.value} (${rule.source}) leaves no room for Paddock's own program in the sandbox, which an agent, a network rule or --publish needs.`,
+      `Raise it to ${NODE_NEEDS[resource]} or more.`,
     );
   }
 }
