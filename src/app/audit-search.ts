@@ -33,7 +33,7 @@ async function hasEntry({ store }: Pick<App, "store">, field: "session" | "proje
 
 /** A typing mistake must not look like a clean trail. Another version may have written other kinds. */
 async function requireKind(app: App, kind: string): Promise<void> {
-  if (KNOWN_KINDS.includes(kind) || (await hasEntry(app, "kind", kind))) return;
+  if (KNOWN_KINDS.some((known) => known === kind) || (await hasEntry(app, "kind", kind))) return;
   throw new PaddockError("usage", `There is no kind of entry named "${kind}".`, suggest(kind, KNOWN_KINDS));
 }
 

@@ -31,7 +31,7 @@ export async function removeSecret(app: App, name: string): Promise<void> {
 export async function resetVault(app: App): Promise<string[]> {
   await request(app, "reset");
   const names = await new Vault(app).reset();
-  await recordAlone(app, ...names.map((name) => ({ kind: "secret_removed", name })));
+  await recordAlone(app, ...names.map((name) => ({ kind: "secret_removed" as const, name })));
   return names;
 }
 

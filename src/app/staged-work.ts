@@ -137,7 +137,7 @@ export class StagedWork {
     const about = { project, session: id, user: userName() };
     await this.govern?.();
     await audit.announce({ kind: `${name}_requested`, ...about, details });
-    const failure = { kind: `${name}_failed`, ...about, outcome: "failed" };
+    const failure = { kind: `${name}_failed`, ...about, outcome: "failed" } as const;
     try {
       const report = await writingProject(this.app, this.stage.project, write);
       const paths = report?.conflicts.map(({ path }) => path) ?? [];

@@ -1,7 +1,8 @@
+import type { Kind } from "./kinds.ts";
+
 /** What is recorded of a decision or an outcome. The chain adds its number, time and hashes. */
 export interface AuditEntry {
-  /** Such as `tool_call` or `secret_set`. */
-  kind: string;
+  kind: Kind;
   /** The project's root. An entry with neither this nor a session concerns the whole installation. */
   project?: string;
   session?: string;

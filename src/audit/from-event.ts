@@ -1,6 +1,7 @@
 import { userName } from "../base/user-name.ts";
 import type { Decision, EventBody, EventOf } from "../events/schema.ts";
 import type { AuditEntry } from "./entry.ts";
+import type { Kind } from "./kinds.ts";
 import { sha256 } from "./line.ts";
 
 export interface Origin {
@@ -13,6 +14,8 @@ type Fields = Omit<AuditEntry, "kind">;
 
 /** The trail is a projection of the log, so nothing that the gate decides can miss it. */
 export function entryOf(event: EventBody, { session, project, transcripts }: Origin): AuditEntry | undefined {
+  if (event.type === "text_delta" || event.type === "reasoning_delta" || event.type === "reply")
+    return undefined;
   const fields = fieldsOf(event);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };
@@ -21,12 +24,8 @@ export function entryOf(event: EventBody, { session, project, transcripts }: Ori
   return transcripts || isOwnText ? entry : { ...entry, target: undefined, reason: undefined };
 }
 
-function fieldsOf(event: EventBody): Fields | undefined {
+function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined {
   switch (event.type) {
-    case "text_delta":
-    case "reasoning_delta":
-    case "reply":
-      return undefined;
     case "turn_started": {
       const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, env, caps } = event;
       const details = { sandbox, workspace, agent, agent_file, policy_files, env, ...caps };

@@ -46,6 +46,8 @@ export const LIMITS = {
   openConnections: 512,
   connectSeconds: 30,
   loggedDenials: 1000,
+  loggedDenialRepeats: 20,
+  loggedDeniedHosts: 1000,
   proxyHeaderBytes: 64 * KIB,
   fetchBytes: MIB,
   fetchSeconds: 30,
@@ -64,6 +66,7 @@ export const LIMITS = {
   auditBacklogBytes: 8 * MIB,
   checkpointEntries: 1000,
   checkpointSeconds: 60,
+  exportWaitSeconds: 1,
 
   projectEntries: 2_000_000,
   sandboxMounts: 2000,

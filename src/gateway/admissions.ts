@@ -13,7 +13,6 @@ import { Refusal } from "./refusal.ts";
 export type Attempt = Pick<ConnectionAction, "destination" | "via" | "request">;
 
 const REQUEST_LENGTH_MAX = 2000;
-const DENIAL_LIMITS = { loggedDenialRepeats: 20, loggedDeniedHosts: 1000 };
 
 /** Takes connections to the gate, and keeps a loop of refused ones from filling the log. */
 export class Admissions {
@@ -56,10 +55,9 @@ export class Admissions {
     const key = formatDestination(destination);
     const repeats = this.#repeats.get(key) ?? 0;
     if (!this.#hosts.has(destination.host)) {
-      if (this.#hosts.size >= DENIAL_LIMITS.loggedDeniedHosts) return false;
+      if (this.#hosts.size >= LIMITS.loggedDeniedHosts) return false;
       this.#hosts.add(destination.host);
-    } else if (repeats >= DENIAL_LIMITS.loggedDenialRepeats || this.#logged >= LIMITS.loggedDenials)
-      return false;
+    } else if (repeats >= LIMITS.loggedDenialRepeats || this.#logged >= LIMITS.loggedDenials) return false;
     this.#repeats.set(key, repeats + 1);
     this.#logged++;
     return true;

@@ -1,7 +1,5 @@
 import { fstatSync } from "node:fs";
-
-/** Long enough for `paddock audit export` to start at the other end of a pipe. */
-const STDIN_WAIT_MS = 1000;
+import { LIMITS } from "../../base/limits.ts";
 
 /** What is on stdin, without taking any of it. `silent` is a pipe that is open, and on which nothing has come. */
 export async function peekAtStdin(): Promise<"data" | "nothing" | "silent"> {
@@ -11,7 +9,7 @@ export async function peekAtStdin(): Promise<"data" | "nothing" | "silent"> {
   const { stdin } = process;
   const found = await new Promise<"data" | "nothing" | "silent">((resolve) => {
     // After a stall the timer fires first, so what has arrived meanwhile gets a turn.
-    const timer = setTimeout(() => setImmediate(resolve, "silent"), STDIN_WAIT_MS);
+    const timer = setTimeout(() => setImmediate(resolve, "silent"), LIMITS.exportWaitSeconds * 1000);
     const settle = () => {
       clearTimeout(timer);
       resolve(stdin.readableLength > 0 ? "data" : "nothing");
