@@ -28,6 +28,23 @@ const englishOnly = {
   },
 };
 
+/** See src/models/json-events.ts. The build fails if a new version of the SDK no longer has this function. */
+const directEvents = {
+  name: "direct-events",
+  setup(bundler) {
+    bundler.onLoad({ filter: /@ai-sdk\/provider-utils\/dist\/index\.mjs$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      const original = /^function parseJsonEventStream\(\{\s*stream,\s*schema[^}]*\}\) \{$.*?^\}$/ms;
+      if (!original.test(source)) throw new Error(`${path} has no parseJsonEventStream to replace.`);
+      const replacement = `import { readJsonEvents } from ${JSON.stringify(join(root, "src/models/json-events.ts"))};
+        function parseJsonEventStream({ stream, schema }) {
+          return readJsonEvents(stream, (text) => safeParseJSON({ text, schema }));
+        }`;
+      return { contents: source.replace(original, () => replacement) };
+    });
+  },
+};
+
 /**
  * esbuild splits only ES modules, and Node 20 caches bytecode only for scripts. So the chunks are split as
  * modules and then each is turned into a function, which src/cli/loader.ts calls.
@@ -42,7 +59,7 @@ async function buildChunks() {
     outdir: "chunks",
     write: false,
     metafile: true,
-    plugins: [englishOnly],
+    plugins: [englishOnly, directEvents],
     define: { PADDOCK_BUILD_ID: JSON.stringify(randomUUID()) },
   });
   const chunks = [];
