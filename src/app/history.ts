@@ -73,12 +73,14 @@ export function carriesOn({ conversation }: History, prompt: string): boolean {
 /** Without them, a held call would not do what it was approved to do. */
 export function requireEarlierVariables({ lastTurn }: History, flags: readonly string[]): void {
   const nameOf = (flag: string) => flag.split("=", 1)[0];
-  const missing = lastTurn?.env?.filter((earlier) => !flags.map(nameOf).includes(nameOf(earlier))) ?? [];
+  // The command that is printed has a blank for each value, which must be filled in.
+  const given = flags.filter((flag) => !flag.endsWith("=…")).map(nameOf);
+  const missing = lastTurn?.env?.filter((earlier) => !given.includes(nameOf(earlier))) ?? [];
   if (missing.length === 0) return;
   throw new PaddockError(
     "usage",
     `The turn to carry on was given ${missing.map(nameOf).join(", ")} by --env, and values are not kept.`,
-    `Add ${missing.map((flag) => `--env ${flag}`).join(" ")}.`,
+    `Add ${missing.map((flag) => `--env ${flag}`).join(" ")}, with the same values.`,
   );
 }
 

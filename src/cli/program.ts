@@ -16,8 +16,11 @@ export async function buildProgram(commandName: string | undefined, perform: Per
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    // Errors are printed by `main`, like all others.
-    .configureOutput({ outputError: () => {} })
+    // Errors are printed by `main`, like all others. A reader of the help may leave early.
+    .configureOutput({
+      outputError: () => {},
+      writeOut: (text) => process.stdout.on("error", () => {}).write(text),
+    })
     .addHelpText("after", examples('paddock run "fix the failing test"', "paddock diff", "paddock apply"));
   for (const declare of await declarationsFor(commandName)) declare(program, perform);
   return program;

@@ -61,7 +61,13 @@ export class Session {
   static async hold(options: SessionOptions, id: string): Promise<Session> {
     const { project } = await findSession(options.store, id);
     const lock = await lockOf(options.store, id);
-    return new Session(id, project, await EventLog.open(id, options), options, lock);
+    const session = new Session(id, project, await EventLog.open(id, options), options, lock);
+    if (lock.wasAbandoned) {
+      // Its lock was what explained the entries that it left unsigned. This one brings a checkpoint over them.
+      const reason = "The last process that held this session did not end properly.";
+      session.audit.add({ kind: "notice", project, session: id, reason });
+    }
+    return session;
   }
 
   async setStatus(status: string): Promise<void> {

@@ -10,7 +10,7 @@ export interface Writer {
 /** Streamed text waits this long at most, so that it is written in batches. */
 const DELAY_MS = 100;
 
-/** Commits a session's events, audit entries and charges together, so that none is stored without the others. */
+/** Commits a session's events, audit entries and charges in one transaction. */
 export class Batch {
   readonly #writers: Writer[] = [];
   #committing: Promise<unknown> = Promise.resolve();

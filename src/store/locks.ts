@@ -2,6 +2,8 @@ import { isRunning, processName } from "../base/processes.ts";
 import type { Store } from "./store.ts";
 
 export interface Lock {
+  /** It was taken over from a process that died holding it. */
+  readonly wasAbandoned: boolean;
   release(): Promise<void>;
 }
 
@@ -18,10 +20,11 @@ export async function tryLock(store: Store, name: string): Promise<Lock | undefi
     .insertInto("locks")
     .values({ name, owner })
     .onConflict((conflict) => conflict.doNothing());
-  const taken =
-    (await insert.executeTakeFirst()).numInsertedOrUpdatedRows === 1n || (await takeOver(store, name, owner));
-  if (!taken) return undefined;
+  const wasFree = (await insert.executeTakeFirst()).numInsertedOrUpdatedRows === 1n;
+  const wasAbandoned = !wasFree && (await takeOver(store, name, owner));
+  if (!wasFree && !wasAbandoned) return undefined;
   return {
+    wasAbandoned,
     async release() {
       // If the store cannot be written, the lock lapses when this process ends.
       await store

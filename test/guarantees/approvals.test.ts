@@ -101,7 +101,8 @@ describe("with nobody at the terminal", () => {
     expect(first.result.approvals).toMatchObject([{ folder: "build" }]);
     const { stdout } = await answer(world, "approve", first.result.approvals[0].id);
     expect(stdout).toMatch(/In the folder build.*--resume \w+ --env OUT=…/s);
-    expectProblem(await resume(world, first), 2, "Add --env OUT=…");
+    for (const flags of [[], ["--env", "OUT=…"]])
+      expectProblem(await resume(world, first, ...flags), 2, "Add --env OUT=…");
 
     rmSync(world.path("build"), { recursive: true });
     expect((await resume(world, first, "--env", "OUT=k")).code).toBe(0);
@@ -133,6 +134,15 @@ describe("with nobody at the terminal", () => {
       expect((await world.json(["audit", "show", "--kind", "approval_withdrawn"])).entries).toHaveLength(2);
     },
   );
+
+  test("a resume that fails before any call loses neither the approved call nor its mode", async () => {
+    const world = new World({}, { policy: ASK });
+    const first = await world.turn([runs("touch a; echo tried"), DONE], ["--plan"]);
+    await answer(world, "approve", first.result.approvals[0].id);
+    expect((await resume(world, first, "--publish", String(first.model.port), "Go on.")).code).toBe(2);
+    expect((await resume(world, first, "Go on.")).code).toBe(0);
+    expect(first.model.toolOutputs()[0]).toMatch(/Read-only file system\ntried/);
+  });
 
   test("an unanswered question expires as a denial", async () => {
     const world = new World({}, { policy: ASK });

@@ -388,3 +388,22 @@ test("under audit.required a call that cannot be recorded does not run, and the 
   expect(run.model.toolOutputs()[1]).toMatch(/^The call did not run\. audit\.required/);
   expect(await world.json(["usage"])).toMatchObject({ total: { calls: 3, estimated_calls: 0 } });
 });
+
+test("a kill between a result and its checkpoint raises no alarm, before or after the next look at the session", async () => {
+  const world = new World();
+  await world.stage("touch a");
+  const [{ id }] = await world.json(["sessions", "list"]);
+  // The state that such a kill leaves: the session's lock, and no checkpoint or anchor.
+  sql(world, "delete from audit where seq = (select max(seq) from audit)", [
+    "insert into locks values (?, '1-0-dead')",
+    `session ${id}`,
+  ]);
+  writeFileSync(auditFile(world, "anchor.jsonl"), "");
+  expect((await verify(world)).code).toBe(0);
+  await world.paddock(["diff"]);
+  expect(await world.json(["audit", "verify"])).toMatchObject({ ok: true, unsigned_entries: 0 });
+
+  world.write({ "empty.jsonl": "" });
+  world.command = ["/bin/sh", "-c", 'exec "$@" < empty.jsonl', "sh", ...world.command];
+  expect((await verify(world)).code).toBe(1);
+});

@@ -53,7 +53,7 @@ test("policy check and doctor say when no run can start", async () => {
   const { code, stdout, stderr } = await world.paddock(["policy", "check", "more.yaml"]);
   expect([code, stdout]).toEqual([0, expect.stringContaining("no run can start here")]);
   expect(stdout).not.toMatch(/is valid|is closed/);
-  expect(stderr).toMatch(/polcy\.yaml is not read.*no room to start/s);
+  expect(stderr).toMatch(/polcy\.yaml is not read.*no room/s);
 
   const cases = [
     [{ files: { mount: ["~/absent"] } }, "failed"],

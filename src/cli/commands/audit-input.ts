@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.ts";
 /** What is on stdin, without taking any of it. `silent` is a pipe that is open, and on which nothing has come. */
 export async function peekAtStdin(): Promise<"data" | "nothing" | "silent"> {
   const stats = fstatSync(0);
-  if (stats.isFile()) return stats.size > 0 ? "data" : "nothing";
+  if (stats.isFile()) return "data";
   if (!stats.isFIFO() && !stats.isSocket()) return "nothing";
   const { stdin } = process;
   const found = await new Promise<"data" | "nothing" | "silent">((resolve) => {

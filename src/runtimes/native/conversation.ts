@@ -4,6 +4,8 @@ import type { Counted, Message } from "../../models/model.ts";
 import { estimateParts, estimateText } from "../../models/token-estimate.ts";
 import type { Call } from "../../tools/toolbox.ts";
 
+const NOT_RUN = { text: "Not run: the turn was stopped first.", isError: true };
+
 /** What the model is shown, as a projection of the session's events. A live turn and a resumed one build it alike. */
 export class Conversation {
   messages: Message[] = [];
@@ -26,7 +28,7 @@ export class Conversation {
     });
   }
 
-  /** Whether the last turn ended to wait for an answer. */
+  /** Whether a turn ended to wait for an answer, and none since has got as far as a call. */
   get isWaiting(): boolean {
     return this.#isWaiting;
   }
@@ -35,11 +37,13 @@ export class Conversation {
     switch (event.type) {
       case "turn_started":
         if (event.prompt !== "") this.#addPrompt(event.prompt);
-        this.#isWaiting = false;
         break;
       case "result":
-        this.#isWaiting = event.status === "waiting";
-        if (event.status === "cancelled") this.#held.clear();
+        if (event.status === "waiting") this.#isWaiting = true;
+        if (event.status === "cancelled") this.#dropHeld();
+        break;
+      case "model_call":
+        this.#isWaiting = false;
         break;
       case "model_result":
         this.#lastUsage = event.usage;
@@ -51,6 +55,7 @@ export class Conversation {
         this.#held.set(event.call_id, event.folder);
         break;
       case "tool_call":
+        this.#isWaiting = false;
         this.#held.delete(event.call_id);
         break;
       case "tool_result":
@@ -82,10 +87,16 @@ export class Conversation {
 
   #addPrompt(text: string): void {
     // After a turn that broke off, a new prompt takes the place of what it had left to do.
-    if (!this.#isWaiting) this.#held.clear();
+    if (!this.#isWaiting) this.#dropHeld();
     this.latestPrompt = text;
     this.messages.push({ role: "user", text });
     this.tokens += estimateText(text);
+  }
+
+  #dropHeld(): void {
+    for (const callId of this.#held.keys()) this.#lastReply()?.outputs.set(callId, NOT_RUN);
+    this.#held.clear();
+    this.#isWaiting = false;
   }
 
   #addReply({ model, parts, preamble }: EventOf<"reply">): void {
