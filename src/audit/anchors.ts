@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { accessSync, closeSync, constants, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { errorMessage, PaddockError } from "../base/errors.ts";
@@ -61,7 +61,7 @@ export class Anchor {
   /** Appends the checkpoint, or any that is owed. With neither, it only proves that it could. */
   write(checkpoint?: string): void {
     this.#owed = checkpoint ?? this.#owed;
-    if (!this.#owed && this.#isStillOpen()) return;
+    if (!this.#owed && this.#isStillWritable()) return;
     const file = this.locate();
     try {
       mkdirSync(dirname(file), { recursive: true });
@@ -74,10 +74,10 @@ export class Anchor {
     this.#owed = undefined;
   }
 
-  #isStillOpen(): boolean {
+  #isStillWritable(): boolean {
     if (!this.#file) return false;
     try {
-      closeSync(openSync(this.#file, APPEND));
+      accessSync(this.#file, constants.W_OK);
       return true;
     } catch {
       return false;

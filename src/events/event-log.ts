@@ -52,13 +52,13 @@ export class EventLog implements Writer {
   /** Shows the event at once and stores it soon. Await `flush` where it must be stored first. */
   append(unredacted: EventBody): void {
     const body = redactRecord(this.redactor, unredacted);
-    const envelope = { session_id: this.sessionId, seq: ++this.lastSeq, at: new Date().toISOString() };
+    const [session_id, seq, at] = [this.sessionId, ++this.lastSeq, new Date().toISOString()];
     const stored = this.options.transcripts ? body : withoutTranscript(body);
     if (stored) {
-      this.#queued.push({ ...envelope, type: stored.type, data: JSON.stringify(stored) });
+      this.#queued.push({ session_id, seq, at, type: stored.type, data: JSON.stringify(stored) });
       this.batch.commitSoon();
     }
-    const event = { ...body, ...envelope };
+    const event = { ...body, session_id, seq, at };
     for (const listener of this.#listeners) listener(event);
   }
 

@@ -1,3 +1,4 @@
+import type * as Http from "node:http";
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, RequestOptions } from "node:http";
 import { LIMITS } from "../base/limits.ts";
 import { hasUpstream } from "../base/upstream.ts";
@@ -6,13 +7,19 @@ import { hasUpstream } from "../base/upstream.ts";
 const { env } = process;
 const HAS_UPSTREAM = hasUpstream(env);
 
+export interface HttpInit extends RequestInit {
+  /** In the place of `body`: its parts, in order. */
+  pieces?: readonly Buffer[];
+}
+
 /**
  * `fetch` for model calls, on Node's own HTTP client. It starts faster than the built-in one, waits out a
  * local model's long silence, bounds the reply, and follows no redirect, which would carry the key elsewhere.
  */
-export async function httpFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+export async function httpFetch(input: string | URL | Request, init: HttpInit = {}): Promise<Response> {
   const url = new URL(input instanceof Request ? input.url : input);
-  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
+  // Loaded on first use, and by `require`, since a bundled `import()` copies the module's exports each time.
+  const { request }: typeof Http = url.protocol === "https:" ? require("node:https") : require("node:http");
   let options: RequestOptions = {
     method: init.method,
     headers: plainHeaders(init.headers),
@@ -26,7 +33,8 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
       outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
     });
-    if (typeof init.body === "string") sendText(outgoing, init.body);
+    if (init.pieces) sendPieces(outgoing, init.pieces);
+    else if (typeof init.body === "string") sendText(outgoing, init.body);
     else outgoing.end(init.body);
   });
   const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [
@@ -41,17 +49,30 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
 
 let spareBuffer: Buffer | undefined;
 
-/**
- * Each step sends the whole conversation. Given text, Node would pass over it once to measure it and once to
- * encode it, into fresh memory. This makes one pass, into the buffer that the last request has finished with.
- */
-function sendText(outgoing: ClientRequest, text: string): void {
-  const bytesMax = 3 * text.length;
+/** Each step sends the whole conversation, so it is written into the buffer that the last request has finished with. */
+function send(outgoing: ClientRequest, bytesMax: number, fill: (buffer: Buffer) => number): void {
   const buffer =
     spareBuffer && spareBuffer.length >= bytesMax ? spareBuffer : Buffer.allocUnsafe(2 * bytesMax);
   spareBuffer = undefined;
-  outgoing.end(buffer.subarray(0, buffer.write(text)), () => {
+  outgoing.end(buffer.subarray(0, fill(buffer)), () => {
     spareBuffer = buffer;
+  });
+}
+
+/** Given text, Node would pass over it once to measure it and once to encode it. */
+function sendText(outgoing: ClientRequest, text: string): void {
+  send(outgoing, 3 * text.length, (buffer) => buffer.write(text));
+}
+
+function sendPieces(outgoing: ClientRequest, pieces: readonly Buffer[]): void {
+  const bytes = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  send(outgoing, bytes, (buffer) => {
+    let position = 0;
+    for (const piece of pieces) {
+      buffer.set(piece, position);
+      position += piece.length;
+    }
+    return position;
   });
 }
 

@@ -44,7 +44,7 @@ export class ChatHistory {
     const messages = (this.#underWay.get(call) ?? []).map((bytes, index) =>
       index === 0 ? bytes.subarray(1) : bytes,
     );
-    return httpFetch(url, { ...init, headers, body: Buffer.concat([start, ...messages, END]) });
+    return httpFetch(url, { ...init, headers, pieces: [start, ...messages, END] });
   };
 
   /** Each message comes with the comma before it. */
