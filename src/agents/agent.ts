@@ -102,7 +102,7 @@ export async function readAgent(
     isProjectFile,
   );
   const standing = inProject
-    ? await standingOf({ home: host.home, projectRoot }, inProject, bytes)
+    ? standingOf({ home: host.home, projectRoot }, inProject, bytes)
     : { standing: true };
   return {
     name: value.name ?? configStem(basename(file)) ?? basename(file),

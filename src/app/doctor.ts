@@ -1,10 +1,9 @@
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { freeBytes } from "../base/disk-reserve.ts";
 import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { formatBytes } from "../base/limits.ts";
-import { privateFolder, removeTree } from "../base/state-files.ts";
 import type { Backend, Mount } from "../sandbox/backend.ts";
 import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
 import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
@@ -20,6 +19,7 @@ import { loadConfig } from "./config.ts";
 import { examineLimit, examinePolicy, examineVault } from "./doctor-checks.ts";
 import { learnSecrets } from "./known-secrets.ts";
 import { openModel } from "./open-model.ts";
+import { withScratch } from "./scratch.ts";
 
 export interface Check {
   name: string;
@@ -105,16 +105,6 @@ function guardedRoot(host: Host): string | undefined {
 export async function fixSandbox(host: Host, dialogue: Dialogue): Promise<void> {
   requireLinux();
   await new Installer(host, guardedRoot(host), dialogue).fix();
-}
-
-async function withScratch(host: Host, use: (folder: string) => Promise<Finding>): Promise<Finding> {
-  // Beside the real layers, since whether an overlay mounts depends on the file system.
-  const folder = mkdtempSync(join(privateFolder(host.home), "doctor-"));
-  try {
-    return await use(folder);
-  } finally {
-    removeTree(folder);
-  }
 }
 
 async function trySandbox(host: Host, root: string | undefined, scratch: string): Promise<Finding> {

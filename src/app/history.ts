@@ -9,6 +9,7 @@ import type { SessionRecord } from "../sessions/records.ts";
 import { emptiedFolders } from "../workspace/staging/restore.ts";
 import type { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
+import { BLANK_VALUE } from "./variables.ts";
 
 export interface History {
   conversation: Conversation;
@@ -74,7 +75,7 @@ export function carriesOn({ conversation }: History, prompt: string): boolean {
 export function requireEarlierVariables({ lastTurn }: History, flags: readonly string[]): void {
   const nameOf = (flag: string) => flag.split("=", 1)[0];
   // The command that is printed has a blank for each value, which must be filled in.
-  const given = flags.filter((flag) => !flag.endsWith("=…")).map(nameOf);
+  const given = flags.filter((flag) => !flag.endsWith(BLANK_VALUE)).map(nameOf);
   const missing = lastTurn?.env?.filter((earlier) => !given.includes(nameOf(earlier))) ?? [];
   if (missing.length === 0) return;
   throw new PaddockError(

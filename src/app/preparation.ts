@@ -19,7 +19,7 @@ import { type Survey, surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
 import type { AskOptions } from "./asking.ts";
 import { loadPolicy } from "./load-policy.ts";
-import { sandboxVariables } from "./variables.ts";
+import { BLANK_VALUE, sandboxVariables } from "./variables.ts";
 
 /** What `run` and `exec` both take. */
 export interface TurnOptions extends LimitFlags, AskOptions {
@@ -74,7 +74,7 @@ export async function prepare(
     cwd: host.cwd,
     backend,
     env,
-    envFlags: options.env.map((flag) => flag.replace(/=.*/s, "=…")),
+    envFlags: options.env.map((flag) => flag.replace(/=.*/s, BLANK_VALUE)),
     survey,
     warnings,
     publish: options.publish,

@@ -1,4 +1,5 @@
-import { type Cap, toUsd } from "../budget/account.ts";
+import { toUsd } from "../base/money.ts";
+import type { Cap } from "../budget/account.ts";
 import { dayOf } from "../budget/day.ts";
 import type { Grouping } from "../budget/groupings.ts";
 import { Ledger } from "../budget/ledger.ts";

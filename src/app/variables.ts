@@ -4,6 +4,9 @@ import { listSome } from "../base/wording.ts";
 import type { App } from "./app.ts";
 import { secretsInVariable } from "./known-secrets.ts";
 
+/** Stands for the value of an `--env` flag wherever that is kept or printed. */
+export const BLANK_VALUE = "=…";
+
 /** The variables that the agent file, its secrets and `--env` add to a sandbox. The redactor learns of them. */
 export async function sandboxVariables(app: App, flags: readonly string[], agent?: Agent) {
   const own = agent?.definition.env ?? {};

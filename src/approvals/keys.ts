@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { sha256 } from "../base/sha256.ts";
 import type { Card } from "../events/schema.ts";
 
 /** The keys by which an action finds the questions that were asked about it. */
@@ -20,5 +20,5 @@ export function keysOf(card: Card): Keys {
 }
 
 function digest(...parts: unknown[]): string {
-  return hash("sha256", JSON.stringify(parts));
+  return sha256(JSON.stringify(parts));
 }

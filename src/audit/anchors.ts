@@ -4,9 +4,9 @@ import { dirname, join, resolve } from "node:path";
 import { errorMessage, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { ancestorsOf, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
+import { sha256 } from "../base/sha256.ts";
 import type { Rule } from "../policy/policy.ts";
 import { auditFiles } from "./files.ts";
-import { sha256 } from "./line.ts";
 
 /** Others may write to a shared folder, so a link there is not followed and a pipe is not waited for. */
 const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW | constants.O_NONBLOCK;

@@ -1,4 +1,5 @@
 import { asHostFault } from "../base/errors.ts";
+import { sha256 } from "../base/sha256.ts";
 import { ReusableQuery } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import {
@@ -11,7 +12,6 @@ import {
   lineAfter,
   linkOf,
   type Signer,
-  sha256,
 } from "./line.ts";
 import { headQuery, lastSeq, type Row } from "./rows.ts";
 

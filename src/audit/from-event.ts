@@ -1,8 +1,8 @@
+import { sha256 } from "../base/sha256.ts";
 import { userName } from "../base/user-name.ts";
 import type { Decision, EventBody, EventOf } from "../events/schema.ts";
 import type { AuditEntry } from "./entry.ts";
 import type { Kind } from "./kinds.ts";
-import { sha256 } from "./line.ts";
 
 export interface Origin {
   session: string;

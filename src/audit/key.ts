@@ -2,10 +2,11 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject,
 import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, ifPresent, PaddockError } from "../base/errors.ts";
+import { sha256 } from "../base/sha256.ts";
 import { flushToDisk, privateFolder, writeStateFile } from "../base/state-files.ts";
 import type { Store } from "../store/store.ts";
 import { auditFiles } from "./files.ts";
-import { linkOf, type Signer, sha256 } from "./line.ts";
+import { linkOf, type Signer } from "./line.ts";
 import { lastCheckpoint } from "./rows.ts";
 
 export interface SigningKey extends Signer {

@@ -1,5 +1,5 @@
 // The format of one line of the trail, as docs/audit.md describes it.
-import { hash } from "node:crypto";
+import { sha256 } from "../base/sha256.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -32,10 +32,6 @@ export const CHAIN_START: Link = { seq: 0, hash: "0".repeat(64) };
 const HASH_FIELD_LENGTH = ',"hash":""}'.length + 64;
 const SIGNATURE_FIELD_LENGTH = ',"sig":""'.length + 128;
 const LINE_START = /^\{"v":\d+,"seq":(\d{1,15}),/;
-
-export function sha256(text: string | Buffer): string {
-  return hash("sha256", text, "hex");
-}
 
 /** Stricter than `printableJson`: ASCII also reads the same in every encoding, so no conversion can alter a line. */
 export function asciiJson(value: unknown): string {

@@ -6,7 +6,6 @@ import { errorCode, errorMessage } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { type Upstream, UpstreamError, upstreamHeaders } from "./upstream.ts";
 
-/** For each of: connecting, a proxy's answer and the TLS handshake. */
 /** When there is another address to try. */
 const ATTEMPT_SECONDS = 3;
 

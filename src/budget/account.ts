@@ -1,6 +1,5 @@
-const NANOUSD_PER_USD = 1_000_000_000;
+import { toNanousd } from "../base/money.ts";
 
-/** Money is counted in whole billionths of a dollar, so that sums are exact. */
 export interface Amount {
   tokens: number;
   nanousd: number;
@@ -17,14 +16,6 @@ export interface Cap {
 export interface Account {
   name: string;
   caps: readonly Cap[];
-}
-
-export function toNanousd(usd: number): number {
-  return Math.round(usd * NANOUSD_PER_USD);
-}
-
-export function toUsd(nanousd: number): number {
-  return nanousd / NANOUSD_PER_USD;
 }
 
 export function unitOf({ setting }: Cap): keyof Amount {

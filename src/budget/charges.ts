@@ -1,8 +1,8 @@
 import { sql } from "kysely";
+import { toNanousd } from "../base/money.ts";
 import { ReusableQuery } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { toNanousd } from "./account.ts";
 
 /** What a call used, as the session's log has it. */
 export interface Charge {

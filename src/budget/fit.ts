@@ -1,5 +1,6 @@
 import { LIMITS } from "../base/limits.ts";
-import { type Amount, type Cap, ceilingOf, toNanousd, unitOf } from "./account.ts";
+import { toNanousd } from "../base/money.ts";
+import { type Amount, type Cap, ceilingOf, unitOf } from "./account.ts";
 
 /** The most that a model call can use. */
 export interface Demand {

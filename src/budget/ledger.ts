@@ -1,9 +1,10 @@
+import { toNanousd } from "../base/money.ts";
 import { processName } from "../base/processes.ts";
 import type { Writer } from "../store/batch.ts";
 import { Inserter, ReusableQuery } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { type Account, toNanousd, unitOf } from "./account.ts";
+import { type Account, unitOf } from "./account.ts";
 import { type Charge, Charges, type Payer } from "./charges.ts";
 import type { Balance, Demand } from "./fit.ts";
 import { fromRow, type Reservation, toRow } from "./reservations.ts";

@@ -1,5 +1,5 @@
+import { toUsd } from "../base/money.ts";
 import type { Store } from "../store/store.ts";
-import { toUsd } from "./account.ts";
 import { type Charge, USAGE_SUMS } from "./charges.ts";
 import type { Grouping } from "./groupings.ts";
 

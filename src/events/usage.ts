@@ -1,3 +1,4 @@
+import { roundCost } from "../base/money.ts";
 import type { Usage } from "./schema.ts";
 
 export const NO_USAGE: Usage = {
@@ -8,11 +9,6 @@ export const NO_USAGE: Usage = {
   cost_usd: 0,
   estimated: false,
 };
-
-/** To the billionth of a dollar that budgets count in, which also keeps float noise out of reports. */
-export function roundCost(usd: number): number {
-  return Math.round(usd * 1e9) / 1e9;
-}
 
 /** One call with no known price makes the cost of the sum unknown. */
 export function addUsage(a: Usage, b: Usage): Usage {

@@ -3,8 +3,7 @@ import type { EventOf } from "../events/schema.ts";
 import type { Destination } from "../policy/network/rules.ts";
 import type { ToolCall } from "../policy/tool-rules.ts";
 
-/** One effect. The decision, the log entry and the execution all come from this same object. */
-export type Action = ModelAction | ToolAction | ConnectionAction;
+// An action is one effect. The decision, the card, the log entry and the execution all come from that same object.
 
 export interface ModelAction {
   readonly kind: "model";

@@ -70,3 +70,8 @@ function decidePath({ workspace }: Terms, call: JudgedCall): Ruling {
 export function folderOf({ workspace }: Terms): string {
   return beneath(workspace.path, workspace.cwd) ?? "";
 }
+
+/** How a denial reads to the model, or to the program that was refused. */
+export function denialText({ reason, source }: { reason: string; source: string }): string {
+  return `Denied by policy: ${reason} (${source}).`;
+}

@@ -8,8 +8,7 @@ import { Questions } from "./questions.ts";
 import type { GateParts } from "./ticket.ts";
 import { ToolCalls, type ToolResult } from "./tool-calls.ts";
 
-export type { ConnectionResult, ConnectionTicket } from "./connections.ts";
-export type { Ticket } from "./ticket.ts";
+export type { ConnectionTicket } from "./connections.ts";
 export type { ToolResult } from "./tool-calls.ts";
 
 /** Every effect of one turn passes here. The decision is stored before the effect begins. */

@@ -1,5 +1,6 @@
 import { PaddockError } from "../base/errors.ts";
-import { type Cap, toUsd, unitOf } from "../budget/account.ts";
+import { toUsd } from "../base/money.ts";
+import { type Cap, unitOf } from "../budget/account.ts";
 import { amountOf, type Balance, type Demand, type Fit, floorOf } from "../budget/fit.ts";
 import { decideModel } from "../policy/model-rules.ts";
 import type { Policy } from "../policy/policy.ts";

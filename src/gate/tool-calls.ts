@@ -2,7 +2,7 @@ import type { Decision, EventOf } from "../events/schema.ts";
 import type { Ruling } from "../policy/policy.ts";
 import type { ToolAction } from "./action.ts";
 import type { Connections } from "./connections.ts";
-import { decideTool, folderOf } from "./decide.ts";
+import { decideTool, denialText, folderOf } from "./decide.ts";
 import type { Questions } from "./questions.ts";
 import type { GateParts } from "./ticket.ts";
 
@@ -38,7 +38,7 @@ export class ToolCalls {
     }
     return this.#logged(action, decision, async () => {
       if (decision.verdict === "deny") {
-        const output = `Denied by policy: ${decision.reason} (${decision.source}).`;
+        const output = denialText(decision);
         return { outcome: "denied", output, summary: `denied: ${decision.reason}` };
       }
       const { refusal } = this.parts.audit;

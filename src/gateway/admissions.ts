@@ -4,6 +4,7 @@ import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import { count } from "../base/wording.ts";
 import type { ConnectionAction } from "../gate/action.ts";
+import { denialText } from "../gate/decide.ts";
 import type { ConnectionTicket } from "../gate/gate.ts";
 import { decideHost } from "../policy/network/rules.ts";
 import { clip } from "./clip.ts";
@@ -31,7 +32,7 @@ export class Admissions {
     const ruling = decideHost(this.parts.policy, destination);
     if (ruling.verdict === "deny" && !this.#takeRoomInLog(destination)) {
       this.#unlogged++;
-      throw denial(ruling);
+      throw new Refusal(403, denialText(ruling));
     }
     const request = clip(this.parts.log.redactor, attempt.request, REQUEST_LENGTH_MAX);
     const action = { kind: "connection", callId: `conn_${newId()}`, destination, via, request } as const;
@@ -41,7 +42,7 @@ export class Admissions {
     const { decision } = ticket;
     if (decision.verdict === "allow") return ticket;
     ticket.settle({ outcome: "denied" });
-    throw decision.approval ? new Refusal(403, decision.reason) : denial(decision);
+    throw new Refusal(403, decision.approval ? decision.reason : denialText(decision));
   }
 
   close(): void {
@@ -62,8 +63,4 @@ export class Admissions {
     this.#logged++;
     return true;
   }
-}
-
-function denial({ reason, source }: { reason: string; source: string }): Refusal {
-  return new Refusal(403, `Denied by policy: ${reason} (${source}).`);
 }

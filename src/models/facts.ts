@@ -1,5 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
-import { roundCost } from "../events/usage.ts";
+import { roundCost } from "../base/money.ts";
 import type { ModelFacts, Tokens } from "./model.ts";
 import type { Provider } from "./provider.ts";
 import type { ModelOverrides } from "./settings.ts";

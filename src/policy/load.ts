@@ -44,6 +44,6 @@ export async function readLayer(
 ): Promise<Layer> {
   const loadSchema = async () => (await import("./schema.ts")).policySchema;
   const { value, placeOf } = await readRemembered(place.home, "policy", file, loadSchema, bytes);
-  const standing = kind === "project" ? await standingOf(place, file, bytes) : { standing: true };
+  const standing = kind === "project" ? standingOf(place, file, bytes) : { standing: true };
   return { kind, file, rules: value, ...standing, placeOf };
 }

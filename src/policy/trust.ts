@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { configStem } from "../base/config/optional-file.ts";
 import { fingerprint } from "../base/ids.ts";
 import { resolveLinks } from "../base/paths.ts";
+import { sha256 } from "../base/sha256.ts";
 import { privateFolder, writeStateFile } from "../base/state-files.ts";
 import type { Layer } from "./policy.ts";
 
@@ -49,25 +50,19 @@ export function isPinned(place: TrustPlace, stem: string): boolean {
   return readPins(place).some(({ file }) => configStem(file) === stem);
 }
 
-export async function sha256(content: Buffer | string): Promise<string> {
-  // Slow to load, and most runs have no pin to check.
-  const { createHash } = await import("node:crypto");
-  return createHash("sha256").update(content).digest("hex");
-}
-
-export async function pinOf(file: string, bytes: Buffer): Promise<Pin> {
-  return { file, target: resolveLinks(file), sha256: await sha256(bytes) };
+export function pinOf(file: string, bytes: Buffer): Pin {
+  return { file, target: resolveLinks(file), sha256: sha256(bytes) };
 }
 
 /** The standing of a file in the project. `bytes` must be those that were parsed. */
-export async function standingOf(place: TrustPlace, file: string, bytes: Buffer): Promise<Standing> {
+export function standingOf(place: TrustPlace, file: string, bytes: Buffer): Standing {
   const folder = join(place.projectRoot, ".paddock");
   const isPinnable = configStem(file) === join(folder, "policy") || dirname(file) === join(folder, "agents");
   if (!isPinnable) return { standing: false, distrust: "unpinnable" };
   const pins = readPins(place);
   const pin = pins.find((each) => each.file === file);
   if (!pin) return { standing: false, distrust: pins.length > 0 ? "added" : "untrusted" };
-  const now = await pinOf(file, bytes);
+  const now = pinOf(file, bytes);
   const isSame = now.sha256 === pin.sha256 && now.target === pin.target;
   return isSame ? { standing: true, pinned: true } : { standing: false, distrust: "changed" };
 }

@@ -1,8 +1,6 @@
-import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import type { Host } from "../../base/host.ts";
-import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
 import { grantsOf, ignored, ignoredGrants } from "../../policy/grants.ts";
@@ -13,6 +11,7 @@ import { findGit } from "../../workspace/git/repository.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Survey } from "../../workspace/survey.ts";
 import { loadConfig } from "../config.ts";
+import { withScratch } from "../scratch.ts";
 import { idleRules, misnamedPolicies } from "./idle-rules.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { type SituationOptions, situationOf } from "./situation.ts";
@@ -82,8 +81,7 @@ function cappedHosts(policy: Policy): string[] {
 async function trackedAndDenied(survey: Survey): Promise<string[]> {
   const { host, project, checkouts, scan } = survey;
   if (checkouts.length === 0) return [];
-  const folder = mkdtempSync(join(privateFolder(host.home), "check-"));
-  try {
+  return withScratch(host, async (folder) => {
     const prefixes = checkouts.map(({ prefix }) => prefix);
     const indexes = new Indexes(folder, project.root, prefixes, findGit(host, project.root));
     await indexes.save("tracked", survey);
@@ -92,7 +90,5 @@ async function trackedAndDenied(survey: Survey): Promise<string[]> {
     return [
       `Denied, but tracked by git: ${listSome(paths, 10)}. An agent can still read what git's history holds. Remove each from the history and replace any secret in it.`,
     ];
-  } finally {
-    removeTree(folder);
-  }
+  });
 }

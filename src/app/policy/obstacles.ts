@@ -1,9 +1,8 @@
-import { accessSync, constants, existsSync, mkdtempSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { safeAnchorFolder } from "../../audit/anchors.ts";
 import { errorMessage, PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { type Policy, requireSandbox } from "../../policy/policy.ts";
 import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
 import { confine } from "../../sandbox/resources/confine.ts";
@@ -11,6 +10,7 @@ import { Sandbox } from "../../sandbox/sandbox.ts";
 import { hostView } from "../../sandbox/view/view.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { surroundings } from "../../workspace/surroundings.ts";
+import { withScratch } from "../scratch.ts";
 
 export interface Obstacle {
   message: string;
@@ -44,14 +44,11 @@ export async function obstaclesTo(policy: Policy, host: Host, project: Project):
 
 async function startConfined({ resources }: Policy, host: Host, root: string | undefined): Promise<void> {
   const { backend } = await confine(bubblewrap(host, root), resources, host);
-  const scratch = mkdtempSync(join(privateFolder(host.home), "check-"));
-  try {
+  return withScratch(host, async (scratch) => {
     const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
     const sandbox = await Sandbox.start(backend, { ...view, cwd: "/" });
     await sandbox.close();
-  } finally {
-    removeTree(scratch);
-  }
+  });
 }
 
 /** A run makes the folder. A check makes nothing, so it asks whether it could. */

@@ -3,18 +3,11 @@ import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import { readBounded } from "../../base/config/source-text.ts";
 import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { sha256 } from "../../base/sha256.ts";
 import { type Grant, grantsOf } from "../../policy/grants.ts";
 import { findProjectPolicy, readLayer } from "../../policy/load.ts";
 import type { Distrust } from "../../policy/policy.ts";
-import {
-  type Pin,
-  pinOf,
-  readPins,
-  removePins,
-  sha256,
-  type TrustPlace,
-  writePins,
-} from "../../policy/trust.ts";
+import { type Pin, pinOf, readPins, removePins, type TrustPlace, writePins } from "../../policy/trust.ts";
 import { findProject, requireWorkable } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import { recordAlone, recordBefore } from "../record.ts";
@@ -54,7 +47,7 @@ export async function reviewTrust(host: Host): Promise<TrustReview> {
   return {
     project: projectRoot,
     trusted: files.length > 0 && removed.length === 0 && files.every(({ status }) => status === "trusted"),
-    hash: await sha256(JSON.stringify(files.map((each) => [relative(projectRoot, each.file), each.sha256]))),
+    hash: sha256(JSON.stringify(files.map((each) => [relative(projectRoot, each.file), each.sha256]))),
     files,
     removed,
   };
@@ -64,7 +57,7 @@ async function reviewPolicy(place: TrustPlace, file: string): Promise<ProjectFil
   const bytes = readBounded(file, LIMITS.configFileBytes);
   const layer = await readLayer(place, "project", file, bytes);
   return {
-    ...(await pinOf(file, bytes)),
+    ...pinOf(file, bytes),
     status: layer.distrust ?? "trusted",
     grants: grantsOf(layer),
     settings: [],
@@ -88,7 +81,7 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
       Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
     ),
   ];
-  return { ...(await pinOf(file, bytes)), status: distrust ?? "trusted", grants, settings };
+  return { ...pinOf(file, bytes), status: distrust ?? "trusted", grants, settings };
 }
 
 /** It is recorded first, so that no grant is ever in force unrecorded. */

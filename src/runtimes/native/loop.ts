@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { sha256 } from "../../base/sha256.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Network } from "../../gateway/network.ts";
@@ -35,7 +35,7 @@ const CUT_OFF =
 /** Calls the model and runs its tools until it answers without one. Returns that answer. */
 export async function runLoop(parts: LoopParts): Promise<string> {
   const { gate, caller, toolbox, log } = parts;
-  const preamble = hash("sha256", JSON.stringify([parts.system, toolbox.descriptions])).slice(0, 16);
+  const preamble = sha256(JSON.stringify([parts.system, toolbox.descriptions])).slice(0, 16);
   let cutOffInARow = 0;
   await runCalls(parts.conversation.heldCalls, parts);
   for (;;) {

@@ -17,16 +17,13 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
+import { sha256 } from "../../base/sha256.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import { withoutLinks } from "../no-follow.ts";
 import type { Entry } from "./state.ts";
 
 const LINK_MODE = 0o777;
 const chunk = Buffer.allocUnsafe(1024 * 1024);
-
-function hashOf(bytes: Buffer): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
 
 function hashOfFile(path: string): { blob: string; size: number } {
   const descriptor = openSync(path, "r");
@@ -52,7 +49,7 @@ export class Blobs {
   }
 
   add(bytes: Buffer, type: Entry["type"], mode: number): Entry {
-    const blob = hashOf(bytes);
+    const blob = sha256(bytes);
     const file = join(privateFolder(this.folder), blob);
     if (!existsSync(file)) writeStateFile(file, bytes, { durable: false });
     return { type, blob, size: bytes.length, mode: type === "link" ? LINK_MODE : mode };

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { linkSync, readdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorMessage, ifPresent } from "../../base/errors.ts";
 import { runProgram, systemProgram } from "../../base/programs.ts";
+import { sha256 } from "../../base/sha256.ts";
 import { privateFolder } from "../../base/state-files.ts";
 import { OverlayError } from "../../sandbox/bubblewrap/refusals.ts";
 import type { Project } from "../project.ts";
@@ -73,7 +73,7 @@ export class MaskLayer {
   }
 
   #sparePlaceFor(paths: readonly string[]): string {
-    const name = createHash("sha256").update(paths.join("\0")).digest("hex");
+    const name = sha256(paths.join("\0"));
     return join(this.project.stateFolder, "spare-masks", name);
   }
 

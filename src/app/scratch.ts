@@ -1,0 +1,14 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import type { Host } from "../base/host.ts";
+import { privateFolder, removeTree } from "../base/state-files.ts";
+
+/** A folder for a trial. It lies beside the real layers, since whether an overlay mounts depends on the file system. */
+export async function withScratch<T>(host: Host, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(privateFolder(host.home), "trial-"));
+  try {
+    return await use(folder);
+  } finally {
+    removeTree(folder);
+  }
+}
