@@ -100,7 +100,7 @@ describe("the network is closed", () => {
     const script = `
       curl -s 127.0.0.1:${server.port}; echo direct $?
       tail -n +3 /proc/net/dev | cut -d: -f1 | grep -vE '^ *(lo|sit0|tunl0|ip6tnl0)$'
-      ls /proc/$$/fd | grep -x .; env | grep CHANNEL
+      for fd in 0 1 2 3 4 5 6 7 8 9; do [ -e /proc/$$/fd/$fd ] && echo $fd; done; env | grep CHANNEL
       curl -s --noproxy '' 127.0.0.1:${server.port}`;
     const expected = "direct 7\n0\n1\n2\ncontent\n";
 
