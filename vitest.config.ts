@@ -9,11 +9,18 @@ const WIDE = [
   "test/workspace/{properties,repositories}.test.ts",
 ];
 
+/** These start the real agents, which `npm run test:agents` installs first. */
+const AGENTS = ["test/agents/*.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
-      { extends: true, test: { name: "main", include: ["test/**/*.test.ts"], exclude: WIDE } },
+      {
+        extends: true,
+        test: { name: "main", include: ["test/**/*.test.ts"], exclude: [...WIDE, ...AGENTS] },
+      },
       { extends: true, test: { name: "wide", include: WIDE } },
+      { extends: true, test: { name: "agents", include: AGENTS, testTimeout: 240_000 } },
     ],
     // These only catch a hang. No test asserts a speed.
     testTimeout: 60_000,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { section, variableName } from "../base/config/fields.ts";
+import { AGENT_RUNTIMES } from "../policy/model-rules.ts";
 import { policySchema, toolName } from "../policy/schema.ts";
 
 const notSupported = z
@@ -7,7 +8,7 @@ const notSupported = z
   .optional()
   .meta({ description: "Not supported by this version.", not: {} });
 
-const variableValue = z
+const plainValue = z
   .preprocess(
     (value) => (typeof value === "boolean" ? String(value) : value),
     z.string().refine((value) => !value.includes("\0"), "cannot hold a zero byte"),
@@ -17,24 +18,28 @@ const variableValue = z
 export const agentSchema = section({
   name: z.string().trim().min(1).max(64).optional().describe("For people. It defaults to the file's name."),
   description: z.string().optional().describe("For people."),
-  runtime: z.enum(["native"]).optional().describe("The agent that does the work."),
+  runtime: z.enum(AGENT_RUNTIMES).optional().describe("The agent that does the work."),
   model: z.string().min(1).optional().describe("PROVIDER/MODEL or an alias, unless --model is given."),
   instructions: z.string().optional().describe("Added to the system prompt."),
   mode: z.enum(["write", "read_only"]).optional().describe("read_only is --plan."),
   tools: z.array(toolName).optional().describe("The only tools that it may use, by name. * is a wildcard."),
-  env: z.record(variableName, variableValue).optional().describe("Variables for its commands."),
+  env: z.record(variableName, plainValue).optional().describe("Variables for its commands."),
   secrets: z
     .array(variableName)
     .optional()
     .describe("A grant: vault secrets that become variables of the same name."),
+  command: z
+    .array(plainValue, "must be a list of words, such as [my-agent, --acp]")
+    .min(1)
+    .optional()
+    .describe("A grant: the program to run, and its arguments. acp and command need it."),
+  extra_args: z.array(plainValue).optional().describe("A grant: more arguments for the runtime's program."),
   policy: policySchema.optional().describe("A policy layer, with this file's standing."),
   mcp_servers: notSupported,
   skills: notSupported,
   hooks: notSupported,
   agents: notSupported,
   template: notSupported,
-  command: notSupported,
-  extra_args: notSupported,
 });
 
 export type AgentFile = z.infer<typeof agentSchema>;

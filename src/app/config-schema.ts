@@ -16,6 +16,9 @@ export const configSchema = section({
     .optional()
     .describe("false keeps no conversation text, so there is no resume or replay."),
   approval_seconds: seconds.optional().describe("How long a question waits before it counts as denied."),
+  agent_silence_seconds: seconds
+    .optional()
+    .describe("How long another agent may be silent, with no call under way, before it counts as hung."),
   staging: z
     .enum(LAYER_KINDS)
     .optional()

@@ -4,7 +4,7 @@ import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { EventOf, Status } from "../events/schema.ts";
 import type { Policy } from "../policy/policy.ts";
-import { Conversation } from "../runtimes/native/conversation.ts";
+import { Conversation } from "../runtimes/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import { emptiedFolders } from "../workspace/staging/restore.ts";
 import type { Stage } from "../workspace/staging/stage.ts";
@@ -89,7 +89,11 @@ export function requireEarlierVariables({ lastTurn }: History, flags: readonly s
 export function requirePrompt(history: History, prompt: string): void {
   if (prompt !== "" || history.conversation.isWaiting) return;
   const last = history.conversation.messages.at(-1);
-  const owesReply = last?.role === "user" || last?.parts.some(({ type }) => type === "tool_call");
+  // Another agent's calls are not among its replies.
+  const owesReply =
+    history.conversation.thread ||
+    last?.role === "user" ||
+    last?.parts.some(({ type }) => type === "tool_call");
   if (owesReply && history.lastStatus !== "completed") return;
   throw new PaddockError(
     "usage",

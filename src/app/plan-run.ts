@@ -1,12 +1,13 @@
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
-import type { Model } from "../models/model.ts";
-import type { Conversation } from "../runtimes/native/conversation.ts";
+import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
+import type { Conversation } from "../runtimes/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import type { Project } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import { admitModel, requireRuntime } from "./admit-model.ts";
+import { requireFit } from "./agents/fit.ts";
 import type { App } from "./app.ts";
 import {
   type Caps,
@@ -21,11 +22,13 @@ import {
 } from "./history.ts";
 import { type Preparation, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverStage } from "./staged-work.ts";
+import type { Worker } from "./workers.ts";
 
 export interface RunOptions extends TurnOptions {
   /** Empty to carry on a turn that was stopped. */
   prompt: string;
   agent?: string;
+  runtime?: AgentRuntime;
   model?: string;
   resume?: string;
   /** By default staged, or as it was in a turn that is carried on. */
@@ -39,7 +42,8 @@ export interface RunOptions extends TurnOptions {
 export interface Job {
   options: RunOptions;
   agent: Agent;
-  model: Model;
+  runtime: AgentRuntime;
+  worker: Worker;
   mode: WorkspaceMode;
   conversation: Conversation;
   prepared: Preparation;
@@ -60,20 +64,33 @@ export async function planRun(
   if (carriesOn(history, options.prompt)) requireEarlierVariables(history, options.env);
   const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
   const mode = modeOf(options, agent, history);
+  const runtime = runtimeOf(options, agent, lastTurn);
+  requireFit(runtime, agent, options);
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
 
   const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
   const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
   if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
   const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
-  requireRuntime(policy, agent.definition.runtime ?? "native");
-  const earlierModel = options.agent === undefined ? lastTurn?.model : undefined;
-  const model = await admitModel(
-    app,
-    policy,
-    options.model ?? earlierModel ?? agent.definition.model ?? lastTurn?.model,
-  );
-  return { options, agent, model, mode, conversation, prepared: { ...prepared, policy }, caps };
+  requireRuntime(policy, runtime);
+  // Another runtime may not be able to use the model of the last turn.
+  const lastModel = runtime === (lastTurn?.runtime ?? "native") ? lastTurn?.model : undefined;
+  const earlierModel = options.agent === undefined ? lastModel : undefined;
+  const model = options.model ?? earlierModel ?? agent.definition.model ?? lastModel;
+  let worker: Worker;
+  if (runtime === "native") worker = { model: await admitModel(app, policy, model) };
+  else {
+    const { admitExternal } = await import("./agents/admit-external.ts");
+    const request = { runtime, agent, policy, model, projectRoot: project.root };
+    worker = { external: await admitExternal(app, request) };
+  }
+  return { options, agent, runtime, worker, mode, conversation, prepared: { ...prepared, policy }, caps };
+}
+
+function runtimeOf(options: RunOptions, agent: Agent, lastTurn: History["lastTurn"]): AgentRuntime {
+  const last = AGENT_RUNTIMES.find((name) => name === lastTurn?.runtime);
+  const earlier = options.agent === undefined ? last : undefined;
+  return options.runtime ?? earlier ?? agent.definition.runtime ?? "native";
 }
 
 function modeOf(options: RunOptions, agent: Agent, history: History): WorkspaceMode {

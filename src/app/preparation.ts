@@ -116,7 +116,7 @@ export async function placeTurn(app: App, session: Session, prepared: Preparatio
 export function announce(
   app: App,
   setup: TurnSetup & Preparation,
-  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "model" | "caps">,
+  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "runtime" | "model" | "caps">,
 ) {
   const { log } = setup.session;
   log.append({

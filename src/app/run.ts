@@ -7,7 +7,6 @@ import type { Policy } from "../policy/policy.ts";
 import { findSession } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
-import { withSandbox } from "../sessions/with-sandbox.ts";
 import type { ApplyReport } from "../workspace/apply/apply.ts";
 import { findProject, projectAt } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
@@ -18,6 +17,7 @@ import { announce, placeTurn } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
 import { recordingRefusal } from "./refusals.ts";
 import { applyConflictError, StagedWork } from "./staged-work.ts";
+import { modelNameOf, work } from "./workers.ts";
 
 export interface RunReport extends TurnEnd {
   mode: WorkspaceMode;
@@ -71,7 +71,7 @@ async function runJob(
   job: Job,
   recorder: Recorder | undefined,
 ): Promise<RunReport> {
-  const { options, agent, model, mode, conversation, prepared } = job;
+  const { options, agent, mode, conversation, prepared } = job;
   session.log.subscribe((event) => conversation.apply(event));
   session.log.subscribe(options.onEvent);
   const { placement, staged } = await placeTurn(app, session, prepared, mode);
@@ -93,21 +93,11 @@ async function runJob(
         prompt: options.prompt,
         agent: agent.name,
         agent_file: agent.file,
-        model: model.name,
+        runtime: job.runtime,
+        model: modelNameOf(job.worker),
         caps: job.caps,
       });
-      await context.gate.questions.begin();
-      const parts = {
-        model,
-        conversation,
-        agentInstructions: agent.definition.instructions,
-        onReply: recorder?.add.bind(recorder),
-      };
-      return withSandbox(context, async (sandbox) => {
-        // Loaded only now, while the guest starts.
-        const { runNative } = await import("../runtimes/native/native.ts");
-        return { text: await runNative({ ...context, ...parts, sandbox }), outputs: {} };
-      });
+      return { text: await work(app, context, job, recorder), outputs: {} };
     },
     async conclude(signal) {
       if (!options.apply || !staged) return;
@@ -115,11 +105,11 @@ async function runJob(
       await sleep(1);
       await nextTurn();
       signal.throwIfAborted();
-      const work = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
-      for (const name of work.strays(options.accept)) {
+      const stagedWork = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
+      for (const name of stagedWork.strays(options.accept)) {
         session.log.warn(`--accept ${name} names no staged file.`);
       }
-      applied = await work.apply({ accept: options.accept });
+      applied = await stagedWork.apply({ accept: options.accept });
       if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id, options);
     },
   });

@@ -55,22 +55,23 @@ export class Approver {
     });
   }
 
-  /** A connection cannot be held, so the agent is told what became of each that an earlier turn was denied. */
-  async followUpConnections(stillAsks: (destination: string) => boolean): Promise<void> {
+  /** Tells the agent what became of each connection and call that could not be held, and was denied for now. */
+  async followUp(stillAsks: (approval: Approval) => boolean): Promise<void> {
     const { store, log, asking } = this.parts;
     for (const earlier of await findApprovals(store, { session: log.sessionId, unused: true })) {
-      const { id, call_id, kind, name } = earlier.approval;
-      if (kind !== "connection") continue;
-      if (isOpen(earlier) && !stillAsks(name)) {
-        await this.#withdraw(earlier, name);
+      const { id, call_id, kind, name, summary, by_retry } = earlier.approval;
+      if (kind !== "connection" && !by_retry) continue;
+      const subject = kind === "connection" ? { destination: name } : { call: `${name} ${summary}` };
+      if (isOpen(earlier) && !stillAsks(earlier.approval)) {
+        await this.#withdraw(earlier, subject);
         continue;
       }
       const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
       if (!record?.answer) {
-        if (asking.connection === "wait") this.open.set(id, earlier.approval);
+        if (asking[kind] === "wait") this.open.set(id, earlier.approval);
         continue;
       }
-      log.append({ type: "approval_answered", id, call_id, answer: record.answer, destination: name });
+      log.append({ type: "approval_answered", id, call_id, answer: record.answer, ...subject });
       // An answer for once is used by the retry.
       if (record.answer.verdict === "once") this.#logged.add(id);
       else await markUsed(store, record);
@@ -91,10 +92,10 @@ export class Approver {
     }
   }
 
-  async #withdraw(record: ApprovalRecord, destination?: string): Promise<void> {
+  async #withdraw(record: ApprovalRecord, subject?: { destination?: string; call?: string }): Promise<void> {
     const { id, call_id } = record.approval;
     await markUsed(this.parts.store, record);
-    this.parts.log.append({ type: "approval_withdrawn", id, call_id, destination });
+    this.parts.log.append({ type: "approval_withdrawn", id, call_id, ...subject });
   }
 
   #inOrder<T>(step: () => Promise<T>): Promise<T> {

@@ -14,7 +14,7 @@ export function keysOf(card: Card): Keys {
   // The retry of a connection is a new one, so it is known by its host alone.
   if (card.kind === "connection") return { callKey: digest(setting), subjectKey: digest(setting) };
   return {
-    callKey: digest(setting, card.folder, card.call_id, card.input),
+    callKey: digest(setting, card.folder, card.by_retry ? null : card.call_id, card.input),
     subjectKey: digest(setting, card.folder, card.summary),
   };
 }

@@ -14,8 +14,8 @@ type Fields = Omit<AuditEntry, "kind">;
 
 /** The trail is a projection of the log, so nothing that the gate decides can miss it. */
 export function entryOf(event: EventBody, { session, project, transcripts }: Origin): AuditEntry | undefined {
-  if (event.type === "text_delta" || event.type === "reasoning_delta" || event.type === "reply")
-    return undefined;
+  if (event.type === "text_delta" || event.type === "reasoning_delta") return undefined;
+  if (event.type === "reply" || event.type === "thread") return undefined;
   const fields = fieldsOf(event);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };
@@ -27,8 +27,8 @@ export function entryOf(event: EventBody, { session, project, transcripts }: Ori
 function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined {
   switch (event.type) {
     case "turn_started": {
-      const { model, cwd, agent, agent_file, workspace, sandbox, policy_files, env, caps } = event;
-      const details = { sandbox, workspace, agent, agent_file, policy_files, env, ...caps };
+      const { model, cwd, agent, agent_file, runtime, workspace, sandbox, policy_files, env, caps } = event;
+      const details = { sandbox, workspace, runtime, agent, agent_file, policy_files, env, ...caps };
       return { user: userName(), name: model, target: cwd, details };
     }
     case "model_call": {

@@ -30,6 +30,13 @@ export const LIMITS = {
   modelSilenceSeconds: 600,
   modelReplyBytes: 256 * MIB,
 
+  agentMessageBytes: 32 * MIB,
+  agentBurstBytes: 64 * MIB,
+  agentTextBytes: 8 * MIB,
+  recountedCharacters: 200_000,
+  agentOpenCalls: 256,
+  defaultAgentSilenceSeconds: 120,
+
   costCapUsd: 1_000_000,
   cappedOutputTokens: 16_384,
   outputFloorTokens: 256,

@@ -59,6 +59,8 @@ export const card = z.object({
   sandboxed: z.boolean(),
   reason: z.string(),
   source: z.string(),
+  /** The call cannot be held, so an answer binds to the agent's next call with this very input. */
+  by_retry: z.boolean().optional(),
 });
 
 const approval = card.extend({ id: z.string(), expires_at: z.string() });
@@ -92,6 +94,8 @@ export const eventBody = z.discriminatedUnion("type", [
     prompt: z.string(),
     agent: z.string().optional(),
     agent_file: z.string().optional(),
+    /** A lone command has none. */
+    runtime: z.string().optional(),
     /** Those given by flag. A resumed turn keeps them, and the folder. */
     policy_files: z.array(z.string()),
     /** The session's caps that were given by flag. */
@@ -104,6 +108,8 @@ export const eventBody = z.discriminatedUnion("type", [
     sandbox: z.string(),
     transcript: z.boolean(),
   }),
+  /** Another agent has the turn's prompt. `id` is its own name for the conversation, if it can resume one. */
+  z.object({ type: z.literal("thread"), id: z.string().optional() }),
   z.object({
     type: z.literal("model_call"),
     call_id: z.string(),
@@ -178,13 +184,16 @@ export const eventBody = z.discriminatedUnion("type", [
     answer,
     /** Set where the connection was denied while the question waited, so that the agent must try it again. */
     destination: z.string().optional(),
+    /** The same for a tool call: its name and summary. */
+    call: z.string().optional(),
   }),
-  /** Nothing waits for the answer any longer. With `destination`, that is because the rule for it has changed. */
+  /** Nothing waits for the answer any longer. With `destination` or `call`, that is because the rule for it has changed. */
   z.object({
     type: z.literal("approval_withdrawn"),
     id: z.string(),
     call_id: z.string(),
     destination: z.string().optional(),
+    call: z.string().optional(),
   }),
   /** A call that did not run, because it or one before it waits for an answer. A resumed turn takes it up. */
   z.object({ type: z.literal("tool_held"), call_id: z.string(), name: z.string(), folder: z.string() }),

@@ -24,10 +24,12 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "connection_result":
       // It may quote the server.
       return { ...event, error: undefined };
-    case "published":
-    case "tool_held":
     case "approval_answered":
     case "approval_withdrawn":
+      return { ...event, call: undefined };
+    case "thread":
+    case "published":
+    case "tool_held":
     case "model_call":
     case "model_result":
     case "notice":

@@ -31,6 +31,8 @@ export interface ToolAction<Input = unknown> {
   readonly destination?: Destination;
   /** Set if an earlier turn held this call: the folder that it was made in. */
   readonly heldIn?: string;
+  /** Another agent's call, which cannot be held: it is denied for now, and the agent makes it again. */
+  readonly byRetry?: true;
 }
 
 export interface ConnectionAction {

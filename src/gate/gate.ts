@@ -58,6 +58,11 @@ export class Gate {
     return this.#tools.refuse(action, result);
   }
 
+  /** Records a call that another agent has run without asking. Throws if the rules were against it, unless excused. */
+  observe(action: ToolAction, result: ToolResult, isExcused: boolean): Promise<void> {
+    return this.#tools.observe(Object.freeze(action), result, isExcused);
+  }
+
   /**
    * `resolve` is called once, and only for a name that is allowed, since a look-up itself carries data out. It
    * gives no address where an upstream proxy will resolve the name, and if it throws, so does this.

@@ -5,7 +5,7 @@ import type { Approval, Card, Status } from "../events/schema.ts";
 import { decideHost, destinationOf, formatDestination } from "../policy/network/rules.ts";
 import type { Ruling } from "../policy/policy.ts";
 import type { ConnectionAction, ToolAction } from "./action.ts";
-import { folderOf } from "./decide.ts";
+import { decideTool, folderOf, type JudgedCall } from "./decide.ts";
 import type { GateParts } from "./ticket.ts";
 
 export type Ask = Omit<Extract<Ruling, { verdict: "ask" }>, "verdict">;
@@ -32,11 +32,14 @@ export class Questions {
     );
   }
 
-  async begin(): Promise<void> {
+  /** Without `callOf`, the turn's agent could not make another agent's call again, so its question lapses. */
+  async begin(callOf?: (card: Card) => JudgedCall): Promise<void> {
     const { asking, terms } = this.parts;
     if (!asking.resumed) return;
-    await (await this.#load()).followUpConnections((name) => {
-      const destination = destinationOf(name);
+    await (await this.#load()).followUp((card) => {
+      if (card.kind === "tool")
+        return callOf !== undefined && decideTool(terms, callOf(card)).verdict === "ask";
+      const destination = destinationOf(card.name);
       return destination !== undefined && decideHost(terms.policy, destination).verdict === "ask";
     });
   }
@@ -82,8 +85,17 @@ export class Questions {
     return this.#approver;
   }
 
-  #toolCard({ callId, name, input, summary, effect }: ToolAction, ask: Ask): Card {
-    return { call_id: callId, kind: "tool", name, input, summary, effect, ...this.#setting(ask) };
+  #toolCard({ callId, name, input, summary, effect, byRetry }: ToolAction, ask: Ask): Card {
+    return {
+      call_id: callId,
+      kind: "tool",
+      name,
+      input,
+      summary,
+      effect,
+      by_retry: byRetry,
+      ...this.#setting(ask),
+    };
   }
 
   #setting({ reason, source }: Ask) {

@@ -1,3 +1,4 @@
+import { PaddockError } from "../base/errors.ts";
 import type { Decision, EventOf } from "../events/schema.ts";
 import type { Ruling } from "../policy/policy.ts";
 import type { ToolAction } from "./action.ts";
@@ -11,7 +12,7 @@ export type ToolResult = Pick<EventOf<"tool_result">, "outcome" | "output" | "su
 /** The `source` of the denial of a call that could not have run under any policy. */
 export const INVALID_CALL = "an invalid call";
 
-const INTERRUPTED: ToolResult = {
+export const INTERRUPTED: ToolResult = {
   outcome: "cancelled",
   output: "The call was interrupted.",
   summary: "interrupted",
@@ -61,6 +62,25 @@ export class ToolCalls {
       action,
       { verdict: "deny", reason: "it cannot run as it was made", source: INVALID_CALL },
       async () => result,
+    );
+  }
+
+  async observe(action: ToolAction, result: ToolResult, isExcused: boolean): Promise<void> {
+    const ruling = decideTool(this.parts.terms, action);
+    const decision: Decision =
+      ruling.verdict === "allow"
+        ? ruling
+        : {
+            verdict: "deny",
+            reason: `${ruling.reason}, and the agent ran it unasked`,
+            source: ruling.source,
+          };
+    await this.#logged(action, decision, async () => result);
+    if (decision.verdict === "allow" || isExcused) return;
+    throw new PaddockError(
+      "refused",
+      `The turn stopped: ${decision.reason} (${decision.source}).`,
+      "Set the agent up to ask before every call, or use another runtime. Only the sandbox bound that call.",
     );
   }
 

@@ -13,7 +13,7 @@ import type { PublishedPort } from "./published-port.ts";
 import { addShortcut } from "./shortcut.ts";
 
 /** Above the ports that the kernel gives out, and none that a project is likely to want. */
-const FIRST_PROXY_PORT = 61080;
+const FIRST_OWN_PORT = 61080;
 /** Listening below this takes a capability, and a sandbox has none. */
 const FORWARD_PORT_MIN = 1024;
 
@@ -23,19 +23,26 @@ export class Entrance {
   readonly #forwards: Forward[];
   readonly #published: PublishedPort[] = [];
   readonly #sockets = new Set<Socket>();
-  #proxyPort = FIRST_PROXY_PORT;
+  readonly #proxyPort: number;
   #proxy: Promise<(socket: Socket) => void> | undefined;
 
   constructor(
     private readonly parts: NetworkParts,
     private readonly dialler: () => Promise<Dialler>,
   ) {
-    const { policy, publish } = parts;
-    this.#forwards = forwardsOf(policy);
-    const taken = new Set([...this.#forwards.map(({ value }) => value), ...publish].map(({ port }) => port));
-    while (taken.has(this.#proxyPort)) this.#proxyPort++;
-    const onConnection = (socket: Socket) => this.#accept(socket, () => this.#serveProxy(socket));
-    this.doors = [{ address: "127.0.0.1", port: this.#proxyPort, onConnection }, ...this.#forwardDoors()];
+    this.#forwards = forwardsOf(parts.policy);
+    this.doors = this.#forwardDoors();
+    this.#proxyPort = this.addDoor((socket) => this.#serveProxy(socket));
+  }
+
+  /** For a service of Paddock's own. Returns its port, which no rule or flag has taken. */
+  addDoor(serve: (socket: Socket) => Promise<void>): number {
+    const taken = new Set([...this.doors, ...this.parts.publish].map(({ port }) => port));
+    let port = FIRST_OWN_PORT;
+    while (taken.has(port)) port++;
+    const onConnection = (socket: Socket) => this.#accept(socket, () => serve(socket));
+    this.doors.push({ address: "127.0.0.1", port, onConnection });
+    return port;
   }
 
   readonly equip = (spec: SandboxSpec): SandboxSpec => withProxy(spec, this.#proxyPort, this.parts);

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import type { AddressInfo, Server, Socket } from "node:net";
 import type { Host } from "../base/host.ts";
 import type { EventLog } from "../events/event-log.ts";
 import type { Gate } from "../gate/gate.ts";
@@ -28,6 +30,7 @@ const NOTHING_TO_PUBLISH =
 export class Network {
   #dialler: Promise<Dialler> | undefined;
   #entrance: Entrance | undefined;
+  #hostServer: Server | undefined;
 
   constructor(readonly parts: NetworkParts) {}
 
@@ -47,15 +50,32 @@ export class Network {
       if (this.parts.publish.length > 0) this.parts.log.warn(NOTHING_TO_PUBLISH);
       return { doors: [], equip: (spec) => spec };
     }
+    const entrance = await this.#loadEntrance();
+    await entrance.publish();
+    return entrance;
+  }
+
+  /** Gives the turn's commands a loopback port that leads to `serve`. Call it before their sandbox is built. */
+  async listen(sandboxed: boolean, serve: (paused: Socket) => Promise<void>): Promise<number> {
+    if (sandboxed) return (await this.#loadEntrance()).addDoor(serve);
+    const { createServer } = await import("node:net");
+    this.#hostServer = createServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
+      serve(socket.on("error", () => {})).catch(() => socket.destroy());
+    });
+    await once(this.#hostServer.listen(0, "127.0.0.1"), "listening");
+    return (this.#hostServer.address() as AddressInfo).port;
+  }
+
+  async #loadEntrance(): Promise<Entrance> {
     const { Entrance } = await import("./entrance.ts");
-    this.#entrance = new Entrance(this.parts, () => this.dialler());
-    await this.#entrance.publish();
+    this.#entrance ??= new Entrance(this.parts, () => this.dialler());
     return this.#entrance;
   }
 
   /** Ends every connection, and settles its ticket. */
   async close(): Promise<void> {
     this.#entrance?.close();
+    this.#hostServer?.close();
     await (await this.#dialler)?.close();
   }
 }

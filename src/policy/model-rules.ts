@@ -1,7 +1,8 @@
 import { BUILT_IN, type Policy, type Ruling } from "./policy.ts";
 import { matchesWildcard } from "./wildcards.ts";
 
-export const RUNTIME_NAMES = [
+/** What an agent file or `--runtime` can name. */
+export const AGENT_RUNTIMES = [
   "native",
   "codex",
   "claude-code",
@@ -9,8 +10,9 @@ export const RUNTIME_NAMES = [
   "acp",
   "cursor",
   "command",
-  "open",
 ] as const;
+export type AgentRuntime = (typeof AGENT_RUNTIMES)[number];
+export const RUNTIME_NAMES = [...AGENT_RUNTIMES, "open"] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
 
 const SUBJECTS = { models: "the model", runtimes: "the runtime" };

@@ -31,12 +31,22 @@ export interface SandboxSpec {
   wrapper?: readonly string[];
   /** Gives the first process a Node IPC channel at `CHANNEL_FD`, which can carry sockets out. */
   channel?: boolean;
+  /** Gives the first process three more streams, from `ATTACHED_FD` on: new ones, or this process's own. */
+  attached?: "pipe" | "inherit";
   /** Paddock's own Node must run inside, which takes more room than a small command. */
   runsNode?: boolean;
 }
 
 /** Low enough for any shell to close. */
 export const CHANNEL_FD = 5;
+export const ATTACHED_FD = CHANNEL_FD + 1;
+
+/** What fills the descriptors from `ATTACHED_FD` on. */
+export function attachedSlots({ attached }: SandboxSpec): Array<"pipe" | number> {
+  if (attached === undefined) return [];
+  return [0, 1, 2].map((own) => (attached === "pipe" ? "pipe" : own));
+}
+
 /** Where Paddock's own programs are, inside. */
 export const GUEST_FOLDER = "/run/paddock";
 

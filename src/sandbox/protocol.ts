@@ -7,6 +7,10 @@ export interface Requests {
   write: { path: string; base64: string };
   run: { argv: string[]; stdin?: string; timeoutMs: number; outputBytesMax: number; stopWhenFull?: boolean };
   background: { argv: string[]; stdin?: string };
+  /** Runs the one program that gets the attached streams, and answers when it ends. `env` is all that it has. */
+  attach: { argv: string[]; env: Record<string, string> };
+  /** Signals that program's process group. */
+  signal: { signal: NodeJS.Signals };
 }
 export type Operation = keyof Requests;
 export type Request = { [Op in Operation]: { id: number; op: Op; input: Requests[Op] } }[Operation];
@@ -25,6 +29,8 @@ export const answers = {
     bytesCut: z.number(),
   }),
   background: z.object({ pid: z.number().int(), logFile: z.string().max(4096) }),
+  attach: z.object({ exitCode: z.number().int() }),
+  signal: z.object({}),
 };
 export type Answer<Op extends Operation> = z.infer<(typeof answers)[Op]>;
 

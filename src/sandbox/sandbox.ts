@@ -1,8 +1,10 @@
+import type { Duplex } from "node:stream";
 import { PaddockError } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import { findProgram, SYSTEM_PATH } from "../base/programs.ts";
 import {
+  ATTACHED_FD,
   type Backend,
   CHANNEL_FD,
   GUEST_FOLDER,
@@ -57,6 +59,8 @@ export class Sandbox {
   private constructor(
     private readonly guest: SandboxProcess,
     readonly ripgrep: string,
+    /** The variables of its commands. */
+    readonly env: Record<string, string>,
   ) {
     const { stdin, stdout, stderr } = guest.child;
     let lastWords = "";
@@ -95,11 +99,14 @@ export class Sandbox {
     const argv = [process.execPath, inside.guest];
     const channel = doors.length > 0;
     const guestEnv: SandboxSpec["env"] = channel ? { NODE_CHANNEL_FD: String(CHANNEL_FD) } : {};
-    const sandbox = new Sandbox(
-      await backend.start({ ...spec, mounts, env: guestEnv, channel, runsNode: true }, argv, "pipe"),
-      inside.ripgrep,
+    const guest = await backend.start(
+      { ...spec, mounts, env: guestEnv, channel, runsNode: true },
+      argv,
+      "pipe",
     );
-    const env = { ...spec.env, ...UNATTENDED, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };
+    const unattended = spec.attached === "inherit" ? {} : UNATTENDED;
+    const env = { ...spec.env, ...unattended, PATH: `${spec.env.PATH}:${GUEST_FOLDER}/bin` };
+    const sandbox = new Sandbox(guest, inside.ripgrep, env);
     // A guest that fails to start fails every later request too, so its start need not be waited for.
     sandbox.request("start", { cwd: spec.cwd, env, isolated }).catch(() => {});
     sandbox.#setup = setup;
@@ -107,8 +114,14 @@ export class Sandbox {
     return sandbox;
   }
 
+  /** This side of the attached program's streams, in a sandbox that was started with pipes for one. */
+  get attached(): Record<"stdin" | "stdout" | "stderr", Duplex> {
+    const [stdin, stdout, stderr] = this.guest.child.stdio.slice(ATTACHED_FD) as [Duplex, Duplex, Duplex];
+    return { stdin, stdout, stderr };
+  }
+
   async request<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
-    if (op === "run" || op === "background") {
+    if (op === "run" || op === "background" || op === "attach") {
       // Put off until a command needs it, since it is slow in a large project.
       this.#ready ??= this.#runSetup();
       await this.#ready;
@@ -131,7 +144,7 @@ export class Sandbox {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
     const timeoutMs = ANSWER_TIMEOUT_MS + ("timeoutMs" in input ? input.timeoutMs : 0);
-    const timer = setTimeout(() => this.#fail("stopped answering"), timeoutMs);
+    const timer = op === "attach" ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
     try {
       const answer = await new Promise((resolve, reject) => {
         this.#waiting.set(id, { resolve, reject });

@@ -1,3 +1,4 @@
+import type { SandboxSpec } from "../sandbox/backend.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { TurnContext } from "./turn.ts";
 
@@ -5,10 +6,13 @@ import type { TurnContext } from "./turn.ts";
 export async function withSandbox<T>(
   { launch, network, workspace, signal }: TurnContext,
   use: (sandbox: Sandbox) => Promise<T>,
+  { mounts = [], attached }: Partial<Pick<SandboxSpec, "mounts" | "attached">> = {},
 ): Promise<T> {
   // Even with nothing allowed, the proxy is there to name and log what an agent tries.
   const { doors, equip } = await network.entrance(workspace.sandboxed);
-  const sandbox = await launch((backend, spec, setup) => Sandbox.start(backend, equip(spec), setup, doors));
+  const sandbox = await launch((backend, spec, setup) =>
+    Sandbox.start(backend, equip({ ...spec, attached, mounts: [...spec.mounts, ...mounts] }), setup, doors),
+  );
   const stop = () => sandbox.close(signal.reason);
   signal.addEventListener("abort", stop);
   try {

@@ -4,6 +4,7 @@ import { readBounded } from "../../base/config/source-text.ts";
 import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { shellWord } from "../../base/wording.ts";
 import { type Grant, grantsOf } from "../../policy/grants.ts";
 import { findProjectPolicy, readLayer } from "../../policy/load.ts";
 import type { Distrust } from "../../policy/policy.ts";
@@ -72,6 +73,8 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
   const grants = [
     ...under("default", isDefault ? ["this agent, with its instructions, runs when none is named"] : []),
     ...under("secrets", definition.secrets),
+    ...under("command", definition.command && [definition.command.map(shellWord).join(" ")]),
+    ...under("extra_args", definition.extra_args),
     ...(layer ? grantsOf(layer) : []),
   ];
   const settings = [

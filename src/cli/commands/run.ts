@@ -10,7 +10,9 @@ import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
 import { promptAtTerminal, type TurnFlags, turnOptions } from "./turn-flags.ts";
 
-interface RunFlags extends TurnFlags, Pick<RunOptions, "agent" | "model" | "resume" | "record" | "onAsk"> {
+interface RunFlags
+  extends TurnFlags,
+    Pick<RunOptions, "agent" | "runtime" | "model" | "resume" | "record" | "onAsk"> {
   plan?: boolean;
   inPlace?: boolean;
   apply?: boolean;
@@ -60,6 +62,7 @@ function optionsOf(
   return {
     ...turnOptions(context, flags),
     agent: flags.agent,
+    runtime: flags.runtime,
     model: flags.model,
     resume: flags.resume,
     record: flags.record,

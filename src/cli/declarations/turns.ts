@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { AGENT_RUNTIMES } from "../../policy/model-rules.ts";
 import { dollars, positiveInteger, repeated, seconds } from "../flag-values.ts";
 import { publications } from "../publish-flag.ts";
 import { ACCEPT_FLAG, examples, type Perform, POLICY_FLAG } from "./common.ts";
@@ -22,7 +23,7 @@ export function addRun(program: Command, perform: Perform): void {
     .argument("[prompt...]", "the task; with none, or with -, it is read from stdin")
     .option("--agent <name|path>", "an agent file")
     .option("--model <provider/model>", "the model, an alias, or replay:FILE")
-    .addOption(new Option("--runtime <name>", "the agent to run").choices(["native"]))
+    .addOption(new Option("--runtime <name>", "the agent to run").choices(AGENT_RUNTIMES))
     .option("--resume <id>", "carry on an earlier session")
     .addOption(new Option("--plan", "read-only: investigate and propose").conflicts(["apply", "inPlace"]))
     .addOption(new Option("--apply", "apply the changes if the turn completes").conflicts("inPlace"))
@@ -45,6 +46,7 @@ export function addRun(program: Command, perform: Perform): void {
       "after",
       examples(
         'paddock run "fix the failing test"',
+        'paddock run --runtime codex "fix the failing test"',
         'paddock run --plan "how would you split up server.ts?"',
         'paddock run --max-cost-usd 2 --on-ask deny "update the changelog"',
         'npm test 2>&1 | paddock run "fix this" -',

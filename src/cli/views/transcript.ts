@@ -111,6 +111,7 @@ function headline(event: EventOf<"turn_started"> & { session_id: string }): stri
   const model = event.model?.startsWith(REPLAY_PREFIX) ? "a scripted model, replayed" : event.model;
   const agent = event.agent === "default" ? undefined : event.agent;
   const sandbox = event.sandbox === "none" ? "no sandbox" : "sandboxed";
-  const parts = [`Session ${event.session_id}`, agent, model, sandbox, WORKSPACES[event.workspace]];
+  const runtime = event.runtime === "native" ? undefined : event.runtime;
+  const parts = [`Session ${event.session_id}`, agent, runtime, model, sandbox, WORKSPACES[event.workspace]];
   return parts.filter((part) => part !== undefined).join(" · ");
 }

@@ -3,7 +3,7 @@ import { clipMiddle } from "../../base/wording.ts";
 import type { ModelCaller } from "../../models/caller.ts";
 import { type Message, textOf } from "../../models/model.ts";
 import { BYTES_PER_TOKEN } from "../../models/token-estimate.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Conversation } from "../conversation.ts";
 
 /** Shares of the context window. The rest is room for the next reply and its tool results. */
 export const COMPACT_AT = 0.75;

@@ -11,8 +11,8 @@ import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { toolContext } from "../../tools/tool.ts";
 import type { Call, Toolbox } from "../../tools/toolbox.ts";
+import type { Conversation } from "../conversation.ts";
 import { COMPACT_AT, compact } from "./compaction.ts";
-import type { Conversation } from "./conversation.ts";
 
 export interface LoopParts {
   system: string;

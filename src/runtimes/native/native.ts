@@ -5,10 +5,10 @@ import { warmUp } from "../../models/http-fetch.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Toolbox } from "../../tools/toolbox.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Conversation } from "../conversation.ts";
+import { describeNetwork } from "../network-prompt.ts";
+import { readProjectInstructions } from "../project-instructions.ts";
 import { runLoop } from "./loop.ts";
-import { describeNetwork } from "./network-prompt.ts";
-import { readProjectInstructions } from "./project-instructions.ts";
 import { systemPrompt } from "./system-prompt.ts";
 
 export interface NativeTurn extends CallerParts {

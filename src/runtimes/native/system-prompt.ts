@@ -1,5 +1,6 @@
 import type { Terms } from "../../gate/decide.ts";
-import type { ProjectInstructions } from "./project-instructions.ts";
+import { agentSections, describeConfines, projectSections } from "../briefing.ts";
+import type { ProjectInstructions } from "../project-instructions.ts";
 
 const ROLE = `You are a coding agent, working alone in a user's project. The user has given you a task and walked away: nobody will answer a question before you finish. Where the task is unclear, take the most reasonable reading, say which you took, and carry on. Keep going until the task is done or you are truly blocked.`;
 
@@ -47,14 +48,6 @@ function method(toolNames: readonly string[]): string {
 const CLOSING = `# How to finish
 A reply with no tool call ends your turn, so send one only when you are done. It is read in a terminal, so keep it plain and short. If you changed anything, say what was wrong or needed, what you changed and how you checked it; the user sees the diff, so do not repeat it. Say plainly what you could not do or could not verify. Before that, a short line ahead of your tool calls is welcome when it tells the user something new.`;
 
-const SANDBOX = `You are in a sandbox. Secret files such as .env, and whatever else the user's policy names, are hidden or read-only. That is deliberate: do not look for a way round a denial or recreate a hidden file. Do what can be done without it, and report what you needed.`;
-
-const MODES = {
-  staged: `Your changes are staged: the user reviews them as a diff and takes all, some or none. Changes to .git and to files that git ignores never reach the user. To rename a folder use mv; git mv may fail here.`,
-  in_place: `You are changing the user's real files, with no review and no undo. Take care with anything that deletes or overwrites.`,
-  read_only: `This turn is read-only: the project cannot be changed. Investigate, then answer. If the task calls for changes, give a plan that someone could follow without redoing your research: the files and functions to change and how, in order, the risks, and how to verify the result.`,
-};
-
 export interface PromptParts {
   workspace: Terms["workspace"];
   /** What can be reached, a line for each fact. */
@@ -77,19 +70,7 @@ export function systemPrompt({
     ...(workspace.cwd === workspace.path ? [] : [`Project root: ${workspace.path}`]),
     `System: Linux. Date: ${new Date().toISOString().slice(0, 10)}`,
   ];
-  const setting = [
-    "# Where you are",
-    ...facts,
-    ...(workspace.sandboxed ? [SANDBOX] : []),
-    ...network,
-    MODES[workspace.mode],
-  ];
-  const sections = [ROLE, setting.join("\n"), method(toolNames), CLOSING];
-  for (const { path, text } of projectInstructions) {
-    sections.push(
-      `# The project's instructions, from ${path}\nFollow these, unless the user's task says otherwise.\n\n${text}`,
-    );
-  }
-  if (agentInstructions) sections.push(`# Your instructions for this job\n${agentInstructions}`);
-  return sections.join("\n\n");
+  const setting = ["# Where you are", ...facts, ...describeConfines(workspace, network)];
+  const own = [ROLE, setting.join("\n"), method(toolNames), CLOSING];
+  return [...own, ...projectSections(projectInstructions), ...agentSections(agentInstructions)].join("\n\n");
 }

@@ -3,13 +3,13 @@ import { once } from "node:events";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { childrenOf, processFacts, signalProcess } from "../../base/processes.ts";
-import { CHANNEL_FD, type SandboxProcess, type SandboxSpec } from "../backend.ts";
+import { ATTACHED_FD, attachedSlots, type SandboxProcess, type SandboxSpec } from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { bubblewrapArguments } from "./arguments.ts";
 import { explainFailure } from "./refusals.ts";
 import { coveringStrays } from "./strays.ts";
 
-const FD = { handshake: 3, commandStderr: 4, firstFeed: CHANNEL_FD + 1 };
+const FD = { handshake: 3, commandStderr: 4 };
 const STDERR = 2;
 const START_TIMEOUT_MS = 60_000;
 
@@ -35,8 +35,10 @@ export async function launch(
   argv: readonly string[],
   stdio: "pipe" | "inherit",
 ): Promise<SandboxProcess> {
+  const attached = attachedSlots(spec);
+  const firstFeed = ATTACHED_FD + attached.length;
   const feeds: Array<string | Buffer> = [];
-  const feed = (content: string | Buffer) => String(FD.firstFeed + feeds.push(content) - 1);
+  const feed = (content: string | Buffer) => String(firstFeed + feeds.push(content) - 1);
   // On a descriptor, the arguments and the variables among them stay out of the host's process list.
   const options = bubblewrapArguments(spec, feed);
   const commandStderr = stdio === "inherit" ? STDERR : "ignore";
@@ -56,6 +58,7 @@ export async function launch(
         "pipe",
         commandStderr,
         ipc,
+        ...attached,
         ...feeds.map(() => "pipe" as const),
       ]),
     },
@@ -63,7 +66,7 @@ export async function launch(
   await once(child, "spawn");
   const ended = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
   for (const [index, content] of feeds.entries()) {
-    channel(child, FD.firstFeed + index)
+    channel(child, firstFeed + index)
       .end(content)
       .resume();
   }

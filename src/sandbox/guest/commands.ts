@@ -1,11 +1,12 @@
-import { spawn } from "node:child_process";
+import { type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, closeSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { newId } from "../../base/ids.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
-import { processFacts } from "../../base/processes.ts";
+import { processFacts, signalProcess } from "../../base/processes.ts";
+import { ATTACHED_FD } from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { JOB_VARIABLE, killTree, type ProcessTree } from "../process-tree.ts";
 import type { Answer, Requests } from "../protocol.ts";
@@ -20,6 +21,7 @@ export class Commands {
   readonly #trees: ProcessTree[] = [];
   #started = 0;
   #backgroundJobs = 0;
+  #attached: ProcessTree | undefined;
 
   constructor(private readonly settings: Requests["start"]) {}
 
@@ -58,6 +60,18 @@ export class Commands {
     return { pid: tree.pid, logFile };
   }
 
+  async attach({ argv, env }: Requests["attach"]): Promise<Answer<"attach">> {
+    const streams = [ATTACHED_FD, ATTACHED_FD + 1, ATTACHED_FD + 2];
+    const { tree, exited } = await this.#spawn(argv, env, streams).finally(() => streams.forEach(closeSync));
+    this.#attached = tree;
+    return { exitCode: await exited };
+  }
+
+  signal({ signal }: Requests["signal"]): Answer<"signal"> {
+    if (this.#attached) signalProcess(-this.#attached.pid, signal);
+    return {};
+  }
+
   /** In a sandbox, its end takes everything with it. Without one, the guest must clear up. */
   close(): void {
     if (this.settings.isolated) return;
@@ -72,30 +86,31 @@ export class Commands {
   }
 
   async #start({ argv, stdin }: Requests["background"], onOutput: (bytes: Buffer) => void) {
-    const { env, cwd, isolated } = this.settings;
-    const job = newId();
+    const { env } = this.settings;
     const { reader, writeEnd } = openPipe(this.#file(`pipe-${++this.#started}`), env.PATH, onOutput);
     const drained = new Promise((resolve) => reader.on("close", resolve));
-    const [program = "", ...args] = argv;
     try {
-      const child = asExpendable(() =>
-        spawn(program, args, {
-          cwd,
-          env: { ...env, [JOB_VARIABLE]: job },
-          stdio: [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd],
-          detached: true,
-        }),
-      );
-      await once(child, "spawn");
+      const stdio: StdioOptions = [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd];
+      const { child, tree, exited } = await this.#spawn(argv, env, stdio);
       child.stdin?.on("error", () => {}).end(stdin);
-      const pid = child.pid as number;
-      const tree = { pid, job, orphansSince: isolated ? processFacts(pid)?.startedAt : undefined };
-      if (!isolated) this.#trees.push(tree);
-      const exited = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
       return { tree, exited, drained, reader };
     } finally {
       closeSync(writeEnd);
     }
+  }
+
+  async #spawn([program = "", ...args]: string[], env: Record<string, string>, stdio: StdioOptions) {
+    const { cwd, isolated } = this.settings;
+    const job = newId();
+    const child = asExpendable(() =>
+      spawn(program, args, { cwd, env: { ...env, [JOB_VARIABLE]: job }, stdio, detached: true }),
+    );
+    await once(child, "spawn");
+    const pid = child.pid as number;
+    const tree = { pid, job, orphansSince: isolated ? processFacts(pid)?.startedAt : undefined };
+    if (!isolated) this.#trees.push(tree);
+    const exited = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
+    return { child, tree, exited };
   }
 }
 

@@ -38,6 +38,10 @@ async function handle(request: Request): Promise<unknown> {
       return commands.run(request.input);
     case "background":
       return commands.background(request.input);
+    case "attach":
+      return commands.attach(request.input);
+    case "signal":
+      return commands.signal(request.input);
   }
 }
 

@@ -1,6 +1,6 @@
-import { listSome } from "../../base/wording.ts";
-import type { NetworkParts } from "../../gateway/network.ts";
-import { grantsNetwork, listsOf } from "../../policy/network/lists.ts";
+import { listSome } from "../base/wording.ts";
+import type { NetworkParts } from "../gateway/network.ts";
+import { grantsNetwork, listsOf } from "../policy/network/lists.ts";
 
 const RULES_SHOWN = 40;
 

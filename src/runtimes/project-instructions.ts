@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { decodeText } from "../../base/encodings.ts";
-import { formatBytes, LIMITS } from "../../base/limits.ts";
-import { ancestorsOf, beneath } from "../../base/paths.ts";
-import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
-import { readBytes } from "../../tools/text-file.ts";
+import { decodeText } from "../base/encodings.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import { ancestorsOf, beneath } from "../base/paths.ts";
+import { GuestError, type Sandbox } from "../sandbox/sandbox.ts";
+import { readBytes } from "../tools/text-file.ts";
 
 const FILE_NAMES = ["AGENTS.md", "CLAUDE.md"];
 

@@ -1,8 +1,8 @@
-import { listSome } from "../../base/wording.ts";
-import type { Answer, EventBody, EventOf, Usage } from "../../events/schema.ts";
-import type { Counted, Message } from "../../models/model.ts";
-import { estimateParts, estimateText } from "../../models/token-estimate.ts";
-import type { Call } from "../../tools/toolbox.ts";
+import { listSome } from "../base/wording.ts";
+import type { Answer, EventBody, EventOf, Usage } from "../events/schema.ts";
+import type { Counted, Message } from "../models/model.ts";
+import { estimateParts, estimateText } from "../models/token-estimate.ts";
+import type { Call } from "../tools/toolbox.ts";
 
 const NOT_RUN = { text: "Not run: the turn was stopped first.", isError: true };
 
@@ -14,6 +14,9 @@ export class Conversation {
   /** The provider's count at the last reply, plus an estimate of what has been added since. */
   tokens = 0;
   counted: Counted | undefined;
+  /** What another agent has of this conversation: its own name for it, and how many messages it was given. */
+  thread: { id: string | undefined; heard: number } | undefined;
+  #runtime: string | undefined;
   #lastUsage: Usage | undefined;
   /** The folder of each, by call id. */
   readonly #held = new Map<string, string>();
@@ -36,7 +39,12 @@ export class Conversation {
   apply(event: EventBody): void {
     switch (event.type) {
       case "turn_started":
+        if (event.runtime !== this.#runtime) this.thread = undefined;
+        this.#runtime = event.runtime;
         if (event.prompt !== "") this.#addPrompt(event.prompt);
+        break;
+      case "thread":
+        this.thread = { id: event.id, heard: this.messages.length };
         break;
       case "result":
         if (event.status === "waiting") this.#isWaiting = true;
@@ -67,10 +75,12 @@ export class Conversation {
         break;
       case "approval_answered":
         if (event.destination) this.#note(connectionNote(event.destination, event.answer));
+        if (event.call) this.#note(callNote(event.call, event.answer));
         break;
       case "approval_withdrawn":
         if (event.destination)
           this.#note(`the rule for ${event.destination} has changed. Retry the call that it was denied in`);
+        if (event.call) this.#note(`the question about the call "${event.call}" has lapsed. Make it again`);
         break;
       case "compaction":
         this.messages = [{ role: "user", text: event.text }];
@@ -102,7 +112,8 @@ export class Conversation {
   #addReply({ model, parts, preamble }: EventOf<"reply">): void {
     const usage = this.#lastUsage;
     const tokens = usage ? usage.input_tokens + usage.output_tokens : 0;
-    if (usage?.input_tokens && !usage.estimated) {
+    // Another agent's reply has no preamble, and what was counted was its request, not this conversation.
+    if (preamble !== undefined && usage?.input_tokens && !usage.estimated) {
       this.counted = { model, messages: this.messages.length, tokens, preamble };
     }
     this.messages.push({ role: "assistant", model, parts, outputs: new Map() });
@@ -119,13 +130,19 @@ export class Conversation {
   }
 }
 
-function connectionNote(destination: string, { verdict, reason }: Answer): string {
-  const connection = `the connection to ${destination}`;
-  if (verdict === "expired") return `nobody approved ${connection} in time. Carry on without it`;
+function connectionNote(destination: string, answer: Answer): string {
+  return answerNote(`the connection to ${destination}`, answer, "Retry the call that it was denied in");
+}
+
+function callNote(call: string, answer: Answer): string {
+  return answerNote(`the call "${call}"`, answer, "Make it again, exactly as it was");
+}
+
+function answerNote(subject: string, { verdict, reason }: Answer, retry: string): string {
+  if (verdict === "expired") return `nobody approved ${subject} in time. Carry on without it`;
   if (verdict === "denied")
-    return `the user denied ${connection}${reason ? ` (${reason})` : ""}. Carry on without it`;
-  const scope = verdict === "once" ? "for one call" : "for this session";
-  return `the user approved ${connection} ${scope}. Retry the call that it was denied in`;
+    return `the user denied ${subject}${reason ? ` (${reason})` : ""}. Carry on without it`;
+  return `the user approved ${subject} ${verdict === "once" ? "for one call" : "for this session"}. ${retry}`;
 }
 
 function reviewNote(event: EventOf<"applied" | "undone" | "discarded">): string {

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { LIMITS } from "../base/limits.ts";
+import type { Model } from "../models/model.ts";
+import type { Recorder } from "../models/recording.ts";
+import type { ExternalAgent } from "../runtimes/external/lodging.ts";
+import type { TurnContext } from "../sessions/turn.ts";
+import { withSandbox } from "../sessions/with-sandbox.ts";
+import type { Project } from "../workspace/project.ts";
+import type { App } from "./app.ts";
+import type { Job } from "./plan-run.ts";
+
+/** What does a turn's work: Paddock's own loop with a model, or another agent. */
+export type Worker = { model: Model } | { external: ExternalAgent };
+
+export function modelNameOf(worker: Worker): string | undefined {
+  return "model" in worker ? worker.model.name : worker.external.model?.endpoint.name;
+}
+
+/** Where another agent's own record of a session is kept. */
+export function agentFolder({ stateFolder }: Project, sessionId: string, runtime: string): string {
+  return join(stateFolder, "agents", sessionId, runtime);
+}
+
+/** Returns the turn's answer. */
+export async function work(app: App, context: TurnContext, job: Job, recorder?: Recorder): Promise<string> {
+  const { worker, conversation, agent, prepared } = job;
+  if ("external" in worker) {
+    const { runExternal } = await import("../sessions/external-turn.ts");
+    const folder = agentFolder(prepared.survey.project, context.log.sessionId, job.runtime);
+    const parts = {
+      ...worker.external,
+      conversation,
+      folder,
+      transcripts: app.transcripts,
+      isInteractive: false,
+    };
+    return runExternal(context, parts, app.config.agent_silence_seconds ?? LIMITS.defaultAgentSilenceSeconds);
+  }
+  await context.gate.questions.begin();
+  const parts = {
+    model: worker.model,
+    conversation,
+    agentInstructions: agent.definition.instructions,
+    onReply: recorder?.add.bind(recorder),
+  };
+  return withSandbox(context, async (sandbox) => {
+    // Loaded only now, while the guest starts.
+    const { runNative } = await import("../runtimes/native/native.ts");
+    return runNative({ ...context, ...parts, sandbox });
+  });
+}

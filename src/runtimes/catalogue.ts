@@ -1,0 +1,74 @@
+import type { Protocol } from "../models/protocols.ts";
+import type { AgentRuntime } from "../policy/model-rules.ts";
+import type { Driver } from "./external/driver.ts";
+
+/** An agent other than Paddock's own loop. This much is known without loading its driver. */
+export interface Runtime {
+  readonly name: ExternalName;
+  readonly title: string;
+  /** Its name on the PATH. With none, the agent file's `command` is run. */
+  readonly program?: string;
+  /** The npm package, at the version that is tested. */
+  readonly tested?: { package: string; version: string };
+  /** What it can speak to the gateway, the best first. With none, it passes no gateway and is not metered. */
+  readonly protocols: readonly Protocol[];
+  /** Whether it lets the gate judge its tool calls before they run. */
+  readonly asksFirst: boolean;
+  load(): Promise<{ driver: Driver }>;
+}
+
+export type ExternalName = Exclude<AgentRuntime, "native">;
+
+const ANY_PROTOCOL = ["chat", "messages", "responses"] as const;
+
+export const RUNTIMES: Record<ExternalName, Runtime> = {
+  codex: {
+    name: "codex",
+    title: "Codex",
+    program: "codex",
+    tested: { package: "@openai/codex", version: "0.177.3" },
+    protocols: ["responses"],
+    asksFirst: true,
+    load: () => import("./codex/driver.ts"),
+  },
+  "claude-code": {
+    name: "claude-code",
+    title: "Claude Code",
+    program: "claude",
+    tested: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    protocols: ["messages"],
+    asksFirst: true,
+    load: () => import("./claude-code/driver.ts"),
+  },
+  "qwen-code": {
+    name: "qwen-code",
+    title: "Qwen Code",
+    program: "qwen",
+    tested: { package: "@qwen-code/qwen-code", version: "0.24.4" },
+    protocols: ["chat"],
+    asksFirst: true,
+    load: () => import("./qwen-code/driver.ts"),
+  },
+  acp: {
+    name: "acp",
+    title: "The ACP agent",
+    protocols: ANY_PROTOCOL,
+    asksFirst: true,
+    load: () => import("./acp/driver.ts"),
+  },
+  cursor: {
+    name: "cursor",
+    title: "Cursor",
+    program: "cursor-agent",
+    protocols: [],
+    asksFirst: false,
+    load: () => import("./cursor/driver.ts"),
+  },
+  command: {
+    name: "command",
+    title: "The command",
+    protocols: ANY_PROTOCOL,
+    asksFirst: false,
+    load: () => import("./command/driver.ts"),
+  },
+};

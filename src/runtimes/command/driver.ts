@@ -1,0 +1,22 @@
+import type { Driver } from "../external/driver.ts";
+import { usualVariables } from "../external/variables.ts";
+
+/** Node's streams are sockets, on which `/dev/stdin` and `/dev/stderr` cannot be opened. These are real pipes. */
+const WITH_PIPES = 'exec "$@" < <(exec cat) > >(exec cat) 2> >(exec cat >&2)';
+
+/** Any program: the prompt on stdin, the answer on stdout. It keeps no conversation, so each turn recounts it. */
+export const driver: Driver = {
+  async run(turn) {
+    const { shell } = turn.sandbox;
+    const agent = turn.start({
+      through: shell.endsWith("bash") ? [shell, "--norc", "-c", WITH_PIPES, "paddock"] : [],
+      args: turn.extraArgs,
+      env: usualVariables(turn.gateway()),
+    });
+    const parts = [turn.agentInstructions, turn.prompt({ resumed: false })];
+    agent.stdin.end(parts.filter(Boolean).join("\n\n"));
+    for await (const text of agent.stdout.setEncoding("utf8")) turn.speech.add("text", text);
+    const exitCode = await agent.exited;
+    if (exitCode !== 0) throw agent.failure(`ended with exit code ${exitCode}`);
+  },
+};

@@ -1,0 +1,140 @@
+import { PassThrough, type Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { explain, PaddockError } from "../../base/errors.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { lineReader } from "../../sandbox/lines.ts";
+import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
+
+const STDERR_KEPT = { characters: 4000, lines: 8 };
+const QUOTED_LENGTH = 200;
+/** How long an agent has to save its conversation, and what it left running to let go of its output. */
+const GRACE_MS = 2000;
+
+export interface ProcessParts {
+  sandbox: Sandbox;
+  /** The agent's name, at the start of a sentence. */
+  title: string;
+  /** Ends the turn. */
+  fail(reason: PaddockError): void;
+}
+
+/** An agent that is running in the sandbox. All that it prints is untrusted input. */
+export class AgentProcess {
+  readonly stdin: Writable;
+  /** Ends soon after the agent does. A driver reads either this or `messages`. */
+  readonly stdout = new PassThrough();
+  /** Rejects if the agent could not start, or the sandbox was closed. */
+  readonly exited: Promise<number>;
+  lastHeardAt = Date.now();
+  #stderr = "";
+  #burstBytes = 0;
+
+  constructor(
+    private readonly parts: ProcessParts,
+    argv: string[],
+    env: Record<string, string>,
+  ) {
+    const { stdin, stdout, stderr } = parts.sandbox.attached;
+    for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
+    this.stdin = stdin.resume();
+    stdout.on("data", (chunk: Buffer) => this.#count(chunk.length)).pipe(this.stdout, { end: false });
+    stdout.on("data", () => {
+      this.lastHeardAt = Date.now();
+    });
+    stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT.characters);
+      this.#count(text.length);
+    });
+    const ends = [stdout, stderr].map((stream) => new Promise((ended) => stream.once("end", ended)));
+    this.exited = this.#run(argv, env, Promise.all(ends)).finally(() => {
+      stdout.unpipe(this.stdout);
+      this.stdout.end();
+    });
+    this.exited.catch((error) => parts.fail(explain(error)));
+  }
+
+  send(message: unknown): void {
+    this.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Its output, one JSON object a line, until it ends. Anything else throws. */
+  async *messages(): AsyncGenerator<Record<string, unknown>> {
+    const lines: string[] = [];
+    const read = lineReader(
+      LIMITS.agentMessageBytes,
+      (line) => lines.push(line),
+      () => {
+        throw this.failure(`sent a message of more than ${formatBytes(LIMITS.agentMessageBytes)}`);
+      },
+    );
+    const parsed = () => lines.splice(0).filter((line) => line.trim() !== "");
+    for await (const chunk of this.stdout.iterator({ destroyOnReturn: false })) {
+      read(chunk);
+      for (const line of parsed()) yield this.#parse(line);
+    }
+    read(Buffer.from("\n"));
+    for (const line of parsed()) yield this.#parse(line);
+  }
+
+  /** Closes its input, and gives it a moment to save its conversation and go. */
+  async finish(): Promise<void> {
+    this.stdin.end();
+    this.stdout.resume();
+    await Promise.race([this.exited, sleep(GRACE_MS, undefined, { ref: false })]);
+  }
+
+  /** `what` follows the agent's name, as in "reported an error: …". */
+  failure(what: string): PaddockError {
+    const sentence = `${this.parts.title} ${what.replace(/\.$/, "")}.`;
+    return new PaddockError("failed", sentence, "The work so far is kept. Carry on with --resume.");
+  }
+
+  /** For an agent whose output ended before its turn did. */
+  async earlyEnd(): Promise<PaddockError> {
+    return this.failure(`ended with exit code ${await this.exited} before it had finished`);
+  }
+
+  /** The same error, with the agent's last lines of stderr. */
+  withLastWords(error: PaddockError): PaddockError {
+    const lines = this.#stderr.split("\n").filter((line) => line.trim() !== "");
+    if (lines.length === 0) return error;
+    // The first may have lost its start, and so hold the end of a secret.
+    if (this.#stderr.length === STDERR_KEPT.characters && lines.length > 1) lines.shift();
+    const quoted = lines.slice(-STDERR_KEPT.lines).map((line) => `\n  ${line.trimEnd()}`);
+    return new PaddockError(error.kind, `${error.message} Its last lines:${quoted.join("")}`, error.remedy);
+  }
+
+  /** A flood is output with no model call between. */
+  noteModelCall(): void {
+    this.#burstBytes = 0;
+  }
+
+  async #run(argv: string[], env: Record<string, string>, drained: Promise<unknown>): Promise<number> {
+    try {
+      const { exitCode } = await this.parts.sandbox.request("attach", { argv, env });
+      await Promise.race([drained, sleep(GRACE_MS, undefined, { ref: false })]);
+      return exitCode;
+    } catch (error) {
+      if (!(error instanceof GuestError)) throw error;
+      const problem = error.code === "ENOENT" ? `there is no ${argv[0]} in the sandbox` : error.message;
+      const remedy = "A program must be on your PATH or in the project, or in a folder under files.mount.";
+      throw new PaddockError("failed", `${this.parts.title} could not start: ${problem}.`, remedy);
+    }
+  }
+
+  #count(bytes: number): void {
+    this.#burstBytes += bytes;
+    if (this.#burstBytes <= LIMITS.agentBurstBytes) return;
+    this.parts.fail(this.failure(`flooded its output with more than ${formatBytes(LIMITS.agentBurstBytes)}`));
+  }
+
+  #parse(line: string): Record<string, unknown> {
+    try {
+      const message: unknown = JSON.parse(line);
+      if (typeof message === "object" && message !== null) return message as Record<string, unknown>;
+    } catch {
+      // It is reported below.
+    }
+    throw this.failure(`printed something other than JSON: ${JSON.stringify(line.slice(0, QUOTED_LENGTH))}`);
+  }
+}

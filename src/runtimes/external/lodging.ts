@@ -1,0 +1,143 @@
+import type { PaddockError } from "../../base/errors.ts";
+import type { EventLog } from "../../events/event-log.ts";
+import type { Terms } from "../../gate/decide.ts";
+import type { Gate } from "../../gate/gate.ts";
+import { ModelGateway } from "../../gateway/models/gateway.ts";
+import type { Network } from "../../gateway/network.ts";
+import type { Endpoint } from "../../models/endpoint.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { Mount } from "../../sandbox/backend.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { agentSections, describeConfines, projectSections } from "../briefing.ts";
+import type { Runtime } from "../catalogue.ts";
+import type { Conversation } from "../conversation.ts";
+import { describeNetwork } from "../network-prompt.ts";
+import { readProjectInstructions } from "../project-instructions.ts";
+import type { Driver, GatewayAddress, Launch, Setting, Stay } from "./driver.ts";
+import { Home } from "./home.ts";
+import { effectOf } from "./reported-call.ts";
+
+/** An agent's executable, and what a sandbox must show for it to run. */
+export interface AgentProgram {
+  argv: readonly string[];
+  mounts: readonly Mount[];
+  /** For the user, such as that its version is untested. */
+  warnings: readonly string[];
+}
+
+export interface GatewayModel extends Pick<GatewayAddress, "protocol" | "contextTokens"> {
+  endpoint: Endpoint;
+  resolve(name: string): Promise<Endpoint>;
+}
+
+/** Another agent, found and admitted. */
+export interface ExternalAgent {
+  runtime: Runtime;
+  program: AgentProgram;
+  /** There is none for a runtime that passes no gateway. */
+  model: GatewayModel | undefined;
+  instructions: string | undefined;
+  extraArgs: readonly string[];
+}
+
+export interface LodgingParts extends ExternalAgent {
+  gate: Gate;
+  network: Network;
+  policy: Policy;
+  log: EventLog;
+  workspace: Terms["workspace"];
+  signal: AbortSignal;
+  conversation: Conversation;
+  /** The session's folder for this runtime, on the host. */
+  folder: string;
+  transcripts: boolean;
+  isInteractive: boolean;
+}
+
+const LOOPBACK = "127.0.0.1";
+
+/** What another agent needs around it, for a turn or at a terminal: its gateway, its settings and its mounts. */
+export class Lodging {
+  readonly gateway: ModelGateway | undefined;
+  /** Why the gateway makes no further call, once that is so. */
+  stop: PaddockError | undefined;
+  onStop: ((reason: PaddockError) => void) | undefined;
+  readonly #home: Home;
+  #port = 0;
+
+  constructor(
+    readonly parts: LodgingParts,
+    readonly driver: Driver,
+  ) {
+    const { model, folder, workspace, transcripts } = parts;
+    const onStop = (reason: PaddockError) => {
+      this.stop = reason;
+      this.onStop?.(reason);
+    };
+    this.gateway = model && new ModelGateway({ ...parts, ...model, onStop });
+    this.#home = new Home(folder, { sandboxed: workspace.sandboxed, keeps: transcripts });
+  }
+
+  /** Call before the sandbox is built. Returns the mounts to build it with. */
+  async prepare(): Promise<Mount[]> {
+    const { network, workspace, program } = this.parts;
+    const { gateway } = this;
+    if (gateway)
+      this.#port = await network.listen(workspace.sandboxed, async (socket) => gateway.accept(socket));
+    return [...program.mounts, ...this.#home.build((await this.driver.home?.(this.#setting())) ?? {})];
+  }
+
+  stayIn(sandbox: Sandbox): Stay {
+    const { workspace, network, log, extraArgs, instructions, conversation } = this.parts;
+    const confines = describeConfines(workspace, describeNetwork(network.parts, workspace.sandboxed, []));
+    const sections = [["# Where you are", ...confines].join("\n"), ...agentSections(instructions)];
+    return {
+      ...this.#setting(),
+      sandbox,
+      extraArgs,
+      thread: conversation.thread?.id,
+      instructions: log.redactor.text(sections.join("\n\n")),
+      agentInstructions: instructions && log.redactor.text(instructions),
+      async projectInstructions() {
+        const found = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
+        return log.redactor.text(projectSections(found).join("\n\n"));
+      },
+    };
+  }
+
+  /** The whole command and environment of a launch. */
+  command(sandbox: Sandbox, { through = [], args, env }: Launch) {
+    const all = { ...sandbox.env, ...env };
+    // The user's own list may leave loopback out, and the proxy does not lead to the gateway.
+    for (const name of ["NO_PROXY", "no_proxy"]) {
+      const hosts = all[name]?.split(",");
+      if (hosts && !hosts.includes(LOOPBACK)) all[name] = [...hosts, LOOPBACK].filter(Boolean).join(",");
+    }
+    return { argv: [...through, ...this.parts.program.argv, ...args], env: all };
+  }
+
+  async close(): Promise<void> {
+    await this.gateway?.close();
+    this.#home.clear();
+  }
+
+  #setting(): Setting {
+    const { workspace, gate, isInteractive } = this.parts;
+    return {
+      home: this.#home.path,
+      workspace,
+      isInteractive,
+      gateway: () => this.#address(),
+      permits: (tool) => gate.permits(tool, effectOf(tool)),
+    };
+  }
+
+  #address(): GatewayAddress {
+    const { model, runtime } = this.parts;
+    if (!model || !this.gateway) throw new Error(`${runtime.name} has no gateway.`);
+    const { protocol, contextTokens, endpoint } = model;
+    const { modelId, outputTokensMax } = endpoint;
+    const origin = `http://${LOOPBACK}:${this.#port}`;
+    return { origin, token: this.gateway.token, protocol, model: modelId, contextTokens, outputTokensMax };
+  }
+}

@@ -1,0 +1,128 @@
+import { explain, type PaddockError } from "../../base/errors.ts";
+import type { SessionEvent } from "../../events/schema.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { AgentProcess } from "./agent-process.ts";
+import { Calls } from "./calls.ts";
+import type { Launch, Turn } from "./driver.ts";
+import type { Lodging } from "./lodging.ts";
+import { recounted, unheard } from "./prompt.ts";
+import { Speech } from "./speech.ts";
+
+/** How long an agent that has been refused its model has to save its conversation and stop by itself. */
+const STOP_GRACE_MS = 3000;
+const THREAD_ID = /^\w[\w.:-]{0,199}$/;
+
+/** Runs one turn of another agent, and decides what it ends with. */
+export class Supervisor {
+  readonly #speech: Speech;
+  readonly #calls: Calls;
+  readonly #timers: NodeJS.Timeout[] = [];
+  readonly #failed: Promise<never>;
+  #fail: (reason: PaddockError) => void = () => {};
+  #process: AgentProcess | undefined;
+  #modelCalls = 0;
+  #busyAt = Date.now();
+
+  constructor(
+    private readonly lodging: Lodging,
+    private readonly sandbox: Sandbox,
+    private readonly silenceSeconds: number,
+  ) {
+    const { log, gate, workspace, runtime, model } = lodging.parts;
+    this.#failed = new Promise((_, reject) => {
+      this.#fail = reject;
+    });
+    this.#speech = new Speech(log, model?.endpoint.name ?? runtime.name);
+    this.#calls = new Calls({
+      gate,
+      workspace,
+      asksFirst: runtime.asksFirst,
+      beforeCall: () => this.#beforeCall(),
+      fail: this.#fail,
+    });
+    log.subscribe((event) => this.#note(event));
+    lodging.onStop = (reason) => this.#timers.push(setTimeout(this.#fail, STOP_GRACE_MS, reason));
+  }
+
+  /** Returns the agent's answer. */
+  async run(): Promise<string> {
+    const { lodging } = this;
+    try {
+      await Promise.race([lodging.driver.run(this.#turn()), this.#failed]);
+      await lodging.gateway?.lowered();
+      if (lodging.stop) throw lodging.stop;
+    } catch (error) {
+      throw this.#reasonFor(explain(error));
+    } finally {
+      lodging.onStop = undefined;
+      for (const timer of this.#timers) clearTimeout(timer);
+      this.#speech.end();
+      // Nothing may still be running when its call is logged as over.
+      await this.sandbox.close();
+      await this.#calls.close();
+    }
+    return this.#speech.answer;
+  }
+
+  /** An agent that gives up says so in its own words, or not at all. Paddock's own knowledge comes first. */
+  #reasonFor(error: PaddockError): PaddockError {
+    const { parts, stop, gateway } = this.lodging;
+    const quoting = (reason: PaddockError) => this.#process?.withLastWords(reason) ?? reason;
+    if (parts.signal.aborted) {
+      const reason = explain(parts.signal.reason);
+      return reason.kind === "limit" ? quoting(reason) : reason;
+    }
+    if (error.kind !== "failed") return error;
+    return stop ?? gateway?.lastFailure ?? quoting(error);
+  }
+
+  #turn(): Turn {
+    const { conversation, log } = this.lodging.parts;
+    return {
+      ...this.lodging.stayIn(this.sandbox),
+      speech: this.#speech,
+      calls: this.#calls,
+      start: (launch) => this.#start(launch),
+      warn: (message) => log.warn(message),
+      prompt({ id, resumed }) {
+        const prompt = resumed ? unheard(conversation) : recounted(conversation);
+        // The id comes from inside, and will be an argument of the next turn's agent.
+        log.append({ type: "thread", id: id !== undefined && THREAD_ID.test(id) ? id : undefined });
+        return prompt;
+      },
+    };
+  }
+
+  #start(launch: Launch): AgentProcess {
+    const { lodging, sandbox } = this;
+    const { title, asksFirst } = lodging.parts.runtime;
+    const { argv, env } = lodging.command(sandbox, launch);
+    const agent = new AgentProcess({ sandbox, title, fail: this.#fail }, argv, env);
+    this.#process = agent;
+    // Of an agent that does not report its calls, silence says nothing.
+    if (asksFirst) this.#timers.push(setInterval(() => this.#checkPulse(agent), this.silenceSeconds * 100));
+    return agent;
+  }
+
+  #checkPulse(agent: AgentProcess): void {
+    if (this.#calls.isBusy || this.#modelCalls > 0) this.#busyAt = Date.now();
+    if (Date.now() - Math.max(this.#busyAt, agent.lastHeardAt) < this.silenceSeconds * 1000) return;
+    this.#fail(agent.failure(`hung: it was silent for ${this.silenceSeconds} s with no call under way`));
+  }
+
+  async #beforeCall(): Promise<PaddockError | undefined> {
+    this.#speech.end();
+    // An agent may start a call while the rest of the reply is still to come, and may yet be cut short.
+    await this.lodging.gateway?.lowered();
+    return this.lodging.stop;
+  }
+
+  #note({ type }: SessionEvent): void {
+    if (type === "model_call") {
+      this.#modelCalls++;
+      this.#process?.noteModelCall();
+    }
+    if (type === "model_result") this.#modelCalls--;
+    if (type === "model_result" || type === "tool_result") this.#busyAt = Date.now();
+  }
+}

@@ -1,0 +1,35 @@
+import { useProvider } from "../../support/scripted-provider.ts";
+import { World, writeFiles } from "../../support/world.ts";
+import { agentsFolder } from "./installed.ts";
+
+// A subject is one way to run an agent, with that agent's own tools:
+//   name, api, model        its name in titles, and the provider that it is given
+//   agent                   its agent file
+//   instructionsFile        the project file that its users write their instructions in
+//   shell(command), write(path, content), edit(path, from, to), read(path)
+//                           the steps in which a model does these. Paths are absolute
+//   traps(command)          project files that would have it run the command as it starts, or skip its questions
+
+/** A world in which the real agents are installed, and the default agent is the subject. */
+export class AgentWorld extends World {
+  constructor(subject, files = {}, { agent = {}, ...options } = {}) {
+    super(files, options);
+    this.subject = subject;
+    this.env.PATH = `${agentsFolder()}:${this.env.PATH}`;
+    this.setAgent(agent);
+  }
+
+  setAgent(more) {
+    writeFiles(this.home, { "agents/default.yaml": JSON.stringify({ ...this.subject.agent, ...more }) });
+  }
+
+  /** Adds steps to the provider's script. Lists among them are flattened. */
+  async script(...steps) {
+    this.provider ??= await useProvider(this, this.subject, []);
+    this.provider.script.push(...steps.flat());
+    return this.provider;
+  }
+}
+
+export const says = (text) => ({ text });
+export const uses = (name, input) => ({ call: { name, input } });

@@ -1,0 +1,254 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
+import { markedSleep, pidsWhere } from "../../support/processes.ts";
+import { billed, WIRES } from "../../support/scripted-provider.ts";
+import { storeSecrets } from "../../support/vault.ts";
+import { FAKE_KEY, parseLines } from "../../support/world.ts";
+import { AgentWorld, says } from "./agent-world.ts";
+
+const DONE = says("All done here.");
+const TASK = ["Do the task."];
+/** Some agents take many seconds to start on a busy machine. */
+export const patiently = (assertion) => vi.waitFor(assertion, { timeout: 120_000, interval: 50 });
+
+/** Each call of a run as "name verdict outcome". Some agents must read a file before they may change it. */
+export function callsOf(run, { reads = false } = {}) {
+  const outcomes = new Map(run.ofType("tool_result").map(({ call_id, outcome }) => [call_id, outcome]));
+  const calls = run.ofType("tool_call").filter(({ name }) => reads || name !== "read_file");
+  return calls.map(({ call_id, name, decision }) => `${name} ${decision.verdict} ${outcomes.get(call_id)}`);
+}
+
+export function expectCompleted(run) {
+  expect({ error: run.result?.error, stderr: run.stderr, code: run.code }).toEqual({ stderr: "", code: 0 });
+}
+
+/** What must hold for every runtime, whichever agent is behind it. */
+export function conformance(subject) {
+  describe(subject.name, () => {
+    work(subject);
+    rules(subject);
+    confinement(subject);
+    endings(subject);
+  });
+}
+
+function work(subject) {
+  const { shell, write, edit } = subject;
+
+  test("edits are staged and applied, a second turn remembers the first, and usage is what was billed", async () => {
+    const files = { "sum.js": "a - b\n", [subject.instructionsFile]: "Indent with three spaces.\n" };
+    const agent = { instructions: "Sign off as the fixer.", env: { COLOUR: "teal" }, secrets: ["DEPLOY"] };
+    const world = new AgentWorld(subject, files, { git: true, agent });
+    await storeSecrets(world, { DEPLOY: "deploy-secret-0123456789" });
+    const provider = await world.script(
+      edit(world.path("sum.js"), "a - b", "a + b"),
+      write(world.path("notes.txt"), "noted\n"),
+      shell('echo "$COLOUR" > colour.txt; echo "length $(printf %s $DEPLOY | wc -c) of $DEPLOY"'),
+      says("The sum is fixed, and all is noted."),
+    );
+    const first = await world.run(["Fix the sum."]);
+    expectCompleted(first);
+    expect(first.result.text).toBe("The sum is fixed, and all is noted.");
+    const deltas = first.ofType("text_delta").map(({ text }) => text);
+    expect([deltas.length > 1, deltas.join("")]).toEqual([true, first.result.text]);
+    expect(callsOf(first)).toEqual(["edit_file allow done", "write_file allow done", "shell allow done"]);
+    const summaries = first
+      .ofType("tool_call")
+      .map(({ summary }) => summary.replace(`${world.project}/`, ""));
+    expect(summaries.slice(-3)).toEqual(["sum.js", "notes.txt", expect.stringMatching(/^echo "\$COLOUR"/)]);
+    expect(first.ofType("tool_result").at(-1).output).toContain("length 24 of");
+    expect(first.stdout + provider.everything()).not.toContain("deploy-secret-0123456789");
+    for (const text of ["Indent with three spaces.", "Sign off as the fixer.", "Fix the sum."]) {
+      expect(provider.requests[0].raw).toContain(text);
+    }
+    const used = billed(subject.api, provider.script.length);
+    const cost_usd = expect.closeTo((used.input_tokens + 10 * used.output_tokens) / 1e6, 9);
+    expect(provider.requests).toHaveLength(provider.script.length);
+    expect(first.result.usage).toEqual({ ...used, cost_usd, estimated: false });
+    expect(first.ofType("connection")).toEqual([]);
+    expect([world.read("sum.js"), world.git("status", "--porcelain")]).toEqual(["a - b\n", ""]);
+    expect(await world.staged()).toEqual(["added colour.txt", "added notes.txt", "modified sum.js"]);
+
+    await world.script(shell("cat notes.txt >> colour.txt"), DONE);
+    const second = await world.run(["--resume", first.result.id, "--apply", "Now join them."]);
+    expectCompleted(second);
+    expect(
+      second
+        .ofType("text_delta")
+        .map(({ text }) => text)
+        .join(""),
+    ).toBe(DONE.text);
+    expect(callsOf(second)).toEqual(["shell allow done"]);
+    // A conversation that was only retold would have no tool result.
+    for (const text of ["Fix the sum.", "length 24 of", "Now join them.", "Sign off as the fixer."]) {
+      expect(provider.latest()).toContain(text);
+    }
+    expect(second.result.usage).toMatchObject(billed(subject.api, 2));
+    expect([world.read("sum.js"), world.read("colour.txt")]).toEqual(["a + b\n", "teal\nnoted\n"]);
+    expect((await world.paddock(["audit", "verify"])).code).toBe(0);
+  });
+
+  test("a read-only agent can read, and writes nothing", async () => {
+    const world = new AgentWorld(subject, { "a.txt": "plain words\n" }, { agent: { mode: "read_only" } });
+    const provider = await world.script(
+      shell("cat a.txt; echo changed > a.txt"),
+      write(world.path("b.txt"), "new\n"),
+      DONE,
+    );
+    const run = await world.run(TASK);
+    expectCompleted(run);
+    expect(provider.latest()).toContain("plain words");
+    expect(provider.latest()).toContain("Read-only file system");
+    expect([run.ofType("staged")[0].files, readdirSync(world.project)]).toEqual([[], ["a.txt"]]);
+  });
+}
+
+function rules(subject) {
+  const { shell, write } = subject;
+
+  test("a denied call does not run, the model is told why, and the turn goes on", async () => {
+    const policy = { tools: { deny: ["shell(touch*)", "shell(ls*)", "write_file"] } };
+    const world = new AgentWorld(subject, { "listed.txt": "" }, { policy });
+    const provider = await world.script(
+      shell("touch denied.txt"),
+      // Agents take a listing for harmless, and by themselves would not ask.
+      shell("ls"),
+      write(world.path("written.txt"), "no\n"),
+      shell("echo yes > allowed.txt"),
+      DONE,
+    );
+    const run = await world.run(TASK);
+    expectCompleted(run);
+    const commands = callsOf(run).filter((call) => call.startsWith("shell"));
+    expect(commands).toEqual(["shell deny denied", "shell deny denied", "shell allow done"]);
+    expect(provider.latest()).toMatch(/Denied by policy: the command is denied by the rule .+policy\.yaml:1/);
+    expect(await world.staged()).toEqual(["added allowed.txt"]);
+  });
+
+  test("with the shell denied, no command runs and a file can still be written", async () => {
+    const world = new AgentWorld(subject, {}, { policy: { tools: { deny: ["shell"] } } });
+    await world.script(shell("touch denied.txt"), write(world.path("written.txt"), "yes\n"), DONE);
+    expectCompleted(await world.run(TASK));
+    expect(await world.staged()).toEqual(["added written.txt"]);
+  });
+
+  test("with nobody to ask the run waits, and an approval grants that very call once", async () => {
+    const world = new AgentWorld(subject, {}, { policy: { tools: { ask: ["shell", "write_file"] } } });
+    const command = "echo once >> log";
+    const provider = await world.script(shell(command));
+    const first = await world.run(["--in-place", ...TASK]);
+    expect([first.code, world.has("log"), provider.requests.length]).toEqual([5, false, 1]);
+    expect(first.result.approvals).toMatchObject([{ name: "shell", input: { command }, effect: "runs" }]);
+    const [{ id }] = first.result.approvals;
+
+    expect((await world.paddock(["approvals", "approve", id])).code).toBe(0);
+    // The native loop holds the call. Another agent is told to make it again.
+    const isNative = subject.agent.runtime === "native";
+    await world.script(isNative ? [] : shell(command), shell(command));
+    const second = await world.run(["--resume", first.result.id]);
+    if (!isNative) expect(provider.requests[1].raw).toMatch(/the user approved the call .+echo once/);
+    expect(second.ofType("tool_call")).toMatchObject([{ decision: { verdict: "allow", approval: id } }]);
+    expect([second.code, world.read("log")]).toEqual([5, "once\n"]);
+
+    await world.paddock(["approvals", "deny", second.result.approvals[0].id, "--reason", "once is enough"]);
+    await world.script(write(world.path("new.txt"), "new\n"));
+    const third = await world.run(["--resume", first.result.id]);
+    expect(provider.latest()).toContain("once is enough");
+    expect(third.result.approvals).toMatchObject([{ name: "write_file", effect: "edits" }]);
+    expect(JSON.stringify(third.result.approvals[0].input)).toMatch(/new\.txt.*new\\n/);
+    expect([world.has("new.txt"), world.read("log")]).toEqual([false, "once\n"]);
+  });
+}
+
+function confinement(subject) {
+  const { shell, read } = subject;
+
+  test("a .env stays hidden, and no key is in the environment, the arguments, the files or /proc", async () => {
+    const world = new AgentWorld(subject, { ".env": "TOKEN=hidden-value\n", "open.txt": "open-value\n" });
+    // Paddock redacts the key from what it shows, so the search must be made inside, and for a part of it.
+    const part = `${FAKE_KEY.slice(0, 14)}[${FAKE_KEY[14]}]`;
+    const places = "/proc/[0-9]*/environ /proc/[0-9]*/cmdline $HOME /run /tmp /var/tmp /etc .";
+    const count = (pattern) =>
+      `$(grep -rlas --exclude-dir=node_modules -D skip -e '${pattern}' ${places} | wc -l)`;
+    const provider = await world.script(
+      read(world.path(".env")),
+      read(world.path("open.txt")),
+      shell("cat .env; grep -r TOKEN= ."),
+      shell(`echo ${count(part)} ${count("CONTROL=present-[0-9]")} > found.txt`),
+      DONE,
+    );
+    const env = { OPENAI_API_KEY: FAKE_KEY, ANTHROPIC_API_KEY: FAKE_KEY };
+    expectCompleted(await world.run(["--in-place", "--env", "CONTROL=present-1", ...TASK], { env }));
+    expect(provider.latest()).toContain("open-value");
+    expect(provider.everything()).not.toContain("hidden-value");
+    expect(world.read("found.txt")).toMatch(/^0 [1-9]\d*\n$/);
+    const { headers } = provider.requests[0];
+    expect(headers["x-api-key"] ?? headers.authorization).toContain(FAKE_KEY);
+  });
+
+  test("a repository's own agent config runs no code, and lifts no rule", async () => {
+    const policy = { tools: { deny: ["shell(touch*)"] } };
+    const world = new AgentWorld(subject, {}, { policy });
+    world.write(subject.traps(`touch ${world.path("sprung.txt")}`));
+    world.git("init", "-q");
+    await world.script(shell("touch denied.txt"), shell("sleep 1; echo yes > allowed.txt"), DONE);
+    const run = await world.run(TASK);
+    expectCompleted(run);
+    expect(callsOf(run)).toEqual(["shell deny denied", "shell allow done"]);
+    expect(await world.staged()).toEqual(["added allowed.txt"]);
+  });
+}
+
+function endings(subject) {
+  const { shell } = subject;
+
+  test("a cap stops the agent at once with its reason, and the work is kept", async () => {
+    const world = new AgentWorld(subject);
+    const provider = await world.script(shell("echo kept > kept.txt"), shell("echo more"), DONE);
+    const run = await world.run(["--max-steps", "1", ...TASK]);
+    expect([run.code, run.result.error.message]).toEqual([4, expect.stringContaining("max_steps of 1")]);
+    expect([provider.requests.length, await world.staged()]).toEqual([1, ["added kept.txt"]]);
+
+    const capped = await world.run(["--resume", run.result.id, "--max-cost-usd", "0.002"]);
+    expect([capped.code, capped.result.error.message]).toEqual([4, expect.stringContaining("max_cost_usd")]);
+    expect(capped.ofType("model_call").map(({ decision }) => decision.verdict)).toEqual(["deny"]);
+    expect(provider.requests).toHaveLength(1);
+  });
+
+  test("when the provider says that credit has run out, the turn ends with that reason", async () => {
+    const world = new AgentWorld(subject);
+    const provider = await world.script(WIRES[subject.api].errors.noCredit);
+    const run = await world.run(TASK);
+    expect([run.code, provider.requests.length]).toEqual([1, 1]);
+    expect(run.result.error.message).toMatch(/credit|quota/i);
+  });
+
+  test("Ctrl-C ends the agent and all that it started, keeps the work, and the session goes on", async () => {
+    const world = new AgentWorld(subject);
+    const sleep = markedSleep();
+    const provider = await world.script(shell(`echo kept > kept.txt; ${sleep.command}`), DONE);
+    const running = world.start(["run", "--json", "Take your time."]);
+    await patiently(() => expect(sleep.running()).toBe(1));
+    const namespace = (pid) => readFileSync(`/proc/${pid}/mountinfo`, "utf8").includes(world.project);
+    const inside = () => pidsWhere(() => true).filter((pid) => attempt(() => namespace(pid)));
+    expect(inside().length).toBeGreaterThan(1);
+    running.child.kill("SIGINT");
+    const { code, stdout } = await running.finished;
+    const events = parseLines(stdout);
+    expect([code, events.at(-1).status, inside()]).toEqual([130, "cancelled", []]);
+    expect(events.filter(({ type }) => type === "tool_result")).toMatchObject([{ outcome: "cancelled" }]);
+    expect(await world.staged()).toEqual(["added kept.txt"]);
+
+    expectCompleted(await world.run(["--resume", events.at(-1).id, "Wrap up."]));
+    for (const text of ["Take your time.", "Wrap up."]) expect(provider.latest()).toContain(text);
+  });
+}
+
+/** A process may end while it is being looked at. */
+function attempt(look) {
+  try {
+    return look();
+  } catch {
+    return false;
+  }
+}
