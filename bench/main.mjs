@@ -7,7 +7,7 @@ import { interruption } from "./support/run.mjs";
 import { openScratch, withRunFolder } from "./support/scratch.mjs";
 import { formatTable } from "./support/table.mjs";
 
-const MEASURES = ["exec", "step", "launch", "memory", "decision", "proxy", "verify"];
+const MEASURES = ["exec", "step", "launch", "memory", "decision", "proxy", "verify", "gateway", "agents"];
 
 function chosenMeasures(names) {
   const unknown = names.find((name) => !MEASURES.includes(name));

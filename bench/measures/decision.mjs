@@ -1,18 +1,15 @@
 // One decision among 1,000 rules, in process: a shell command, a host and a file.
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { loadBundled } from "../support/bundle.mjs";
 import { interleave } from "../support/rounds.mjs";
 
 const RULES = 1000;
 const DECISIONS = 5000;
 const ENTRY = `
-  export { decideTool } from "./gate/decide.ts";
-  export { FileRules, NO_PATTERNS } from "./policy/file-rules.ts";
-  export { decideHost } from "./policy/network/rules.ts";
-  export { combineLayers } from "./policy/policy.ts";
-  export { policySchema } from "./policy/schema.ts";
+  export { decideTool } from "./src/gate/decide.ts";
+  export { FileRules, NO_PATTERNS } from "./src/policy/file-rules.ts";
+  export { decideHost } from "./src/policy/network/rules.ts";
+  export { combineLayers } from "./src/policy/policy.ts";
+  export { policySchema } from "./src/policy/schema.ts";
 `;
 
 /** `amount` rules, taking each shape in turn. */
@@ -50,22 +47,12 @@ const POLICY = {
   files: { deny: numbered(RULES, "secrets#/**", "*.ext#", "src/part#/*.key", "name#.txt") },
 };
 
-async function loadSource({ folder }) {
-  const outfile = join(folder, "decision.cjs");
-  const resolveDir = fileURLToPath(new URL("../../src", import.meta.url));
-  await build({
-    stdin: { contents: ENTRY, resolveDir },
-    bundle: true,
-    platform: "node",
-    outfile,
-    logLevel: "error",
-  });
-  return createRequire(import.meta.url)(outfile);
-}
-
 export async function measure(bench) {
-  const { decideTool, decideHost, combineLayers, policySchema, FileRules, NO_PATTERNS } =
-    await loadSource(bench);
+  const { decideTool, decideHost, combineLayers, policySchema, FileRules, NO_PATTERNS } = await loadBundled(
+    bench,
+    "decision",
+    ENTRY,
+  );
   const placeOf = (path) => path.join(".");
   const policy = combineLayers([
     { kind: "user", file: "policy", rules: policySchema.parse(POLICY), standing: true, placeOf },

@@ -1,7 +1,7 @@
 // The peak resident memory of Paddock and its sandbox guest while a command prints 1 GB.
 import { cli } from "../../scripts/setup.mjs";
 import { withModel } from "../support/model.mjs";
-import { argvOf, descendantsOf, peakResidentMb } from "../support/proc.mjs";
+import { argvOf, descendantsOf, peakResidentMb, whileSampling } from "../support/proc.mjs";
 import { smallProject } from "../support/projects.mjs";
 import { interleave, median } from "../support/rounds.mjs";
 import { runNode } from "../support/run.mjs";
@@ -11,7 +11,6 @@ const BYTES = 1_000_000_000;
 const BLOCK_BYTES = 1_000_000;
 // dd ends by saying on stderr how much it wrote.
 const COMMAND = `yes 'A line of a very long log.' | dd bs=${BLOCK_BYTES} count=${BYTES / BLOCK_BYTES} iflag=fullblock`;
-const SAMPLE_EVERY_MS = 5;
 
 export async function measure(bench) {
   const cwd = smallProject(bench);
@@ -49,17 +48,11 @@ async function runWatched(args, options) {
     peaks.paddock = Math.max(peaks.paddock, peakResidentMb(pid));
     peaks.guest = Math.max(peaks.guest, ...descendantsOf(pid).filter(isGuest).map(peakResidentMb));
   };
-  let timer;
-  const onSpawn = (pid) => {
-    timer = setInterval(sample, SAMPLE_EVERY_MS, pid);
-  };
-  try {
-    const { stderr } = await runNode([cli, ...args], { ...options, onSpawn });
-    if (peaks.paddock === 0) throw new Error("Paddock's memory could not be read from /proc.");
-    return { peaks, stderr };
-  } finally {
-    clearInterval(timer);
-  }
+  const { stderr } = await whileSampling(sample, (onSpawn) =>
+    runNode([cli, ...args], { ...options, onSpawn }),
+  );
+  if (peaks.paddock === 0) throw new Error("Paddock's memory could not be read from /proc.");
+  return { peaks, stderr };
 }
 
 /** Bubblewrap's arguments name the guest's script too. */

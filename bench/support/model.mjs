@@ -3,17 +3,24 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 
-export async function withModel(use) {
-  const model = new ScriptedModel();
-  const server = createServer((request, response) => model.answer(request, response));
+/** Gives `use` the base URL of a server on loopback. */
+export async function withServer(answer, use) {
+  const server = createServer({ noDelay: true }, answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
-  model.baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
   try {
-    return await use(model);
+    return await use(`http://127.0.0.1:${server.address().port}/v1`);
   } finally {
     server.closeAllConnections();
     server.close();
   }
+}
+
+export function withModel(use) {
+  const model = new ScriptedModel();
+  return withServer(
+    (request, response) => model.answer(request, response),
+    (baseUrl) => use(Object.assign(model, { baseUrl })),
+  );
 }
 
 class ScriptedModel {
@@ -61,7 +68,7 @@ function toolCallReply({ name, input }, step) {
   return streamOf([{ tool_calls: [start] }, { tool_calls: [rest] }], "tool_calls");
 }
 
-function streamOf(deltas, finishReason) {
+export function streamOf(deltas, finishReason) {
   const envelope = { id: "chatcmpl-1", object: "chat.completion.chunk", created: 1790000000, model: "coder" };
   const choice = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
   const chunks = [

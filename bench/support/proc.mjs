@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 
+const SAMPLE_EVERY_MS = 5;
+
 /** A process may end between any two reads. */
 function unlessEnded(read, otherwise) {
   try {
@@ -28,4 +30,16 @@ export function argvOf(pid) {
 export function peakResidentMb(pid) {
   const kibibytes = /^VmHWM:\s+(\d+) kB/m.exec(readProc(pid, "status"))?.[1] ?? 0;
   return (Number(kibibytes) * 1024) / 1e6;
+}
+
+/** Calls `sample` with the process's id for as long as `run` takes. `run` is given an `onSpawn`. */
+export async function whileSampling(sample, run) {
+  let timer;
+  try {
+    return await run((pid) => {
+      timer = setInterval(sample, SAMPLE_EVERY_MS, pid);
+    });
+  } finally {
+    clearInterval(timer);
+  }
 }

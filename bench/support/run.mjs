@@ -9,19 +9,24 @@ for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupter.a
 /** Ctrl-C unwinds the measure instead of ending the process, so that its scratch state is removed. */
 export const interruption = interrupter.signal;
 
+export function runNode(args, options) {
+  return runProgram(process.execPath, args, options);
+}
+
 /**
- * Runs a Node script to its end, with its output going to /dev/null, and throws on an unexpected exit code.
+ * Runs a program to its end, with its output going to /dev/null, and throws on an unexpected exit code.
  * The times are those of `performance.now()`.
  */
-export async function runNode(args, { cwd, env, exitCode = 0, onSpawn }) {
+export async function runProgram(program, args, { cwd, env, input, exitCode = 0, onSpawn }) {
   interruption.throwIfAborted();
   const startedAt = performance.now();
-  const child = spawn(process.execPath, args, {
+  const child = spawn(program, args, {
     cwd,
     env,
     detached: true,
-    stdio: ["ignore", "ignore", "pipe"],
+    stdio: [input === undefined ? "ignore" : "pipe", "ignore", "pipe"],
   });
+  child.stdin?.on("error", () => {}).end(input);
   await once(child, "spawn");
   onSpawn?.(child.pid);
   const printed = text(child.stderr);

@@ -1,5 +1,6 @@
 // A row is `{ name, unit, paddock, peer, peerName, target, note }`. `paddock` and `peer` are results of
-// `interleave`. `target` is `{ ratio }` of the peer's median, or `{ atMost }` or `{ under }` in the row's unit.
+// `interleave`. `target` is `{ ratio }` of the peer's median, or in the row's unit `{ above }` that median,
+// `{ atMost }` or `{ under }`.
 import { median } from "./rounds.mjs";
 
 const HEADINGS = ["Measure", "Paddock", "Peer", "Against", "Ratio", "Target", "Result"];
@@ -40,6 +41,7 @@ function ratioOf({ paddock, peer }) {
 function formatTarget({ target, unit }) {
   if (!target) return "-";
   if (target.ratio) return `<= ${target.ratio.toFixed(2)}x`;
+  if (target.above) return `<= +${target.above} ${unit}`;
   return target.atMost ? `<= ${target.atMost} ${unit}` : `< ${target.under} ${unit}`;
 }
 
@@ -50,9 +52,10 @@ function verdictOf(row) {
 }
 
 function meetsTarget(row) {
-  const { ratio, atMost, under } = row.target;
+  const { ratio, above, atMost, under } = row.target;
   if (ratio) return ratioOf(row) <= ratio;
   const figure = median(row.paddock.samples);
+  if (above) return figure - median(row.peer.samples) <= above;
   return atMost ? figure <= atMost : figure < under;
 }
 

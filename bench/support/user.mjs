@@ -14,25 +14,30 @@ export function newUser(bench) {
 
 /**
  * The same, with Paddock set up for the scripted `model`. `deny` is a pattern for `files.deny`.
- * `governed` switches on every part of the policy, and puts a secret in the vault.
+ * `governed` switches on every part of the policy, and puts a secret in the vault. `agent` is the default agent.
  */
-export function newPaddockUser(bench, model, { staging, deny, governed } = {}) {
+export function newPaddockUser(bench, model, { staging, deny, governed, agent } = {}) {
+  const { baseUrl, api = "openai-chat", name = "coder" } = model;
   const env = newUser(bench);
   const home = join(env.HOME, ".paddock");
   mkdirSync(home, { mode: 0o700 });
   const config = [
-    "model: local/coder",
+    `model: local/${name}`,
     "providers:",
     "  local:",
-    "    api: openai-chat",
-    `    base_url: ${model.baseUrl}`,
+    `    api: ${api}`,
+    `    base_url: ${baseUrl}`,
     "    api_key_env: FAKE_KEY",
     "models:",
-    "  local/coder: { input_usd_per_mtok: 1, output_usd_per_mtok: 5 }",
+    `  local/${name}: { input_usd_per_mtok: 1, output_usd_per_mtok: 5 }`,
   ];
   if (staging) config.push(`staging: ${staging}`);
   writeFileSync(join(home, "config.yaml"), `${config.join("\n")}\n`);
-  const policy = governed ? governedPolicy(env.HOME) : {};
+  if (agent) {
+    mkdirSync(join(home, "agents"));
+    writeFileSync(join(home, "agents/default.yaml"), JSON.stringify(agent));
+  }
+  const policy = governed ? governedPolicy(env.HOME, agent?.runtime ?? "native") : {};
   if (deny) policy.files = { ...policy.files, deny: [deny] };
   if (deny || governed) writeFileSync(join(home, "policy.yaml"), JSON.stringify(policy));
   if (governed)
@@ -44,10 +49,10 @@ export function newPaddockUser(bench, model, { staging, deny, governed } = {}) {
   return env;
 }
 
-function governedPolicy(userHome) {
+function governedPolicy(userHome, runtime) {
   return {
     models: { allow: ["local/*"], deny: ["*/*-preview"] },
-    runtimes: { allow: ["native"] },
+    runtimes: { allow: [runtime] },
     files: { deny: ["secrets/**"], read_only: ["infra/**"], reveal: [".env.test"] },
     network: { allow: ["*.example.com"], ask: ["*"], deny: ["uploads.example.com"] },
     tools: { allow: ["shell(npm test*)"], ask: ["shell(git push*)"], deny: ["web_fetch"] },
