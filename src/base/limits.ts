@@ -34,6 +34,7 @@ export const LIMITS = {
   agentBurstBytes: 64 * MIB,
   agentTextBytes: 8 * MIB,
   recountedCharacters: 200_000,
+  agentRecordBytes: 64 * MIB,
   agentOpenCalls: 256,
   defaultAgentSilenceSeconds: 120,
 

@@ -118,7 +118,7 @@ export class Lodging {
 
   async close(): Promise<void> {
     await this.gateway?.close();
-    this.#home.clear();
+    this.#home.close(this.parts.log.redactor);
   }
 
   #setting(): Setting {

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { markedSleep, pidsWhere } from "../../support/processes.ts";
 import { billed, WIRES } from "../../support/scripted-provider.ts";
@@ -58,6 +59,7 @@ function work(subject) {
     expect(summaries.slice(-3)).toEqual(["sum.js", "notes.txt", expect.stringMatching(/^echo "\$COLOUR"/)]);
     expect(first.ofType("tool_result").at(-1).output).toContain("length 24 of");
     expect(first.stdout + provider.everything()).not.toContain("deploy-secret-0123456789");
+    expect(filesWith(world.home, "deploy-secret-0123456789")).toEqual([]);
     for (const text of ["Indent with three spaces.", "Sign off as the fixer.", "Fix the sum."]) {
       expect(provider.requests[0].raw).toContain(text);
     }
@@ -244,11 +246,16 @@ function endings(subject) {
   });
 }
 
-/** A process may end while it is being looked at. */
+/** A process may end while it is being looked at, and a path may be no file. */
 function attempt(look) {
   try {
     return look();
   } catch {
     return false;
   }
+}
+
+function filesWith(folder, text) {
+  const paths = readdirSync(folder, { recursive: true });
+  return paths.filter((path) => attempt(() => readFileSync(join(folder, path)).includes(text)));
 }
