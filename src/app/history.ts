@@ -94,7 +94,7 @@ export function requirePrompt(history: History, prompt: string): void {
     history.conversation.thread ||
     last?.role === "user" ||
     last?.parts.some(({ type }) => type === "tool_call");
-  if (owesReply && history.lastStatus !== "completed") return;
+  if (owesReply && history.lastStatus !== "completed" && !history.lastTurn?.interactive) return;
   throw new PaddockError(
     "usage",
     "There is no prompt.",

@@ -116,7 +116,10 @@ export async function placeTurn(app: App, session: Session, prepared: Preparatio
 export function announce(
   app: App,
   setup: TurnSetup & Preparation,
-  about: Pick<EventOf<"turn_started">, "prompt" | "agent" | "agent_file" | "runtime" | "model" | "caps">,
+  about: Pick<
+    EventOf<"turn_started">,
+    "prompt" | "agent" | "agent_file" | "runtime" | "interactive" | "model" | "caps"
+  >,
 ) {
   const { log } = setup.session;
   log.append({

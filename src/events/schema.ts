@@ -96,6 +96,8 @@ export const eventBody = z.discriminatedUnion("type", [
     agent_file: z.string().optional(),
     /** A lone command has none. */
     runtime: z.string().optional(),
+    /** A person worked in the runtime's own terminal interface. Such a turn has no prompt. */
+    interactive: z.boolean().optional(),
     /** Those given by flag. A resumed turn keeps them, and the folder. */
     policy_files: z.array(z.string()),
     /** The session's caps that were given by flag. */

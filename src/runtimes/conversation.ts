@@ -5,6 +5,7 @@ import { estimateParts, estimateText } from "../models/token-estimate.ts";
 import type { Call } from "../tools/toolbox.ts";
 
 const NOT_RUN = { text: "Not run: the turn was stopped first.", isError: true };
+const INTERACTIVE_NOTE = "the user has worked in an agent's terminal interface, so files may have changed";
 
 /** What the model is shown, as a projection of the session's events. A live turn and a resumed one build it alike. */
 export class Conversation {
@@ -42,6 +43,7 @@ export class Conversation {
         if (event.runtime !== this.#runtime) this.thread = undefined;
         this.#runtime = event.runtime;
         if (event.prompt !== "") this.#addPrompt(event.prompt);
+        if (event.interactive) this.#note(INTERACTIVE_NOTE);
         break;
       case "thread":
         this.thread = { id: event.id, heard: this.messages.length };
