@@ -3,6 +3,7 @@ import { PaddockError } from "../base/errors.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
 import type { Conversation } from "../runtimes/conversation.ts";
+import type { TerminalLoan } from "../sessions/open-turn.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import type { Project } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
@@ -37,6 +38,14 @@ export interface RunOptions extends TurnOptions {
   /** With `apply`: the governing files to apply too. */
   accept: readonly string[];
   record?: string;
+  opening?: Opening;
+}
+
+/** For a turn in the runtime's own terminal interface, which has no prompt. */
+export interface Opening {
+  /** After the agent file's `extra_args`. */
+  args: readonly string[];
+  loan: TerminalLoan;
 }
 
 export interface Job {
@@ -59,11 +68,13 @@ export async function planRun(
 ): Promise<Job> {
   const history = await readHistory(app, record);
   const { conversation, lastTurn } = history;
-  requirePrompt(history, options.prompt);
+  if (!options.opening) requirePrompt(history, options.prompt);
+  else if (record && conversation.isWaiting) throw stillWaiting(record.id);
+  const isCarriedOn = !options.opening && carriesOn(history, options.prompt);
   requireEarlierFiles(lastTurn, options);
-  if (carriesOn(history, options.prompt)) requireEarlierVariables(history, options.env);
+  if (isCarriedOn) requireEarlierVariables(history, options.env);
   const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
-  const mode = modeOf(options, agent, history);
+  const mode = modeOf(options, agent, isCarriedOn ? lastTurn?.workspace : undefined);
   const runtime = runtimeOf(options, agent, lastTurn);
   requireFit(runtime, agent, options);
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
@@ -72,6 +83,7 @@ export async function planRun(
   const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
   if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
   const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
+  if (options.opening) requireRuntime(policy, "open");
   requireRuntime(policy, runtime);
   // Another runtime may not be able to use the model of the last turn.
   const lastModel = runtime === (lastTurn?.runtime ?? "native") ? lastTurn?.model : undefined;
@@ -87,15 +99,22 @@ export async function planRun(
   return { options, agent, runtime, worker, mode, conversation, prepared: { ...prepared, policy }, caps };
 }
 
+function stillWaiting(sessionId: string): PaddockError {
+  return new PaddockError(
+    "usage",
+    `Session ${sessionId} has a turn that stopped to wait for an approval.`,
+    `Finish that turn first, with \`paddock run --resume ${sessionId}\`.`,
+  );
+}
+
 function runtimeOf(options: RunOptions, agent: Agent, lastTurn: History["lastTurn"]): AgentRuntime {
   const last = AGENT_RUNTIMES.find((name) => name === lastTurn?.runtime);
   const earlier = options.agent === undefined ? last : undefined;
   return options.runtime ?? earlier ?? agent.definition.runtime ?? "native";
 }
 
-function modeOf(options: RunOptions, agent: Agent, history: History): WorkspaceMode {
+function modeOf(options: RunOptions, agent: Agent, carriedOn: WorkspaceMode | undefined): WorkspaceMode {
   const isReadOnlyAgent = agent.definition.mode === "read_only";
-  const carriedOn = carriesOn(history, options.prompt) ? history.lastTurn?.workspace : undefined;
   const mode = isReadOnlyAgent ? "read_only" : (options.mode ?? carriedOn ?? "staged");
   if (!options.apply || mode === "staged") return mode;
   const cause = isReadOnlyAgent

@@ -3,7 +3,7 @@ import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Recorder } from "../models/recording.ts";
-import type { Policy } from "../policy/policy.ts";
+import { BUILT_IN, type Policy } from "../policy/policy.ts";
 import { findSession } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
@@ -29,6 +29,8 @@ export interface RunReport extends TurnEnd {
   turn: Pick<EventOf<"turn_started">, "env" | "sandbox">;
   /** It was the agent file, not a flag, that made the turn read-only. */
   readOnlyAgent: boolean;
+  /** The runtime, if the turn was spent in its own terminal interface. */
+  opened?: string;
 }
 
 /** One turn of an agent: in a new session, or with `resume` in an earlier one. */
@@ -44,7 +46,8 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
     const recorder = await recorderFor(app, options);
     try {
       await session?.setStatus("running");
-      session ??= await Session.create(app, { project: project.root, kind: "agent", title: options.prompt });
+      const title = options.opening ? `open ${job.runtime}` : options.prompt;
+      session ??= await Session.create(app, { project: project.root, kind: "agent", title });
       return await runJob(app, session, job, recorder);
     } finally {
       recorder?.close();
@@ -81,9 +84,9 @@ async function runJob(
     mode,
     placement,
     agent: { name: agent.name, tools: agent.definition.tools },
-    asking: askingOfRun(app, options, options.resume !== undefined),
+    asking: askingOf(app, options),
     signal: options.signal,
-    timeLimit: timeLimitOf(prepared.policy),
+    timeLimit: timeLimitOf(prepared.policy, options),
   };
   let applied: ApplyReport | undefined;
 
@@ -94,6 +97,7 @@ async function runJob(
         agent: agent.name,
         agent_file: agent.file,
         runtime: job.runtime,
+        interactive: options.opening && true,
         model: modelNameOf(job.worker),
         caps: job.caps,
       });
@@ -120,12 +124,22 @@ async function runJob(
     applied,
     turn: { env: prepared.envFlags, sandbox: prepared.backend.name },
     readOnlyAgent: agent.definition.mode === "read_only",
+    opened: options.opening && job.runtime,
     resumable: app.transcripts && conversation.messages.length > 0,
   };
 }
 
-function timeLimitOf({ limits }: Policy): TurnSetup["timeLimit"] {
+function askingOf(app: App, options: RunOptions): TurnSetup["asking"] {
+  const asking = askingOfRun(app, options, options.resume !== undefined);
+  const denial = { denyBecause: "nobody can be asked while an agent has the terminal" };
+  return options.opening ? { ...asking, tool: denial, connection: denial } : asking;
+}
+
+function timeLimitOf({ limits, layers }: Policy, options: RunOptions): TurnSetup["timeLimit"] {
   const { value, source } = limits.max_seconds;
+  const isAskedFor = source !== BUILT_IN || layers.some(({ rules }) => rules.limits?.max_seconds);
+  // The default is for an agent that nobody watches.
+  if (options.opening && !isAskedFor) return undefined;
   const message = `The turn stopped: max_seconds of ${value} is reached (${source}).`;
   return {
     seconds: value,

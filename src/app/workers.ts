@@ -25,15 +25,22 @@ export function agentFolder({ stateFolder }: Project, sessionId: string, runtime
 export async function work(app: App, context: TurnContext, job: Job, recorder?: Recorder): Promise<string> {
   const { worker, conversation, agent, prepared } = job;
   if ("external" in worker) {
-    const { runExternal } = await import("../sessions/external-turn.ts");
+    const { opening } = job.options;
     const folder = agentFolder(prepared.survey.project, context.log.sessionId, job.runtime);
     const parts = {
       ...worker.external,
       conversation,
       folder,
       transcripts: app.transcripts,
-      isInteractive: false,
+      extraArgs: [...worker.external.extraArgs, ...(opening?.args ?? [])],
+      isInteractive: opening !== undefined,
     };
+    if (opening) {
+      const { runOpen } = await import("../sessions/open-turn.ts");
+      await runOpen(context, parts, opening.loan);
+      return "";
+    }
+    const { runExternal } = await import("../sessions/external-turn.ts");
     return runExternal(context, parts, app.config.agent_silence_seconds ?? LIMITS.defaultAgentSilenceSeconds);
   }
   await context.gate.questions.begin();

@@ -1,39 +1,27 @@
 import { type App, withApp } from "../../app/app.ts";
 import type { RunOptions } from "../../app/plan-run.ts";
 import { runAgent } from "../../app/run.ts";
-import { PaddockError } from "../../base/errors.ts";
 import { shellWord } from "../../base/wording.ts";
 import { findSession } from "../../sessions/records.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
-import { promptAtTerminal, type TurnFlags, turnOptions } from "./turn-flags.ts";
+import { type AgentFlags, agentOptions } from "./agent-flags.ts";
+import { promptAtTerminal } from "./turn-flags.ts";
 
-interface RunFlags
-  extends TurnFlags,
-    Pick<RunOptions, "agent" | "runtime" | "model" | "resume" | "record" | "onAsk"> {
-  plan?: boolean;
-  inPlace?: boolean;
-  apply?: boolean;
-  accept?: string[];
-  maxSteps?: number;
-  maxSeconds?: number;
-  maxCostUsd?: number;
-  maxTokens?: number;
+interface RunFlags extends AgentFlags, Pick<RunOptions, "runtime" | "record" | "onAsk"> {
   json?: boolean;
 }
 
 export async function run(context: CommandContext, words: string[], flags: RunFlags): Promise<number> {
   const { terminal } = context;
-  if (flags.accept && !flags.apply) {
-    throw new PaddockError("usage", "--accept has no effect without --apply.", "Add --apply.");
-  }
+  const shared = agentOptions(context, flags);
   const { report, live } = await withApp(context.host, context.warn, async (app) => {
     const prompt = (await needsNoPrompt(app, words, flags)) ? "" : await readPrompt(words, context);
     const live = flags.json ? undefined : new LiveTurn(terminal);
     try {
-      return { report: await runAgent(app, { ...optionsOf(context, flags, live), prompt }), live };
+      return { report: await runAgent(app, { ...shared, ...optionsOf(context, flags, live), prompt }), live };
     } finally {
       live?.stop();
     }
@@ -56,23 +44,12 @@ function optionsOf(
   context: CommandContext,
   flags: RunFlags,
   live: LiveTurn | undefined,
-): Omit<RunOptions, "prompt"> {
+): Pick<RunOptions, "runtime" | "record" | "onAsk" | "promptPerson" | "onEvent"> {
   const { terminal } = context;
   const ask = promptAtTerminal(context);
   return {
-    ...turnOptions(context, flags),
-    agent: flags.agent,
     runtime: flags.runtime,
-    model: flags.model,
-    resume: flags.resume,
     record: flags.record,
-    mode: modeOf(flags),
-    apply: flags.apply === true,
-    accept: flags.accept ?? [],
-    max_steps: flags.maxSteps,
-    max_seconds: flags.maxSeconds,
-    max_cost_usd: flags.maxCostUsd,
-    max_tokens: flags.maxTokens,
     onAsk: flags.onAsk,
     promptPerson: live && ask && ((approval, signal) => live.paused(() => ask(approval, signal))),
     onEvent(event) {
@@ -86,9 +63,4 @@ function optionsOf(
 /** A turn that is waiting has yet to apply its work. */
 function applyFlags({ apply, accept = [] }: RunFlags): string[] {
   return apply ? ["--apply", ...accept.map((path) => `--accept ${shellWord(path)}`)] : [];
-}
-
-function modeOf({ plan, inPlace }: RunFlags): RunOptions["mode"] {
-  if (plan) return "read_only";
-  return inPlace ? "in_place" : undefined;
 }

@@ -5,12 +5,13 @@ import { addPolicy } from "./policy.ts";
 import { addReview } from "./review.ts";
 import { addSecrets } from "./secrets.ts";
 import { addSessions } from "./sessions.ts";
-import { addExec, addRun } from "./turns.ts";
+import { addExec, addOpen, addRun } from "./turns.ts";
 import { addUsage } from "./usage.ts";
 
 /** In the order of the help. */
 export const DECLARATIONS = [
   addRun,
+  addOpen,
   addReview,
   addExec,
   addSessions,

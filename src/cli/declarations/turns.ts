@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { AGENT_RUNTIMES } from "../../policy/model-rules.ts";
 import { dollars, positiveInteger, repeated, seconds } from "../flag-values.ts";
 import { publications } from "../publish-flag.ts";
@@ -16,14 +16,10 @@ function withSandboxFlags(command: Command): Command {
     .option("--no-sandbox", "run on the host, with no protection at all");
 }
 
-export function addRun(program: Command, perform: Perform): void {
-  const run = program
-    .command("run")
-    .description("give an agent a task; its changes are staged for you to review")
-    .argument("[prompt...]", "the task; with none, or with -, it is read from stdin")
+function withAgentFlags(command: Command): Command {
+  return command
     .option("--agent <name|path>", "an agent file")
     .option("--model <provider/model>", "the model, an alias, or replay:FILE")
-    .addOption(new Option("--runtime <name>", "the agent to run").choices(AGENT_RUNTIMES))
     .option("--resume <id>", "carry on an earlier session")
     .addOption(new Option("--plan", "read-only: investigate and propose").conflicts(["apply", "inPlace"]))
     .addOption(new Option("--apply", "apply the changes if the turn completes").conflicts("inPlace"))
@@ -32,7 +28,16 @@ export function addRun(program: Command, perform: Perform): void {
     .option("--max-steps <count>", "the most model calls in this turn", positiveInteger)
     .option("--max-seconds <seconds>", "the most time for this turn", seconds)
     .option("--max-cost-usd <dollars>", "the most that the whole session may cost", dollars)
-    .option("--max-tokens <count>", "the most tokens for the whole session, in and out", positiveInteger)
+    .option("--max-tokens <count>", "the most tokens for the whole session, in and out", positiveInteger);
+}
+
+export function addRun(program: Command, perform: Perform): void {
+  const run = program
+    .command("run")
+    .description("give an agent a task; its changes are staged for you to review")
+    .argument("[prompt...]", "the task; with none, or with -, it is read from stdin")
+    .addOption(new Option("--runtime <name>", "the agent to run").choices(AGENT_RUNTIMES));
+  withAgentFlags(run)
     .addOption(
       new Option(
         "--on-ask <what>",
@@ -54,6 +59,28 @@ export function addRun(program: Command, perform: Perform): void {
     )
     .action((words, flags) =>
       perform(async (context) => (await import("../commands/run.ts")).run(context, words, flags)),
+    );
+}
+
+export function addOpen(program: Command, perform: Perform): void {
+  const others = AGENT_RUNTIMES.filter((name) => name !== "native");
+  const open = program
+    .command("open")
+    .description("work in an agent's own terminal interface; its changes are staged for you to review")
+    .addArgument(new Argument("<runtime>", "the agent").choices(others))
+    .argument("[args...]", "for the agent, after --");
+  withSandboxFlags(withAgentFlags(open))
+    .addHelpText(
+      "after",
+      examples(
+        "paddock open codex",
+        "paddock open claude-code --max-cost-usd 5",
+        "paddock open claude-code --resume ID -- --continue",
+        "paddock open command --agent my-agent",
+      ),
+    )
+    .action((runtime, args, flags) =>
+      perform(async (context) => (await import("../commands/open.ts")).open(context, runtime, args, flags)),
     );
 }
 

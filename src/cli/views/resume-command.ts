@@ -4,10 +4,11 @@ import type { EventOf } from "../../events/schema.ts";
 export function resumeCommand(
   sessionId: string,
   turn: Pick<EventOf<"turn_started">, "env" | "sandbox">,
+  command = "run",
 ): string {
   const flags = [
     ...(turn.env ?? []).map((flag) => `--env ${flag}`),
     ...(turn.sandbox === "none" ? ["--no-sandbox"] : []),
   ];
-  return ["paddock run --resume", sessionId, ...flags].join(" ");
+  return [`paddock ${command} --resume`, sessionId, ...flags].join(" ");
 }

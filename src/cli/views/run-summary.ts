@@ -38,7 +38,7 @@ export async function showRunSummary(
   const { result, review, applied, mode } = report;
   const resume = resumeCommand(result.id, report.turn);
   const files = review?.files ?? [];
-  if (result.status === "completed" && result.text.trim() === "") {
+  if (result.status === "completed" && result.text.trim() === "" && !report.opened) {
     out.line(styled("dim", "The model ended with nothing to say."));
   }
   out.line();
@@ -53,6 +53,7 @@ export async function showRunSummary(
   if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, result.id, review);
   if (mode === "in_place") out.line("Any changes were made in place.");
   const steps = files.length > 0 ? reviewSteps(result.id) : [];
+  if (report.resumable && report.opened) steps.push(reopenStep(report, `open ${report.opened}`));
   if (report.resumable) steps.push(resumeStep(report, resume));
   if (steps.length > 0) showNext(out, steps);
 }
@@ -70,6 +71,11 @@ function showWaiting(out: Output, approvals: readonly Approval[], resume: string
     ],
     [resume, "then carry on"],
   ]);
+}
+
+function reopenStep({ result, mode, turn }: RunReport, command: string): [string, string] {
+  const flag = { staged: "", in_place: " --in-place", read_only: " --plan" }[mode];
+  return [resumeCommand(result.id, turn, command) + flag, "open it again"];
 }
 
 function resumeStep({ result, mode, readOnlyAgent }: RunReport, resume: string): [string, string] {

@@ -19,4 +19,6 @@ export const driver: Driver = {
     const exitCode = await agent.exited;
     if (exitCode !== 0) throw agent.failure(`ended with exit code ${exitCode}`);
   },
+
+  open: (stay) => ({ args: stay.extraArgs, env: usualVariables(stay.gateway()) }),
 };
