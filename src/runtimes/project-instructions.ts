@@ -12,33 +12,44 @@ export interface ProjectInstructions {
   text: string;
 }
 
+/** Nothing, for a file that is missing, hidden or empty. The path is from the project's root. */
+export type ReadInstructions = (path: string) => Promise<ProjectInstructions | undefined>;
+/** Which files count as one folder's instructions. */
+export type Convention = (folder: string, read: ReadInstructions) => Promise<ProjectInstructions[]>;
+
 /**
- * AGENTS.md, or else CLAUDE.md, of each folder from the project's root down to the working directory.
+ * The instructions of each folder from the project's root down to the working directory.
  * They are read through the sandbox, so one that is a link to a denied file yields nothing.
  */
-export async function readProjectInstructions(sandbox: Sandbox, root: string, cwd: string) {
-  const inner = beneath(root, cwd);
-  const folders = inner === undefined ? [""] : ["", ...ancestorsOf(inner), inner];
-  const found = await Promise.all(folders.map((folder) => readFirst(sandbox, root, folder)));
-  return found.filter((instructions) => instructions !== undefined);
-}
-
-async function readFirst(
+export async function readProjectInstructions(
   sandbox: Sandbox,
   root: string,
-  folder: string,
-): Promise<ProjectInstructions | undefined> {
+  cwd: string,
+  convention: Convention = firstFound,
+) {
+  const inner = beneath(root, cwd);
+  const folders = inner === undefined ? [""] : ["", ...ancestorsOf(inner), inner];
+  const read = (path: string) => readOne(sandbox, root, path);
+  return (await Promise.all(folders.map((folder) => convention(folder, read)))).flat();
+}
+
+async function firstFound(folder: string, read: ReadInstructions): Promise<ProjectInstructions[]> {
   for (const name of FILE_NAMES) {
-    const path = join(folder, name);
-    try {
-      const { bytes, size } = await readBytes(sandbox, join(root, path), 0, LIMITS.projectInstructionBytes);
-      const cut =
-        size > bytes.length ? `\n[Cut at ${formatBytes(bytes.length)}. Read the file for the rest.]` : "";
-      const text = decodeText(bytes).replaceAll("\r\n", "\n").trim();
-      if (text !== "") return { path, text: text + cut };
-    } catch (error) {
-      if (!(error instanceof GuestError)) throw error;
-    }
+    const found = await read(join(folder, name));
+    if (found) return [found];
   }
-  return undefined;
+  return [];
+}
+
+async function readOne(sandbox: Sandbox, root: string, path: string) {
+  try {
+    const { bytes, size } = await readBytes(sandbox, join(root, path), 0, LIMITS.projectInstructionBytes);
+    const cut =
+      size > bytes.length ? `\n[Cut at ${formatBytes(bytes.length)}. Read the file for the rest.]` : "";
+    const text = decodeText(bytes).replaceAll("\r\n", "\n").trim();
+    return text === "" ? undefined : { path, text: text + cut };
+  } catch (error) {
+    if (!(error instanceof GuestError)) throw error;
+    return undefined;
+  }
 }

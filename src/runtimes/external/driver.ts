@@ -2,6 +2,7 @@ import type { Terms } from "../../gate/decide.ts";
 import type { Protocol } from "../../models/protocols.ts";
 import type { ToolName } from "../../policy/tool-rules.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Convention } from "../project-instructions.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import type { Calls } from "./calls.ts";
 import type { Speech } from "./speech.ts";
@@ -60,7 +61,7 @@ export interface Stay extends Setting {
   /** The agent file's alone, for a program that need not be a model at all. */
   agentInstructions: string | undefined;
   /** The project's AGENTS.md or CLAUDE.md, as the native loop gets them, for an agent that does not load them. */
-  projectInstructions(): Promise<string>;
+  projectInstructions(convention?: Convention): Promise<string>;
 }
 
 export interface Launch {

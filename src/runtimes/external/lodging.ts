@@ -98,8 +98,8 @@ export class Lodging {
       thread: conversation.thread?.id,
       instructions: log.redactor.text(sections.join("\n\n")),
       agentInstructions: instructions && log.redactor.text(instructions),
-      async projectInstructions() {
-        const found = await readProjectInstructions(sandbox, workspace.path, workspace.cwd);
+      async projectInstructions(convention) {
+        const found = await readProjectInstructions(sandbox, workspace.path, workspace.cwd, convention);
         return log.redactor.text(projectSections(found).join("\n\n"));
       },
     };
