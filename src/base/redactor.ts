@@ -28,15 +28,27 @@ export function isMaskable(secret: Secret): boolean {
 
 /** Removes known secrets from text on its way to a log, a file or the terminal. */
 export class Redactor {
-  readonly #values = new Set<string>();
+  #values = new Set<string>();
+  #findsFragments = true;
   /** Made on first use, since secrets arrive one by one. */
   #finder: Finder | undefined;
+  #valuesInFinder = 0;
 
   add(secret: Secret): void {
     const value = secret.reveal().trim();
     if (this.#values.has(value) || !isMaskable(secret)) return;
     this.#values.add(value);
-    this.#finder = undefined;
+  }
+
+  /**
+   * A redactor of the same secrets, present and future, that leaves a part of one beside a cut alone. It is for
+   * text that an agent both writes and sees again, where a masked part would confirm a guess letter by letter.
+   */
+  wholeOnly(): Redactor {
+    const view = new Redactor();
+    view.#values = this.#values;
+    view.#findsFragments = false;
+    return view;
   }
 
   text(text: string): string {
@@ -69,7 +81,10 @@ export class Redactor {
   #advance(text: string, progress: Progress, isWhole: boolean): string {
     let safe = "";
     let settled = text.length;
-    if (this.#values.size > 0) this.#finder ??= new Finder(this.#values);
+    if (this.#values.size > this.#valuesInFinder) {
+      this.#finder = new Finder(this.#values, this.#findsFragments);
+      this.#valuesInFinder = this.#values.size;
+    }
     this.#finder?.scan(text, progress.searched, (start, { end, isOpen }) => {
       if (isOpen && !isWhole) {
         settled = start;

@@ -18,7 +18,10 @@ export class Finder {
   /** Passes quickly over all the places where no secret can begin, judging by two characters. */
   readonly #beginnings: RegExp;
 
-  constructor(values: Iterable<string>) {
+  constructor(
+    values: Iterable<string>,
+    private readonly findsFragments: boolean,
+  ) {
     this.#root = new Trie([...new Set([...values].flatMap(spellingsOf))]);
     const pairs = [...this.#root.branches].map(
       ([first, { branches }]) => `${anyOf(first)}(?=${anyOf([...branches.keys(), ...READING_STARTS])}|$)`,
@@ -34,7 +37,10 @@ export class Finder {
     while (beginnings.test(text)) {
       const isAfterCut = text.endsWith(CUT_END, beginnings.lastIndex);
       const start = beginnings.lastIndex - (isAfterCut ? 0 : 1);
-      const match = isAfterCut ? this.#matchTail(text, start) : matchAt(this.#root, text, start);
+      const match =
+        isAfterCut && this.findsFragments
+          ? this.#matchTail(text, start)
+          : matchAt(this.#root, text, start, this.findsFragments);
       if ((match.end > start || match.isOpen) && !visit(start, match)) return;
     }
   }

@@ -45,7 +45,7 @@ interface Path {
 }
 
 /** Follows every way of reading the text from `start`. */
-export function matchAt(root: Trie, text: string, start: number): Match {
+export function matchAt(root: Trie, text: string, start: number, findsFragments = true): Match {
   const match = { end: start, isOpen: false };
   const paths: Path[] = [{ from: root, at: start, afterBreak: false }];
   let visits: Visits | undefined;
@@ -66,7 +66,7 @@ export function matchAt(root: Trie, text: string, start: number): Match {
         if (paths.length > 1) visits ??= new Visits();
         if (visits?.repeats(trie, mayBreak ? position : -position)) break;
         match.isOpen ||= isOpenAt(text, position, trie.depth > 0);
-        const isFragment = trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position);
+        const isFragment = findsFragments && trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position);
         if (isFragment) match.end = Math.max(match.end, position);
         for (const { meaning, length } of readingsAt(text, position, mayBreak)) {
           const next = trie.follow(meaning);
