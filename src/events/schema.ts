@@ -116,7 +116,7 @@ export const eventBody = z.discriminatedUnion("type", [
     type: z.literal("model_call"),
     call_id: z.string(),
     model: z.string(),
-    purpose: z.enum(["step", "compaction"]),
+    purpose: z.enum(["step", "compaction", "count"]),
     decision,
     /** Set where a budget lowered the reply's cap. */
     lowered_output_tokens: z.number().optional(),

@@ -11,8 +11,11 @@ export interface ModelAction {
   readonly model: string;
   /** The names that led to the model. */
   readonly aliases: readonly string[];
-  readonly purpose: "step" | "compaction";
+  /** A `count` of tokens is free, and no step. */
+  readonly purpose: EventOf<"model_call">["purpose"];
   readonly demand: Demand;
+  /** Ends a wait for room in a budget, when nobody wants the reply any longer. */
+  readonly signal?: AbortSignal;
 }
 
 export interface ToolAction<Input = unknown> {

@@ -52,6 +52,7 @@ export class ModelCalls {
     const { log, signal, idle } = this.parts;
     const refusal = this.#refusalOf(action);
     if (refusal) return this.#refuse(action, refusal);
+    if (action.purpose === "count") return this.#admitFree(action);
     // The last call's reservation would otherwise stand in this one's way.
     if (this.#ledger.hasQueued) await log.flush();
 
@@ -71,14 +72,16 @@ export class ModelCalls {
       }
       await idle(sleep(pollMs * (0.5 + Math.random())));
       signal.throwIfAborted();
+      action.signal?.throwIfAborted();
     }
   }
 
-  #refusalOf({ model, aliases, demand }: ModelAction): refusals.ModelRefusal | undefined {
+  #refusalOf({ model, aliases, purpose, demand }: ModelAction): refusals.ModelRefusal | undefined {
     const { policy } = this.parts.terms;
+    const byRule = refusals.refusalByRule(policy, [...aliases, model]);
+    if (purpose === "count") return byRule;
     if (this.#steps++ >= policy.limits.max_steps.value) return refusals.stepsReached(policy);
     const isUnpriced = demand.costUsd(demand.outputTokens) === null;
-    const byRule = refusals.refusalByRule(policy, [...aliases, model]);
     return byRule ?? (isUnpriced ? refusals.refusalOfUnpriced(policy, model) : undefined);
   }
 
@@ -87,6 +90,20 @@ export class ModelCalls {
     this.#logCall(action, { verdict: "deny", reason, source }).settle({ outcome: "denied" });
     await this.parts.log.flush();
     throw refusal;
+  }
+
+  /** Nothing is reserved, but the decision is still stored first. */
+  async #admitFree(action: ModelAction): Promise<ModelTicket> {
+    const { log, audit } = this.parts;
+    const admitted = this.#logCall(action, { verdict: "allow" });
+    try {
+      await log.flush();
+      if (audit.refusal) throw audit.refusal;
+    } catch (error) {
+      admitted.settle({ outcome: "failed", error: errorMessage(error) });
+      throw error;
+    }
+    return { ...admitted, outputTokens: undefined, ifCutShort: undefined };
   }
 
   /** The balances are read, the worst case reserved and the decision logged in one transaction. */
