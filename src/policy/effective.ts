@@ -1,4 +1,4 @@
-import { listOf, type Section } from "./grants.ts";
+import { grantedList, listOf, type Section } from "./grants.ts";
 import { forwardsOf } from "./network/forwards.ts";
 import { listsOf } from "./network/lists.ts";
 import type { ListName } from "./network/rule-list.ts";
@@ -34,6 +34,7 @@ export function effectiveRules(policy: Policy): EffectiveRule[] {
   const byKey: Record<string, Array<Omit<EffectiveRule, "key"> | undefined>> = {
     "models.allow": allowLists("models"),
     "models.deny": across(layers, "models", "deny"),
+    "models.provider_tools": grantedList(layers, "models", "provider_tools"),
     "runtimes.allow": allowLists("runtimes"),
     "runtimes.deny": across(layers, "runtimes", "deny"),
     ...Object.fromEntries(Object.entries(files).map(([key, rules]) => [`files.${key}`, rules])),

@@ -18,6 +18,7 @@ export interface Grant extends Rule {
 const CAPPED_LISTS = [
   ["files", "mount"],
   ["files", "reveal"],
+  ["models", "provider_tools"],
   ["ui", "image_hosts"],
 ] as const;
 const BUILT_IN_LIMITS = { max_steps: LIMITS.defaultSteps, max_seconds: LIMITS.defaultTurnSeconds };

@@ -98,6 +98,10 @@ const limits = section({
 const models = section({
   allow: list(modelPattern, "PROVIDER/MODEL patterns, one of which the resolved name must match."),
   deny: list(modelPattern, "Patterns that neither the resolved name nor an alias on the way may match."),
+  provider_tools: list(
+    modelPattern,
+    "A grant: tools and request fields that act at the provider, such as web_search*, which the gateway would remove.",
+  ),
 });
 
 const runtimes = section({
