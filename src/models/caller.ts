@@ -3,12 +3,12 @@ import { errorMessage, PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { EventLog } from "../events/event-log.ts";
-import type { Usage } from "../events/schema.ts";
 import type { ModelAction } from "../gate/action.ts";
 import type { Gate } from "../gate/gate.ts";
+import { Bill } from "./bill.ts";
 import { demandOf } from "./demand.ts";
 import { ModelFailure } from "./failures.ts";
-import type { Model, ModelRequest, OnDelta, Reply, Tokens } from "./model.ts";
+import type { Model, ModelRequest, OnDelta, Reply } from "./model.ts";
 import { BYTES_PER_TOKEN, estimateParts, estimateRequest } from "./token-estimate.ts";
 
 type Purpose = ModelAction["purpose"];
@@ -64,16 +64,11 @@ export class ModelCaller {
     const { name, aliases } = model;
     const ticket = await gate.admit({ kind: "model", callId, model: name, aliases, purpose, demand });
     const outputTokensMax = ticket.outputTokens ?? model.outputTokensMax;
-    const priced = (tokens: Tokens, estimated: boolean): Usage => {
-      const { reasoning_tokens: _, ...counts } = tokens;
-      return { ...counts, cost_usd: facts.costUsd(tokens, startedAt), estimated };
-    };
-    // An estimate errs upwards, but never beyond what the call could have used.
-    const estimate = (outputTokens: number) => {
-      const input_tokens = Math.min(estimateRequest(request), demand.inputTokens);
-      const output_tokens = Math.min(outputTokens, outputTokensMax ?? outputTokens);
-      return priced({ input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 }, true);
-    };
+    const bill = new Bill(facts, startedAt, {
+      inputTokens: demand.inputTokens,
+      outputTokens: outputTokensMax,
+    });
+    const estimate = (outputTokens: number) => bill.estimated(estimateRequest(request), outputTokens);
 
     const streams = { text: log.redactor.stream(), reasoning: log.redactor.stream() };
     const show = (kind: "text" | "reasoning", text: string) => {
@@ -97,7 +92,7 @@ export class ModelCaller {
     }
     show("reasoning", streams.reasoning.end());
     show("text", streams.text.end());
-    const usage = reply.tokens ? priced(reply.tokens, false) : estimate(estimateParts(reply.parts));
+    const usage = reply.tokens ? bill.reported(reply.tokens) : estimate(estimateParts(reply.parts));
     ticket.settle({ outcome: "done", usage });
     // Some servers call a reply finished although it stopped at the cap.
     const reachedCap = reply.finish === "length" || usage.output_tokens >= (outputTokensMax ?? 0);

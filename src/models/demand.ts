@@ -4,7 +4,7 @@ import type { Message, Model, ModelFacts, ModelRequest } from "./model.ts";
 import { converted } from "./prompt.ts";
 
 /** More than any API wraps around a request and around a message. */
-const ENVELOPE_BYTES = { request: 1024, message: 128 };
+export const ENVELOPE_BYTES = { request: 1024, message: 128 };
 /** A small window must keep room for the input. */
 const CONTEXT_SHARE_OF_REPLY = 0.25;
 
@@ -17,11 +17,25 @@ export function demandOf(request: ModelRequest, model: Model, facts: ModelFacts,
   for (let index = counted?.messages ?? 0; index < request.messages.length; index++) {
     inputTokens += messageBytes(request.messages[index] as Message, index, model.name);
   }
-  if (!facts.isContextGuessed) inputTokens = Math.min(inputTokens, facts.contextTokens);
+  return pricedDemand({ inputTokens, outputTokens: model.outputTokensMax }, facts, at);
+}
 
+export interface Bounds {
+  inputTokens: number;
+  /** The request's cap, if it has one. */
+  outputTokens: number | undefined;
+  /** The request asks for its input to be cached for an hour. */
+  cachesLong?: boolean;
+}
+
+export function pricedDemand(bounds: Bounds, facts: ModelFacts, at?: Date): Demand {
+  const inputTokens = Math.min(
+    bounds.inputTokens,
+    facts.isContextGuessed ? Number.POSITIVE_INFINITY : facts.contextTokens,
+  );
   const ownShare = Math.ceil(facts.contextTokens * CONTEXT_SHARE_OF_REPLY);
-  const outputTokens = model.outputTokensMax ?? Math.min(LIMITS.cappedOutputTokens, ownShare);
-  const costOf = (output: number) => dearestCost(facts, inputTokens, output, at);
+  const outputTokens = bounds.outputTokens ?? Math.min(LIMITS.cappedOutputTokens, ownShare);
+  const costOf = (output: number) => dearestCost(facts, { ...bounds, inputTokens }, output, at);
   const whole = costOf(outputTokens);
   return {
     inputTokens,
@@ -31,13 +45,16 @@ export function demandOf(request: ModelRequest, model: Model, facts: ModelFacts,
 }
 
 /** It is the provider that decides what is cached and what is reasoning, and either may cost more. */
-function dearestCost(facts: ModelFacts, input_tokens: number, output_tokens: number, at: Date | undefined) {
+function dearestCost(
+  facts: ModelFacts,
+  { inputTokens: input_tokens, cachesLong }: Bounds,
+  output_tokens: number,
+  at: Date | undefined,
+) {
   const plain = { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 };
-  const costs = [{}, { cache_write_tokens: input_tokens }, { cache_read_tokens: input_tokens }].flatMap(
-    (cache) =>
-      [0, output_tokens].map((reasoning_tokens) =>
-        facts.costUsd({ ...plain, ...cache, reasoning_tokens }, at),
-      ),
+  const written = { cache_write_tokens: input_tokens, cache_write_1h_tokens: cachesLong ? input_tokens : 0 };
+  const costs = [{}, written, { cache_read_tokens: input_tokens }].flatMap((cache) =>
+    [0, output_tokens].map((reasoning_tokens) => facts.costUsd({ ...plain, ...cache, reasoning_tokens }, at)),
   );
   return costs.every((cost) => cost !== null) ? Math.max(...costs) : null;
 }

@@ -1,4 +1,4 @@
-import { ModelFailure, NotAnApi, type Recovery, SignInFailed } from "./failures.ts";
+import { ModelFailure, NotAnApi, type Recovery, type Scope, SignInFailed } from "./failures.ts";
 import { keyPlace, type Provider } from "./provider.ts";
 import { type Symptoms, symptomsOf } from "./symptoms.ts";
 
@@ -13,6 +13,7 @@ export interface Subject {
 
 interface Diagnosis {
   recovery: Recovery;
+  scope?: Scope;
   cause: string;
   remedy: string;
 }
@@ -49,12 +50,13 @@ const UNKNOWN_MODEL = [
 /** Turns whatever a provider's package threw into a cause, a remedy and what to try next. */
 export function diagnose(error: unknown, subject: Subject): ModelFailure {
   const symptoms = symptomsOf(error);
-  const { recovery, cause, remedy } =
+  const { recovery, scope, cause, remedy } =
     connectionFault(symptoms, subject) ??
     accountFault(symptoms, subject) ??
     requestFault(symptoms, subject) ??
     passingFault(symptoms, subject);
   const failure = new ModelFailure(recovery, `${cause} (${quote(symptoms, subject.provider)}).`, remedy);
+  failure.scope = scope;
   failure.retryAfterMs = symptoms.retryAfterMs;
   failure.accepted = symptoms.status === undefined && recovery === "retry";
   failure.cause = error;
@@ -68,6 +70,7 @@ function connectionFault({ error, status, systemCodes }: Symptoms, subject: Subj
   if (error instanceof SignInFailed) {
     return {
       recovery: isUnreachable ? "reconnect" : "none",
+      scope: "provider",
       cause: `Paddock could not sign in to the provider "${provider.name}"`,
       remedy: `Check or renew ${credentials}.`,
     };
@@ -75,6 +78,7 @@ function connectionFault({ error, status, systemCodes }: Symptoms, subject: Subj
   if (isUnreachable) {
     return {
       recovery: "reconnect",
+      scope: "provider",
       cause: `${who(provider)} cannot be reached${at}`,
       remedy: `Check that it is running, and its address (${provider.addressSource}).`,
     };
@@ -82,6 +86,7 @@ function connectionFault({ error, status, systemCodes }: Symptoms, subject: Subj
   if (systemCodes.some((code) => BAD_TLS.test(code))) {
     return {
       recovery: "none",
+      scope: "provider",
       cause: `${who(provider)}${at} failed the TLS handshake`,
       remedy: "Check the address; for a company's certificate authority, set NODE_EXTRA_CA_CERTS.",
     };
@@ -89,6 +94,7 @@ function connectionFault({ error, status, systemCodes }: Symptoms, subject: Subj
   if (error instanceof NotAnApi || (status !== undefined && status < 400)) {
     return {
       recovery: "none",
+      scope: "provider",
       cause: `${who(provider)}${at} is not a model API`,
       remedy: `Correct its address (${provider.addressSource}), which may need a version part such as /v1.`,
     };
@@ -101,6 +107,7 @@ function accountFault(symptoms: Symptoms, { model, provider, credentials }: Subj
   if (status === 402 || mentions(symptoms, OUT_OF_CREDIT)) {
     return {
       recovery: "none",
+      scope: "provider",
       cause: `${who(provider)} says that credit has run out`,
       remedy: "Add credit or raise the limit with the provider, then carry on with --resume.",
     };
@@ -109,12 +116,14 @@ function accountFault(symptoms: Symptoms, { model, provider, credentials }: Subj
   if (!credentials && !provider.key) {
     return {
       recovery: "none",
+      scope: "provider",
       cause: `${who(provider)} wants an API key`,
       remedy: `Name the variable that holds it as providers.${provider.name}.api_key_env in config.yaml, or a secret in the vault as api_key_secret.`,
     };
   }
   return {
     recovery: "none",
+    scope: status === 403 ? "model" : "provider",
     cause: `${who(provider)} rejected the ${credentials ? "credentials" : "API key"}`,
     remedy: `Check ${credentials ?? keyPlace(provider)}, and that the account may use ${model}.`,
   };
@@ -134,6 +143,7 @@ function requestFault(symptoms: Symptoms, { model, provider }: Subject): Diagnos
   if (status === 404 || mentions(symptoms, UNKNOWN_MODEL)) {
     return {
       recovery: "none",
+      scope: "model",
       cause: `${who(provider)} does not know the model ${model}`,
       remedy: `Check the name given to --model or in config.yaml, and the provider's address (${provider.addressSource}).`,
     };

@@ -1,23 +1,45 @@
+import { PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { lookUpFacts } from "./facts.ts";
-import type { Model } from "./model.ts";
+import { directLink } from "./links/direct.ts";
+import type { Link } from "./links/link.ts";
+import { type Listing, listingOf } from "./listing.ts";
+import { REPLAY_PREFIX } from "./model.ts";
 import { modelNames } from "./names.ts";
 import type { Protocol } from "./protocols.ts";
-import { findProvider, type Keyring, type Provider } from "./provider.ts";
+import { isOpenAi, type Keyring, type Provider } from "./provider.ts";
 import type { ModelSettings } from "./settings.ts";
 
 /** A model as the gateway reaches it: in its provider's own wire format, with no SDK between. */
-export interface Endpoint extends Omit<Model, "send"> {
-  /** The name that the provider knows it by, and that an agent puts in its requests. */
-  readonly modelId: string;
-  readonly provider: Provider;
+export interface Endpoint extends Listing {
+  readonly link: Link;
+  /** What a name in an agent's request stands for: one of the user's aliases, or else a model of this provider. */
+  fullName(requested: string): string;
 }
 
-/** What the gateway can pass on to a provider's model. It may be nothing. */
-export function protocolsOf({ api }: Pick<Provider, "api" | "vendor">, _modelId: string): Protocol[] {
-  if (api === "anthropic") return ["messages"];
-  if (api === "openai-responses") return ["responses"];
-  return api === "openai-chat" ? ["chat"] : [];
+/** What the gateway can pass on to a provider's model, the provider's own API first. It may be nothing. */
+export function protocolsOf(
+  provider: Pick<Provider, "api" | "vendor"> & { baseUrl?: string },
+  modelId: string,
+): Protocol[] {
+  const { api, vendor, baseUrl } = provider;
+  switch (api) {
+    case "anthropic":
+      return ["messages"];
+    case "azure":
+      return ["responses", "chat"];
+    case "openai-responses":
+      return isOpenAi({ vendor, baseUrl }) ? ["responses", "chat"] : ["responses"];
+    case "openai-chat":
+      // Whoever gives OpenAI's name this API and another address says that the server there speaks only that.
+      return isOpenAi({ vendor: undefined, baseUrl }) ? ["chat", "responses"] : ["chat"];
+    case "bedrock":
+      // The ARN of an application's own inference profile does not name its model.
+      return /claude|:application-inference-profile\//.test(modelId) ? ["messages"] : [];
+    case "vertex":
+      return modelId.startsWith("claude") ? ["messages"] : [];
+    case "google":
+      return [];
+  }
 }
 
 /** Throws if a credential is missing. Nothing is sent. */
@@ -28,17 +50,25 @@ export async function resolveEndpoint(
   keyring: Keyring,
 ): Promise<Endpoint> {
   const names = modelNames(requested, settings, host);
-  const name = names.at(-1) as string;
-  const [providerName = "", ...rest] = name.split("/");
-  const modelId = rest.join("/");
-  const provider = findProvider(providerName, settings, host, keyring);
-  const overrides = settings.models?.[name] ?? {};
+  if (names.at(-1)?.startsWith(REPLAY_PREFIX)) {
+    const message = "A recording can be replayed only by the native runtime.";
+    throw new PaddockError("usage", message, "Name a provider's model, or use --runtime native.");
+  }
+  const listing = listingOf(names, settings, host, keyring);
   return {
-    name,
-    aliases: names.slice(0, -1),
-    modelId,
-    provider,
-    outputTokensMax: overrides.max_output_tokens,
-    facts: () => lookUpFacts(provider, modelId, overrides),
+    ...listing,
+    link: await linkTo(listing, host),
+    fullName: (name) =>
+      Object.hasOwn(settings.aliases ?? {}, name) ? name : `${listing.provider.name}/${name}`,
   };
+}
+
+async function linkTo({ provider, modelId }: Listing, host: Host): Promise<Link> {
+  // A missing key would be the wrong complaint about a model that no key would help to reach.
+  if (protocolsOf(provider, modelId).length === 0) return { address: async () => undefined };
+  if (provider.api === "bedrock")
+    return (await import("./links/bedrock.ts")).bedrockLink(provider, modelId, host);
+  if (provider.api === "vertex")
+    return (await import("./links/vertex.ts")).vertexLink(provider, modelId, host);
+  return directLink(provider, modelId);
 }

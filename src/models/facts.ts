@@ -33,7 +33,10 @@ function ownInputCost(tokens: Tokens, own: ModelOverrides): number | undefined {
   if (rate === undefined) return undefined;
   const uncached = tokens.input_tokens - tokens.cache_read_tokens - tokens.cache_write_tokens;
   const read = tokens.cache_read_tokens * (own.cache_read_usd_per_mtok ?? rate);
-  const written = tokens.cache_write_tokens * (own.cache_write_usd_per_mtok ?? rate);
+  const writeRate = own.cache_write_usd_per_mtok ?? rate;
+  // A provider that charges more for writing charges twice the input's price for keeping it an hour.
+  const surcharge = writeRate > rate ? Math.max(0, 2 * rate - writeRate) : 0;
+  const written = tokens.cache_write_tokens * writeRate + (tokens.cache_write_1h_tokens ?? 0) * surcharge;
   return (uncached * rate + read + written) / MILLION;
 }
 
@@ -50,7 +53,13 @@ async function listedModel(provider: Provider, modelId: string) {
     price(tokens: Tokens, timestamp: Date | undefined) {
       const { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens } = tokens;
       const counts = { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens };
-      const usage = { ...counts, output_reasoning_tokens: reasoning_tokens ?? 0 };
+      const { cache_write_1h_tokens, web_searches } = tokens;
+      const usage = {
+        ...counts,
+        output_reasoning_tokens: reasoning_tokens ?? 0,
+        ...(cache_write_1h_tokens ? { cache_write_1h_tokens } : {}),
+        ...(web_searches ? { web_searches } : {}),
+      };
       const price = calcPrice(usage, modelId, { providerId, timestamp });
       // The total may also hold a fee for each request.
       return price && { input: price.total_price - price.output_price, output: price.output_price };

@@ -3,11 +3,15 @@ import { PaddockError } from "../base/errors.ts";
 /** `retry` after a wait; `reconnect` briefly, as nothing is listening; `compact` first; or `none`. */
 export type Recovery = "retry" | "reconnect" | "compact" | "none";
 
+export type Scope = "model" | "provider";
+
 export class ModelFailure extends PaddockError {
   /** How long the provider asked to be left alone. */
   retryAfterMs: number | undefined;
   /** The provider accepted the request, so it has probably charged for it. */
   accepted = false;
+  /** Set if any other request would fail too: to this model, or to this provider. */
+  scope: Scope | undefined;
 
   constructor(
     readonly recovery: Recovery,

@@ -13,11 +13,10 @@ export interface HttpInit extends RequestInit {
 }
 
 /**
- * `fetch` for model calls, on Node's own HTTP client. It starts faster than the built-in one, waits out a
- * local model's long silence, bounds the reply, and follows no redirect, which would carry the key elsewhere.
+ * A model call, on Node's own HTTP client. It waits out a local model's long silence, and follows no redirect,
+ * which would carry the key elsewhere.
  */
-export async function httpFetch(input: string | URL | Request, init: HttpInit = {}): Promise<Response> {
-  const url = new URL(input instanceof Request ? input.url : input);
+export async function httpRequest(url: URL, init: HttpInit): Promise<IncomingMessage> {
   // Loaded on first use, and by `require`, since a bundled `import()` copies the module's exports each time.
   const { request }: typeof Http = url.protocol === "https:" ? require("node:https") : require("node:http");
   let options: RequestOptions = {
@@ -27,7 +26,7 @@ export async function httpFetch(input: string | URL | Request, init: HttpInit = 
     timeout: LIMITS.modelSilenceSeconds * 1000,
   };
   if (HAS_UPSTREAM) options = (await import("../base/upstream-request.ts")).viaUpstream(env, url, options);
-  const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+  return new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = request(url, options, resolve).on("error", reject);
     outgoing.on("timeout", () => {
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
@@ -37,6 +36,11 @@ export async function httpFetch(input: string | URL | Request, init: HttpInit = 
     else if (typeof init.body === "string") sendText(outgoing, init.body);
     else outgoing.end(init.body);
   });
+}
+
+/** `fetch` for model calls. It starts faster than the built-in one, and bounds the reply. */
+export async function httpFetch(input: string | URL | Request, init: HttpInit = {}): Promise<Response> {
+  const incoming = await httpRequest(new URL(input instanceof Request ? input.url : input), init);
   const headers = Object.entries(incoming.headers).map(([name, value]): [string, string] => [
     name,
     String(value),

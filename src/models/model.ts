@@ -45,6 +45,10 @@ export interface ModelRequest {
 export interface Tokens extends Omit<Usage, "cost_usd" | "estimated"> {
   /** Part of the output. A few models price it apart. */
   reasoning_tokens?: number;
+  /** Part of what was written to the cache. It is kept for an hour, at a higher price. */
+  cache_write_1h_tokens?: number;
+  /** Made by the provider, each for a fee. */
+  web_searches?: number;
 }
 
 export interface Reply {

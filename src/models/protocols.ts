@@ -5,3 +5,10 @@ export const PROTOCOLS = {
   chat: "Chat Completions",
 } as const;
 export type Protocol = keyof typeof PROTOCOLS;
+
+/** Each protocol's operations, by their paths after the version part. */
+export const PATHS: Record<Protocol, { reply: string; count?: string }> = {
+  messages: { reply: "/messages", count: "/messages/count_tokens" },
+  responses: { reply: "/responses", count: "/responses/input_tokens" },
+  chat: { reply: "/chat/completions" },
+};

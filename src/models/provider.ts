@@ -115,6 +115,10 @@ function asKey(text: string, holder: string, remedy: string): Secret {
   throw new PaddockError("usage", `${holder} holds spaces or other characters that no key has.`, remedy);
 }
 
+export function isOpenAi({ vendor, baseUrl }: Pick<Provider, "vendor" | "baseUrl">): boolean {
+  return vendor === "openai" || (baseUrl !== undefined && new URL(baseUrl).hostname === "api.openai.com");
+}
+
 /** What to check when a key is rejected. */
 export function keyPlace({ settings, keyVariable }: Provider): string | undefined {
   const name = settings.api_key_secret;

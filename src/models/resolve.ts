@@ -1,11 +1,9 @@
-import { PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
-import { suggest } from "../base/wording.ts";
 import { loadApi } from "./apis/load.ts";
-import { lookUpFacts } from "./facts.ts";
-import { type Model, type ModelFacts, REPLAY_PREFIX } from "./model.ts";
+import { listingOf } from "./listing.ts";
+import { type Model, REPLAY_PREFIX } from "./model.ts";
 import { modelNames } from "./names.ts";
-import { findProvider, type Keyring } from "./provider.ts";
+import type { Keyring } from "./provider.ts";
 import { sendTo } from "./send.ts";
 import type { ModelSettings } from "./settings.ts";
 
@@ -23,30 +21,13 @@ export async function resolveModel(
     const file = userPath(host, name.slice(REPLAY_PREFIX.length));
     return { ...replayModel(REPLAY_PREFIX + file, file), aliases: names.slice(0, -1) };
   }
-  const [, providerName, modelId] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
-  if (!providerName || !modelId) {
-    const known = [...Object.keys(settings.aliases ?? {}), ...Object.keys(settings.models ?? {})];
-    const hint = known.length > 0 ? ` ${suggest(name, known)}` : "";
-    throw new PaddockError(
-      "usage",
-      `Unknown model "${name}".`,
-      `Name it as PROVIDER/MODEL, such as openai/gpt-5.5.${hint}`,
-    );
-  }
-  const provider = findProvider(providerName, settings, host, keyring);
-  const overrides = settings.models?.[name] ?? {};
+  const { provider, modelId, ...model } = listingOf(names, settings, host, keyring);
   const api = await loadApi(provider.api);
   const connection = await api.connect(provider, modelId, host);
   const target = { name, provider, connection };
-  let facts: Promise<ModelFacts> | undefined;
   return {
-    name,
-    aliases: names.slice(0, -1),
-    outputTokensMax: overrides.max_output_tokens ?? connection.outputTokensDefault,
-    facts() {
-      facts ??= lookUpFacts(provider, modelId, overrides);
-      return facts;
-    },
+    ...model,
+    outputTokensMax: model.outputTokensMax ?? connection.outputTokensDefault,
     send: (request, onDelta, signal) => sendTo(target, request, onDelta, signal),
   };
 }

@@ -6,6 +6,7 @@ import type {
 import { newId } from "../base/ids.ts";
 import type { ReplyPart } from "../events/schema.ts";
 import type { Connection } from "./apis/api.ts";
+import { reportedTokens } from "./bill.ts";
 import { diagnose } from "./diagnose.ts";
 import { BrokenReply, NotAnApi } from "./failures.ts";
 import type { ModelRequest, OnDelta, Reply, Tokens } from "./model.ts";
@@ -129,19 +130,12 @@ function finishOf({ unified, raw }: LanguageModelV3FinishReason): Reply["finish"
 }
 
 function tokensOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Tokens | undefined {
-  if (!inputTokens.total && !outputTokens.total) return undefined;
-  const whole = (amount: number | undefined) => Math.max(0, Math.round(amount ?? 0));
-  const cached = {
-    cache_read_tokens: whole(inputTokens.cacheRead),
-    cache_write_tokens: whole(inputTokens.cacheWrite),
-  };
-  // Some Chat Completions servers count reasoning in the total only.
-  const beyondPrompt = Number(raw?.total_tokens) - Number(raw?.prompt_tokens) || 0;
-  const output_tokens = whole(Math.max(outputTokens.total ?? 0, beyondPrompt));
-  return {
-    input_tokens: Math.max(whole(inputTokens.total), cached.cache_read_tokens + cached.cache_write_tokens),
-    output_tokens,
-    reasoning_tokens: Math.min(whole(outputTokens.reasoning), output_tokens),
-    ...cached,
-  };
+  return reportedTokens({
+    input: inputTokens.total,
+    cacheRead: inputTokens.cacheRead,
+    cacheWrite: inputTokens.cacheWrite,
+    output: outputTokens.total,
+    reasoning: outputTokens.reasoning,
+    beyondPrompt: Number(raw?.total_tokens) - Number(raw?.prompt_tokens),
+  });
 }

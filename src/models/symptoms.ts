@@ -1,5 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { errorCode } from "../base/errors.ts";
+import { fieldsOf, parseJson } from "./fields.ts";
 
 /** What a failed call shows, in one shape for every provider and package. */
 export interface Symptoms {
@@ -47,18 +48,6 @@ function causesOf(error: unknown): unknown[] {
     causes.push(last.cause);
   }
   return causes;
-}
-
-function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
-}
-
-function parseJson(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function statusOf(error: unknown): number | undefined {

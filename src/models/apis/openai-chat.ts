@@ -1,5 +1,5 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { missingKey, type Provider } from "../provider.ts";
+import { isOpenAi, missingKey, type Provider } from "../provider.ts";
 import type { Connection } from "./api.ts";
 import { ChatHistory } from "./chat-history.ts";
 
@@ -8,7 +8,6 @@ type Body = Record<string, unknown>;
 export function connect(provider: Provider, modelId: string): Connection {
   if (!provider.key && !provider.isOwnServer) throw missingKey(provider);
   const { hostname } = new URL(provider.baseUrl as string);
-  const isOpenAi = provider.vendor === "openai" || hostname === "api.openai.com";
   const refusesReasoning =
     provider.vendor === "groq" || ["api.groq.com", "api.cerebras.ai"].includes(hostname);
   const history = new ChatHistory(refusesReasoning ? withoutReasoning : (message) => message);
@@ -19,7 +18,8 @@ export function connect(provider: Provider, modelId: string): Connection {
     apiKey: provider.key?.reveal(),
     includeUsage: true,
     fetch: history.fetch,
-    transformRequestBody: ({ messages: _, ...body }) => (isOpenAi ? withNewerOutputCap(body) : body),
+    transformRequestBody: ({ messages: _, ...body }) =>
+      isOpenAi(provider) ? withNewerOutputCap(body) : body,
   });
   return { model: history.around(client.chatModel(modelId)) };
 }

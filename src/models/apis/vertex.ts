@@ -1,6 +1,5 @@
 import { createVertex } from "@ai-sdk/google-vertex";
 import { createVertexAnthropic } from "@ai-sdk/google-vertex/anthropic";
-import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { Secret } from "../../base/secret.ts";
 import { SignInFailed } from "../failures.ts";
@@ -9,12 +8,13 @@ import { keyOrPlaceholder, type Provider } from "../provider.ts";
 import type { Connection } from "./api.ts";
 import { readGoogleCredentials } from "./google-credentials.ts";
 import { MESSAGES_OPTIONS } from "./shared-options.ts";
+import { CLAUDE_PATH, modelsUrl, projectSettings } from "./vertex-place.ts";
 
 const GEMINI = {
   path: "/publishers/google",
   options: { errorIn: (chunk) => ("error" in chunk ? chunk.error : undefined) } satisfies Partial<Connection>,
 };
-const CLAUDE = { path: "/publishers/anthropic/models", options: MESSAGES_OPTIONS };
+const CLAUDE = { path: CLAUDE_PATH, options: MESSAGES_OPTIONS };
 
 type Family = typeof GEMINI | typeof CLAUDE;
 
@@ -34,14 +34,14 @@ function connectWithKey(provider: Provider, family: Family, modelId: string, hos
     const client = createVertex({ baseURL: modelsUrl(provider, family.path), apiKey, fetch: httpFetch });
     return { model: client.languageModel(modelId) };
   }
-  const place = projectSettings(provider, family, host);
+  const place = projectSettings(provider, family.path, host);
   const client = createVertexAnthropic({ ...place, generateAuthToken: async () => apiKey, fetch: httpFetch });
   return { model: client.languageModel(modelId) };
 }
 
 function connectWithFile(provider: Provider, family: Family, modelId: string, host: Host): Connection {
   const { file, credentials } = readGoogleCredentials(provider, host);
-  const place = projectSettings(provider, family, host);
+  const place = projectSettings(provider, family.path, host);
   let requestsSent = 0;
   const settings = {
     ...place,
@@ -68,22 +68,4 @@ function connectWithFile(provider: Provider, family: Family, modelId: string, ho
     }
   };
   return { model: { doStream }, credentials: file };
-}
-
-function projectSettings(provider: Provider, family: Family, { env }: Host) {
-  const { settings, name } = provider;
-  const project = settings.project || env.GOOGLE_VERTEX_PROJECT || env.GOOGLE_CLOUD_PROJECT;
-  if (!project) {
-    const remedy = `Set GOOGLE_CLOUD_PROJECT, or providers.${name}.project in config.yaml.`;
-    throw new PaddockError("usage", `The provider "${name}" has no Google Cloud project.`, remedy);
-  }
-  const location = settings.region || env.GOOGLE_VERTEX_LOCATION || env.GOOGLE_CLOUD_LOCATION || "global";
-  const baseURL = modelsUrl(provider, `/projects/${project}/locations/${location}${family.path}`);
-  return { project, location, baseURL };
-}
-
-/** `base_url` ends at the version, as for every API, but the SDK wants it to go on to the publisher. */
-function modelsUrl({ baseUrl }: Provider, path: string): string | undefined {
-  if (baseUrl === undefined || baseUrl.includes("/publishers/")) return baseUrl;
-  return baseUrl + path;
 }

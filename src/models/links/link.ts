@@ -1,0 +1,37 @@
+import type { Secret } from "../../base/secret.ts";
+import type { Protocol } from "../protocols.ts";
+
+/** A request as an agent writes it, once it has been judged. */
+export interface WireCall {
+  protocol: Protocol;
+  /** `count` asks only how many tokens the input has. */
+  operation: "reply" | "count";
+  body: Record<string, unknown>;
+  /** The agent's own, as far as they may be passed on. */
+  headers: Record<string, string>;
+  /** The agent added `?beta=true`. */
+  isBeta: boolean;
+}
+
+/** The same request as its provider wants it. */
+export interface AddressedCall {
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+  /** The credentials in those headers. */
+  secrets: Secret[];
+  /** For a reply that is framed in another way: turns each chunk into server-sent events. */
+  toEvents?(chunk: Buffer): Buffer;
+}
+
+/** Addresses and signs the requests to one model. */
+export interface Link {
+  /** Where the credentials came from, if they are not an API key. */
+  credentials?: string;
+  /** Gives nothing if the provider has no such operation. */
+  address(call: WireCall): Promise<AddressedCall | undefined>;
+  /** Loads what the first call will need. Sends nothing. */
+  warmUp?(): Promise<unknown>;
+}
+
+export const JSON_HEADERS = { "content-type": "application/json", "accept-encoding": "identity" };
