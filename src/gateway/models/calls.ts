@@ -1,0 +1,149 @@
+import type { ServerResponse } from "node:http";
+import { explain } from "../../base/errors.ts";
+import { newId } from "../../base/ids.ts";
+import { Redactor } from "../../base/redactor.ts";
+import type { Demand } from "../../budget/fit.ts";
+import type { ModelTicket } from "../../gate/model-calls.ts";
+import { ModelRefusal } from "../../gate/model-refusals.ts";
+import { Bill } from "../../models/bill.ts";
+import { pricedDemand } from "../../models/demand.ts";
+import { fieldsOf } from "../../models/fields.ts";
+import type { WireCall } from "../../models/links/link.ts";
+import type { ModelFacts } from "../../models/model.ts";
+import { grantedList } from "../../policy/grants.ts";
+import { matchesWildcard } from "../../policy/wildcards.ts";
+import { countTokens, sendEstimate } from "./count.ts";
+import type { Course } from "./course.ts";
+import { Failures } from "./failures.ts";
+import type { GatewayParts } from "./gateway.ts";
+import { InputBounds } from "./input-bound.ts";
+import { GATEWAY_LIMITS } from "./limits.ts";
+import { MeteredCall } from "./metered-call.ts";
+import { ModelChoice } from "./model-choice.ts";
+import { askedCap, setCap } from "./output-cap.ts";
+import { Removals } from "./removals.ts";
+import { Screen } from "./screen.ts";
+import type { Outgoing } from "./send.ts";
+
+const FREE: Demand = { inputTokens: 0, outputTokens: 0, costUsd: () => 0 };
+const WIDE_WINDOW = { beta: "context-1m", tokens: 1_000_000 };
+
+/** Judges each request, has the gate admit it, and sends what was judged. A refusal is thrown. */
+export class Calls {
+  readonly #choice: ModelChoice;
+  readonly #removals: Removals;
+  readonly #failures: Failures;
+  readonly #bounds = new InputBounds();
+  /** Every known secret. */
+  readonly #secrets: Redactor;
+  /** Only what the providers were sent, since a mask in a reply could end up in a file. */
+  readonly #credentials = new Redactor().wholeOnly();
+  readonly #isGranted: (name: string) => boolean;
+  #counts = 0;
+
+  constructor(
+    private readonly parts: GatewayParts,
+    private readonly course: Course,
+  ) {
+    const grants = grantedList(parts.policy.layers, "models", "provider_tools");
+    this.#isGranted = (name) => grants.some(({ value }) => matchesWildcard(value, name));
+    this.#choice = new ModelChoice(parts, this.#isGranted);
+    this.#removals = new Removals(parts.log);
+    this.#failures = new Failures(parts.endpoint, course);
+    this.#secrets = parts.log.redactor.wholeOnly();
+  }
+
+  async warmUp(): Promise<void> {
+    const { endpoint } = this.parts;
+    const [facts] = await Promise.all([endpoint.facts(), endpoint.link.warmUp?.()]);
+    pricedDemand({ inputTokens: 1, outputTokens: 1 }, facts);
+  }
+
+  async answer(asked: WireCall, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const endpoint = await this.#choice.find(String(asked.body.model), asked.protocol);
+    // Redacted first, so that what is judged and measured is what is sent.
+    const call = {
+      ...asked,
+      body: this.#secrets.value(asked.body),
+      headers: this.#secrets.value(asked.headers),
+    };
+    const screen = new Screen(call.protocol, this.#isGranted).apply(call.body);
+    this.#removals.mention(screen);
+    const input = this.#bounds.of(endpoint.name, call.body, screen.kept);
+    const outgoing = {
+      call,
+      endpoint,
+      response,
+      signal,
+      input,
+      secrets: this.#secrets,
+      credentials: this.#credentials,
+    };
+    if (call.operation === "reply") return this.#reply(outgoing);
+    // Counts are no steps, so nothing else would bound what they add to the log.
+    if (++this.#counts > GATEWAY_LIMITS.gatewayCounts) return sendEstimate(outgoing);
+    return countTokens(outgoing, await this.#admit(outgoing, "count", FREE));
+  }
+
+  async #reply(outgoing: Outgoing): Promise<void> {
+    const { call, endpoint, input } = outgoing;
+    const facts = withWindow(await endpoint.facts(), call);
+    const startedAt = new Date();
+    const asked = askedCap(call, endpoint);
+    const demand = pricedDemand(
+      { inputTokens: input.tokens, outputTokens: asked, cachesLong: input.cachesLong },
+      facts,
+      startedAt,
+    );
+    const ticket = await this.#admit(outgoing, "step", demand);
+
+    const cap = ticket.outputTokens ?? asked;
+    if (ticket.outputTokens ?? endpoint.outputTokensMax) setCap(call, endpoint, cap as number);
+    if (call.protocol === "chat" && call.body.stream) {
+      call.body.stream_options = { ...fieldsOf(call.body.stream_options), include_usage: true };
+    }
+    const bill = new Bill(facts, startedAt, { inputTokens: demand.inputTokens, outputTokens: cap });
+    const metered = new MeteredCall(outgoing, {
+      ticket,
+      bill,
+      failures: this.#failures,
+      course: this.course,
+    });
+    try {
+      await metered.run();
+    } finally {
+      // Stored now, while the agent reads the reply, the charge does not hold up the next call.
+      setImmediate(() => this.parts.log.flush().catch(() => {}));
+    }
+  }
+
+  async #admit(
+    { endpoint, signal }: Outgoing,
+    purpose: "step" | "count",
+    demand: Demand,
+  ): Promise<ModelTicket> {
+    const { name: model, aliases } = endpoint;
+    try {
+      return await this.parts.gate.admit({
+        kind: "model",
+        callId: `model_${newId()}`,
+        model,
+        aliases,
+        purpose,
+        demand,
+        signal,
+      });
+    } catch (thrown) {
+      const isOfModel = thrown instanceof ModelRefusal && thrown.kind !== "limit";
+      const endsTurn = !isOfModel || endpoint === this.parts.endpoint;
+      if (!signal.aborted) this.course.fail(explain(thrown), endsTurn);
+      throw thrown;
+    }
+  }
+}
+
+/** With this flag, some models take more than their listed window. */
+function withWindow(facts: ModelFacts, { headers }: WireCall): ModelFacts {
+  if (!headers["anthropic-beta"]?.includes(WIDE_WINDOW.beta)) return facts;
+  return { ...facts, contextTokens: Math.max(facts.contextTokens, WIDE_WINDOW.tokens) };
+}

@@ -1,0 +1,135 @@
+import { timingSafeEqual } from "node:crypto";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import { explain } from "../../base/errors.ts";
+import { sha256 } from "../../base/sha256.ts";
+import { Calls } from "./calls.ts";
+import type { Course } from "./course.ts";
+import { BadRequest, errorBody, REFUSED, sendError } from "./errors.ts";
+import type { GatewayParts } from "./gateway.ts";
+import { GATEWAY_LIMITS } from "./limits.ts";
+import { RequestReader } from "./request-reader.ts";
+import { protocolOf, ROUTES, routeOf } from "./routes.ts";
+
+const IDLE_MS = GATEWAY_LIMITS.gatewayIdleSeconds * 1000;
+
+/** The gateway's HTTP side: who may ask, for what, and how much at once. */
+export class GatewayServer {
+  readonly #http = createServer({ keepAliveTimeout: IDLE_MS }, (request, response) =>
+    this.#onRequest(request, response),
+  );
+  readonly #sockets = new Set<Socket>();
+  /** Each call that is under way, by what ends it. */
+  readonly #underWay = new Map<AbortController, Promise<void>>();
+  readonly #reader = new RequestReader();
+  readonly #calls: Calls;
+  readonly #tokenHash: Buffer;
+  #isClosed = false;
+
+  constructor(
+    private readonly parts: GatewayParts,
+    token: string,
+    private readonly course: Course,
+  ) {
+    this.#tokenHash = Buffer.from(sha256(token));
+    this.#calls = new Calls(parts, course);
+    this.#http.setTimeout(IDLE_MS).on("upgrade", (_request, socket) => refuseUpgrade(socket));
+    parts.signal.addEventListener("abort", this.#endCalls);
+    // Whatever fails here fails again in the first call, which reports it.
+    this.#calls.warmUp().catch(() => {});
+  }
+
+  accept(socket: Socket): void {
+    const isFull = this.#sockets.size >= GATEWAY_LIMITS.gatewayConnections;
+    if (this.#isClosed || isFull || socket.destroyed) return void socket.destroy();
+    this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
+    this.#http.emit("connection", socket);
+    socket.setNoDelay?.(true);
+    socket.resume();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.parts.signal.removeEventListener("abort", this.#endCalls);
+    this.#endCalls();
+    for (const socket of this.#sockets) socket.destroy();
+    await Promise.all(this.#underWay.values());
+  }
+
+  readonly #endCalls = () => {
+    for (const controller of this.#underWay.keys()) controller.abort();
+  };
+
+  #onRequest(request: IncomingMessage, response: ServerResponse): void {
+    const problem = this.#problemWith(request);
+    if (problem) return void sendError(response, protocolOf(request), problem.status, problem);
+    const controller = new AbortController();
+    response.on("close", () => response.writableFinished || controller.abort());
+    const served = this.#serve(request, response, controller.signal);
+    this.#underWay.set(
+      controller,
+      served.finally(() => this.#underWay.delete(controller)),
+    );
+  }
+
+  #problemWith(request: IncomingMessage): BadRequest | undefined {
+    if (!routeOf(request)) {
+      return new BadRequest(404, "it has no such route", `POST to one of ${[...ROUTES.keys()].join(", ")}.`);
+    }
+    if (!this.#hasToken(request)) {
+      return new BadRequest(
+        401,
+        "its key is not this turn's token",
+        "Use the key in the agent's environment.",
+      );
+    }
+    if (this.#underWay.size < GATEWAY_LIMITS.gatewayCalls) return undefined;
+    return new BadRequest(429, `${GATEWAY_LIMITS.gatewayCalls} calls are under way`, "Make fewer at once.");
+  }
+
+  #hasToken({ headers }: IncomingMessage): boolean {
+    const offered = [
+      /^Bearer +(.*)/i.exec(headers.authorization ?? "")?.[1],
+      headers["x-api-key"],
+      headers["api-key"],
+    ];
+    return offered.some(
+      (key) => typeof key === "string" && timingSafeEqual(Buffer.from(sha256(key)), this.#tokenHash),
+    );
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    try {
+      this.#requireOpenTurn();
+      await this.#reader.using(request, signal, (call) => {
+        this.#requireOpenTurn();
+        // From here the wait is for the budget and the provider, which have limits of their own.
+        request.socket.setTimeout(0);
+        return this.#calls.answer(call, response, signal);
+      });
+    } catch (thrown) {
+      if (signal.aborted && !this.course.stopReason) return void response.destroy();
+      const reason = this.course.stopReason ?? explain(thrown);
+      sendError(
+        response,
+        protocolOf(request),
+        reason instanceof BadRequest ? reason.status : REFUSED,
+        reason,
+      );
+      this.course.fail(reason, false);
+    }
+  }
+
+  #requireOpenTurn(): void {
+    if (this.course.stopReason) throw this.course.stopReason;
+    this.parts.signal.throwIfAborted();
+  }
+}
+
+/** Codex falls back to HTTP at once on this status, and on any other only after seven tries. */
+function refuseUpgrade(socket: Duplex): void {
+  const body = JSON.stringify(errorBody("responses", 426, "Paddock: The model gateway speaks HTTP only."));
+  const headers = `connection: close\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
+  socket.end(`HTTP/1.1 426 Upgrade Required\r\n${headers}\r\n\r\n${body}`, () => socket.destroy());
+}
