@@ -45,6 +45,11 @@ export class EventLog implements Writer {
     return this.options.redactor;
   }
 
+  /** For reading what earlier turns logged. */
+  get store(): Store {
+    return this.options.store;
+  }
+
   subscribe(listener: EventListener): void {
     this.#listeners.push(listener);
   }

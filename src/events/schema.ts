@@ -129,6 +129,8 @@ export const eventBody = z.discriminatedUnion("type", [
     outcome,
     usage: usage.optional(),
     error: z.string().optional(),
+    /** Hashes of what that usage counted, by which the gateway knows the same conversation in a later turn. */
+    counted: z.object({ keys: z.array(z.string()), preamble: z.array(z.string()) }).optional(),
   }),
   z.object({
     type: z.literal("reply"),

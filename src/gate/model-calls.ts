@@ -15,7 +15,7 @@ import type { ModelAction } from "./action.ts";
 import * as refusals from "./model-refusals.ts";
 import { type GateParts, type Ticket, ticket } from "./ticket.ts";
 
-export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error">;
+export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error" | "counted">;
 
 export interface ModelTicket extends Ticket<ModelResult> {
   /** Under a budget, the cap that the request must put on its reply. */
