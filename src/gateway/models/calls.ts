@@ -13,10 +13,11 @@ import type { ModelFacts } from "../../models/model.ts";
 import { grantedList } from "../../policy/grants.ts";
 import { matchesWildcard } from "../../policy/wildcards.ts";
 import { countTokens, sendEstimate } from "./count.ts";
+import { Counts } from "./counts.ts";
 import type { Course } from "./course.ts";
 import { Failures } from "./failures.ts";
 import type { GatewayParts } from "./gateway.ts";
-import { InputBounds } from "./input-bound.ts";
+import { boundInput } from "./input-bound.ts";
 import { GATEWAY_LIMITS } from "./limits.ts";
 import { MeteredCall } from "./metered-call.ts";
 import { ModelChoice } from "./model-choice.ts";
@@ -33,13 +34,14 @@ export class Calls {
   readonly #choice: ModelChoice;
   readonly #removals: Removals;
   readonly #failures: Failures;
-  readonly #bounds = new InputBounds();
+  readonly #counts = new Counts();
+  readonly #recalled: Promise<void>;
   /** Every known secret. */
   readonly #secrets: Redactor;
   /** Only what the providers were sent, since a mask in a reply could end up in a file. */
   readonly #credentials = new Redactor().wholeOnly();
   readonly #isGranted: (name: string) => boolean;
-  #counts = 0;
+  #countCalls = 0;
 
   constructor(
     private readonly parts: GatewayParts,
@@ -51,6 +53,8 @@ export class Calls {
     this.#removals = new Removals(parts.log);
     this.#failures = new Failures(parts.endpoint, course);
     this.#secrets = parts.log.redactor.wholeOnly();
+    // Without them the worst case is only larger.
+    this.#recalled = this.#counts.follow(parts.log).catch(() => {});
   }
 
   async warmUp(): Promise<void> {
@@ -69,7 +73,8 @@ export class Calls {
     };
     const screen = new Screen(call.protocol, this.#isGranted).apply(call.body);
     this.#removals.mention(screen);
-    const input = this.#bounds.of(endpoint.name, call.body, screen.kept);
+    await this.#recalled;
+    const input = boundInput(endpoint.name, call.body, screen.kept, this.#counts);
     const outgoing = {
       call,
       endpoint,
@@ -81,7 +86,7 @@ export class Calls {
     };
     if (call.operation === "reply") return this.#reply(outgoing);
     // Counts are no steps, so nothing else would bound what they add to the log.
-    if (++this.#counts > GATEWAY_LIMITS.gatewayCounts) return sendEstimate(outgoing);
+    if (++this.#countCalls > GATEWAY_LIMITS.gatewayCounts) return sendEstimate(outgoing);
     return countTokens(outgoing, await this.#admit(outgoing, "count", FREE));
   }
 

@@ -2,6 +2,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { ENVELOPE_BYTES } from "../../models/demand.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
 import { isMedia, mapBlocks } from "./blocks.ts";
+import type { Counted, Counts } from "./counts.ts";
 import { GATEWAY_LIMITS } from "./limits.ts";
 import { isThinkingEdit } from "./output-cap.ts";
 import { INERT_FIELDS, PREAMBLE_FIELDS } from "./plain-fields.ts";
@@ -11,15 +12,6 @@ const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = G
 
 /** The CLIs move these to the end of the conversation at each step. Within a string, the quotes would be escaped. */
 const CACHE_MARK = /,"cache_control":\{"type":"ephemeral"(?:,"(?:ttl|scope)":"\w{1,8}"){0,2}\}/g;
-/** Enough for every conversation that an agent and its children carry on at once. */
-const COUNTS_KEPT = 512;
-
-/** What a provider has counted of a request, with its reply, whose hidden reasoning the next may carry back. */
-interface Count {
-  tokens: number;
-  /** The hash of each field that stood before the conversation. */
-  preamble: string[];
-}
 
 export interface InputBound {
   /** The most that the provider can count. */
@@ -27,69 +19,66 @@ export interface InputBound {
   /** Of the whole request, for an estimate. */
   bytes: number;
   cachesLong: boolean;
-  /** Tells later calls what the provider did count. */
-  learn(tokens: number, responseId: string | undefined): void;
+  /** What to file the provider's count under, if it will hold for later requests. */
+  counted(responseId: string | undefined): Counted | undefined;
 }
 
-/** Bounds the input of requests. No token is shorter than a byte, so bytes bound what has not been counted. */
-export class InputBounds {
-  /** By the hash of a conversation, or by a response's id. */
-  readonly #counts = new Map<string, Count>();
+/** No token is shorter than a byte, so bytes bound what the provider has not counted before. */
+export function boundInput(model: string, body: Fields, kept: Screen["kept"], counts: Counts): InputBound {
+  const { items, preamble, settings } = partsOf(body);
+  const texts = items.map((item) => JSON.stringify(withBlocks(item)));
+  const preambleHashes = preamble.map(sha256);
+  const { count, length, key } = counts.longestPrefix(
+    [model, ...settings],
+    texts.map((text) => text.replace(CACHE_MARK, "")),
+  );
+  const uncounted = [
+    ...settings,
+    ...preamble.filter((_, index) => !count?.preamble.includes(preambleHashes[index] as string)),
+    ...texts.map((text, index) => (index < length ? (text.match(CACHE_MARK) ?? []).join("") : text)),
+  ];
+  const unseen =
+    unseenTokens([body.system, body.instructions, items.slice(length)], body) +
+    (count ? 0 : heldTokens(model, body, counts)) +
+    kept.builtInTools * builtInToolTokens +
+    (kept.providerTools > 0 ? providerToolTokens : 0);
+  const all = [...preamble, ...texts];
+  return {
+    tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + bytesOf(uncounted) + unseen,
+    bytes: bytesOf(all),
+    cachesLong: [JSON.stringify(body.cache_control ?? null), ...all].some((text) =>
+      text.includes('"ttl":"1h"'),
+    ),
+    counted(responseId) {
+      const keys = responseId ? [key, responseKey(model, responseId)] : [key];
+      return isCountedWhole(body) ? { keys, preamble: preambleHashes } : undefined;
+    },
+  };
+}
 
-  of(model: string, body: Fields, kept: Screen["kept"]): InputBound {
-    const { messages, input, ...fields } = body;
-    const items = [messages ?? input ?? []].flat();
-    const texts = items.map((item) => JSON.stringify(withBlocks(item)));
-    const parts = Object.entries(fields).map(([name, value]) => ({
-      name,
-      text: JSON.stringify([name, value]),
-    }));
-    const preamble = parts
-      .filter(({ name }) => PREAMBLE_FIELDS.has(name))
-      .map(({ text }) => ({ text, hash: sha256(text) }));
-    // Any other setting may change which parts of a conversation the provider counts.
-    const settings = parts
-      .filter(({ name }) => !PREAMBLE_FIELDS.has(name) && !INERT_FIELDS.has(name))
-      .map(({ text }) => text);
-    const prefixes = prefixHashes([model, ...settings].join("\n"), texts);
+/** Any setting that is not known to be inert may change which parts of a conversation the provider counts. */
+function partsOf({ messages, input, ...fields }: Fields) {
+  const names = Object.keys(fields).filter((name) => !INERT_FIELDS.has(name));
+  const textOf = (name: string) => JSON.stringify([name, fields[name]]);
+  return {
+    items: [messages ?? input ?? []].flat(),
+    preamble: names.filter((name) => PREAMBLE_FIELDS.has(name)).map(textOf),
+    settings: names.filter((name) => !PREAMBLE_FIELDS.has(name)).map(textOf),
+  };
+}
 
-    const countedItems = prefixes.findLastIndex((hash) => this.#counts.has(hash)) + 1;
-    const count = this.#counts.get(prefixes[countedItems - 1] ?? "");
-    const uncounted = [
-      ...settings,
-      ...preamble.filter(({ hash }) => !count?.preamble.includes(hash)).map(({ text }) => text),
-      ...texts.map((text, index) => (index < countedItems ? (text.match(CACHE_MARK) ?? []).join("") : text)),
-    ];
-    const unseen =
-      unseenTokens([body.system, body.instructions, items.slice(countedItems)], body) +
-      (count ? 0 : this.#heldTokens(model, body)) +
-      kept.builtInTools * builtInToolTokens +
-      (kept.providerTools > 0 ? providerToolTokens : 0);
-    const all = [...parts.map(({ text }) => text), ...texts];
-    return {
-      tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + bytesOf(uncounted) + unseen,
-      bytes: bytesOf(all),
-      cachesLong: all.some((text) => text.includes('"ttl":"1h"')),
-      learn: (tokens, responseId) => {
-        if (!isCountedWhole(body)) return;
-        const learnt = { tokens, preamble: preamble.map(({ hash }) => hash) };
-        for (const key of [prefixes.at(-1), responseId && `${model} ${responseId}`])
-          if (key) this.#remember(key, learnt);
-      },
-    };
-  }
+function responseKey(model: string, id: unknown): string {
+  return sha256(JSON.stringify([model, id]));
+}
 
-  #heldTokens(model: string, { previous_response_id: previous, conversation, prompt }: Fields): number {
-    if (conversation || prompt) return heldItemTokens;
-    return previous ? (this.#counts.get(`${model} ${previous}`)?.tokens ?? heldItemTokens) : 0;
-  }
-
-  #remember(key: string, count: Count): void {
-    this.#counts.delete(key);
-    this.#counts.set(key, count);
-    const [oldest = ""] = this.#counts.keys();
-    if (this.#counts.size > COUNTS_KEPT) this.#counts.delete(oldest);
-  }
+/** What the provider holds of the conversation's start. */
+function heldTokens(
+  model: string,
+  { previous_response_id: previous, conversation, prompt }: Fields,
+  counts: Counts,
+): number {
+  if (conversation || prompt) return heldItemTokens;
+  return previous ? (counts.get(responseKey(model, previous))?.tokens ?? heldItemTokens) : 0;
 }
 
 function bytesOf(texts: readonly string[]): number {
@@ -102,15 +91,6 @@ function withBlocks(item: unknown): unknown {
   return typeof fields.content === "string"
     ? { ...fields, content: [{ type: "text", text: fields.content }] }
     : item;
-}
-
-/** The hash of the conversation up to each of its items. */
-function prefixHashes(seed: string, texts: readonly string[]): string[] {
-  let hash = sha256(seed);
-  return texts.map((text) => {
-    hash = sha256(hash + text.replace(CACHE_MARK, ""));
-    return hash;
-  });
 }
 
 /** A provider that drops or adds parts of a conversation may do otherwise next time. */

@@ -82,9 +82,8 @@ export class MeteredCall {
     const usage = this.#usage();
     if (progress.error) this.#fail(fromLatin1(progress.error));
     else if (progress.isComplete || progress.hasFinished) {
-      this.#settle({ outcome: "done", usage });
-      if (!usage.estimated)
-        this.outgoing.input.learn(usage.input_tokens + usage.output_tokens, progress.responseId);
+      const counted = usage.estimated ? undefined : this.outgoing.input.counted(progress.responseId);
+      this.#settle({ outcome: "done", usage, counted });
       failures.clear();
     } else if (this.outgoing.signal.aborted) this.#settle({ outcome: "cancelled", usage });
     else this.#fail(breakage ?? new BrokenReply());
