@@ -53,8 +53,6 @@ export class ModelCalls {
     const refusal = this.#refusalOf(action);
     if (refusal) return this.#refuse(action, refusal);
     if (action.purpose === "count") return this.#admitFree(action);
-    // The last call's reservation would otherwise stand in this one's way.
-    if (this.#ledger.hasQueued) await log.flush();
 
     const startedAt = Date.now();
     let hasMentioned = false;
@@ -112,6 +110,8 @@ export class ModelCalls {
     let admitted: ModelTicket | undefined;
     try {
       const outcome = await log.batch.commit(async (transaction) => {
+        // The last call's reservation would otherwise stand in this one's way. No charge is written twice.
+        await this.#ledger.write(transaction);
         const today = this.#accountsToday();
         const found = await this.#fit(transaction, action, today.accounts);
         if (found.kind === "exhausted") return found;

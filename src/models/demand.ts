@@ -1,6 +1,6 @@
 import { LIMITS } from "../base/limits.ts";
 import type { Demand } from "../budget/fit.ts";
-import type { Message, Model, ModelFacts, ModelRequest } from "./model.ts";
+import type { Message, Model, ModelFacts, ModelRequest, Tokens } from "./model.ts";
 import { converted } from "./prompt.ts";
 
 /** More than any API wraps around a request and around a message. */
@@ -35,31 +35,45 @@ export function pricedDemand(bounds: Bounds, facts: ModelFacts, at?: Date): Dema
   );
   const ownShare = Math.ceil(facts.contextTokens * CONTEXT_SHARE_OF_REPLY);
   const outputTokens = bounds.outputTokens ?? Math.min(LIMITS.cappedOutputTokens, ownShare);
-  const costOf = (output: number) => dearestCost(facts, { ...bounds, inputTokens }, output, at);
-  const whole = costOf(outputTokens);
-  return {
-    inputTokens,
-    outputTokens,
-    costUsd: (output) => (output === outputTokens ? whole : costOf(output)),
+  const { tokens, cost } = dearestMix(facts, { ...bounds, inputTokens }, outputTokens, at);
+  // Fitting a call under its caps asks for the same lengths again, and the price list is slow.
+  const costs = new Map([[outputTokens, cost]]);
+  const costUsd = (output_tokens: number) => {
+    const reasoning_tokens = tokens.reasoning_tokens && output_tokens;
+    const known =
+      costs.get(output_tokens) ?? facts.costUsd({ ...tokens, output_tokens, reasoning_tokens }, at);
+    costs.set(output_tokens, known);
+    return known;
   };
+  return { inputTokens, outputTokens, costUsd };
 }
 
-/** It is the provider that decides what is cached and what is reasoning, and either may cost more. */
-function dearestCost(
-  facts: ModelFacts,
-  { inputTokens: input_tokens, cachesLong }: Bounds,
-  output_tokens: number,
-  at: Date | undefined,
-) {
-  const plain = { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 };
-  const written = { cache_write_tokens: input_tokens, cache_write_1h_tokens: cachesLong ? input_tokens : 0 };
-  const costs = [{}, written, { cache_read_tokens: input_tokens }].flatMap((cache) =>
-    [0, output_tokens].map((reasoning_tokens) => facts.costUsd({ ...plain, ...cache, reasoning_tokens }, at)),
-  );
-  return costs.every((cost) => cost !== null) ? Math.max(...costs) : null;
+/**
+ * It is the provider that decides what is cached and what is reasoning, and either may cost more. Input and
+ * output are priced apart, so the dearest of each is found alone, and holds for a shorter reply too.
+ */
+function dearestMix(facts: ModelFacts, { inputTokens, cachesLong }: Bounds, outputTokens: number, at?: Date) {
+  const plain: Tokens = {
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    cache_read_tokens: 0,
+    cache_write_tokens: 0,
+  };
+  const changes: Partial<Tokens>[] = [
+    { cache_write_tokens: inputTokens, cache_write_1h_tokens: cachesLong ? inputTokens : 0 },
+    { cache_read_tokens: inputTokens, cache_write_tokens: 0, cache_write_1h_tokens: 0 },
+    { reasoning_tokens: outputTokens },
+  ];
+  let dearest = { tokens: plain, cost: facts.costUsd(plain, at) };
+  for (const change of changes) {
+    const tokens = { ...dearest.tokens, ...change };
+    const cost = facts.costUsd(tokens, at);
+    if (cost !== null && dearest.cost !== null && cost > dearest.cost) dearest = { tokens, cost };
+  }
+  return dearest;
 }
 
-function bytesOf(value: unknown): number {
+export function bytesOf(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 

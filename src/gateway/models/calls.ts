@@ -59,7 +59,11 @@ export class Calls {
 
   async warmUp(): Promise<void> {
     const { endpoint } = this.parts;
-    const [facts] = await Promise.all([endpoint.facts(), endpoint.link.warmUp?.()]);
+    const [facts] = await Promise.all([
+      endpoint.facts(),
+      endpoint.link.warmUp?.(),
+      import("../../gate/model-calls.ts"),
+    ]);
     pricedDemand({ inputTokens: 1, outputTokens: 1 }, facts);
   }
 
@@ -75,6 +79,7 @@ export class Calls {
     this.#removals.mention(screen);
     await this.#recalled;
     const input = boundInput(endpoint.name, call.body, screen.kept, this.#counts);
+    call.serialised = input.serialised;
     const outgoing = {
       call,
       endpoint,
@@ -108,18 +113,7 @@ export class Calls {
       call.body.stream_options = { ...fieldsOf(call.body.stream_options), include_usage: true };
     }
     const bill = new Bill(facts, startedAt, { inputTokens: demand.inputTokens, outputTokens: cap });
-    const metered = new MeteredCall(outgoing, {
-      ticket,
-      bill,
-      failures: this.#failures,
-      course: this.course,
-    });
-    try {
-      await metered.run();
-    } finally {
-      // Stored now, while the agent reads the reply, the charge does not hold up the next call.
-      setImmediate(() => this.parts.log.flush().catch(() => {}));
-    }
+    return new MeteredCall(outgoing, { ticket, bill, failures: this.#failures, course: this.course }).run();
   }
 
   async #admit(

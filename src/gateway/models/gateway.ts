@@ -22,15 +22,15 @@ export interface GatewayParts {
   onStop(reason: PaddockError): void;
 }
 
-/** Loading blocks this process, so it waits until the agent has been started and is busy loading too. */
-const LOAD_DELAY_MS = 60;
+/** Loading blocks this process, so the order to start the agent gets this long to leave first. */
+const LOAD_DELAY_MS = 5;
 
 /** One turn's way to models, for an agent that holds no key. */
 export class ModelGateway {
   /** What the agent uses as its key. */
   readonly token = `paddock-${randomBytes(24).toString("hex")}`;
   readonly #course: Course;
-  readonly #loadTimer = setTimeout(() => this.#load(), LOAD_DELAY_MS).unref();
+  #loadTimer: NodeJS.Timeout | undefined;
   #server: Promise<GatewayServer | undefined> | undefined;
   #isClosed = false;
 
@@ -42,6 +42,11 @@ export class ModelGateway {
   /** Why the latest call failed, unless one has succeeded since. It explains an agent that then gives up. */
   get lastFailure(): PaddockError | undefined {
     return this.#course.lastFailure;
+  }
+
+  /** Call as the agent starts. The server and the prices then load while it does, and not in its first call. */
+  warmUp(): void {
+    this.#loadTimer ??= setTimeout(() => this.#load(), LOAD_DELAY_MS).unref();
   }
 
   /** Serves a paused connection. Its base URL is `http://HOST:PORT/v1`. */

@@ -1,17 +1,15 @@
 import { sha256 } from "../../base/sha256.ts";
-import { ENVELOPE_BYTES } from "../../models/demand.ts";
+import { bytesOf, ENVELOPE_BYTES } from "../../models/demand.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
+import { sum } from "../../models/token-estimate.ts";
 import { isMedia, mapBlocks } from "./blocks.ts";
 import type { Counted, Counts } from "./counts.ts";
 import { GATEWAY_LIMITS } from "./limits.ts";
 import { isThinkingEdit } from "./output-cap.ts";
-import { INERT_FIELDS, PREAMBLE_FIELDS } from "./plain-fields.ts";
+import { partsOf } from "./request-parts.ts";
 import type { Screen } from "./screen.ts";
 
 const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = GATEWAY_LIMITS;
-
-/** The CLIs move these to the end of the conversation at each step. Within a string, the quotes would be escaped. */
-const CACHE_MARK = /,"cache_control":\{"type":"ephemeral"(?:,"(?:ttl|scope)":"\w{1,8}"){0,2}\}/g;
 
 export interface InputBound {
   /** The most that the provider can count. */
@@ -19,51 +17,39 @@ export interface InputBound {
   /** Of the whole request, for an estimate. */
   bytes: number;
   cachesLong: boolean;
+  /** The JSON of the fields that were measured. They must not change after this. */
+  serialised: ReadonlyMap<string, string>;
   /** What to file the provider's count under, if it will hold for later requests. */
   counted(responseId: string | undefined): Counted | undefined;
 }
 
 /** No token is shorter than a byte, so bytes bound what the provider has not counted before. */
 export function boundInput(model: string, body: Fields, kept: Screen["kept"], counts: Counts): InputBound {
-  const { items, preamble, settings } = partsOf(body);
-  const texts = items.map((item) => JSON.stringify(withBlocks(item)));
-  const preambleHashes = preamble.map(sha256);
+  const { items, preamble, settings, serialised } = partsOf(body);
   const { count, length, key } = counts.longestPrefix(
     [model, ...settings],
-    texts.map((text) => text.replace(CACHE_MARK, "")),
+    items.map(({ identity }) => identity),
   );
-  const uncounted = [
-    ...settings,
-    ...preamble.filter((_, index) => !count?.preamble.includes(preambleHashes[index] as string)),
-    ...texts.map((text, index) => (index < length ? (text.match(CACHE_MARK) ?? []).join("") : text)),
-  ];
+  const fresh = items.slice(length);
+  const uncountedBytes =
+    Buffer.byteLength(settings.join(",")) +
+    sum(preamble.map(({ hash, bytes }) => (count?.preamble.includes(hash) ? 0 : bytes))) +
+    sum(items.map(({ bytes, markBytes }, index) => (index < length ? markBytes : bytes)));
   const unseen =
-    unseenTokens([body.system, body.instructions, items.slice(length)], body) +
+    unseenTokens([body.system, body.instructions, fresh.map(({ value }) => value)], body) +
     (count ? 0 : heldTokens(model, body, counts)) +
     kept.builtInTools * builtInToolTokens +
     (kept.providerTools > 0 ? providerToolTokens : 0);
-  const all = [...preamble, ...texts];
+  const texts = [JSON.stringify(body.cache_control ?? null), ...serialised.values()];
   return {
-    tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + bytesOf(uncounted) + unseen,
-    bytes: bytesOf(all),
-    cachesLong: [JSON.stringify(body.cache_control ?? null), ...all].some((text) =>
-      text.includes('"ttl":"1h"'),
-    ),
+    tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + uncountedBytes + unseen,
+    bytes: sum([...preamble, ...items].map(({ bytes }) => bytes)),
+    cachesLong: texts.some((text) => text.includes('"ttl":"1h"')),
+    serialised,
     counted(responseId) {
       const keys = responseId ? [key, responseKey(model, responseId)] : [key];
-      return isCountedWhole(body) ? { keys, preamble: preambleHashes } : undefined;
+      return isCountedWhole(body) ? { keys, preamble: preamble.map(({ hash }) => hash) } : undefined;
     },
-  };
-}
-
-/** Any setting that is not known to be inert may change which parts of a conversation the provider counts. */
-function partsOf({ messages, input, ...fields }: Fields) {
-  const names = Object.keys(fields).filter((name) => !INERT_FIELDS.has(name));
-  const textOf = (name: string) => JSON.stringify([name, fields[name]]);
-  return {
-    items: [messages ?? input ?? []].flat(),
-    preamble: names.filter((name) => PREAMBLE_FIELDS.has(name)).map(textOf),
-    settings: names.filter((name) => !PREAMBLE_FIELDS.has(name)).map(textOf),
   };
 }
 
@@ -79,18 +65,6 @@ function heldTokens(
 ): number {
   if (conversation || prompt) return heldItemTokens;
   return previous ? (counts.get(responseKey(model, previous))?.tokens ?? heldItemTokens) : 0;
-}
-
-function bytesOf(texts: readonly string[]): number {
-  return texts.reduce((sum, text) => sum + Buffer.byteLength(text) + 1, 0);
-}
-
-/** To carry a cache mark, a message's text is sent as a block for one step, and as a string again after it. */
-function withBlocks(item: unknown): unknown {
-  const fields = fieldsOf(item);
-  return typeof fields.content === "string"
-    ? { ...fields, content: [{ type: "text", text: fields.content }] }
-    : item;
 }
 
 /** A provider that drops or adds parts of a conversation may do otherwise next time. */
@@ -111,9 +85,7 @@ function unseenTokens(content: unknown, body: Fields): number {
     else if (isReference(block)) tokens += heldItemTokens;
     else if (block.type === "tool_reference") {
       // A deferred tool is counted only once it is referred to, and each time.
-      toolBytes ??= new Map(
-        itemsOf(body.tools).map((tool) => [fieldsOf(tool).name, bytesOf([JSON.stringify(tool)])]),
-      );
+      toolBytes ??= new Map(itemsOf(body.tools).map((tool) => [fieldsOf(tool).name, bytesOf(tool)]));
       tokens += toolBytes.get(block.tool_name) ?? 0;
     }
     return block;

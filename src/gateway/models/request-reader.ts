@@ -1,5 +1,4 @@
 import type { IncomingMessage } from "node:http";
-import { finished } from "node:stream/promises";
 import { formatBytes } from "../../base/limits.ts";
 import type { WireCall } from "../../models/links/link.ts";
 import { BadRequest } from "./errors.ts";
@@ -15,11 +14,7 @@ export class RequestReader {
   #pendingBytes = 0;
 
   /** The request's bytes count as pending until `answer` has finished. */
-  async using(
-    request: IncomingMessage,
-    signal: AbortSignal,
-    answer: (call: WireCall) => Promise<void>,
-  ): Promise<void> {
+  async using(request: IncomingMessage, answer: (call: WireCall) => Promise<void>): Promise<void> {
     const route = routeOf(request) as Route;
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -35,7 +30,7 @@ export class RequestReader {
           request.off("data", take);
           reject(problem);
         };
-        finished(request.on("data", take), { signal }).then(resolve, reject);
+        request.on("data", take).on("end", resolve).on("error", reject);
       });
       await answer({
         ...route,

@@ -102,8 +102,9 @@ export class GatewayServer {
   async #serve(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     try {
       this.#requireOpenTurn();
-      await this.#reader.using(request, signal, (call) => {
+      await this.#reader.using(request, (call) => {
         this.#requireOpenTurn();
+        signal.throwIfAborted();
         // From here the wait is for the budget and the provider, which have limits of their own.
         request.socket.setTimeout(0);
         return this.#calls.answer(call, response, signal);

@@ -3,7 +3,7 @@ import { Secret } from "../../base/secret.ts";
 import { ACCESS_KEYS, credentialsOf, regionOf } from "../apis/bedrock-access.ts";
 import type { Provider } from "../provider.ts";
 import { cloudBetas } from "./cloud-betas.ts";
-import { JSON_HEADERS, type Link } from "./link.ts";
+import { bodyWith, JSON_HEADERS, type Link } from "./link.ts";
 
 /** Claude on Bedrock. Its own count of tokens does not take inference profiles, so none is asked for. */
 export function bedrockLink(provider: Provider, modelId: string, host: Host): Link {
@@ -14,27 +14,37 @@ export function bedrockLink(provider: Provider, modelId: string, host: Host): Li
   return {
     credentials: accessKeyId && ACCESS_KEYS,
     warmUp: load,
-    async address({ operation, body: { model: _, stream, ...fields }, headers }) {
+    async address(call) {
+      const {
+        operation,
+        body: { stream },
+        headers,
+      } = call;
       if (operation === "count") return undefined;
       const [{ bedrockEvents }, { AwsV4Signer }] = await load();
       const betas = cloudBetas(headers["anthropic-beta"]);
       const anthropic_beta = betas.length > 0 ? betas : undefined;
-      const call = {
+      const unsigned = {
         url: `${base}/model/${encodeURIComponent(modelId)}/${stream ? "invoke-with-response-stream" : "invoke"}`,
-        body: JSON.stringify({ ...fields, anthropic_version: "bedrock-2023-05-31", anthropic_beta }),
+        body: bodyWith(call, {
+          model: undefined,
+          stream: undefined,
+          anthropic_version: "bedrock-2023-05-31",
+          anthropic_beta,
+        }),
         secrets: [apiKey, sessionToken ?? ""].map((value) => new Secret(value)),
         toEvents: stream ? bedrockEvents() : undefined,
       };
       if (!accessKeyId || !secretAccessKey)
-        return { ...call, headers: { ...JSON_HEADERS, authorization: `Bearer ${apiKey}` } };
+        return { ...unsigned, headers: { ...JSON_HEADERS, authorization: `Bearer ${apiKey}` } };
       const keys = { accessKeyId, secretAccessKey, sessionToken, region, service: "bedrock" };
       const signed = await new AwsV4Signer({
         method: "POST",
-        url: call.url,
-        body: call.body,
+        url: unsigned.url,
+        body: unsigned.body,
         ...keys,
       }).sign();
-      return { ...call, headers: { ...JSON_HEADERS, ...Object.fromEntries(signed.headers) } };
+      return { ...unsigned, headers: { ...JSON_HEADERS, ...Object.fromEntries(signed.headers) } };
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Secret } from "../../base/secret.ts";
+import type { Fields } from "../fields.ts";
 import type { Protocol } from "../protocols.ts";
 
 /** A request as an agent writes it, once it has been judged. */
@@ -6,7 +7,9 @@ export interface WireCall {
   protocol: Protocol;
   /** `count` asks only how many tokens the input has. */
   operation: "reply" | "count";
-  body: Record<string, unknown>;
+  body: Fields;
+  /** The JSON of the body's long fields, where it has been made already. */
+  serialised?: ReadonlyMap<string, string>;
   /** The agent's own, as far as they may be passed on. */
   headers: Record<string, string>;
   /** The agent added `?beta=true`. */
@@ -32,6 +35,15 @@ export interface Link {
   address(call: WireCall): Promise<AddressedCall | undefined>;
   /** Loads what the first call will need. Sends nothing. */
   warmUp?(): Promise<unknown>;
+}
+
+/** The call's body as JSON, with some fields changed. One that is changed to `undefined` is left out. */
+export function bodyWith({ body, serialised }: WireCall, changes: Fields): string {
+  const fields = Object.entries({ ...body, ...changes }).filter(([, value]) => value !== undefined);
+  const texts = fields.map(
+    ([name, value]) => `${JSON.stringify(name)}:${serialised?.get(name) ?? JSON.stringify(value)}`,
+  );
+  return `{${texts.join(",")}}`;
 }
 
 export const JSON_HEADERS = { "content-type": "application/json", "accept-encoding": "identity" };

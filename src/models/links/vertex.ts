@@ -6,7 +6,7 @@ import { CLAUDE_PATH, projectSettings } from "../apis/vertex-place.ts";
 import { SignInFailed } from "../failures.ts";
 import { keyOrPlaceholder, type Provider } from "../provider.ts";
 import { cloudBetas } from "./cloud-betas.ts";
-import { JSON_HEADERS, type Link, type WireCall } from "./link.ts";
+import { bodyWith, JSON_HEADERS, type Link, type WireCall } from "./link.ts";
 
 const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
@@ -47,7 +47,7 @@ export function vertexLink(provider: Provider, modelId: string, host: Host): Lin
       };
       // Here only a count names its model in the body.
       const model = call.operation === "count" ? modelId : undefined;
-      const body = JSON.stringify({ ...call.body, model, anthropic_version: "vertex-2023-10-16" });
+      const body = bodyWith(call, { model, anthropic_version: "vertex-2023-10-16" });
       return { url: `${base}/${methodOf(call, modelId)}`, headers, body, secrets: [token] };
     },
   };
