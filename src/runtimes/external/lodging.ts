@@ -107,6 +107,7 @@ export class Lodging {
 
   /** The whole command and environment of a launch. */
   command(sandbox: Sandbox, { through = [], args, env }: Launch) {
+    this.gateway?.warmUp();
     const all = { ...sandbox.env, ...env };
     // The user's own list may leave loopback out, and the proxy does not lead to the gateway.
     for (const name of ["NO_PROXY", "no_proxy"]) {
