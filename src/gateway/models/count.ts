@@ -5,16 +5,16 @@ import { parseJson } from "../../models/fields.ts";
 import { BYTES_PER_TOKEN } from "../../models/token-estimate.ts";
 import { sendJson } from "./errors.ts";
 import { smallBody } from "./provider-errors.ts";
-import { type Outgoing, send } from "./send.ts";
+import { address, type Outgoing, send } from "./send.ts";
 
 const counted = z.looseObject({ input_tokens: z.number() });
 
 /** Asks the provider. A count is only advice, so where it has none or fails, the agent gets an estimate. */
 export async function countTokens(outgoing: Outgoing, ticket: ModelTicket): Promise<void> {
-  const { call, endpoint, response, signal, credentials } = outgoing;
+  const { response, signal, credentials } = outgoing;
   let count: object | undefined;
   try {
-    const addressed = await endpoint.link.address(call);
+    const addressed = await address(outgoing);
     if (addressed) count = counted.parse(parseJson(await smallBody(await send(outgoing, addressed))));
     ticket.settle({ outcome: "done" });
   } catch (error) {

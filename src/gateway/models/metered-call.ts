@@ -12,7 +12,7 @@ import type { Failures } from "./failures.ts";
 import { Progress } from "./progress.ts";
 import { passOn } from "./provider-errors.ts";
 import { relay } from "./relay.ts";
-import { type Outgoing, send } from "./send.ts";
+import { address, type Outgoing, send } from "./send.ts";
 
 interface Admission {
   ticket: ModelTicket;
@@ -36,11 +36,11 @@ export class MeteredCall {
   }
 
   async run(): Promise<void> {
-    const { call, endpoint, response, signal, credentials } = this.outgoing;
+    const { call, response, signal, credentials } = this.outgoing;
     const { ticket, course } = this.admission;
     if (ticket.ifCutShort) course.addLowered(new Promise<void>((resolve) => (this.#onSettled = resolve)));
     try {
-      const addressed = (await endpoint.link.address(call)) as AddressedCall;
+      const addressed = (await address(this.outgoing)) as AddressedCall;
       // The turn may have stopped while this call waited for room.
       if (course.stopReason) throw course.stopReason;
       signal.throwIfAborted();

@@ -15,11 +15,11 @@ export class Removals {
   mention({ ungranted, barred }: Screen): void {
     this.#mention(
       ungranted,
-      "It could reach the web from the provider. To allow it, add its name to models.provider_tools in your policy.",
+      "These may act at the provider, outside the sandbox. To allow one, add its name to models.provider_tools in your policy.",
     );
     this.#mention(
       barred,
-      "It could be billed beyond what is reserved for a call, or pass by the model rules.",
+      "These could be billed beyond what is reserved for a call, or pass by the model rules.",
     );
   }
 

@@ -17,6 +17,7 @@ const common = z.object({
   model: z.string().regex(MODEL_NAME, "is not a model's name"),
   stream: z.boolean().nullish(),
   tools: objects.nullish(),
+  n: z.literal(1, "must be 1, since one reply is reserved for each call").nullish(),
 });
 
 const SCHEMAS = {
@@ -26,7 +27,6 @@ const SCHEMAS = {
     messages: objects,
     max_tokens: cap,
     max_completion_tokens: cap,
-    n: z.literal(1, "must be 1, since one reply is reserved for each call").nullish(),
   }),
 };
 

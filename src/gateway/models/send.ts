@@ -19,6 +19,15 @@ export interface Outgoing {
   credentials: Redactor;
 }
 
+/** Signing in may hang, and must not hold up the end of a turn. */
+export function address({ call, endpoint, signal }: Outgoing): Promise<AddressedCall | undefined> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => reject(signal.reason));
+    endpoint.link.address(call).then(resolve, reject);
+  });
+}
+
 /** Gives the provider's reply once it has begun, and throws its refusal. */
 export async function send(
   { signal, credentials }: Outgoing,
