@@ -63,6 +63,11 @@ function stream(response, { reasoning, text, call, breaksWith, stopReason }) {
   response.end();
 }
 
+/** InvokeModelWithResponseStream wraps each of Anthropic's own events in a frame. */
+export const invokeFrame = (event) =>
+  frame("event", "chunk", { bytes: Buffer.from(JSON.stringify(event)).toString("base64"), p: "abc" });
+export const exceptionFrame = ({ type, message }) => frame("exception", type, { message });
+
 function read({ toolConfig, messages }) {
   const blocks = (field) => messages.flatMap(({ content }) => content).flatMap((block) => block[field] ?? []);
   return {
