@@ -159,7 +159,9 @@ test.each([CHAT, RESPONSES, MESSAGES])(
     expect((await ask({ ...thinking })).text).toContain("write_file");
     const cutShort = await ask({ ...thinking });
     expect(cutShort.text).not.toContain("write_file");
-    expect(cutShort.text).toContain("it was cut short");
+    expect(cutShort.text).toMatch(
+      /^((event: .*\n)?data: .*\n\n)*(event: .*\n)?data: .*it was cut short.*\n\n$/,
+    );
 
     for (const request of requests) {
       expect(capOf(request)).toBeGreaterThan(2000);

@@ -53,9 +53,7 @@ export function sendError(
   reason: PaddockError,
 ): void {
   if (response.writableEnded || response.destroyed) return;
-  // The blank line ends any event that was passed on in part.
-  if (response.headersSent)
-    return void response.end(`\n\n${errorEvent(protocol, status, textOf(reason))}\n\n`);
+  if (response.headersSent) return void response.end(`${errorEvent(protocol, status, textOf(reason))}\n\n`);
   const mayPass = status === 429 || status >= 500;
   const headers = mayPass ? { "retry-after": "1" } : { "x-should-retry": "false" };
   sendJson(response, status, errorBody(protocol, status, textOf(reason)), headers);

@@ -41,10 +41,10 @@ export async function relay(parts: RelayParts): Promise<void> {
     [isSettled, mayHold] = [true, false];
     parts.settle(breakage);
   };
-  const release = () => {
+  const release = (length = held.length) => {
     if (!response.headersSent) response.writeHead(reply.statusCode ?? 200, headers);
-    if (!response.write(held, "latin1")) reply.pause();
-    held = "";
+    if (!response.write(held.slice(0, length), "latin1")) reply.pause();
+    held = held.slice(length);
   };
   const take = (chunk: Buffer) => {
     receivedBytes += chunk.length;
@@ -57,7 +57,8 @@ export async function relay(parts: RelayParts): Promise<void> {
   const pass = () => {
     if (progress.isComplete) settle();
     const isEnding = !isStream || progress.hasFinished || (holdsToolCalls && progress.callsTool);
-    if (!(mayHold && isEnding)) release();
+    if (!mayHold) release();
+    else if (!isEnding) release(holdsToolCalls ? wholeEvents(held) : held.length);
   };
 
   response.on("drain", () => reply.resume());
@@ -69,6 +70,14 @@ export async function relay(parts: RelayParts): Promise<void> {
   // A client knows a broken reply by its missing last chunk.
   if (breakage && !progress.isComplete) response.socket?.destroySoon();
   else response.end();
+}
+
+/** The length of the events that have ended. A refusal can follow only those. */
+function wholeEvents(text: string): number {
+  const ends = ["\n\n", "\r\n\r\n"].map((gap) =>
+    text.includes(gap) ? text.lastIndexOf(gap) + gap.length : 0,
+  );
+  return Math.max(...ends);
 }
 
 /** Gives what broke the reply, if anything did: the connection, or `take`. It rejects only if `pass` throws. */
