@@ -7,8 +7,11 @@ export type Report = Partial<
   Record<"input" | "cacheRead" | "cacheWrite" | "output" | "reasoning" | "beyondPrompt", number | undefined>
 >;
 
+/** Far above any real count. A larger one would not fit the store's sums. */
+const COUNT_MAX = 1e9;
+
 export function wholeCount(amount: number | undefined): number {
-  return Number.isFinite(amount) ? Math.max(0, Math.round(amount as number)) : 0;
+  return Number.isFinite(amount) ? Math.min(Math.max(0, Math.round(amount as number)), COUNT_MAX) : 0;
 }
 
 /** A report of nothing at all is no report. */
