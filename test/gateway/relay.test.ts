@@ -1,10 +1,12 @@
 import { once } from "node:events";
+import { connect } from "node:net";
 import { expect, test } from "vitest";
 import { GATEWAY_LIMITS } from "../../src/gateway/models/limits.ts";
 import { billed } from "../support/scripted-provider.ts";
 import { anthropic } from "../support/wire/anthropic.ts";
 import { eventStream, refusal } from "../support/wire/common.ts";
 import { chatStream } from "../support/wire/openai-chat.ts";
+import { openaiResponses } from "../support/wire/openai-responses.ts";
 import { CHAT, gatewayTo, MESSAGES, RESPONSES, usagesOf, whole } from "./support.ts";
 
 const MIB = 1024 * 1024;
@@ -142,4 +144,24 @@ test("an agent that gives up is explained by the last failure, and a provider th
     error: { message: expect.stringMatching(/cannot be reached/) },
     usage: { input_tokens: 0 },
   });
+});
+
+test("an overflow inside a stream is free, and neither a call that waits for room nor half a request outlasts the agent", async () => {
+  const script = [
+    openaiResponses.errors.overflow,
+    (response) => void eventStream(response)({ type: "response.created" }),
+  ];
+  const { world, env, ask, begin, end, requests } = await gatewayTo(RESPONSES, script, {
+    flags: ["--max-tokens", "3000"],
+  });
+  expect((await ask()).text).toContain("context_length_exceeded");
+  (await begin()).on("error", () => {});
+  const waiting = begin().catch(() => "cut off");
+  const head = `POST /v1/responses HTTP/1.1\r\nhost: gateway\r\nx-api-key: ${env.OPENAI_API_KEY}\r\ncontent-length: 99`;
+  await once(connect(world.path("gateway.sock")).resume().end(`${head}\r\n\r\n{`), "close");
+
+  const run = await end(1);
+  expect([await waiting, requests.length]).toEqual(["cut off", 2]);
+  expect(run.result.error.message).toMatch(/^The conversation is too long/);
+  expect(usagesOf(run)).toEqual([undefined, expect.objectContaining({ estimated: true })]);
 });

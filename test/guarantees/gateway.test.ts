@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { REFUSE_ENTRIES, sql } from "../audit/support.ts";
 import { CHAT, gatewayTo, HELLO, MESSAGES, openGateway, RESPONSES, usagesOf } from "../gateway/support.ts";
 import { costOf } from "../support/billing-model.ts";
 import { billed, useProvider } from "../support/scripted-provider.ts";
@@ -295,6 +296,17 @@ test("when credit has run out the turn ends with that reason, while what an agen
     error: { message: expect.stringMatching(/credit has run out/) },
   });
   expect(result.usage).toMatchObject({ ...billed(CHAT.api), estimated: false });
+});
+
+test("under audit.required a call that cannot be recorded never leaves the gateway", async () => {
+  const { world, ask, end, requests } = await gatewayTo(CHAT, [YES, YES], {
+    policy: { audit: { required: true } },
+  });
+  expect((await ask()).status).toBe(200);
+  sql(world, REFUSE_ENTRIES);
+  expectRefusal(await ask(), /audit\.required/);
+  expect(requests).toHaveLength(1);
+  expect((await end()).result.status).toBe("refused");
 });
 
 test("a count of tokens is judged and recorded, but is free and no step", async () => {

@@ -14,7 +14,13 @@ export class Failures {
   ) {}
 
   diagnose(error: unknown, { name, provider, link }: Endpoint): ModelFailure {
-    return diagnose(error, { model: name, provider, credentials: link.credentials });
+    // The agent reads the diagnosis, which may quote the provider quoting the agent.
+    const redactor = provider.redactor.wholeOnly();
+    return diagnose(error, {
+      model: name,
+      provider: { ...provider, redactor },
+      credentials: link.credentials,
+    });
   }
 
   add(failure: ModelFailure, { name, provider }: Endpoint): void {

@@ -65,7 +65,7 @@ function readResponses(progress: Progress, event: Fields): void {
   const response = type === "" ? event : fieldsOf(event.response);
   if (!/^(response\.(completed|incomplete|failed))?$/.test(type)) return;
   const output = itemsOf(response.output);
-  progress.bytes ||= lengthOf(JSON.stringify(output));
+  progress.bytes ||= output.length > 0 ? JSON.stringify(output).length : 0;
   progress.webSearches = output.filter((item) => fieldsOf(item).type === "web_search_call").length;
   progress.usage = fieldsOf(response.usage);
   progress.reachedCap = fieldsOf(response.incomplete_details).reason === "max_output_tokens";
