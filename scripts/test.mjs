@@ -1,8 +1,21 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { installAgents } from "./agents.mjs";
 import { pathWithSandbox, root, setUp } from "./setup.mjs";
 
 const env = { ...process.env, PATH: pathWithSandbox(setUp()) };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["--project", "main"];
-const vitest = [join(root, "node_modules/vitest/vitest.mjs"), "run", ...chosen];
-process.exit(spawnSync(process.execPath, vitest, { cwd: root, env, stdio: "inherit" }).status ?? 1);
+const filters = process.argv.slice(2);
+
+function vitest(args, stdio) {
+  const program = join(root, "node_modules/vitest/vitest.mjs");
+  return spawnSync(process.execPath, [program, ...args], { cwd: root, env, stdio, encoding: "utf8" });
+}
+
+// Only vitest knows which files its filters choose.
+const mayNeedAgents = filters.length > 0 && !env.PADDOCK_TEST_AGENTS;
+if (mayNeedAgents && vitest(["list", "--filesOnly", ...filters], "pipe").stdout.includes("test/agents/")) {
+  installAgents();
+}
+process.exit(
+  vitest(["run", ...(filters.length > 0 ? filters : ["--project", "main"])], "inherit").status ?? 1,
+);

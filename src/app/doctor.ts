@@ -4,6 +4,7 @@ import { freeBytes } from "../base/disk-reserve.ts";
 import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { formatBytes } from "../base/limits.ts";
+import { RUNTIMES } from "../runtimes/catalogue.ts";
 import type { Backend, Mount } from "../sandbox/backend.ts";
 import { bubblewrap, findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
 import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
@@ -14,8 +15,10 @@ import { openStore } from "../store/store.ts";
 import { VaultContents } from "../vault/contents.ts";
 import { findGit } from "../workspace/git/repository.ts";
 import { findProject, isWorkable } from "../workspace/project.ts";
+import { type Installed, type InstallParts, installAgent } from "./agents/install.ts";
 import { requireLinux } from "./app.ts";
 import { loadConfig } from "./config.ts";
+import { examineAgent } from "./doctor-agents.ts";
 import { examineLimit, examinePolicy, examineVault } from "./doctor-checks.ts";
 import { learnSecrets } from "./known-secrets.ts";
 import { openModel } from "./open-model.ts";
@@ -23,8 +26,8 @@ import { withScratch } from "./scratch.ts";
 
 export interface Check {
   name: string;
-  /** `warning`: Paddock works, with less. `failed`: a run would not start. */
-  status: "ok" | "warning" | "failed";
+  /** `warning`: Paddock works, with less. `failed`: a run would not start. `absent`: an agent that is not installed. */
+  status: "ok" | "warning" | "failed" | "absent";
   detail: string;
   remedy?: string;
   /** The program that was tried. */
@@ -93,6 +96,10 @@ export async function examine(host: Host): Promise<Check[]> {
     const parts = { host, config: settings, vault, redactor };
     checks.push(await check("model", "warning", async () => ok((await openModel(parts, undefined)).name)));
   }
+  for (const runtime of Object.values(RUNTIMES).filter(({ program }) => program)) {
+    const look = () => withScratch(host, (scratch) => examineAgent(host, runtime, root, scratch));
+    if (sandbox.status === "ok") checks.push(await check(runtime.name, "warning", look));
+  }
   return redactor.value(checks);
 }
 
@@ -105,6 +112,15 @@ function guardedRoot(host: Host): string | undefined {
 export async function fixSandbox(host: Host, dialogue: Dialogue): Promise<void> {
   requireLinux();
   await new Installer(host, guardedRoot(host), dialogue).fix();
+}
+
+export function fixAgent(
+  host: Host,
+  name: string,
+  parts: Omit<InstallParts, "projectRoot">,
+): Promise<Installed> {
+  requireLinux();
+  return installAgent(host, name, { ...parts, projectRoot: guardedRoot(host) });
 }
 
 async function trySandbox(host: Host, root: string | undefined, scratch: string): Promise<Finding> {

@@ -1,4 +1,5 @@
 import type { Model } from "../models/model.ts";
+import type { Keyring } from "../models/provider.ts";
 import { resolveModel } from "../models/resolve.ts";
 import type { App } from "./app.ts";
 
@@ -6,6 +7,9 @@ export function openModel(
   app: Pick<App, "config" | "host" | "vault" | "redactor">,
   name: string | undefined,
 ): Promise<Model> {
-  const keyring = { secret: (secretName: string) => app.vault.require(secretName), redactor: app.redactor };
-  return resolveModel(name, app.config, app.host, keyring);
+  return resolveModel(name, app.config, app.host, keyringOf(app));
+}
+
+export function keyringOf({ vault, redactor }: Pick<App, "vault" | "redactor">): Keyring {
+  return { secret: (name) => vault.require(name), redactor };
 }

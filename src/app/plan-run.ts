@@ -7,8 +7,9 @@ import type { TerminalLoan } from "../sessions/open-turn.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import type { Project } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
-import { admitModel, requireRuntime } from "./admit-model.ts";
+import { admitModel } from "./admit-model.ts";
 import { requireFit } from "./agents/fit.ts";
+import { requireRuntime } from "./agents/runtime-rules.ts";
 import type { App } from "./app.ts";
 import {
   type Caps,
@@ -21,6 +22,7 @@ import {
   requireEarlierVariables,
   requirePrompt,
 } from "./history.ts";
+import { openModel } from "./open-model.ts";
 import { type Preparation, prepare, type TurnOptions } from "./preparation.ts";
 import { recoverStage } from "./staged-work.ts";
 import type { Worker } from "./workers.ts";
@@ -83,17 +85,27 @@ export async function planRun(
   const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
   if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
   const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
-  if (options.opening) requireRuntime(policy, "open");
-  requireRuntime(policy, runtime);
+  if (options.opening) requireRuntime(policy, "open", agent);
+  requireRuntime(policy, runtime, agent);
   // Another runtime may not be able to use the model of the last turn.
   const lastModel = runtime === (lastTurn?.runtime ?? "native") ? lastTurn?.model : undefined;
   const earlierModel = options.agent === undefined ? lastModel : undefined;
   const model = options.model ?? earlierModel ?? agent.definition.model ?? lastModel;
   let worker: Worker;
-  if (runtime === "native") worker = { model: await admitModel(app, policy, model) };
-  else {
+  if (runtime === "native") {
+    worker = { model: await admitModel(app, policy, model, () => openModel(app, model)) };
+  } else {
     const { admitExternal } = await import("./agents/admit-external.ts");
-    const request = { runtime, agent, policy, model, projectRoot: project.root };
+    const around = { projectRoot: project.root, backend: prepared.backend, view: prepared.view };
+    const request = {
+      runtime,
+      agent,
+      policy,
+      model,
+      mode,
+      isInteractive: Boolean(options.opening),
+      ...around,
+    };
     worker = { external: await admitExternal(app, request) };
   }
   return { options, agent, runtime, worker, mode, conversation, prepared: { ...prepared, policy }, caps };

@@ -24,11 +24,11 @@ const CAPPED_LISTS = [
 const BUILT_IN_LIMITS = { max_steps: LIMITS.defaultSteps, max_seconds: LIMITS.defaultTurnSeconds };
 const GRANTS_NAMED_MAX = 3;
 
-export function settingOf({ rules }: Layer, section: Section, key: string): unknown {
+export function settingOf({ rules }: Pick<Layer, "rules">, section: Section, key: string): unknown {
   return (rules[section] as Record<string, unknown> | undefined)?.[key];
 }
 
-export function listOf(layer: Layer, section: Section, key: string): Rule[] {
+export function listOf(layer: Pick<Layer, "rules" | "placeOf">, section: Section, key: string): Rule[] {
   const values = (settingOf(layer, section, key) ?? []) as string[];
   return values.map((value, index) => ({ value, source: layer.placeOf([section, key, index]) }));
 }

@@ -9,7 +9,12 @@ export interface Runtime {
   /** Its name on the PATH. With none, the agent file's `command` is run. */
   readonly program?: string;
   /** The npm package, at the version that is tested. */
-  readonly tested?: { package: string; version: string };
+  readonly tested?: {
+    package: string;
+    version: string;
+    /** Where in `node_modules` its native binary may be, if the package's own command only leads to one. */
+    binaries?: readonly string[];
+  };
   /** What it can speak to the gateway, the best first. With none, it passes no gateway and is not metered. */
   readonly protocols: readonly Protocol[];
   /** Whether it lets the gate judge its tool calls before they run. */
@@ -21,12 +26,17 @@ export type ExternalName = Exclude<AgentRuntime, "native">;
 
 const ANY_PROTOCOL = ["chat", "messages", "responses"] as const;
 
+const PLATFORM = `linux-${process.arch}`;
+const CODEX_TARGET = `${process.arch === "x64" ? "x86_64" : "aarch64"}-unknown-linux-musl`;
+const CODEX_BINARY = `@openai/codex-${PLATFORM}/vendor/${CODEX_TARGET}/bin/codex`;
+const CLAUDE_BINARIES = ["", "-musl"].map((libc) => `@anthropic-ai/claude-code-${PLATFORM}${libc}/claude`);
+
 export const RUNTIMES: Record<ExternalName, Runtime> = {
   codex: {
     name: "codex",
     title: "Codex",
     program: "codex",
-    tested: { package: "@openai/codex", version: "0.177.3" },
+    tested: { package: "@openai/codex", version: "0.177.3", binaries: [CODEX_BINARY] },
     protocols: ["responses"],
     asksFirst: true,
     load: () => import("./codex/driver.ts"),
@@ -35,7 +45,7 @@ export const RUNTIMES: Record<ExternalName, Runtime> = {
     name: "claude-code",
     title: "Claude Code",
     program: "claude",
-    tested: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    tested: { package: "@anthropic-ai/claude-code", version: "2.1.358", binaries: CLAUDE_BINARIES },
     protocols: ["messages"],
     asksFirst: true,
     load: () => import("./claude-code/driver.ts"),

@@ -5,6 +5,9 @@ import { onHostWith, pathWith } from "../support/hosts.ts";
 import { startOnTerminal } from "../support/terminal.ts";
 import { World, writeFiles } from "../support/world.ts";
 
+/** Whether these are beside Node depends on the machine. */
+const AGENTS = ["codex", "claude-code", "qwen-code", "cursor"];
+
 const statuses = ({ checks }) => Object.fromEntries(checks.map(({ name, status }) => [name, status]));
 
 test("doctor says what works, and sends no request", async () => {
@@ -21,6 +24,7 @@ test("doctor says what works, and sends no request", async () => {
     policy: "ok",
     config: "ok",
     model: "warning",
+    ...Object.fromEntries(AGENTS.map((name) => [name, expect.stringMatching(/absent|ok|warning/)])),
   });
   const model = await world.useModel([]);
   expect((await world.paddock(["doctor"], { cwd: "/" })).stdout).toMatch(

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { shellWord } from "../../src/base/wording.ts";
 import { startOnTerminal } from "./terminal.ts";
 
@@ -20,14 +21,15 @@ export function openOnTerminal(world, args, { around = (line) => `exec ${line}`,
   const run = startOnTerminal(world, [`tty > ${device}; ${around(line)}`]);
   world.command = command;
   run.child.stdin.on("error", () => {});
-  let answered = 0;
+  const replying = [];
+  let seen = 0;
   run.child.stdout.on("data", () => {
-    const queries = [...run.printed().matchAll(QUERY)].slice(answered);
-    answered += queries.length;
+    const queries = [...run.printed().matchAll(QUERY)].slice(seen);
+    seen += queries.length;
     const replies = queries.map(([, query]) => ESC + REPLIES[query]).join("");
-    if (replies) setTimeout(() => run.type(replies), replyMs);
+    if (replies) replying.push(sleep(replyMs).then(() => run.type(replies)));
   });
   const resize = (columns) =>
     execFileSync("stty", ["-F", readFileSync(device, "utf8").trim(), "cols", String(columns)]);
-  return { ...run, resize };
+  return { ...run, resize, answered: () => Promise.all(replying) };
 }

@@ -1,37 +1,54 @@
 import type { Agent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
-import { protocolsOf, resolveEndpoint } from "../../models/endpoint.ts";
+import type { WorkspaceMode } from "../../events/schema.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { type ExternalName, RUNTIMES } from "../../runtimes/catalogue.ts";
 import type { ExternalAgent } from "../../runtimes/external/lodging.ts";
 import type { App } from "../app.ts";
-import { findAgent } from "./find-agent.ts";
+import { findAgent, type Surroundings } from "./find-agent.ts";
+import { admitGatewayModel } from "./gateway-model.ts";
+import { reachOf } from "./runtime-rules.ts";
 
-export interface ExternalRequest {
+export interface ExternalRequest extends Surroundings {
   runtime: ExternalName;
   agent: Agent;
   policy: Policy;
-  projectRoot: string;
   /** With none, the default. */
   model: string | undefined;
+  mode: WorkspaceMode;
+  isInteractive: boolean;
 }
 
 /** Settles all about another agent that can refuse its turn. */
 export async function admitExternal(app: App, request: ExternalRequest): Promise<ExternalAgent> {
   const runtime = RUNTIMES[request.runtime];
+  requireHeld(request);
   const { command, extra_args = [], instructions } = request.agent.definition;
   const program = command
     ? { argv: command, mounts: [], warnings: [] }
-    : await findAgent(app.host, runtime, request.projectRoot);
+    : await findAgent(app.host, runtime, request);
   const about = { runtime, program, instructions, extraArgs: extra_args };
   if (runtime.protocols.length === 0) return { ...about, model: undefined };
 
-  const keyring = { secret: (name: string) => app.vault.require(name), redactor: app.redactor };
-  const resolve = (name: string | undefined) => resolveEndpoint(name, app.config, app.host, keyring);
-  const endpoint = await resolve(request.model);
-  const spoken = protocolsOf(endpoint.provider, endpoint.modelId);
-  const protocol = runtime.protocols.find((each) => spoken.includes(each));
-  if (!protocol) throw new PaddockError("usage", `${runtime.title} cannot use ${endpoint.name}.`, "");
-  const contextTokens = app.config.models?.[endpoint.name]?.context_tokens;
-  return { ...about, model: { endpoint, resolve, protocol, contextTokens } };
+  return { ...about, model: await admitGatewayModel(app, runtime, request) };
+}
+
+/** What was asked for on the command line has no file that could waive it. */
+function requireHeld({ runtime, policy, mode, backend, isInteractive }: ExternalRequest): void {
+  const reach = reachOf(runtime);
+  if (mode === "read_only" && backend.strength === "none" && (isInteractive || !reach.tools)) {
+    throw new PaddockError(
+      "refused",
+      `The runtime ${isInteractive ? "open" : runtime} asks about no tool call, so only a sandbox can keep it read-only.`,
+      "Run without --no-sandbox.",
+    );
+  }
+  const { max_cost_usd, max_tokens, max_steps } = policy.limits;
+  const flag = [max_cost_usd, max_tokens, max_steps].find((limit) => limit?.source.startsWith("--"))?.source;
+  if (reach.models || !flag) return;
+  throw new PaddockError(
+    "usage",
+    `The runtime ${runtime} passes no model gateway, so ${flag} cannot be held.`,
+    "Start a run without that flag, or use another runtime.",
+  );
 }

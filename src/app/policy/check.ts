@@ -1,15 +1,17 @@
 import { join } from "node:path";
-import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
+import { type Agent, projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import type { Host } from "../../base/host.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
 import { grantsOf, ignored, ignoredGrants } from "../../policy/grants.ts";
+import { RUNTIME_NAMES, type RuntimeName } from "../../policy/model-rules.ts";
 import { listsOf } from "../../policy/network/lists.ts";
 import type { Layer, Policy } from "../../policy/policy.ts";
 import { Indexes } from "../../workspace/git/indexes.ts";
 import { findGit } from "../../workspace/git/repository.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Survey } from "../../workspace/survey.ts";
+import { judgeRuntime } from "../agents/runtime-rules.ts";
 import { loadConfig } from "../config.ts";
 import { withScratch } from "../scratch.ts";
 import { idleRules, misnamedPolicies } from "./idle-rules.ts";
@@ -18,12 +20,20 @@ import { type SituationOptions, situationOf } from "./situation.ts";
 
 export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust">;
 
+export interface RefusedRuntime {
+  name: RuntimeName;
+  reason: string;
+  source: string;
+}
+
 export interface PolicyCheck {
   project: string;
   layers: CheckedFile[];
   /** The project's agent files. Their rules hold only for their own runs. */
   agents: CheckedFile[];
   rules: EffectiveRule[];
+  /** The runtimes that a run would refuse. */
+  refused_runtimes: RefusedRuntime[];
   /** Whether the rules let a run start on this machine. If not, the warnings say why. */
   can_run: boolean;
   warnings: string[];
@@ -32,7 +42,7 @@ export interface PolicyCheck {
 /** Reads all that a run would, so a bad file fails here just as it would there. */
 export async function checkPolicy(host: Host, options: SituationOptions): Promise<PolicyCheck> {
   const project = findProject(host);
-  const { policy, survey } = await situationOf(host, project, options);
+  const { policy, agent, survey } = await situationOf(host, project, options);
   const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
   const warnings = [...policy.ignoredGrants, ...cappedHosts(policy)];
@@ -43,6 +53,9 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
     agents.push({ kind: "agent", file, standing, distrust });
     if (layer) warnings.push(...ignoredGrants([...policy.layers, layer]), ...idleRules(layer, config));
   }
+  const refused = refusedRuntimes(policy, agent);
+  const own = refused.find(({ name }) => name === agent?.definition.runtime);
+  if (own) warnings.push(`The agent "${agent?.name}" cannot run: ${own.reason} (${own.source}).`);
   if (survey) warnings.push(...(await trackedAndDenied(survey)));
   const obstacles = await obstaclesTo(policy, host, project);
   for (const { message, remedy, stopsRuns } of obstacles) {
@@ -53,9 +66,17 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
     layers: policy.layers.map(({ kind, file, standing, distrust }) => ({ kind, file, standing, distrust })),
     agents,
     rules: effectiveRules(policy),
+    refused_runtimes: refused,
     can_run: !obstacles.some(({ stopsRuns }) => stopsRuns),
     warnings: [...new Set(warnings)],
   };
+}
+
+function refusedRuntimes(policy: Policy, agent: Agent | undefined): RefusedRuntime[] {
+  return RUNTIME_NAMES.flatMap((name) => {
+    const ruling = judgeRuntime(policy, name, agent);
+    return ruling.verdict === "allow" ? [] : [{ name, reason: ruling.reason, source: ruling.source }];
+  });
 }
 
 function cappedHosts(policy: Policy): string[] {

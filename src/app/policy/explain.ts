@@ -5,13 +5,14 @@ import { decideTool, type JudgedCall } from "../../gate/decide.ts";
 import { modelNames } from "../../models/names.ts";
 import { resolveModel } from "../../models/resolve.ts";
 import { effectiveRules } from "../../policy/effective.ts";
-import { decideModel, decideRuntime } from "../../policy/model-rules.ts";
+import { decideModel } from "../../policy/model-rules.ts";
 import { decideHost } from "../../policy/network/rules.ts";
 import type { Policy, Ruling } from "../../policy/policy.ts";
 import { partsOf } from "../../policy/shell/parts.ts";
 import { GAP } from "../../policy/shell/word.ts";
 import { findings, strictest } from "../../policy/tool-rules.ts";
 import { findProject } from "../../workspace/project.ts";
+import { judgeRuntime, reachOf } from "../agents/runtime-rules.ts";
 import { loadConfig } from "../config.ts";
 import { providerNames } from "./providers.ts";
 import { type Question, questionOf } from "./question.ts";
@@ -41,11 +42,11 @@ export async function explainAction(
     ...ruling,
     rule: ruleAt(policy, ruling, question),
     parts: [],
-    notes: [...notes, ...policy.ignoredGrants],
+    notes: [...notes, ...reachNotes(situation, question), ...policy.ignoredGrants],
   });
   switch (question.kind) {
     case "runtime":
-      return answer(decideRuntime(policy, question.name));
+      return answer(judgeRuntime(policy, question.name, situation.agent));
     case "network":
       return answer(decideHost(policy, question.destination));
     case "model": {
@@ -96,6 +97,13 @@ function ruleAt(policy: Policy, ruling: Ruling, question: Question): string | un
   const inList = onLine.filter(({ key }) => key.endsWith(`.${ruling.verdict}`));
   if (inList.length > 0) return inList.map(({ value }) => [value].flat().join(", ")).join(", ");
   return onLine.some(({ key }) => key === "tools.default") ? `default: ${ruling.verdict}` : undefined;
+}
+
+function reachNotes({ agent }: Situation, { kind }: Question): string[] {
+  const runtime = agent?.definition.runtime ?? "native";
+  const { tools, models } = reachOf(runtime);
+  const isUnseen = (kind === "tool" && !tools) || (kind === "model" && !models);
+  return isUnseen ? [`This agent's runtime, ${runtime}, shows Paddock no ${kind} call to judge.`] : [];
 }
 
 function pathNotes({ terms: { workspace } }: Situation, call: JudgedCall): string[] {

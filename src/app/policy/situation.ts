@@ -1,4 +1,4 @@
-import { loadAgent } from "../../agents/agent.ts";
+import { type Agent, loadAgent } from "../../agents/agent.ts";
 import type { Host } from "../../base/host.ts";
 import type { WorkspaceMode } from "../../events/schema.ts";
 import type { JudgedCall, Terms } from "../../gate/decide.ts";
@@ -22,6 +22,7 @@ export interface Situation {
   host: Host;
   project: Project;
   policy: Policy;
+  agent: Agent | undefined;
   /** There is none in a folder that cannot be a project. */
   survey: Survey | undefined;
   terms: Terms;
@@ -42,7 +43,14 @@ export async function situationOf(
     sandboxed: true,
     rules: survey?.scan.rules ?? rulesFor(project.root, host, project, policy),
   };
-  return { host, project, policy, survey, terms: { policy, agentTools: agent?.definition.tools, workspace } };
+  return {
+    host,
+    project,
+    policy,
+    agent,
+    survey,
+    terms: { policy, agentTools: agent?.definition.tools, workspace },
+  };
 }
 
 /** A call as the gate would see it. `input` has the tool's own field names, and may lack any of them. */

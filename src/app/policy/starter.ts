@@ -69,6 +69,10 @@ limits:
   # max_cost_usd: 5
   # daily_cost_usd: 50
 
+# Under open, command and cursor no tool rule is enforced, so they run only if this list names them.
+# runtimes:
+#   allow: [native, codex, claude-code, qwen-code, acp, open]
+
 # models:
 #   allow: ["anthropic/*"]
 

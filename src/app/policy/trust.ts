@@ -70,19 +70,23 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
   const { definition, layer, distrust } = await readAgent(file, host, projectRoot, bytes);
   const under = (key: string, values: string[] = []) => values.map((value) => ({ key, value, source: file }));
   const isDefault = /\/default\.\w+$/.test(file);
+  const env = under(
+    "env",
+    Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
+  );
+  // Variables decide how another agent starts, so there they need standing.
+  const isLaunched = (definition.runtime ?? "native") !== "native";
   const grants = [
     ...under("default", isDefault ? ["this agent, with its instructions, runs when none is named"] : []),
     ...under("secrets", definition.secrets),
     ...under("command", definition.command && [definition.command.map(shellWord).join(" ")]),
     ...under("extra_args", definition.extra_args),
+    ...(isLaunched ? env : []),
     ...(layer ? grantsOf(layer) : []),
   ];
   const settings = [
     ...under("model", definition.model === undefined ? [] : [definition.model]),
-    ...under(
-      "env",
-      Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
-    ),
+    ...(isLaunched ? [] : env),
   ];
   return { ...pinOf(file, bytes), status: distrust ?? "trusted", grants, settings };
 }

@@ -5,10 +5,10 @@ export function addDoctor(program: Command, perform: Perform): void {
   program
     .command("doctor")
     .description("say what works here, and what to do about the rest")
-    .option("--fix", "install or set up what is missing")
+    .option("--fix [runtime]", "set up the sandbox; or install codex, claude-code or qwen-code from npm")
     .option("-y, --yes", "use sudo without asking")
     .option(...JSON_FLAG)
-    .addHelpText("after", examples("paddock doctor --fix"))
+    .addHelpText("after", examples("paddock doctor --fix", "paddock doctor --fix codex"))
     .action((flags) =>
       perform(async (context) => (await import("../commands/doctor.ts")).doctor(context, flags)),
     );

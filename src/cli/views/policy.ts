@@ -22,7 +22,8 @@ const KEY_WIDTH = 23;
 const VALUE_WIDTH = 28;
 
 /** Nothing is cut to fit: the part that was cut could be the part that matters. */
-export function showCheck(out: Output, { project, layers, agents, rules, can_run }: PolicyCheck): void {
+export function showCheck(out: Output, check: PolicyCheck): void {
+  const { project, layers, agents, rules, refused_runtimes, can_run } = check;
   const short = (path: string) => beneath(project, path) ?? path;
   const showFile = ({ kind, file, distrust }: CheckedFile) => {
     const standing = distrust ? styled("yellow", `restricts only: ${STATUSES[distrust]}`) : "has standing";
@@ -37,6 +38,10 @@ export function showCheck(out: Output, { project, layers, agents, rules, can_run
   for (const { key, value, source } of rules) {
     const text = [value].flat().join(", ") || "(nothing)";
     out.line(`  ${key.padEnd(KEY_WIDTH)}`, named(text.padEnd(VALUE_WIDTH)), " ", named(short(source), "dim"));
+  }
+  if (refused_runtimes.length > 0) out.line(styled("bold", "Refused runtimes"));
+  for (const { name, reason, source } of refused_runtimes) {
+    out.line(`  ${name.padEnd(KEY_WIDTH)}`, named(reason), " ", named(short(source), "dim"));
   }
   const coversAll = (list: string) =>
     rules.some(({ key, value }) => key === `network.${list}` && /^\*(:|$)/.test(String(value)));
