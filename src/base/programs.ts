@@ -70,3 +70,8 @@ export function runProgram(program: string, args: readonly string[], options: Pr
 export function systemProgram(name: string): string {
   return findProgram(name, [...SYSTEM_PATH, "/run/current-system/sw/bin"]) ?? name;
 }
+
+/** The shell that runs a model's commands. */
+export function commandShell(): string {
+  return findProgram("bash", SYSTEM_PATH) ?? "/bin/sh";
+}

@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { PaddockError } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
-import { findProgram, SYSTEM_PATH } from "../base/programs.ts";
+import { commandShell } from "../base/programs.ts";
 import {
   ATTACHED_FD,
   type Backend,
@@ -48,7 +48,7 @@ interface Waiting {
 
 /** A long-lived sandbox, driven through the guest inside it. */
 export class Sandbox {
-  readonly shell = findProgram("bash", SYSTEM_PATH) ?? "/bin/sh";
+  readonly shell = commandShell();
   readonly #waiting = new Map<number, Waiting>();
   #setup: Setup | undefined;
   #doors: readonly Door[] = [];

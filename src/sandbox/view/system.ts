@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { ancestorsOf } from "../../base/paths.ts";
+import { commandShell } from "../../base/programs.ts";
 import { type Mount, readOnly } from "../backend.ts";
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
@@ -53,7 +54,7 @@ export function identityMounts(user: string, home: string): Mount[] {
   const uid = process.getuid?.();
   const gid = process.getgid?.();
   const files = {
-    passwd: `${user}:x:${uid}:${gid}::${home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    passwd: `${user}:x:${uid}:${gid}::${home}:${commandShell()}\nnobody:x:65534:65534::/:/bin/false\n`,
     group: `${user}:x:${gid}:\nnogroup:x:65534:\n`,
     hosts: "127.0.0.1 localhost paddock\n::1 localhost\n",
   };
