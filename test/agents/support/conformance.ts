@@ -130,7 +130,8 @@ function rules(subject) {
   test("with the shell denied, no command runs and a file can still be written", async () => {
     const world = new AgentWorld(subject, {}, { policy: { tools: { deny: ["shell"] } } });
     await world.script(shell("touch denied.txt"), write(world.path("written.txt"), "yes\n"), DONE);
-    expectCompleted(await world.run(TASK));
+    // An agent that reads files through its shell is worth a warning here.
+    expect((await world.run(TASK)).result.status).toBe("completed");
     expect(await world.staged()).toEqual(["added written.txt"]);
   });
 

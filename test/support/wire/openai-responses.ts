@@ -40,7 +40,13 @@ function stream(response, { reasoning, text, call, breaksWith }, request) {
     send("response.failed", { response: { ...ENVELOPE, status: "failed", output, error: breaksWith } });
     return response.end();
   }
-  if (call) {
+  if (call?.isFreeform) {
+    const start = { type: "custom_tool_call", id: "fc_1", call_id: CALL_ID, name: call.name, input: "" };
+    const sendInput = (emit) => {
+      for (const delta of pieces(call.input)) emit("custom_tool_call_input.delta", { delta });
+    };
+    sendItem(start, sendInput, { status: "completed", input: call.input });
+  } else if (call) {
     const json = JSON.stringify(call.input);
     const sendArguments = (emit) => {
       for (const delta of pieces(json)) emit("function_call_arguments.delta", { delta });
@@ -54,6 +60,7 @@ function stream(response, { reasoning, text, call, breaksWith }, request) {
     input_tokens_details: { cached_tokens: USED.cacheRead },
     output_tokens: USED.answer + USED.reasoning,
     output_tokens_details: { reasoning_tokens: USED.reasoning },
+    total_tokens: USED.uncached + USED.cacheRead + USED.answer + USED.reasoning,
   };
   send("response.completed", { response: { ...ENVELOPE, status: "completed", output, usage } });
   response.end();
