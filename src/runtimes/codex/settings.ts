@@ -1,0 +1,113 @@
+import { LIMITS } from "../../base/limits.ts";
+import { isWithin } from "../../base/paths.ts";
+import type { Launch, Setting, Stay } from "../external/driver.ts";
+
+export const PROVIDER = "paddock";
+const TOKEN_VARIABLE = "PADDOCK_GATEWAY_TOKEN";
+
+/** By dotted key. */
+type Settings = Record<string, string | number | boolean | string[] | undefined>;
+
+/** Each calls out, starts a program unasked, or offers a tool that has no native twin. */
+const FEATURES_OFF = [
+  "apps",
+  "daemon_auto_start",
+  "enable_request_compression",
+  "goals",
+  "hooks",
+  "image_generation",
+  "memories",
+  "model_catalog_in_context",
+  "model_catalog_lookup",
+  "plugins",
+  "shell_snapshot",
+  "skill_mcp_dependency_install",
+  "tool_suggest",
+  "unbounded_connection_retries",
+];
+
+/** Codex asks about none of these, so a turn does without them. */
+const UNASKED: Settings = {
+  "agents.enabled": false,
+  // With a terminal, write_stdin could type any command into a shell that was allowed once.
+  "features.unified_exec_tty": false,
+  "features.view_image": false,
+  "features.sleep_tool": false,
+  "skills.bundled.enabled": false,
+  "skills.include_instructions": false,
+  "tools.experimental_request_user_input.enabled": false,
+};
+
+/** The text of config.toml. */
+export function configOf(setting: Setting): string {
+  const { origin, model, contextTokens } = setting.gateway();
+  const { workspace, isInteractive } = setting;
+  const provider = `model_providers.${PROVIDER}`;
+  const untrusted = [workspace.path, workspace.cwd].map((path) => [
+    `projects.${toml(path)}.trust_level`,
+    "untrusted",
+  ]);
+  const settings: Settings = {
+    model,
+    model_provider: PROVIDER,
+    model_context_window: contextTokens,
+    [`${provider}.name`]: "Paddock",
+    [`${provider}.base_url`]: `${origin}/v1`,
+    [`${provider}.env_key`]: TOKEN_VARIABLE,
+    [`${provider}.wire_api`]: "responses",
+    // Codex has two layers of retries, which would multiply. Only the outer one reports what it does.
+    [`${provider}.request_max_retries`]: 0,
+    [`${provider}.stream_max_retries`]: LIMITS.modelAttempts - 1,
+    // Its own sandbox cannot be built inside Paddock's.
+    sandbox_mode: "danger-full-access",
+    // These would tell the model that it has every file and the network.
+    include_permissions_instructions: false,
+    // A login shell would replace the PATH, and run whatever an earlier command put in ~/.profile.
+    allow_login_shell: false,
+    web_search: "disabled",
+    check_for_update_on_startup: false,
+    "analytics.enabled": false,
+    "feedback.enabled": false,
+    // This keeps the repository's config, hooks and rules out. Its AGENTS.md comes with Paddock's instructions.
+    ...Object.fromEntries(untrusted),
+    project_doc_max_bytes: 0,
+    ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
+    ...(isInteractive ? {} : { ...UNASKED, "features.shell_tool": setting.permits("shell") }),
+  };
+  return assignments(settings).join("\n");
+}
+
+/** `args` go between the settings that are known only now and the user's `extra_args`. */
+export function launchOf(stay: Stay, args: readonly string[], more: Settings = {}): Launch {
+  const { PATH = "", GIT_DIR } = stay.sandbox.env;
+  // Codex runs git and other programs by itself as a turn starts. These get no say from the project, neither by
+  // its folders on the PATH nor by a filter in .git/config. The model's commands get the real variables back.
+  const outside = PATH.split(":").filter((folder) => !isWithin(stay.workspace.path, folder));
+  const hidden = GIT_DIR === undefined ? [TOKEN_VARIABLE, "GIT_DIR"] : [TOKEN_VARIABLE];
+  const settings = assignments({
+    "shell_environment_policy.set.PATH": PATH,
+    "shell_environment_policy.set.GIT_DIR": GIT_DIR,
+    "shell_environment_policy.exclude": hidden,
+    ...more,
+  });
+  return {
+    args: [...args, ...settings.flatMap((setting) => ["-c", setting]), ...stay.extraArgs],
+    env: {
+      CODEX_HOME: stay.home,
+      [TOKEN_VARIABLE]: stay.gateway().token,
+      PATH: outside.join(":"),
+      GIT_DIR: "/dev/null",
+    },
+  };
+}
+
+function assignments(settings: Settings): string[] {
+  return Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${toml(value)}`,
+  );
+}
+
+/** These values are spelled as in JSON, but for the one control character that JSON leaves bare. */
+function toml(value: NonNullable<Settings[string]>): string {
+  return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
+}
