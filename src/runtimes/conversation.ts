@@ -17,6 +17,8 @@ export class Conversation {
   counted: Counted | undefined;
   /** What another agent has of this conversation: its own name for it, and how many messages it was given. */
   thread: { id: string | undefined; heard: number } | undefined;
+  /** A person has since used that agent's own interface, where Paddock learns no name. */
+  wasOpened = false;
   #runtime: string | undefined;
   #lastUsage: Usage | undefined;
   /** The folder of each, by call id. */
@@ -41,12 +43,14 @@ export class Conversation {
     switch (event.type) {
       case "turn_started":
         if (event.runtime !== this.#runtime) this.thread = undefined;
+        this.wasOpened = event.interactive || (this.wasOpened && event.runtime === this.#runtime);
         this.#runtime = event.runtime;
         if (event.prompt !== "") this.#addPrompt(event.prompt);
         if (event.interactive) this.#note(INTERACTIVE_NOTE);
         break;
       case "thread":
         this.thread = { id: event.id, heard: this.messages.length };
+        this.wasOpened = false;
         break;
       case "result":
         if (event.status === "waiting") this.#isWaiting = true;

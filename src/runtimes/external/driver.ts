@@ -56,6 +56,8 @@ export interface Stay extends Setting {
   extraArgs: readonly string[];
   /** The name that the agent gave this conversation in an earlier turn. */
   thread: string | undefined;
+  /** Its own interface has been opened since, this turn included. Its latest conversation is then the session's. */
+  wasOpened: boolean;
   /** For the system prompt: where the agent is, and the agent file's `instructions`. */
   instructions: string;
   /** The agent file's alone, for a program that need not be a model at all. */

@@ -96,6 +96,7 @@ export class Lodging {
       sandbox,
       extraArgs,
       thread: conversation.thread?.id,
+      wasOpened: conversation.wasOpened,
       instructions: log.redactor.text(sections.join("\n\n")),
       agentInstructions: instructions && log.redactor.text(instructions),
       async projectInstructions(convention) {
