@@ -45,5 +45,8 @@ export function passOn(
   const isInShape =
     typeof fieldsOf(body.error).message === "string" && (protocol !== "messages" || body.type === "error");
   const shaped = isInShape ? body : errorBody(protocol, status, symptomsOf(refusal).said);
-  sendJson(response, status, redactor.value(shaped), redactor.value(pickHeaders(responseHeaders, TO_AGENT)));
+  // Codex retries a 429 only if it is told when to.
+  const wait = status === 429 ? { "retry-after": "1" } : {};
+  const headers = { ...wait, ...pickHeaders(responseHeaders, TO_AGENT) };
+  sendJson(response, status, redactor.value(shaped), redactor.value(headers));
 }
