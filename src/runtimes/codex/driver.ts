@@ -1,8 +1,9 @@
 import type { Driver } from "../external/driver.ts";
 import { AppServer } from "./app-server.ts";
 import { Progress } from "./progress.ts";
-import { configOf, launchOf } from "./settings.ts";
-import { instructionsOf, openThread } from "./thread.ts";
+import { configOf, launchOf, writeInstructions } from "./settings.ts";
+import { terminalLaunch } from "./terminal.ts";
+import { openThread } from "./thread.ts";
 
 const INITIALIZE = {
   clientInfo: { name: "paddock", version: "1" },
@@ -20,29 +21,22 @@ export const driver: Driver = {
 
   async run(turn) {
     if (!turn.permits("shell")) turn.warn(BLIND);
+    await writeInstructions(turn);
     const agent = turn.start(launchOf(turn, ["app-server"]));
     const server = new AppServer(agent);
     const progress = new Progress(server, turn);
     server.listen(progress);
-    const [instructions] = await Promise.all([
-      instructionsOf(turn),
-      server.request("initialize", INITIALIZE),
-    ]);
+    await server.request("initialize", INITIALIZE);
     agent.send({ method: "initialized" });
 
-    const { id, name, resumed } = await openThread(server, turn, instructions);
-    progress.threadId = id;
-    const text = turn.prompt({ id: name, resumed });
-    await server.request("turn/start", { threadId: id, input: [{ type: "text", text }] });
+    const thread = await openThread(server, turn);
+    progress.threadId = thread.id;
+    const input = [{ type: "text", text: turn.prompt(thread) }];
+    await server.request("turn/start", { threadId: thread.id, input });
     const failure = await server.until(progress.ended);
     await agent.finish();
     if (failure) throw failure;
   },
 
-  async open(stay) {
-    // With no sandbox round it, Codex keeps its own questions about every command.
-    const approvals = stay.workspace.sandboxed ? ["--ask-for-approval", "on-request"] : [];
-    const developer_instructions = await instructionsOf(stay);
-    return launchOf(stay, ["--no-daemon", ...approvals], { developer_instructions });
-  },
+  open: terminalLaunch,
 };

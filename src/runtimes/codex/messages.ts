@@ -16,6 +16,8 @@ export const openedThread = z.object({
   approvalsReviewer: z.unknown(),
 });
 
+export const threadList = z.object({ data: z.array(z.object({ id: z.string() })) });
+
 export const ofThread = z.object({ threadId: z.string() });
 export const delta = z.object({ itemId: z.string(), delta: z.string() });
 export const warning = z.object({ message: z.string() });

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { LIMITS } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
+import { writeBytes } from "../../tools/text-file.ts";
 import type { Launch, Setting, Stay } from "../external/driver.ts";
 
 export const PROVIDER = "paddock";
@@ -38,6 +40,16 @@ const UNASKED: Settings = {
   "tools.experimental_request_user_input.enabled": false,
 };
 
+/** The terminal interface would open with an offer to change the model, unless that very offer has been seen. */
+const QUIET: Settings = {
+  'notice.model_migrations."gpt-5.5"': "gpt-6-sol",
+  'notice.model_migrations."gpt-5.6-luna"': "gpt-6-luna",
+  'notice.model_migrations."gpt-5.6-sol"': "gpt-6-sol",
+  'notice.model_migrations."gpt-5.6-terra"': "gpt-6-sol",
+  "tui.resume_cwd": "current",
+  "tui.show_tooltips": false,
+};
+
 /** The text of config.toml. */
 export function configOf(setting: Setting): string {
   const { origin, model, contextTokens } = setting.gateway();
@@ -64,6 +76,8 @@ export function configOf(setting: Setting): string {
     include_permissions_instructions: false,
     // A login shell would replace the PATH, and run whatever an earlier command put in ~/.profile.
     allow_login_shell: false,
+    // The agent file's secrets are for its commands, whatever they are called.
+    "shell_environment_policy.ignore_default_excludes": true,
     web_search: "disabled",
     check_for_update_on_startup: false,
     "analytics.enabled": false,
@@ -72,33 +86,39 @@ export function configOf(setting: Setting): string {
     ...Object.fromEntries(untrusted),
     project_doc_max_bytes: 0,
     ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
-    ...(isInteractive ? {} : { ...UNASKED, "features.shell_tool": setting.permits("shell") }),
+    ...(isInteractive ? QUIET : { ...UNASKED, "features.shell_tool": setting.permits("shell") }),
   };
   return assignments(settings).join("\n");
 }
 
-/** `args` go between the settings that are known only now and the user's `extra_args`. */
-export function launchOf(stay: Stay, args: readonly string[], more: Settings = {}): Launch {
-  const { PATH = "", GIT_DIR } = stay.sandbox.env;
-  // Codex runs git and other programs by itself as a turn starts. These get no say from the project, neither by
-  // its folders on the PATH nor by a filter in .git/config. The model's commands get the real variables back.
-  const outside = PATH.split(":").filter((folder) => !isWithin(stay.workspace.path, folder));
-  const hidden = GIT_DIR === undefined ? [TOKEN_VARIABLE, "GIT_DIR"] : [TOKEN_VARIABLE];
-  const settings = assignments({
-    "shell_environment_policy.set.PATH": PATH,
-    "shell_environment_policy.set.GIT_DIR": GIT_DIR,
-    "shell_environment_policy.exclude": hidden,
-    ...more,
-  });
-  return {
-    args: [...args, ...settings.flatMap((setting) => ["-c", setting]), ...stay.extraArgs],
-    env: {
-      CODEX_HOME: stay.home,
-      [TOKEN_VARIABLE]: stay.gateway().token,
-      PATH: outside.join(":"),
-      GIT_DIR: "/dev/null",
-    },
+/**
+ * Codex takes these as its user's own AGENTS.md, and tells a resumed thread when they have changed, as after a
+ * read-only turn. Its developer instructions would stay as they first were.
+ */
+export async function writeInstructions(stay: Stay): Promise<void> {
+  const text = [stay.instructions, await stay.projectInstructions()].filter(Boolean).join("\n\n");
+  await writeBytes(stay.sandbox, join(stay.home, "AGENTS.md"), Buffer.from(text));
+}
+
+/** `own` has variables for Codex itself. The model's commands get the sandbox's values of these. */
+export function launchOf(stay: Stay, args: readonly string[], own: Record<string, string> = {}): Launch {
+  const { env } = stay.sandbox;
+  const outside = (env.PATH ?? "").split(":").filter((folder) => !isWithin(stay.workspace.path, folder));
+  const variables = {
+    CODEX_HOME: stay.home,
+    [TOKEN_VARIABLE]: stay.gateway().token,
+    // Codex runs git and other programs by itself as a turn starts. The project gets no say in those, neither by
+    // its folders on the PATH nor by a filter in .git/config.
+    PATH: outside.join(":"),
+    GIT_DIR: "/dev/null",
+    ...own,
   };
+  const names = Object.keys(variables);
+  const restored = assignments({
+    "shell_environment_policy.exclude": names.filter((name) => env[name] === undefined),
+    ...Object.fromEntries(names.map((name) => [`shell_environment_policy.set.${name}`, env[name]])),
+  });
+  return { args: [...args, ...restored.flatMap((each) => ["-c", each]), ...stay.extraArgs], env: variables };
 }
 
 function assignments(settings: Settings): string[] {
@@ -108,6 +128,6 @@ function assignments(settings: Settings): string[] {
 }
 
 /** These values are spelled as in JSON, but for the one control character that JSON leaves bare. */
-function toml(value: NonNullable<Settings[string]>): string {
+export function toml(value: NonNullable<Settings[string]>): string {
   return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
 }

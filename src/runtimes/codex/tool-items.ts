@@ -3,7 +3,6 @@ import type { Calls, Verdict } from "../external/calls.ts";
 import type { AppServer } from "./app-server.ts";
 import { approval, type CallItem, type Change, commandApproval } from "./messages.ts";
 import { callsOf, outcomeOf, patchCalls, shellCall } from "./native-calls.ts";
-import { tell } from "./thread.ts";
 
 const QUOTED_LENGTH = 200;
 const STILL_RUNNING = { ok: true, output: "It was running when Codex reported it." };
@@ -66,7 +65,9 @@ export class ToolItems {
   /** A decline has no room for a reason, so that goes into the conversation first. */
   async #decision(threadId: string, verdict: Verdict, what: string): Promise<object> {
     if (verdict.allowed) return { decision: "accept" };
-    await tell(this.server, threadId, `Paddock rejected ${what}. ${verdict.message}`);
+    const text = `Paddock rejected ${what}. ${verdict.message}`;
+    const items = [{ type: "message", role: "developer", content: [{ type: "input_text", text }] }];
+    await this.server.attempt("thread/inject_items", { threadId, items });
     return { decision: "decline" };
   }
 }
