@@ -45,6 +45,11 @@ export class Calls {
     return this.#open.size > 0;
   }
 
+  /** Whether the turn is to end, and wait for a person's answer. */
+  get isWaiting(): boolean {
+    return this.parts.gate.questions.open.length > 0;
+  }
+
   /** Whether the gate has been asked about this call. */
   has(id: string): boolean {
     return this.#seen.has(id);
@@ -152,7 +157,7 @@ function resultOf({ ok, output, exitCode }: CallOutcome): ToolResult {
   return { outcome: ok ? "done" : "failed", output: clipMiddle(output, LIMITS.toolOutputBytes), summary };
 }
 
-function tooManyCalls(): PaddockError {
+export function tooManyCalls(): PaddockError {
   const message = `The agent has more than ${LIMITS.agentOpenCalls} tool calls open at once.`;
   return new PaddockError("failed", message, "The work so far is kept. Carry on with --resume.");
 }
