@@ -55,7 +55,7 @@ export const RUNTIMES: Record<ExternalName, Runtime> = {
     title: "Qwen Code",
     program: "qwen",
     tested: { package: "@qwen-code/qwen-code", version: "0.24.4" },
-    protocols: ["chat"],
+    protocols: ["chat", "messages"],
     asksFirst: true,
     load: () => import("./qwen-code/driver.ts"),
   },

@@ -1,0 +1,4 @@
+import { subject } from "./subjects/acp.ts";
+import { conformance } from "./support/conformance.ts";
+
+conformance(subject);
