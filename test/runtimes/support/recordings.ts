@@ -21,19 +21,25 @@ const recorded = new Set();
 
 /**
  * Runs the built CLI against a stand-in that plays the scene. `alter` may change the recording's list of lines.
- * Returns the run, its `world`, and what the stand-in `heard`.
+ * Returns the run, its `world`, what the stand-in `heard`, and `again`, which plays it as the session's next turn.
  */
 export async function replay(scene, alter = (lines) => lines) {
   if (process.env.PADDOCK_TEST_RECORD && !recorded.has(scene.name)) await record(scene);
   const { subject, files, policy, name } = scene;
   const world = new World(files, { policy });
   const text = readFileSync(join(FIXTURES, `${name}.jsonl`), "utf8");
-  const lines = alter(parseLines(text.replaceAll("/SCRATCH", world.base)));
-  const standIn = install(world, "stand-in.mjs", { "recording.json": JSON.stringify(lines) });
-  useCommand(world, standIn, { ...subject.agent, command: standIn });
   await useProvider(world, subject, []);
-  const run = await world.run(TASK);
-  return { ...run, world, heard: parseLines(noted(world)) };
+  let heardBefore = 0;
+  const play = async (change, flags) => {
+    const lines = change(parseLines(text.replaceAll("/SCRATCH", world.base)));
+    const standIn = install(world, "stand-in.mjs", { "recording.json": JSON.stringify(lines) });
+    useCommand(world, standIn, { ...subject.agent, command: standIn });
+    const run = await world.run([...flags, ...TASK]);
+    const heard = parseLines(noted(world)).slice(heardBefore);
+    heardBefore += heard.length;
+    return { ...run, world, heard, again: (next) => play(next, ["--resume", run.result.id]) };
+  };
+  return play(alter, []);
 }
 
 async function record({ name, subject, files, policy, script, trim = (message) => message }) {
