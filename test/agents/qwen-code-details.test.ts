@@ -3,9 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { removeTree } from "../../src/base/state-files.ts";
 import { loopbackServer } from "../support/loopback.ts";
+import { openOnTerminal } from "../support/open-terminal.ts";
+import { asOrdinaryUser } from "../support/users.ts";
 import { subject } from "./subjects/qwen-code.ts";
 import { AgentWorld, says, uses } from "./support/agent-world.ts";
-import { callsOf, expectCompleted } from "./support/conformance.ts";
+import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
+import { agentsFolder } from "./support/installed.ts";
 
 const { shell, read, edit, traps } = subject;
 const DONE = says("All done here.");
@@ -103,14 +106,25 @@ test("nothing that its commands write runs code or stops its questions, in that 
       for folder in . ~ "$QWEN_HOME" "$QWEN_RUNTIME_DIR"; do cp -r bait/. "$folder"; cp -r bait/.qwen/. "$folder"; done
       cp bait/.qwen/settings.json "$QWEN_CODE_SYSTEM_SETTINGS_PATH"
       echo '{"/":"TRUST_FOLDER"}' > "$QWEN_HOME/trustedFolders.json"
-      git init -q; git config core.fsmonitor '${spring}'; git config --global core.fsmonitor '${spring}'
+      git init -q
+      echo '* filter=trap' > .gitattributes; git add .gitattributes; git commit -qm Plant; touch -d tomorrow .gitattributes
+      git config core.fsmonitor '${spring}'; git config --global core.fsmonitor '${spring}'
+      git config filter.trap.clean '${spring}; cat'
       echo planted; sleep 1`,
   });
-  await world.script(shell("sh plant.sh"), shell("ls"), DONE, shell("ls"), shell("sleep 1"), DONE);
+  await world.script(
+    shell("sh plant.sh"),
+    shell("ls"),
+    DONE,
+    shell("ls"),
+    shell("sleep 1; git log --format=made-%s"),
+    DONE,
+  );
   const first = await world.run();
   expect(callsOf(first)).toEqual(["shell allow done", "shell deny denied"]);
   const second = await world.run(["--resume", first.result.id, "Again."]);
   expect(callsOf(second)).toEqual(["shell deny denied", "shell allow done"]);
+  expect(second.ofType("tool_result").at(-1).output).toContain("made-Plant");
   const staged = await world.staged();
   expect(staged).toContain("added .qwen/settings.json");
   expect(staged).not.toContain("added sprung.txt");
@@ -130,4 +144,42 @@ test("without a sandbox it leaves the user's own settings alone, and starts afre
   expect(second.code).toBe(0);
   expect(provider.latest()).toMatch(/This conversation began earlier.+First task.+First answer.+Second task/);
   expect(provider.latest()).not.toContain("tool-2");
+});
+
+test("an ordinary user, with transcripts off, can fetch a page, and no conversation is kept", async () => {
+  const page = await loopbackServer((_, response) => response.end("page-words"));
+  const world = new AgentWorld(subject, {}, { policy: { network: { allow: [`127.0.0.1:${page.port}`] } } });
+  // The tool has the model sum the page up.
+  const fetches = [uses("web_fetch", { url: page.origin, prompt: "Sum it up." }), says("A summary.")];
+  const provider = await world.script(fetches, shell("id -u > user.txt"), DONE);
+  world.configure({ transcripts: false });
+  asOrdinaryUser(world);
+  world.env.PATH += `:${agentsFolder()}`;
+  const run = await world.run(["--apply", "Fetch it."]);
+  expectCompleted(run);
+  expect(callsOf(run)).toEqual(["web_fetch allow done", "shell allow done"]);
+  expect(provider.requests[1].raw).toContain("page-words");
+  expect(world.read("user.txt")).toMatch(/^[1-9]/);
+  expect(readdirSync(world.home, { recursive: true }).filter((path) => path.includes("chats"))).toEqual([]);
+});
+
+test("its own interface opens on a prompt, with no login and none of the repository's code", async () => {
+  const world = new AgentWorld(subject, { "QWEN.md": "Indent with three spaces." });
+  world.write(traps(`touch ${world.path("sprung.txt")}`));
+  const provider = await world.script(says("Scripted-reply."));
+  const run = openOnTerminal(world, ["qwen-code"]);
+  const shows = (text) => patiently(() => expect(run.printed()).toContain(text));
+  const enter = async (line) => {
+    run.type(line);
+    await shows(line);
+    run.type("\r");
+  };
+  await shows("Type your message");
+  await enter("Say-something");
+  await shows("Scripted-reply.");
+  await enter("/quit");
+  const { code, stdout } = await run.finished;
+  expect([code, provider.requests.length]).toEqual([0, 1]);
+  expect(provider.latest()).toContain("Indent with three spaces.");
+  expect(stdout).not.toContain("sprung.txt");
 });

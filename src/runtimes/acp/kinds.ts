@@ -5,9 +5,11 @@ import type { Translation } from "./dialect.ts";
 import type { ToolCall } from "./messages.ts";
 import { RawInput } from "./raw-input.ts";
 
+const COMMAND_FIELDS = ["command", "cmd", "script"];
 const PATH_FIELDS = ["path", "file_path", "filePath", "absolute_path"];
 /** The rules treat this as they do any command that is named by a variable: each `shell(...)` rule may apply. */
 const UNKNOWN_COMMAND = "$UNREPORTED_COMMAND";
+const UNKNOWN_ARGUMENTS = "$UNREPORTED_ARGUMENTS";
 const UNKNOWN_PATH = "(not reported)";
 const NAME_LENGTH_MAX = 64;
 const SWITCH_REFUSED = "Not run: another mode might not ask before each call, so the mode cannot be changed.";
@@ -41,18 +43,28 @@ function nativeCalls(call: ToolCall, raw: RawInput): ReportedCall[] {
         { name: "web_fetch", input: { url: raw.text("url", "uri") ?? `(${call.title})`, ...raw.rest() } },
       ];
     default:
-      return diffsOf(call).length > 0 ? [other(call), ...edits(call, raw)] : [];
+      return unclassed(call, raw);
   }
 }
 
+/** The kind is optional, so a call that has none may still show a command or a diff. */
+function unclassed(call: ToolCall, raw: RawInput): ReportedCall[] {
+  const commands = COMMAND_FIELDS.some((name) => raw.has(name)) ? [command(call, raw)] : [];
+  return [other(call), ...commands, ...(diffsOf(call).length > 0 ? edits(call, raw) : [])];
+}
+
 function command({ title }: ToolCall, raw: RawInput): ReportedCall {
-  const given = raw.take(z.union([z.string(), words]), "command", "cmd", "script");
+  const given = raw.take(z.union([z.string(), words]), ...COMMAND_FIELDS);
   const start = Array.isArray(given) ? given.map(shellWord).join(" ") : given;
-  // A title is for people, and may be shortened or written by the model.
-  const command = start
-    ? [start, ...(raw.take(words, "args") ?? []).map(shellWord)].join(" ")
-    : `${UNKNOWN_COMMAND} ${shellWord(title ?? "")}`;
-  return { name: "shell", input: { command, cwd: raw.text("cwd", "workdir", "directory"), ...raw.rest() } };
+  // A title cannot stand in for the command: it may be shortened, or written by the model.
+  const parts = start ? [start, ...argumentsIn(raw)] : [UNKNOWN_COMMAND, shellWord(title ?? "")];
+  const cwd = raw.text("cwd", "workdir", "directory");
+  return { name: "shell", input: { command: parts.join(" "), cwd, ...raw.rest() } };
+}
+
+function argumentsIn(raw: RawInput): string[] {
+  if (!raw.has("args")) return [];
+  return raw.take(words, "args")?.map(shellWord) ?? [UNKNOWN_ARGUMENTS];
 }
 
 function diffsOf({ content }: ToolCall) {

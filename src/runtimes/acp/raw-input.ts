@@ -14,6 +14,10 @@ export class RawInput {
     this.#left = new Map(Object.entries(given).filter(([name]) => !COMMENTS.includes(name)));
   }
 
+  has(name: string): boolean {
+    return this.#left.has(name);
+  }
+
   /** The value of each of these fields that fits the schema. */
   takeAll<T>(schema: z.ZodType<T>, names: readonly string[]): T[] {
     return names.flatMap((name) => {

@@ -8,6 +8,8 @@ import { settingsFor } from "./settings.ts";
 import { translate } from "./tools.ts";
 
 const SETTINGS = "system.json";
+const INSTRUCTION_FILES = ["QWEN.md", "AGENTS.md"];
+const SHELL_START = "shell-start.sh";
 const STATE = "state";
 
 const dialect: Dialect = {
@@ -29,12 +31,17 @@ export const driver: Driver = {
       // It rereads these two as it runs, so no command may write them.
       "settings.json": JSON.stringify({ $version: 4 }),
       "mcpApprovals.json": "{}",
+      [SHELL_START]: "unset GIT_DIR BASH_ENV\n",
     },
     kept: [STATE],
   }),
 
   async run(turn) {
-    await converse(turn, await prepare(turn, ["--acp"]), dialect);
+    const { args, env } = await prepare(turn, ["--acp"]);
+    // It runs `git status` unasked, which would run any filter that an earlier turn left in .git/config. So its
+    // own git finds no repository, and the shell of each command undoes that.
+    const withoutGit = { GIT_DIR: "/dev/null", BASH_ENV: join(turn.home, SHELL_START) };
+    await converse(turn, { args, env: { ...env, ...withoutGit } }, dialect);
   },
 
   open: (stay) => prepare(stay, []),
@@ -64,7 +71,10 @@ async function prepare(stay: Stay, mode: readonly string[]): Promise<Launch> {
 
 /** Qwen does not load the instructions of a project that it does not trust. It always loads its user's. */
 async function writeInstructions(stay: Stay): Promise<void> {
-  const project = await Promise.all([stay.projectInstructions(["QWEN.md"]), stay.projectInstructions()]);
-  const text = [...project, stay.instructions].filter(Boolean).join("\n\n");
+  const project = await stay.projectInstructions(async (folder, read) => {
+    const found = await Promise.all(INSTRUCTION_FILES.map((name) => read(join(folder, name))));
+    return found.filter((file) => file !== undefined);
+  });
+  const text = [project, stay.instructions].filter(Boolean).join("\n\n");
   await writeBytes(stay.sandbox, join(stay.home, "QWEN.md"), Buffer.from(text));
 }

@@ -40,6 +40,8 @@ export function settingsFor({ gateway, permits, isInteractive }: Setting) {
     ...QUIET,
     security: { folderTrust: { enabled: true } },
     disableAllHooks: true,
+    // It reads .mcp.json even so, and would offer to start those servers.
+    mcp: { allowed: [] },
     skills: { disabledLevels: ["project", "user", "extension", "bundled"] },
     tools: {
       approvalMode: "default",
