@@ -9,7 +9,7 @@ import { ToolCalls } from "./tool-calls.ts";
 
 /** Agents take a prompt that starts with one of these for a command of their own. */
 const COMMAND_START = /^\s*[/!]/;
-const DENIED = "The user did not cancel anything. These calls were not run, each for the reason given:";
+const DENIED = "The task is not cancelled, but these calls were not run, each for the reason given:";
 const CARRY_ON = "Carry on with the task without them. If it is done, give your final answer.";
 
 /** One turn with an agent that speaks the Agent Client Protocol. */
