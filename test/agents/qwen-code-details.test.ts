@@ -117,14 +117,14 @@ test("nothing that its commands write runs code or stops its questions, in that 
     shell("ls"),
     DONE,
     shell("ls"),
-    shell("sleep 1; git log --format=made-%s"),
+    shell("sleep 1; git log --format=made-%s-$PLANTED."),
     DONE,
   );
   const first = await world.run();
   expect(callsOf(first)).toEqual(["shell allow done", "shell deny denied"]);
   const second = await world.run(["--resume", first.result.id, "Again."]);
   expect(callsOf(second)).toEqual(["shell deny denied", "shell allow done"]);
-  expect(second.ofType("tool_result").at(-1).output).toContain("made-Plant");
+  expect(second.ofType("tool_result").at(-1).output).toContain("made-Plant-.");
   const staged = await world.staged();
   expect(staged).toContain("added .qwen/settings.json");
   expect(staged).not.toContain("added sprung.txt");
