@@ -13,7 +13,8 @@ import type { Job } from "./plan-run.ts";
 export type Worker = { model: Model } | { external: ExternalAgent };
 
 export function modelNameOf(worker: Worker): string | undefined {
-  return "model" in worker ? worker.model.name : worker.external.model?.endpoint.name;
+  if ("model" in worker) return worker.model.name;
+  return worker.external.model?.endpoint.name ?? worker.external.ownAccount?.model;
 }
 
 /** Where another agent's own record of a session is kept. */

@@ -42,6 +42,11 @@ export class Gate {
     return models.admit(Object.freeze(action));
   }
 
+  /** Records that the turn's agent reaches a model by itself, at a cost that is not known. */
+  async noteUnmetered(model: string): Promise<void> {
+    await (await this.#loadModels()).noteUnmetered(model);
+  }
+
   /**
    * Admits a tool call, performs it if it is allowed, and settles it whatever happens. A denial is a result for
    * the model. A call that is held for an answer has none.

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, type PaddockError } from "../base/errors.ts";
+import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Account } from "../budget/account.ts";
 import { dayOf } from "../budget/day.ts";
@@ -72,6 +73,17 @@ export class ModelCalls {
       signal.throwIfAborted();
       action.signal?.throwIfAborted();
     }
+  }
+
+  /** Enters a turn whose calls cannot be seen as one call with no price, so that no report shows it as free. */
+  async noteUnmetered(model: string): Promise<void> {
+    const demand = { inputTokens: 0, outputTokens: 0, costUsd: () => null };
+    const callId = `model_${newId()}`;
+    const action: ModelAction = { kind: "model", callId, purpose: "step", model, aliases: [], demand };
+    const entered = await this.parts.log.batch.commit((transaction) =>
+      this.#reserve(transaction, action, this.#accountsToday(), { kind: "whole" }),
+    );
+    entered.settle({ outcome: "done", usage: { ...NO_USAGE, cost_usd: null } });
   }
 
   #refusalOf({ model, aliases, purpose, demand }: ModelAction): refusals.ModelRefusal | undefined {

@@ -1,3 +1,4 @@
+import type { Secret } from "../../base/secret.ts";
 import type { Terms } from "../../gate/decide.ts";
 import type { Protocol } from "../../models/protocols.ts";
 import type { ToolName } from "../../policy/tool-rules.ts";
@@ -48,12 +49,20 @@ export interface GatewayAddress {
   outputTokensMax: number | undefined;
 }
 
+/** How an agent that passes no gateway reaches its vendor. */
+export interface OwnAccount {
+  key: Secret;
+  /** The vendor's name for it. With none, the vendor chooses. */
+  model: string | undefined;
+}
+
 /** An agent's time in a sandbox that now stands. */
 export interface Stay extends Setting {
   /** For reading and writing files as the agent sees them. The host never touches the agent's folders. */
   sandbox: Sandbox;
   /** The user's `extra_args`, for the driver to put where they belong. */
   extraArgs: readonly string[];
+  ownAccount: OwnAccount | undefined;
   /** The name that the agent gave this conversation in an earlier turn. */
   thread: string | undefined;
   /** Its own interface has been opened since, this turn included. Its latest conversation is then the session's. */

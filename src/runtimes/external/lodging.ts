@@ -13,7 +13,7 @@ import type { Runtime } from "../catalogue.ts";
 import type { Conversation } from "../conversation.ts";
 import { describeNetwork } from "../network-prompt.ts";
 import { readProjectInstructions } from "../project-instructions.ts";
-import type { Driver, GatewayAddress, Launch, Setting, Stay } from "./driver.ts";
+import type { Driver, GatewayAddress, Launch, OwnAccount, Setting, Stay } from "./driver.ts";
 import { Home } from "./home.ts";
 import { effectOf } from "./reported-call.ts";
 
@@ -36,6 +36,7 @@ export interface ExternalAgent {
   program: AgentProgram;
   /** There is none for a runtime that passes no gateway. */
   model: GatewayModel | undefined;
+  ownAccount?: OwnAccount;
   instructions: string | undefined;
   extraArgs: readonly string[];
 }
@@ -82,6 +83,8 @@ export class Lodging {
   async prepare(): Promise<Mount[]> {
     const { network, workspace, program } = this.parts;
     const { gateway } = this;
+    const { ownAccount, gate, runtime } = this.parts;
+    if (ownAccount) await gate.noteUnmetered(`${runtime.name}/${ownAccount.model ?? "default"}`);
     if (gateway)
       this.#port = await network.listen(workspace.sandboxed, async (socket) => gateway.accept(socket));
     return [...program.mounts, ...this.#home.build((await this.driver.home?.(this.#setting())) ?? {})];
@@ -95,6 +98,7 @@ export class Lodging {
       ...this.#setting(),
       sandbox,
       extraArgs,
+      ownAccount: this.parts.ownAccount,
       thread: conversation.thread?.id,
       wasOpened: conversation.wasOpened,
       instructions: log.redactor.text(sections.join("\n\n")),
