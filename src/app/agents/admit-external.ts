@@ -5,6 +5,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { type ExternalName, RUNTIMES } from "../../runtimes/catalogue.ts";
 import type { ExternalAgent } from "../../runtimes/external/lodging.ts";
 import type { App } from "../app.ts";
+import { admitCursor } from "./admit-cursor.ts";
 import { findAgent, type Surroundings } from "./find-agent.ts";
 import { admitGatewayModel } from "./gateway-model.ts";
 import { reachOf } from "./runtime-rules.ts";
@@ -28,7 +29,7 @@ export async function admitExternal(app: App, request: ExternalRequest): Promise
     ? { argv: command, mounts: [], warnings: [] }
     : await findAgent(app.host, runtime, request);
   const about = { runtime, program, instructions, extraArgs: extra_args };
-  if (runtime.protocols.length === 0) return { ...about, model: undefined };
+  if (runtime.protocols.length === 0) return admitCursor(app, request, about);
 
   return { ...about, model: await admitGatewayModel(app, runtime, request) };
 }
