@@ -20,6 +20,8 @@ const RESET = [
   `${ESC}[<99u${ESC}[>4m${ESC}>`,
   // The scrolling region, wrapping, the cursor, the character set and colours.
   `${ESC}7${ESC}[r${ESC}8${ESC}[?7h${ESC}[?25h${ESC}(B\x0f${ESC}[0m`,
+  // What follows starts on a line of its own, and not over the rest of the interface.
+  `${ESC}[J\r\n`,
 ].join("");
 
 /** Two queries that every terminal answers. Each reply ends with the same letter as its query. */

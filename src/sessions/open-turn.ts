@@ -4,8 +4,25 @@ import { GuestError, type Sandbox } from "../sandbox/sandbox.ts";
 import { type ExternalParts, withLodging } from "./external-turn.ts";
 import type { TurnContext } from "./turn.ts";
 
-/** What a shell reports of a program that Ctrl-C ended. */
+/** What a shell reports of a program that is missing, and of one that Ctrl-C ended. */
+const NOT_FOUND = 127;
 const INTERRUPTED = 130;
+
+/**
+ * On Ctrl-Z an interface suspends itself and waits to be brought back. Only a job of a shell really stops, so
+ * this shell runs it as one, passes signals on, and continues it at once (147 and 148 are the two ways to stop).
+ * Bash may leave any loop when a job stops, hence the recursion.
+ */
+const AS_A_JOB = `exec 3>&2 2>/dev/null
+set -m
+"$@" 2>&3 3>&- &
+for name in INT QUIT WINCH CONT; do trap "kill -$name -$!" $name; done
+attend() {
+  while kill -0 $!; do wait $!; case $? in 147 | 148) break ;; esac; done
+  kill -0 $! && { bg > /dev/null; attend; }
+}
+attend
+wait $!`;
 
 /** The person's terminal, which is an agent's for a while. */
 export interface TerminalLoan {
@@ -32,22 +49,23 @@ export async function runOpen(context: TurnContext, parts: ExternalParts, loan: 
 async function attach(lodging: Lodging, sandbox: Sandbox, loan: TerminalLoan): Promise<number> {
   const { driver, parts } = lodging;
   if (!driver.open) throw new Error(`${parts.runtime.name} has no terminal interface.`);
-  const command = lodging.command(sandbox, await driver.open(lodging.stayIn(sandbox)));
+  const { argv, env } = lodging.command(sandbox, await driver.open(lodging.stayIn(sandbox)));
+  const shell = sandbox.shell.endsWith("bash") ? [sandbox.shell, "--norc", "-c", AS_A_JOB, "paddock"] : [];
   loan.begin((signal) => void sandbox.request("signal", { signal }).catch(() => {}));
   try {
-    return (await sandbox.request("attach", command)).exitCode;
+    return (await sandbox.request("attach", { argv: [...shell, ...argv], env })).exitCode;
   } catch (error) {
-    if (!(error instanceof GuestError)) throw error;
-    throw new PaddockError(
-      "failed",
-      `${parts.runtime.title} could not start: ${error.message}.`,
-      "A program must be on your PATH or in the project, or in a folder under files.mount.",
-    );
+    if (error instanceof GuestError) return NOT_FOUND;
+    throw error;
   }
 }
 
 function reasonFor({ gateway, parts }: Lodging, exitCode: number): PaddockError {
   const { title } = parts.runtime;
+  if (exitCode === NOT_FOUND) {
+    const where = "A program must be on your PATH or in the project, or in a folder under files.mount.";
+    return new PaddockError("failed", `${title} could not start, or did not find a program.`, where);
+  }
   const remedy = "The work so far is kept. Carry on with --resume.";
   if (exitCode === INTERRUPTED) return new PaddockError("cancelled", `${title} was interrupted.`, remedy);
   return (

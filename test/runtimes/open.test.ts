@@ -10,11 +10,12 @@ const { stdin, stdout } = process;
 const fs = require("node:fs");
 fs.writeFileSync("work.txt", "made\\n");
 for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => console.log("heard", signal));
+process.on("SIGCONT", () => console.log("continued"));
 stdout.on("resize", () => console.log("columns", stdout.columns));
 stdin.on("data", (keys) => {
   if (keys.includes(3)) console.log("heard the key");
   if (keys.includes("r")) stdin.setRawMode(true), console.log("raw");
-  if (keys.includes(26)) process.kill(0, "SIGSTOP"), console.log("continued");
+  if (keys.includes(26)) process.kill(process.pid, "SIGTSTP");
   if (keys.includes("q")) console.log("leaving"), process.exit();
 });
 console.log("\\x1b[32mready\\x1b[0m", process.env.TERM, stdout.columns, ...process.argv.slice(2));`;
@@ -45,6 +46,7 @@ test.each([[[]], [["--no-sandbox"]]])(
     run.type("\x1c");
     await run.shows("heard SIGQUIT");
     run.type("\x1a");
+    await run.shows("continued");
     run.resize(100);
     await run.shows(/columns .*100/);
     run.type("r\n");
@@ -52,7 +54,9 @@ test.each([[[]], [["--no-sandbox"]]])(
     run.type("\x03");
     await run.shows("heard the key");
     run.type("\x1a");
-    await run.shows("continued");
+    await run.shows(/heard the key.*continued/s);
+    run.type("\x1a");
+    await run.shows(/heard the key(.*continued){2}/s);
     run.type("q");
     const { code, stdout } = await run.finished;
     expect(code).toBe(0);
@@ -91,6 +95,19 @@ test("denied hosts and the gateway's stop are told afterwards, and a run can car
   expect(next.result).toMatchObject({ status: "completed", text: "Carried on." });
   expect(JSON.stringify(model.requests.at(-1))).toMatch(/terminal interface.*Go on/);
   expect(world.read("work.txt")).toBe("one\n");
+});
+
+test("Ctrl-C, a missing program and a time limit each end it with their own status", async () => {
+  const world = await worldWith(["sh", "-c", "echo ready; sleep 1000"]);
+  const run = openOnTerminal(world, ["command"]);
+  await run.shows("ready");
+  run.type("\x03");
+  expect(await run.finished).toMatchObject({ code: 130, stdout: expect.stringContaining("Cancelled") });
+  expect((await openOnTerminal(world, ["command", "--max-seconds", "1"]).finished).code).toBe(4);
+  useCommand(world, ["no-such-program"]);
+  expect((await openOnTerminal(world, ["command"]).finished).stdout).toMatch(
+    /could not start.*files\.mount/s,
+  );
 });
 
 test("it needs a terminal in the foreground, an interface, and both names allowed", async () => {

@@ -64,8 +64,6 @@ export class Commands {
     const streams = [ATTACHED_FD, ATTACHED_FD + 1, ATTACHED_FD + 2];
     const { tree, exited } = await this.#spawn(argv, env, streams).finally(() => streams.forEach(closeSync));
     this.#attached = tree;
-    // A program that suspends itself on Ctrl-Z has no shell here to bring it back.
-    process.on("SIGCHLD", () => this.signal({ signal: "SIGCONT" }));
     return { exitCode: await exited };
   }
 
