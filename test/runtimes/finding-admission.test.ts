@@ -1,3 +1,4 @@
+import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { requireFit } from "../../src/app/agents/fit.ts";
 import { admitGatewayModel } from "../../src/app/agents/gateway-model.ts";
@@ -7,7 +8,7 @@ import { Redactor } from "../../src/base/redactor.ts";
 import { RUNTIME_NAMES } from "../../src/policy/model-rules.ts";
 import { RUNTIMES } from "../../src/runtimes/catalogue.ts";
 import { layer, policyOf } from "../policy/layers.ts";
-import { FAKE_KEY } from "../support/world.ts";
+import { FAKE_KEY, REPOSITORY } from "../support/world.ts";
 
 describe("a runtime's model", () => {
   function admit(runtime, keys, { model, config = {}, rules = {} } = {}) {
@@ -86,4 +87,26 @@ test.each([
   ["codex", {}, { record: "file" }, "--record"],
 ])("%s does not fit %j %j", (runtime, definition, flags, message) => {
   expect(() => requireFit(runtime, { definition, file: "a.yaml", standing: true }, flags)).toThrow(message);
+});
+
+test("exec starts without the catalogue of runtimes", async () => {
+  const options = { absWorkingDir: REPOSITORY, bundle: true, platform: "node", packages: "external" };
+  const { metafile } = await build({
+    ...options,
+    entryPoints: ["src/cli/main.ts"],
+    write: false,
+    metafile: true,
+  });
+  const loadedBy = (command) => {
+    const files = new Set(["src/cli/main.ts", `src/cli/commands/${command}.ts`]);
+    for (const file of files) {
+      const eager = metafile.inputs[file].imports.filter(
+        ({ kind, external }) => kind === "import-statement" && !external,
+      );
+      for (const { path } of eager) files.add(path);
+    }
+    return [...files];
+  };
+  expect(loadedBy("exec")).not.toContain("src/runtimes/catalogue.ts");
+  expect(loadedBy("run")).toContain("src/runtimes/catalogue.ts");
 });
