@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { useCommand } from "../support/command-agent.ts";
 import { expectProblem } from "../support/expectations.ts";
@@ -84,12 +85,14 @@ test("an opened agent leaves the user's shell no input and no changed mode, even
   const world = await worldWith(["sh", "-c", agent]);
   const around = (line) => `before=$(stty -g); ${line}; echo "code $?"
     [ "$before" = "$(stty -g)" ] && echo "same modes"; read -r line; echo "shell got <$line>"`;
-  const run = openOnTerminal(world, ["command"], { around, replyMs: 300 });
+  // As over a slow link, the replies come only after the agent has gone.
+  const lag = () => run.shows(/\[\?1000l|code 1/).then(() => sleep(300));
+  const run = openOnTerminal(world, ["command"], { around, lag });
   run.type("hello\n");
-  await run.shows(/code 1/);
+  await run.shows(/^code 1/m);
   await run.answered();
   run.type("typed\n");
   const { stdout } = await run.finished;
-  expect(stdout).toMatch(/Operation not permitted.*heard hello.*\[\?1000l.*exit code 137/s);
+  expect(stdout).toMatch(/Operation not permitted.*heard hello.*\[\?1000l.*exit code 137\.\r\n/s);
   expect(stdout).toMatch(/same modes.*shell got <typed>/s);
 });
