@@ -34,7 +34,7 @@ export const driver: Driver = {
     const input = [{ type: "text", text: turn.prompt(thread) }];
     await server.request("turn/start", { threadId: thread.id, input });
     const failure = await server.until(progress.ended);
-    await agent.finish();
+    // Codex has saved the turn by the time that it reports its end, so its exit need not be waited for.
     if (failure) throw failure;
   },
 
