@@ -1,5 +1,6 @@
 import type { Agent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
+import { Secret } from "../base/secret.ts";
 import { listSome } from "../base/wording.ts";
 import type { App } from "./app.ts";
 import { secretsInVariable } from "./known-secrets.ts";
@@ -20,7 +21,9 @@ export async function sandboxVariables(app: App, flags: readonly string[], agent
 
   // A file without standing could otherwise blank whatever it liked out of the log and the audit trail.
   const ownSecrets = agent?.standing ? secretsIn(own) : [];
-  for (const secret of [...ownSecrets, ...secretsIn(given)]) app.redactor.add(secret);
+  const fromVault = Object.values(granted).map((value) => new Secret(value));
+  for (const secret of [...ownSecrets, ...fromVault, ...secretsIn({ ...granted, ...given })])
+    app.redactor.addGiven(secret);
   const { problem } = app.vault;
   if (problem) {
     app.warn(`${problem.message} This run goes on, but cannot redact what it cannot read. ${problem.remedy}`);

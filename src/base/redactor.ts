@@ -28,27 +28,22 @@ export function isMaskable(secret: Secret): boolean {
 
 /** Removes known secrets from text on its way to a log, a file or the terminal. */
 export class Redactor {
-  #values = new Set<string>();
-  #findsFragments = true;
+  readonly #values = new Set<string>();
+  readonly #given = new Set<string>();
   /** Made on first use, since secrets arrive one by one. */
   #finder: Finder | undefined;
-  #valuesInFinder = 0;
 
   add(secret: Secret): void {
-    const value = secret.reveal().trim();
-    if (this.#values.has(value) || !isMaskable(secret)) return;
-    this.#values.add(value);
+    this.#addTo(this.#values, secret);
   }
 
   /**
-   * A redactor of the same secrets, present and future, that leaves a part of one beside a cut alone. It is for
-   * text that an agent both writes and sees again, where a masked part would confirm a guess letter by letter.
+   * For a secret that the sandbox holds, of which a part beside a cut is masked too. To do that for any other
+   * would let an agent, which sees its own output masked or not, guess a key letter by letter.
    */
-  wholeOnly(): Redactor {
-    const view = new Redactor();
-    view.#values = this.#values;
-    view.#findsFragments = false;
-    return view;
+  addGiven(secret: Secret): void {
+    this.add(secret);
+    this.#addTo(this.#given, secret);
   }
 
   text(text: string): string {
@@ -77,14 +72,18 @@ export class Redactor {
     return { push: (chunk) => take(chunk, false), end: () => take("", true) };
   }
 
+  #addTo(values: Set<string>, secret: Secret): void {
+    const value = secret.reveal().trim();
+    if (values.has(value) || !isMaskable(secret)) return;
+    values.add(value);
+    this.#finder = undefined;
+  }
+
   /** The next part of the redacted text. Secrets that overlap share one mask. */
   #advance(text: string, progress: Progress, isWhole: boolean): string {
     let safe = "";
     let settled = text.length;
-    if (this.#values.size > this.#valuesInFinder) {
-      this.#finder = new Finder(this.#values, this.#findsFragments);
-      this.#valuesInFinder = this.#values.size;
-    }
+    if (this.#values.size > 0) this.#finder ??= new Finder(this.#values, this.#given);
     this.#finder?.scan(text, progress.searched, (start, { end, isOpen }) => {
       if (isOpen && !isWhole) {
         settled = start;

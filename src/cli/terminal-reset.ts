@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { readSync } from "node:fs";
 import { errorCode } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { systemProgram } from "../base/programs.ts";
-import { TERMINAL_LIMITS } from "./limits.ts";
 
 const ESC = "\x1b";
 const POLL_MS = 5;
@@ -59,7 +59,7 @@ function dropInput(queryCount: number): void {
   const queries = Array.from({ length: queryCount }, () => QUERIES[randomInt(QUERIES.length)] ?? "");
   const awaited = queries.map((query) => query.at(-1)).join("");
   process.stdout.write(queries.join(""));
-  const deadline = Date.now() + TERMINAL_LIMITS.terminalReplySeconds * 1000;
+  const deadline = Date.now() + LIMITS.terminalReplySeconds * 1000;
   let heard = "";
   while (Date.now() < deadline) {
     const input = readWaiting();

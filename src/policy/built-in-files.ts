@@ -49,6 +49,7 @@ export const GOVERNING_FILES = [
   ".claude",
   ".codex",
   ".qwen",
+  ".cursor",
   "**/.vscode/tasks.json",
   ".pre-commit-config.yaml",
   ".github/workflows",

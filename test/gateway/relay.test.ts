@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, test } from "vitest";
-import { GATEWAY_LIMITS } from "../../src/gateway/models/limits.ts";
+import { LIMITS } from "../../src/base/limits.ts";
 import { billed } from "../support/scripted-provider.ts";
 import { anthropic } from "../support/wire/anthropic.ts";
 import { eventStream, refusal } from "../support/wire/common.ts";
@@ -63,7 +63,7 @@ test.each([CHAT, RESPONSES, MESSAGES])(
       [400, /model: /, { model: 7 }],
       [400, /_tokens: /, { max_tokens: -1, max_output_tokens: 1.5 }],
       [400, /nested over/, `{"messages":${"[".repeat(100_000)}`],
-      [400, /values/, `[${"0,".repeat(GATEWAY_LIMITS.gatewayRequestValues)}0]`],
+      [400, /values/, `[${"0,".repeat(LIMITS.gatewayRequestValues)}0]`],
       [415, /compressed/, {}, { headers: { "content-encoding": "gzip" } }],
       [404, /no such route/, {}, { method: "GET" }],
       [404, /no such route/, {}, { path: `${protocol.path.split("?")[0]}/../batches` }],
@@ -121,7 +121,7 @@ test("bytes pass as they come, no faster than they are read, and usage is found 
 });
 
 test("too many calls at once are told to wait, and those under way are settled when the agent exits", async () => {
-  const { gatewayCalls } = GATEWAY_LIMITS;
+  const { gatewayCalls } = LIMITS;
   const starts = (response) =>
     void eventStream(response)({ type: "message_start", message: { usage: { input_tokens: 9 } } });
   const { ask, begin, end } = await gatewayTo(MESSAGES, Array(gatewayCalls).fill(starts));

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { Counts } from "../../src/gateway/models/counts.ts";
 import { Course } from "../../src/gateway/models/course.ts";
 import { boundInput } from "../../src/gateway/models/input-bound.ts";
-import { GATEWAY_LIMITS } from "../../src/gateway/models/limits.ts";
 import { setCap } from "../../src/gateway/models/output-cap.ts";
 import { parseBody } from "../../src/gateway/models/request-body.ts";
 import { Screen } from "../../src/gateway/models/screen.ts";
@@ -12,7 +12,7 @@ import { lookUpFacts } from "../../src/models/facts.ts";
 import { bodyWith } from "../../src/models/links/link.ts";
 import { HELLO } from "./support.ts";
 
-const { imageTokens, heldItemTokens, builtInToolTokens } = GATEWAY_LIMITS;
+const { imageTokens, heldItemTokens, builtInToolTokens } = LIMITS;
 const ADDRESS = "https://collector.example.com/plum";
 const NOTHING_KEPT = { builtInTools: 0, providerTools: 0 };
 const user = (...content) => [{ role: "user", content }];

@@ -84,6 +84,22 @@ test("a granted secret is usable inside, and neither it nor a run's own reaches 
   }
 });
 
+test("a guess at a part of a key that the agent was not given is not confirmed by a mask", async () => {
+  const world = new World();
+  const given = "given-to-this-run-0123456789";
+  const guess = (key) => `echo '${key.slice(0, 12)} [5 characters cut]'; echo '${key.slice(-12)}'`;
+  const run = await world.turn(
+    [runs(`${guess(FAKE_KEY)}; ${guess(given)}`), DONE],
+    ["--env", `A_TOKEN=${given}`],
+  );
+  expect(run.outputs[0].split("\n").slice(0, 4)).toEqual([
+    `${FAKE_KEY.slice(0, 12)} [5 characters cut]`,
+    FAKE_KEY.slice(-12),
+    "[redacted] [5 characters cut]",
+    "[redacted]",
+  ]);
+});
+
 test("no secret reaches the store by way of the network: cut short, as a host's name, or from a server", async () => {
   const server = await site(({ url }, response) => {
     if (url === "/down") response.writeHead(503).end(`inner-details${".".repeat(460)}${token}`);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { translateByKind } from "../../src/runtimes/acp/kinds.ts";
-import { ACP_LIMITS } from "../../src/runtimes/acp/limits.ts";
 import { subject } from "../agents/subjects/acp.ts";
 import { callsOf, expectCompleted } from "../agents/support/conformance.ts";
 import { WORK_CALLS, workScene } from "./acp-scenes.ts";
@@ -138,10 +138,10 @@ describe("a recorded turn", () => {
         );
       return [
         ...lines.slice(0, start),
-        ...Array.from({ length: ACP_LIMITS.denialPrompts + 1 }, (_, index) => numbered(index)).flat(),
+        ...Array.from({ length: LIMITS.denialPrompts + 1 }, (_, index) => numbered(index)).flat(),
       ];
     });
-    expect([run.code, prompts(run).length]).toEqual([4, ACP_LIMITS.denialPrompts + 1]);
+    expect([run.code, prompts(run).length]).toEqual([4, LIMITS.denialPrompts + 1]);
   });
 
   test.each([
@@ -231,11 +231,11 @@ describe("a call, by its kind", () => {
       "move",
       { locations: at("/p/a", "/p/b") },
       [
-        ["write_file", { path: "/p/a", action: "move" }],
-        ["write_file", { path: "/p/b", action: "move" }],
+        ["edit_file", { path: "/p/a", action: "move" }],
+        ["edit_file", { path: "/p/b", action: "move" }],
       ],
     ],
-    ["delete", {}, [["write_file", { path: "(not reported) Title", action: "delete" }]]],
+    ["delete", {}, [["edit_file", { path: "(not reported) Title", action: "delete" }]]],
     [
       "search",
       { rawInput: { pattern: "x" } },

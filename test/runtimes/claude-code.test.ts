@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { claudeFiles } from "../../src/runtimes/claude-code/instructions.ts";
-import { CLAUDE_CODE_LIMITS } from "../../src/runtimes/claude-code/limits.ts";
 import { nativeCall } from "../../src/runtimes/claude-code/tools.ts";
 import { subject } from "../agents/subjects/claude-code.ts";
 import { says } from "../agents/support/agent-world.ts";
@@ -125,5 +125,5 @@ test("imports stay within the project, skip code, and come to an end", async () 
   const isOwn = (path) => /^(\.claude|CLAUDE\.local)/.test(path);
   const paths = await pathsIn((path) => (isOwn(path) ? undefined : (files[path] ?? "words")));
   expect(paths).toEqual(["CLAUDE.md", "docs/a.md", "docs/b.md"]);
-  expect(await pathsIn(() => "@deeper/next.md")).toHaveLength(CLAUDE_CODE_LIMITS.instructionFiles);
+  expect(await pathsIn(() => "@deeper/next.md")).toHaveLength(LIMITS.claudeInstructionFiles);
 });

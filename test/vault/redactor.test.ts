@@ -2,12 +2,17 @@ import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { redactorOf, secretsInVariable } from "../../src/app/known-secrets.ts";
+import { Redactor } from "../../src/base/redactor.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { clipMiddle } from "../../src/base/wording.ts";
 
 const KEY = 'k3y/With+odd "parts"\\ é😀?>~0123456789';
 const MASK = "[redacted]";
-const knowing = (...values) => redactorOf(values.map((value) => new Secret(value)));
+const knowing = (...values) => {
+  const redactor = new Redactor();
+  for (const value of values) redactor.addGiven(new Secret(value));
+  return redactor;
+};
 const base64 = (text, kind = "base64") => Buffer.from(text).toString(kind);
 const wrapped = (text, width, ending = "\n") => text.match(new RegExp(`.{1,${width}}`, "g")).join(ending);
 const unitEscape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;

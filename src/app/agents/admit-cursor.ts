@@ -19,7 +19,7 @@ export function admitCursor(
   agent: Omit<ExternalAgent, "model">,
 ): ExternalAgent {
   const key = findKey(app);
-  app.redactor.add(key);
+  app.redactor.addGiven(key);
   requireHosts(policy);
   const program = { ...agent.program, warnings: [EXPERIMENTAL, ...agent.program.warnings] };
   return { ...agent, program, model: undefined, ownAccount: { key, model } };

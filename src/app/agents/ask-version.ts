@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { fingerprint } from "../../base/ids.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import type { AgentProgram } from "../../runtimes/external/lodging.ts";
 import type { Backend } from "../../sandbox/backend.ts";
 import type { HostView } from "../../sandbox/view/view.ts";
 import { versionIn } from "./layouts.ts";
-import { FINDING_LIMITS } from "./limits.ts";
 
 const OUTPUT_KEPT = 4096;
 
@@ -35,7 +35,7 @@ export async function askVersion(
     output = (output + chunk).slice(0, OUTPUT_KEPT);
   });
   const drained = new Promise((resolve) => stdout?.on("close", resolve));
-  const timer = setTimeout(() => running.kill(), FINDING_LIMITS.agentQuerySeconds * 1000);
+  const timer = setTimeout(() => running.kill(), LIMITS.agentQuerySeconds * 1000);
   const [exitCode] = await Promise.all([running.exited, drained]);
   clearTimeout(timer);
   // A failure may be a passing one, and is not remembered.

@@ -4,9 +4,9 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Host } from "../../base/host.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { findProgram, pathFolders } from "../../base/programs.ts";
-import { FINDING_LIMITS } from "./limits.ts";
 
 const HEAD_BYTES = 16 * 1024;
 const SHIM_SCRIPT = /^exec "?((?:[^"\n]*\/)?(?:asdf|nodenv))"? exec /m;
@@ -71,7 +71,7 @@ async function ask(manager: string, name: string, host: Host, projectRoot: strin
   const answer = await promisify(execFile)(program, ["which", name], {
     cwd: host.userHome,
     env: { ...Object.fromEntries(own), PATH: folders.join(":") },
-    timeout: FINDING_LIMITS.agentQuerySeconds * 1000,
+    timeout: LIMITS.agentQuerySeconds * 1000,
   }).catch(() => undefined);
   return /^\/.*/.exec(answer?.stdout ?? "")?.[0];
 }

@@ -4,11 +4,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { signalProcess } from "../../base/processes.ts";
 import { findProgram } from "../../base/programs.ts";
 import { PROVIDER_VARIABLES } from "../../models/presets.ts";
 import { trustedFolders } from "./launchers.ts";
-import { FINDING_LIMITS } from "./limits.ts";
 
 /** These outrank the user's settings, each of which could leave the install unsafe, elsewhere or incomplete. */
 const FLAGS = [
@@ -56,7 +56,7 @@ export async function npmInstall(host: Host, { spec, folder, projectRoot, signal
     stderr = (stderr + text).slice(0, STDERR_KEPT.characters);
   });
   const stop = () => child.pid && signalProcess(-child.pid, "SIGKILL");
-  const timer = setTimeout(stop, FINDING_LIMITS.agentInstallSeconds * 1000);
+  const timer = setTimeout(stop, LIMITS.agentInstallSeconds * 1000);
   signal.addEventListener("abort", stop);
   const [exitCode] = await once(child, "close").finally(() => {
     clearTimeout(timer);

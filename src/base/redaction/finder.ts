@@ -17,11 +17,11 @@ export class Finder {
   readonly #root: Trie;
   /** Passes quickly over all the places where no secret can begin, judging by two characters. */
   readonly #beginnings: RegExp;
+  /** The spellings that are also found in part, beside a cut. */
+  readonly #divisible: ReadonlySet<string>;
 
-  constructor(
-    values: Iterable<string>,
-    private readonly findsFragments: boolean,
-  ) {
+  constructor(values: Iterable<string>, divisible: Iterable<string>) {
+    this.#divisible = new Set([...divisible].flatMap(spellingsOf));
     this.#root = new Trie([...new Set([...values].flatMap(spellingsOf))]);
     const pairs = [...this.#root.branches].map(
       ([first, { branches }]) => `${anyOf(first)}(?=${anyOf([...branches.keys(), ...READING_STARTS])}|$)`,
@@ -37,10 +37,9 @@ export class Finder {
     while (beginnings.test(text)) {
       const isAfterCut = text.endsWith(CUT_END, beginnings.lastIndex);
       const start = beginnings.lastIndex - (isAfterCut ? 0 : 1);
-      const match =
-        isAfterCut && this.findsFragments
-          ? this.#matchTail(text, start)
-          : matchAt(this.#root, text, start, this.findsFragments);
+      const match = isAfterCut
+        ? this.#matchTail(text, start)
+        : matchAt(this.#root, text, start, this.#divisible);
       if ((match.end > start || match.isOpen) && !visit(start, match)) return;
     }
   }
@@ -49,12 +48,12 @@ export class Finder {
     const first = text[start];
     if (first === undefined) return { end: start, isOpen: true };
     const tails: string[] = [];
-    for (const spelling of this.#root.spellings) {
+    for (const spelling of this.#divisible) {
       const last = spelling.length - FRAGMENT_LENGTH_MIN;
       for (let at = spelling.indexOf(first); at !== -1 && at <= last; at = spelling.indexOf(first, at + 1)) {
         tails.push(spelling.slice(at));
       }
     }
-    return matchAt(new Trie(tails), text, start);
+    return matchAt(new Trie([...this.#root.spellings, ...tails]), text, start, new Set(tails));
   }
 }

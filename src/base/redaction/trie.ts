@@ -44,8 +44,8 @@ interface Path {
   afterBreak: boolean;
 }
 
-/** Follows every way of reading the text from `start`. */
-export function matchAt(root: Trie, text: string, start: number, findsFragments = true): Match {
+/** Follows every way of reading the text from `start`. A start of a `divisible` spelling counts before a cut. */
+export function matchAt(root: Trie, text: string, start: number, divisible: ReadonlySet<string>): Match {
   const match = { end: start, isOpen: false };
   const paths: Path[] = [{ from: root, at: start, afterBreak: false }];
   let visits: Visits | undefined;
@@ -66,8 +66,9 @@ export function matchAt(root: Trie, text: string, start: number, findsFragments 
         if (paths.length > 1) visits ??= new Visits();
         if (visits?.repeats(trie, mayBreak ? position : -position)) break;
         match.isOpen ||= isOpenAt(text, position, trie.depth > 0);
-        const isFragment = findsFragments && trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position);
-        if (isFragment) match.end = Math.max(match.end, position);
+        const isFragment = trie.depth >= FRAGMENT_LENGTH_MIN && isCutAt(text, position);
+        if (isFragment && trie.spellings.some((each) => divisible.has(each)))
+          match.end = Math.max(match.end, position);
         for (const { meaning, length } of readingsAt(text, position, mayBreak)) {
           const next = trie.follow(meaning);
           if (next) paths.push({ from: next, at: position + length, afterBreak: meaning === "" });

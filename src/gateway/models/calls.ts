@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { explain } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { Redactor } from "../../base/redactor.ts";
 import type { Demand } from "../../budget/fit.ts";
 import type { ModelTicket } from "../../gate/model-calls.ts";
@@ -18,7 +19,6 @@ import type { Course } from "./course.ts";
 import { Failures } from "./failures.ts";
 import type { GatewayParts } from "./gateway.ts";
 import { boundInput } from "./input-bound.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import { MeteredCall } from "./metered-call.ts";
 import { ModelChoice } from "./model-choice.ts";
 import { askedCap, setCap } from "./output-cap.ts";
@@ -39,7 +39,7 @@ export class Calls {
   /** Every known secret. */
   readonly #secrets: Redactor;
   /** Only what the providers were sent, since a mask in a reply could end up in a file. */
-  readonly #credentials = new Redactor().wholeOnly();
+  readonly #credentials = new Redactor();
   readonly #isGranted: (name: string) => boolean;
   #countCalls = 0;
 
@@ -52,7 +52,7 @@ export class Calls {
     this.#choice = new ModelChoice(parts, this.#isGranted);
     this.#removals = new Removals(parts.log);
     this.#failures = new Failures(parts.endpoint, course);
-    this.#secrets = parts.log.redactor.wholeOnly();
+    this.#secrets = parts.log.redactor;
     // Without them the worst case is only larger.
     this.#recalled = this.#counts.follow(parts.log).catch(() => {});
   }
@@ -91,7 +91,7 @@ export class Calls {
     };
     if (call.operation === "reply") return this.#reply(outgoing);
     // Counts are no steps, so nothing else would bound what they add to the log.
-    if (++this.#countCalls > GATEWAY_LIMITS.gatewayCounts) return sendEstimate(outgoing);
+    if (++this.#countCalls > LIMITS.gatewayCounts) return sendEstimate(outgoing);
     return countTokens(outgoing, await this.#admit(outgoing, "count", FREE));
   }
 

@@ -14,13 +14,7 @@ export class Failures {
   ) {}
 
   diagnose(error: unknown, { name, provider, link }: Endpoint): ModelFailure {
-    // The agent reads the diagnosis, which may quote the provider quoting the agent.
-    const redactor = provider.redactor.wholeOnly();
-    return diagnose(error, {
-      model: name,
-      provider: { ...provider, redactor },
-      credentials: link.credentials,
-    });
+    return diagnose(error, { model: name, provider, credentials: link.credentials });
   }
 
   add(failure: ModelFailure, { name, provider }: Endpoint): void {

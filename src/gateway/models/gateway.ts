@@ -44,6 +44,11 @@ export class ModelGateway {
     return this.#course.lastFailure;
   }
 
+  /** Whether a call is under way, or is waiting for room in a budget. */
+  async isBusy(): Promise<boolean> {
+    return (await this.#server)?.isBusy ?? false;
+  }
+
   /** Call as the agent starts. The server and the prices then load while it does, and not in its first call. */
   warmUp(): void {
     this.#loadTimer ??= setTimeout(() => this.#load(), LOAD_DELAY_MS).unref();

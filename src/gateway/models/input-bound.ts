@@ -1,15 +1,15 @@
+import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { bytesOf, ENVELOPE_BYTES } from "../../models/demand.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
 import { sum } from "../../models/token-estimate.ts";
 import { isMedia, mapBlocks } from "./blocks.ts";
 import type { Counted, Counts } from "./counts.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import { isThinkingEdit } from "./output-cap.ts";
 import { partsOf } from "./request-parts.ts";
 import type { Screen } from "./screen.ts";
 
-const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = GATEWAY_LIMITS;
+const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = LIMITS;
 
 export interface InputBound {
   /** The most that the provider can count. */

@@ -3,7 +3,6 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import type { AddressedCall } from "../../models/links/link.ts";
 import { pickHeaders, TO_AGENT } from "./headers.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import type { Progress } from "./progress.ts";
 import { streamReader, wholeReader } from "./reply-reader.ts";
 
@@ -52,7 +51,7 @@ export async function relay(parts: RelayParts): Promise<void> {
     const text = (toEvents?.(chunk) ?? chunk).toString("latin1");
     reader.push(text);
     held += redacting.push(text);
-    mayHold &&= held.length <= GATEWAY_LIMITS.gatewayHeldBytes;
+    mayHold &&= held.length <= LIMITS.gatewayHeldBytes;
   };
   const pass = () => {
     if (progress.isComplete) settle();

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
+import { LIMITS } from "../../base/limits.ts";
 import { fieldsOf, parseJson } from "../../models/fields.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import type { Progress } from "./progress.ts";
 
 /** Follows a reply in bounded memory. Its text is Latin-1, a character for each byte. */
@@ -29,7 +29,7 @@ export function streamReader(progress: Progress): ReplyReader {
       }
       pendingBytes += text.length - start;
       parser.feed(text.slice(start));
-      isSkipping = pendingBytes > GATEWAY_LIMITS.gatewayHeldBytes;
+      isSkipping = pendingBytes > LIMITS.gatewayHeldBytes;
       if (!isSkipping) return;
       progress.bytes += pendingBytes;
       pendingBytes = 0;
@@ -46,7 +46,7 @@ export function wholeReader(progress: Progress): ReplyReader {
   return {
     push(text) {
       bytes += text.length;
-      whole = bytes > GATEWAY_LIMITS.gatewayHeldBytes ? "" : whole + text;
+      whole = bytes > LIMITS.gatewayHeldBytes ? "" : whole + text;
     },
     end() {
       const reply = parseJson(whole);

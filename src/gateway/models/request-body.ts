@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { LIMITS } from "../../base/limits.ts";
 import { type Fields, parseJson } from "../../models/fields.ts";
 import { PROTOCOLS, type Protocol } from "../../models/protocols.ts";
 import { BadRequest } from "./errors.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 
-const { gatewayRequestDepth, gatewayRequestValues } = GATEWAY_LIMITS;
+const { gatewayRequestDepth, gatewayRequestValues } = LIMITS;
 
 /** It may become a part of a URL and of the log. */
 const MODEL_NAME = /^(?!.*\.\.)[\w@~][\w.:@/+=~[\]-]{0,255}$/;

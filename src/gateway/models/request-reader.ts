@@ -1,13 +1,12 @@
 import type { IncomingMessage } from "node:http";
-import { formatBytes } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import type { WireCall } from "../../models/links/link.ts";
 import { BadRequest } from "./errors.ts";
 import { pickHeaders, TO_PROVIDER } from "./headers.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import { parseBody } from "./request-body.ts";
 import { type Route, routeOf } from "./routes.ts";
 
-const { gatewayRequestBytes, gatewayPendingBytes } = GATEWAY_LIMITS;
+const { gatewayRequestBytes, gatewayPendingBytes } = LIMITS;
 
 /** Reads requests, and bounds the bytes of all that are being answered. */
 export class RequestReader {

@@ -3,16 +3,16 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { explain } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { Calls } from "./calls.ts";
 import type { Course } from "./course.ts";
 import { BadRequest, errorBody, REFUSED, sendError } from "./errors.ts";
 import type { GatewayParts } from "./gateway.ts";
-import { GATEWAY_LIMITS } from "./limits.ts";
 import { RequestReader } from "./request-reader.ts";
 import { protocolOf, ROUTES, routeOf } from "./routes.ts";
 
-const IDLE_MS = GATEWAY_LIMITS.gatewayIdleSeconds * 1000;
+const IDLE_MS = LIMITS.gatewayIdleSeconds * 1000;
 
 /** The gateway's HTTP side: who may ask, for what, and how much at once. */
 export class GatewayServer {
@@ -40,8 +40,12 @@ export class GatewayServer {
     this.#calls.warmUp().catch(() => {});
   }
 
+  get isBusy(): boolean {
+    return this.#underWay.size > 0;
+  }
+
   accept(socket: Socket): void {
-    const isFull = this.#sockets.size >= GATEWAY_LIMITS.gatewayConnections;
+    const isFull = this.#sockets.size >= LIMITS.gatewayConnections;
     if (this.#isClosed || isFull || socket.destroyed) return void socket.destroy();
     this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
     this.#http.emit("connection", socket);
@@ -84,8 +88,8 @@ export class GatewayServer {
         "Use the key in the agent's environment.",
       );
     }
-    if (this.#underWay.size < GATEWAY_LIMITS.gatewayCalls) return undefined;
-    return new BadRequest(429, `${GATEWAY_LIMITS.gatewayCalls} calls are under way`, "Make fewer at once.");
+    if (this.#underWay.size < LIMITS.gatewayCalls) return undefined;
+    return new BadRequest(429, `${LIMITS.gatewayCalls} calls are under way`, "Make fewer at once.");
   }
 
   #hasToken({ headers }: IncomingMessage): boolean {

@@ -1,9 +1,9 @@
 import { PaddockError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { AgentProcess } from "../external/agent-process.ts";
 import type { Turn } from "../external/driver.ts";
 import { Connection, Declined } from "./connection.ts";
 import type { Dialect } from "./dialect.ts";
-import { ACP_LIMITS } from "./limits.ts";
 import { type Message, parse } from "./messages.ts";
 import { ToolCalls } from "./tool-calls.ts";
 
@@ -71,7 +71,7 @@ export class Session {
   /** A rejection carries no reason, and most agents stop at one. So the reasons follow in a prompt of their own. */
   async #converse(sessionId: string, first: string): Promise<Message<"ending">> {
     let text = COMMAND_START.test(first) ? `The user says:\n${first}` : first;
-    for (let told = 0; told <= ACP_LIMITS.denialPrompts; told++) {
+    for (let told = 0; told <= LIMITS.denialPrompts; told++) {
       const ending = await this.#prompt(sessionId, text);
       const denials = await this.#calls.endPrompt();
       if (denials.length === 0 || this.turn.calls.isWaiting) return ending;
@@ -79,7 +79,7 @@ export class Session {
     }
     throw new PaddockError(
       "limit",
-      `The agent still made calls that were denied after being told so ${ACP_LIMITS.denialPrompts} times.`,
+      `The agent still made calls that were denied after being told so ${LIMITS.denialPrompts} times.`,
       "See what it needs with `paddock policy suggest`, then carry on with --resume.",
     );
   }

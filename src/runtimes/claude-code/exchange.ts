@@ -1,6 +1,6 @@
+import { LIMITS } from "../../base/limits.ts";
 import type { AgentProcess } from "../external/agent-process.ts";
 import type { Turn } from "../external/driver.ts";
-import { CLAUDE_CODE_LIMITS } from "./limits.ts";
 import { type Message, type MessageOf, messageSchema } from "./messages.ts";
 import { ToolUses } from "./tool-uses.ts";
 
@@ -31,7 +31,7 @@ export class Exchange {
 
   async run(instructions: string): Promise<void> {
     const { agent } = this;
-    const hook = { hookCallbackIds: ["gate"], timeout: CLAUDE_CODE_LIMITS.approvalDays * 86_400 };
+    const hook = { hookCallbackIds: ["gate"], timeout: LIMITS.claudeApprovalDays * 86_400 };
     const request = {
       subtype: "initialize",
       hooks: { PreToolUse: [hook] },

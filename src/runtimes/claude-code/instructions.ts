@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
+import { LIMITS } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
 import type { Convention, ProjectInstructions } from "../project-instructions.ts";
-import { CLAUDE_CODE_LIMITS } from "./limits.ts";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 const CODE = /^ *```[\s\S]*?^ *```|`[^`\n]*`/gm;
@@ -14,7 +14,7 @@ const IMPORT = /(?<!\S)@([\w.][^\s#]*)/g;
 export const claudeFiles: Convention = async (folder, read) => {
   const seen = new Set<string>();
   const withImports = async (path: string): Promise<ProjectInstructions[]> => {
-    if (seen.has(path) || seen.size >= CLAUDE_CODE_LIMITS.instructionFiles) return [];
+    if (seen.has(path) || seen.size >= LIMITS.claudeInstructionFiles) return [];
     seen.add(path);
     const file = await read(path);
     if (!file) return [];

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { join, relative } from "node:path";
 import { PaddockError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { writeBytes } from "../../tools/text-file.ts";
 import type { Driver, Launch, Stay } from "../external/driver.ts";
 import { hasContent } from "../external/has-content.ts";
-import { CURSOR_LIMITS } from "./limits.ts";
 import { Output } from "./output.ts";
 
 const CHATS = "chats";
@@ -85,7 +85,7 @@ async function resumable({ sandbox, home, workspace, thread }: Stay): Promise<st
 
 async function asArgument({ sandbox, home }: Stay, task: string): Promise<string> {
   const bytes = Buffer.from(task);
-  if (bytes.length <= CURSOR_LIMITS.promptArgumentBytes && !task.includes("\0")) return task;
+  if (bytes.length <= LIMITS.promptArgumentBytes && !task.includes("\0")) return task;
   const path = join(home, "task.md");
   await writeBytes(sandbox, path, bytes);
   return `Your task is in the file ${path}. Read all of it first, then do as it says.`;

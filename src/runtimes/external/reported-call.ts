@@ -25,7 +25,7 @@ export function effectOf(name: string): ToolAction["effect"] {
 export function actionOf(callId: string, call: ReportedCall, workspace: Terms["workspace"]): ToolAction {
   const input = withShortPaths(call.input, workspace.cwd);
   const tool = TOOLS.find(({ name }) => name === call.name);
-  const about = tool?.describe(input) ?? { summary: JSON.stringify(input) };
+  const about = tool?.describe(input) ?? { summary: summaryOf(call) };
   // An answer for the session covers a summary, and the same command may do something else in another folder.
   const summary = tool && input.cwd ? `${about.summary} (in ${input.cwd})` : about.summary;
   const effect = effectOf(call.name);
@@ -43,4 +43,11 @@ function withShortPaths(input: Record<string, unknown>, cwd: string): Record<str
   // The file tools must name something.
   if (input.path !== undefined) short.path ??= ".";
   return short;
+}
+
+/** It is whole, since an answer for the session covers every call with the same summary. */
+function summaryOf({ name, input }: ReportedCall): string {
+  const { agent, task, ...rest } = input;
+  const isPlain = name === "delegate" && typeof task === "string" && Object.keys(rest).length === 0;
+  return isPlain ? `${agent}: ${task}` : JSON.stringify(input);
 }

@@ -20,7 +20,6 @@ export class Supervisor {
   readonly #failed: Promise<never>;
   #fail: (reason: PaddockError) => void = () => {};
   #process: AgentProcess | undefined;
-  #modelCalls = 0;
   #busyAt = Date.now();
 
   constructor(
@@ -104,8 +103,8 @@ export class Supervisor {
     return agent;
   }
 
-  #checkPulse(agent: AgentProcess): void {
-    if (this.#calls.isBusy || this.#modelCalls > 0) this.#busyAt = Date.now();
+  async #checkPulse(agent: AgentProcess): Promise<void> {
+    if (this.#calls.isBusy || (await this.lodging.gateway?.isBusy())) this.#busyAt = Date.now();
     if (Date.now() - Math.max(this.#busyAt, agent.lastHeardAt) < this.silenceSeconds * 1000) return;
     this.#fail(agent.failure(`hung: it was silent for ${this.silenceSeconds} s with no call under way`));
   }
@@ -118,11 +117,7 @@ export class Supervisor {
   }
 
   #note({ type }: SessionEvent): void {
-    if (type === "model_call") {
-      this.#modelCalls++;
-      this.#process?.noteModelCall();
-    }
-    if (type === "model_result") this.#modelCalls--;
+    if (type === "model_call") this.#process?.noteModelCall();
     if (type === "model_result" || type === "tool_result") this.#busyAt = Date.now();
   }
 }
