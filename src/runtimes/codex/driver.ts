@@ -13,6 +13,9 @@ const INITIALIZE = {
   },
 };
 
+/** Codex's own `git status` would run a filter from .git/config, unasked. Only its interface needs git, for /diff. */
+const NO_REPOSITORY = { GIT_DIR: "/dev/null" };
+
 const BLIND = "Codex reads files only through its shell, which is not allowed here, so it cannot read any.";
 
 /** Codex, through the JSON-RPC server that its editor extensions use. */
@@ -22,7 +25,7 @@ export const driver: Driver = {
   async run(turn) {
     if (!turn.permits("shell")) turn.warn(BLIND);
     await writeInstructions(turn);
-    const agent = turn.start(launchOf(turn, ["app-server"]));
+    const agent = turn.start(launchOf(turn, ["app-server"], NO_REPOSITORY));
     const server = new AppServer(agent);
     const progress = new Progress(server, turn);
     server.listen(progress);

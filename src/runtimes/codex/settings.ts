@@ -101,16 +101,14 @@ export async function writeInstructions(stay: Stay): Promise<void> {
 }
 
 /** `own` has variables for Codex itself. The model's commands get the sandbox's values of these. */
-export function launchOf(stay: Stay, args: readonly string[], own: Record<string, string> = {}): Launch {
+export function launchOf(stay: Stay, args: readonly string[], own: Record<string, string>): Launch {
   const { env } = stay.sandbox;
   const outside = (env.PATH ?? "").split(":").filter((folder) => !isWithin(stay.workspace.path, folder));
   const variables = {
     CODEX_HOME: stay.home,
     [TOKEN_VARIABLE]: stay.gateway().token,
-    // Codex runs git and other programs by itself as a turn starts. The project gets no say in those, neither by
-    // its folders on the PATH nor by a filter in .git/config.
+    // Codex runs git and other programs by itself as a turn starts. None may come from the project.
     PATH: outside.join(":"),
-    GIT_DIR: "/dev/null",
     ...own,
   };
   const names = Object.keys(variables);
