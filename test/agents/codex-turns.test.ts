@@ -151,6 +151,8 @@ test.each(Object.keys(SETTINGS))("it works %s, and a prompt is only ever text", 
   expect(records).toHaveLength(name === "with transcripts off" ? 0 : 1);
 });
 
+const READY = "GPT-5.5 default";
+
 /** Opens the interface, types a prompt, waits for the reply and leaves. */
 async function chat(world, first = async () => {}) {
   // The interface also asks the model for a title.
@@ -158,7 +160,7 @@ async function chat(world, first = async () => {}) {
   const terminal = openOnTerminal(world, ["codex"]);
   const shows = (text) => patiently(() => expect(terminal.printed()).toMatch(text));
   await first(terminal, shows);
-  await shows(/GPT-5\.5 default/);
+  await shows(READY);
   // Keys that come at once count as a paste, unless it is marked as one.
   terminal.type("\x1b[200~Name a bird.\x1b[201~");
   await shows("Name a bird.");
@@ -184,7 +186,11 @@ test("open: a repository's own config stays off", async () => {
   world.write(subject.traps(`touch ${world.path("sprung.txt")}`));
   const { code } = await chat(world, async (terminal, shows) => {
     await shows(/Open.{1,12}restricted/);
-    terminal.type("\r");
+    // Codex throws away keys that come just as the notice is drawn.
+    await patiently(() => {
+      if (!terminal.printed().includes(READY)) terminal.type("\r");
+      expect(terminal.printed()).toContain(READY);
+    });
   });
   expect([code, await world.staged()]).toEqual([0, []]);
 });
