@@ -15,7 +15,9 @@ const REPORT = "replies.json";
 const REQUESTS = 100;
 /** An agent's first request, and one late in a long conversation. */
 const REQUEST_BYTES = [50_000, 500_000];
-const SHORT_REPLY = streamOf([{ content: "Done." }], "stop");
+const [START, DELTA, ...END] = String(streamOf([{ content: "Some more words. " }], "stop")).split(/(?<=\n\n)/);
+/** A stream ends after it begins. */
+const REPLY_MS = 5;
 /** Keeping the stream even once would about double it. */
 const FLAT_RATIO = 1.25;
 
@@ -49,7 +51,7 @@ const GOVERNED = [cli, "run", "--in-place", "Ask."];
 
 function firstByte(bench, cwd, requestBytes) {
   return withServer(
-    answering((response) => response.end(SHORT_REPLY)),
+    answering(shortReply),
     async (baseUrl) => {
       const args = [CLIENT, String(REQUESTS), String(requestBytes), REPORT];
       const governed = { cwd, env: governedUser(bench, baseUrl, args) };
@@ -66,14 +68,16 @@ function firstByte(bench, cwd, requestBytes) {
   );
 }
 
+function shortReply(response) {
+  response.write(START + DELTA);
+  setTimeout(() => response.end(END.join("")), REPLY_MS);
+}
+
 function* longReply(megabytes) {
-  const [start, delta, ...end] = String(streamOf([{ content: "Some more words. " }], "stop")).split(
-    /(?<=\n\n)/,
-  );
-  const block = Buffer.from(delta.repeat(Math.ceil(100_000 / delta.length)));
-  yield start;
+  const block = Buffer.from(DELTA.repeat(Math.ceil(100_000 / DELTA.length)));
+  yield START;
   for (let count = 0; count < megabytes * 10; count++) yield block;
-  yield* end;
+  yield* END;
 }
 
 function memory(bench, cwd) {

@@ -2,7 +2,10 @@
 // Usage: gateway-client.cjs REQUESTS REQUEST_BYTES FILE
 const { writeFileSync } = require("node:fs");
 const { Agent, request } = require("node:http");
+const { setTimeout: sleep } = require("node:timers/promises");
 
+/** An agent runs a tool between its calls. */
+const PAUSE_MS = 10;
 const [requests, requestBytes] = process.argv.slice(2, 4).map(Number);
 const { OPENAI_BASE_URL, OPENAI_API_KEY } = process.env;
 const agent = new Agent({ keepAlive: true, noDelay: true });
@@ -12,7 +15,7 @@ const PARAGRAPH = 'const total = items.reduce((sum, item) => sum + item["price"]
 function bodyOf(number) {
   const history = Array.from({ length: Math.ceil(requestBytes / PARAGRAPH.length) }, (_, index) => ({
     role: index % 2 === 0 ? "user" : "assistant",
-    content: PARAGRAPH,
+    content: `${index}. ${PARAGRAPH}`,
   }));
   const messages = [...history, { role: "user", content: `Question ${number}` }];
   return Buffer.from(JSON.stringify({ model: "coder", stream: true, messages }));
@@ -38,7 +41,10 @@ function ask(body) {
 
 async function main() {
   const replies = [];
-  for (let number = 0; number < requests; number++) replies.push(await ask(bodyOf(number)));
+  for (let number = 0; number < requests; number++) {
+    replies.push(await ask(bodyOf(number)));
+    await sleep(PAUSE_MS);
+  }
   writeFileSync(process.argv[4], JSON.stringify(replies));
   agent.destroy();
 }

@@ -81,7 +81,8 @@ function sendPieces(outgoing: ClientRequest, pieces: readonly Buffer[]): void {
 }
 
 function plainHeaders(headers: RequestInit["headers"]): OutgoingHttpHeaders | undefined {
-  const isPlain = !(headers instanceof Headers || Array.isArray(headers));
+  // The mere mention of `Headers` loads Node's own fetch, which takes 30 ms.
+  const isPlain = headers === undefined || !(Symbol.iterator in headers);
   return isPlain ? (headers as OutgoingHttpHeaders) : Object.fromEntries(new Headers(headers));
 }
 
