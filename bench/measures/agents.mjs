@@ -90,7 +90,7 @@ function compare(bench, cwd, { runtime, api, name, rounds, bare }, wire) {
     return endedAt - startedAt;
   };
   return withServer(answer, async (baseUrl) => {
-    const governed = newPaddockUser(bench, { baseUrl, api, name }, { governed: true, agent: { runtime } });
+    const governed = newPaddockUser(bench, { baseUrl, api, name }, { governed: true, runtime });
     const { argv, env, settings } = bare(baseUrl, name);
     // Should a bare agent try another host after all, it gets no further than this server.
     const user = { ...newUser(bench), ...env, HTTPS_PROXY: new URL(baseUrl).origin, NO_PROXY: "127.0.0.1" };
@@ -99,7 +99,7 @@ function compare(bench, cwd, { runtime, api, name, rounds, bare }, wire) {
       writeFileSync(join(user.HOME, settings[0], "settings.json"), JSON.stringify(settings[1]));
     }
     const contenders = {
-      paddock: () => time([process.execPath, cli, "run"], governed),
+      paddock: () => time([process.execPath, cli, "run", "--runtime", runtime], governed),
       peer: () => time(argv, user),
     };
     const results = await interleave(contenders, { rounds });

@@ -15,7 +15,9 @@ const REPORT = "replies.json";
 const REQUESTS = 100;
 /** An agent's first request, and one late in a long conversation. */
 const REQUEST_BYTES = [50_000, 500_000];
-const [START, DELTA, ...END] = String(streamOf([{ content: "Some more words. " }], "stop")).split(/(?<=\n\n)/);
+const [START, DELTA, ...END] = String(streamOf([{ content: "Some more words. " }], "stop")).split(
+  /(?<=\n\n)/,
+);
 /** A stream ends after it begins. */
 const REPLY_MS = 5;
 /** Keeping the stream even once would about double it. */
@@ -50,22 +52,19 @@ async function repliesOf(args, options) {
 const GOVERNED = [cli, "run", "--in-place", "Ask."];
 
 function firstByte(bench, cwd, requestBytes) {
-  return withServer(
-    answering(shortReply),
-    async (baseUrl) => {
-      const args = [CLIENT, String(REQUESTS), String(requestBytes), REPORT];
-      const governed = { cwd, env: governedUser(bench, baseUrl, args) };
-      const direct = { cwd, env: { ...newUser(bench), OPENAI_BASE_URL: baseUrl } };
-      const typical = (replies) => median(replies.map(({ firstByteMs }) => firstByteMs));
-      const contenders = {
-        paddock: async () => typical(await repliesOf(GOVERNED, governed)),
-        peer: async () => typical(await repliesOf(args, direct)),
-      };
-      const name = `gateway, first byte after a ${requestBytes / 1000} KB request`;
-      const results = await interleave(contenders, { rounds: 5 });
-      return { name, unit: "ms", ...results, peerName: "no gateway", target: { above: 3 } };
-    },
-  );
+  return withServer(answering(shortReply), async (baseUrl) => {
+    const args = [CLIENT, String(REQUESTS), String(requestBytes), REPORT];
+    const governed = { cwd, env: governedUser(bench, baseUrl, args) };
+    const direct = { cwd, env: { ...newUser(bench), OPENAI_BASE_URL: baseUrl } };
+    const typical = (replies) => median(replies.map(({ firstByteMs }) => firstByteMs));
+    const contenders = {
+      paddock: async () => typical(await repliesOf(GOVERNED, governed)),
+      peer: async () => typical(await repliesOf(args, direct)),
+    };
+    const name = `gateway, first byte after a ${requestBytes / 1000} KB request`;
+    const results = await interleave(contenders, { rounds: 5 });
+    return { name, unit: "ms", ...results, peerName: "no gateway", target: { above: 3 } };
+  });
 }
 
 function shortReply(response) {

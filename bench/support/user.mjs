@@ -16,7 +16,8 @@ export function newUser(bench) {
  * The same, with Paddock set up for the scripted `model`. `deny` is a pattern for `files.deny`.
  * `governed` switches on every part of the policy, and puts a secret in the vault. `agent` is the default agent.
  */
-export function newPaddockUser(bench, model, { staging, deny, governed, agent } = {}) {
+export function newPaddockUser(bench, model, settings = {}) {
+  const { staging, deny, governed, agent, runtime = agent?.runtime ?? "native" } = settings;
   const { baseUrl, api = "openai-chat", name = "coder" } = model;
   const env = newUser(bench);
   const home = join(env.HOME, ".paddock");
@@ -37,7 +38,7 @@ export function newPaddockUser(bench, model, { staging, deny, governed, agent } 
     mkdirSync(join(home, "agents"));
     writeFileSync(join(home, "agents/default.yaml"), JSON.stringify(agent));
   }
-  const policy = governed ? governedPolicy(env.HOME, agent?.runtime ?? "native") : {};
+  const policy = governed ? governedPolicy(env.HOME, runtime) : {};
   if (deny) policy.files = { ...policy.files, deny: [deny] };
   if (deny || governed) writeFileSync(join(home, "policy.yaml"), JSON.stringify(policy));
   if (governed)

@@ -81,6 +81,8 @@ export function launch(stay: Stay, own: Launch & { tools: string[]; settings?: o
       ...Object.fromEntries(MODEL_VARIABLES.map((name) => [name, model])),
       ...(contextTokens && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(contextTokens) }),
       ...(outputTokensMax && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(outputTokensMax) }),
+      // Only WebFetch needs the system's certificates, which are slow to load.
+      ...(!stay.permits("web_fetch") && { CLAUDE_CODE_CERT_STORE: "bundled" }),
       ANTHROPIC_BASE_URL: origin,
       ANTHROPIC_API_KEY: token,
       CLAUDE_CONFIG_DIR: stay.home,
