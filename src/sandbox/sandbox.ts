@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { PaddockError } from "../base/errors.ts";
+import { PaddockError, RESUME_REMEDY } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import { commandShell } from "../base/programs.ts";
@@ -187,7 +187,7 @@ export class Sandbox {
       new PaddockError(
         "failed",
         `The sandbox's guest process ${what}. A command may have killed it, or memory ran out.`,
-        "The work so far is kept. Carry on with --resume.",
+        RESUME_REMEDY,
       ),
     );
   }

@@ -1,4 +1,5 @@
-import { PaddockError } from "../base/errors.ts";
+import { PaddockError, RESUME_REMEDY } from "../base/errors.ts";
+import { notStarted } from "../runtimes/external/agent-process.ts";
 import type { Lodging } from "../runtimes/external/lodging.ts";
 import { GuestError, type Sandbox } from "../sandbox/sandbox.ts";
 import { type ExternalParts, withLodging } from "./external-turn.ts";
@@ -62,13 +63,11 @@ async function attach(lodging: Lodging, sandbox: Sandbox, loan: TerminalLoan): P
 
 function reasonFor({ gateway, parts }: Lodging, exitCode: number): PaddockError {
   const { title } = parts.runtime;
-  if (exitCode === NOT_FOUND) {
-    const where = "A program must be on your PATH or in the project, or in a folder under files.mount.";
-    return new PaddockError("failed", `${title} could not start, or did not find a program.`, where);
-  }
-  const remedy = "The work so far is kept. Carry on with --resume.";
-  if (exitCode === INTERRUPTED) return new PaddockError("cancelled", `${title} was interrupted.`, remedy);
+  if (exitCode === NOT_FOUND) return notStarted(title, "it, or a program that it needs, was not found");
+  if (exitCode === INTERRUPTED)
+    return new PaddockError("cancelled", `${title} was interrupted.`, RESUME_REMEDY);
   return (
-    gateway?.lastFailure ?? new PaddockError("failed", `${title} ended with exit code ${exitCode}.`, remedy)
+    gateway?.lastFailure ??
+    new PaddockError("failed", `${title} ended with exit code ${exitCode}.`, RESUME_REMEDY)
   );
 }

@@ -2,14 +2,13 @@ import { join } from "node:path";
 import type { Asking } from "../approvals/asking.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
-import type { EventLog } from "../events/event-log.ts";
 import { failureFields } from "../events/failure.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
-import type { Terms } from "../gate/decide.ts";
 import { Gate } from "../gate/gate.ts";
 import { Network, type Publication } from "../gateway/network.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { TurnParts } from "../runtimes/turn-parts.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import type { HostView } from "../sandbox/view/view.ts";
 import type { Survey } from "../workspace/survey.ts";
@@ -38,13 +37,7 @@ export interface TurnSetup {
   timeLimit?: { seconds: number; error: PaddockError };
 }
 
-export interface TurnContext {
-  gate: Gate;
-  network: Network;
-  policy: Policy;
-  log: EventLog;
-  workspace: Terms["workspace"];
-  signal: AbortSignal;
+export interface TurnContext extends TurnParts {
   /** Builds the turn's sandbox. The activity must have ended every process in it by the time that it returns. */
   launch: Launch;
 }

@@ -1,6 +1,6 @@
 import { PassThrough, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { explain, PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError, RESUME_REMEDY } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { lineReader } from "../../sandbox/lines.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
@@ -16,6 +16,11 @@ export interface ProcessParts {
   title: string;
   /** Ends the turn. */
   fail(reason: PaddockError): void;
+}
+
+export function notStarted(title: string, problem: string): PaddockError {
+  const remedy = "A program must be on your PATH or in the project, or in a folder under files.mount.";
+  return new PaddockError("failed", `${title} could not start: ${problem}.`, remedy);
 }
 
 /** An agent that is running in the sandbox. All that it prints is untrusted input. */
@@ -86,7 +91,7 @@ export class AgentProcess {
   /** `what` follows the agent's name, as in "reported an error: …". */
   failure(what: string): PaddockError {
     const sentence = `${this.parts.title} ${what.replace(/\.$/, "")}.`;
-    return new PaddockError("failed", sentence, "The work so far is kept. Carry on with --resume.");
+    return new PaddockError("failed", sentence, RESUME_REMEDY);
   }
 
   /** For an agent whose output ended before its turn did. */
@@ -117,8 +122,7 @@ export class AgentProcess {
     } catch (error) {
       if (!(error instanceof GuestError)) throw error;
       const problem = error.code === "ENOENT" ? `there is no ${argv[0]} in the sandbox` : error.message;
-      const remedy = "A program must be on your PATH or in the project, or in a folder under files.mount.";
-      throw new PaddockError("failed", `${this.parts.title} could not start: ${problem}.`, remedy);
+      throw notStarted(this.parts.title, problem);
     }
   }
 

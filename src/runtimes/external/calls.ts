@@ -1,4 +1,4 @@
-import { explain, PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError, RESUME_REMEDY } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { clipMiddle } from "../../base/wording.ts";
 import type { ToolAction } from "../../gate/action.ts";
@@ -159,5 +159,5 @@ function resultOf({ ok, output, exitCode }: CallOutcome): ToolResult {
 
 export function tooManyCalls(): PaddockError {
   const message = `The agent has more than ${LIMITS.agentOpenCalls} tool calls open at once.`;
-  return new PaddockError("failed", message, "The work so far is kept. Carry on with --resume.");
+  return new PaddockError("failed", message, RESUME_REMEDY);
 }

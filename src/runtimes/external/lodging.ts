@@ -1,11 +1,6 @@
 import type { PaddockError } from "../../base/errors.ts";
-import type { EventLog } from "../../events/event-log.ts";
-import type { Terms } from "../../gate/decide.ts";
-import type { Gate } from "../../gate/gate.ts";
 import { ModelGateway } from "../../gateway/models/gateway.ts";
-import type { Network } from "../../gateway/network.ts";
 import type { Endpoint } from "../../models/endpoint.ts";
-import type { Policy } from "../../policy/policy.ts";
 import type { Mount } from "../../sandbox/backend.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { agentSections, describeConfines, projectSections } from "../briefing.ts";
@@ -13,6 +8,7 @@ import type { Runtime } from "../catalogue.ts";
 import type { Conversation } from "../conversation.ts";
 import { describeNetwork } from "../network-prompt.ts";
 import { readProjectInstructions } from "../project-instructions.ts";
+import type { TurnParts } from "../turn-parts.ts";
 import type { Driver, GatewayAddress, Launch, OwnAccount, Setting, Stay } from "./driver.ts";
 import { Home } from "./home.ts";
 import { effectOf } from "./reported-call.ts";
@@ -41,13 +37,7 @@ export interface ExternalAgent {
   extraArgs: readonly string[];
 }
 
-export interface LodgingParts extends ExternalAgent {
-  gate: Gate;
-  network: Network;
-  policy: Policy;
-  log: EventLog;
-  workspace: Terms["workspace"];
-  signal: AbortSignal;
+export interface LodgingParts extends ExternalAgent, TurnParts {
   conversation: Conversation;
   /** The session's folder for this runtime, on the host. */
   folder: string;

@@ -1,21 +1,16 @@
-import type { Terms } from "../../gate/decide.ts";
-import type { Network } from "../../gateway/network.ts";
 import { type CallerParts, ModelCaller } from "../../models/caller.ts";
 import { warmUp } from "../../models/http-fetch.ts";
-import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Toolbox } from "../../tools/toolbox.ts";
 import type { Conversation } from "../conversation.ts";
 import { describeNetwork } from "../network-prompt.ts";
 import { readProjectInstructions } from "../project-instructions.ts";
+import type { TurnParts } from "../turn-parts.ts";
 import { runLoop } from "./loop.ts";
 import { systemPrompt } from "./system-prompt.ts";
 
-export interface NativeTurn extends CallerParts {
+export interface NativeTurn extends CallerParts, TurnParts {
   sandbox: Sandbox;
-  network: Network;
-  policy: Policy;
-  workspace: Terms["workspace"];
   conversation: Conversation;
   agentInstructions: string | undefined;
 }
