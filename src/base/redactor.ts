@@ -1,4 +1,5 @@
-import { CUT_END, Finder } from "./redaction/finder.ts";
+import { CUT_END } from "./redaction/cuts.ts";
+import { Finder } from "./redaction/finder.ts";
 import { MASK, type Secret } from "./secret.ts";
 
 /** Shorter values are placeholders such as "ollama", and masking them would mangle ordinary text. */

@@ -1,4 +1,5 @@
 import { PaddockError } from "../base/errors.ts";
+import { widenCuts } from "../base/redaction/cuts.ts";
 import type { Decision, EventOf } from "../events/schema.ts";
 import type { Ruling } from "../policy/policy.ts";
 import type { ToolAction } from "./action.ts";
@@ -122,6 +123,7 @@ export class ToolCalls {
     try {
       await log.flush();
       result = await run();
+      result = { ...result, output: widenCuts(result.output) };
       return result;
     } finally {
       log.append({ type: "tool_result", call_id, name, ...result, duration_ms: Date.now() - startedAt });

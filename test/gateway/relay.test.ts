@@ -165,3 +165,18 @@ test("an overflow inside a stream is free, and neither a call that waits for roo
   expect(run.result.error.message).toMatch(/^The conversation is too long/);
   expect(usagesOf(run)).toEqual([undefined, expect.objectContaining({ estimated: true })]);
 });
+
+test("an agent that gives up at an output cap that it did not set is told of the setting", async () => {
+  const cutOff = (response) => {
+    const { delta, end } = chatStream(response);
+    delta({ content: "Half" }, "length");
+    end({ prompt_tokens: 10, completion_tokens: 16_384 });
+  };
+  const { ask, end } = await gatewayTo(CHAT, [cutOff], { flags: ["--max-cost-usd", "50"] });
+  await ask();
+  const run = await end(1);
+  expect([run.code, run.result.error.remedy]).toEqual([
+    4,
+    expect.stringContaining("max_output_tokens for fake/coder"),
+  ]);
+});

@@ -1,9 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { redactorOf } from "../../src/app/known-secrets.ts";
 import { LIMITS } from "../../src/base/limits.ts";
+import { Secret } from "../../src/base/secret.ts";
 import { Counts } from "../../src/gateway/models/counts.ts";
 import { Course } from "../../src/gateway/models/course.ts";
 import { boundInput } from "../../src/gateway/models/input-bound.ts";
+import { masked } from "../../src/gateway/models/masked.ts";
 import { setCap } from "../../src/gateway/models/output-cap.ts";
 import { parseBody } from "../../src/gateway/models/request-body.ts";
 import { Screen } from "../../src/gateway/models/screen.ts";
@@ -233,4 +236,15 @@ test("whoever waits for a lowered reply goes on only after the stop, which is to
   course.fail("later", true);
   await waited;
   expect(order).toEqual(["cut short", "tool call"]);
+});
+
+test("a secret is masked everywhere but in the model's signed thinking", () => {
+  const thinking = { type: "thinking", thinking: "The development database.", signature: "c2ln" };
+  const content = [thinking, { ...thinking, signature: "" }, { type: "text", text: "development" }];
+  const { messages } = masked({ messages: [{ content }] }, redactorOf([new Secret("development")]));
+  expect(messages[0].content.map((block) => block.thinking ?? block.text)).toEqual([
+    "The development database.",
+    "The [redacted] database.",
+    "[redacted]",
+  ]);
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { REFUSE_ENTRIES, sql } from "../audit/support.ts";
 import { CHAT, gatewayTo, HELLO, MESSAGES, openGateway, RESPONSES, usagesOf } from "../gateway/support.ts";
 import { costOf } from "../support/billing-model.ts";
-import { billed, useProvider } from "../support/scripted-provider.ts";
+import { billed, useProvider, WIRES } from "../support/scripted-provider.ts";
 import { anthropic } from "../support/wire/anthropic.ts";
 import { eventStream, refusal } from "../support/wire/common.ts";
 import { chatStream, OPENAI_ERRORS } from "../support/wire/openai-chat.ts";
@@ -273,6 +273,22 @@ test("a reply with no usage, a broken one and one that the agent leaves are char
   expect((await world.json(["usage"])).rows).toMatchObject([
     { calls: 5, estimated_calls: 4, output_tokens: 182 },
   ]);
+});
+
+test("a keep-alive is no end of a reply, and an agent that leaves is charged for what it could not see", async () => {
+  const keptAlive = (response, request) => {
+    response.writeHead(200, { "content-type": "text/event-stream" }).write("event: ping\ndata: {}\n\n");
+    response.writeHead = () => response;
+    setTimeout(() => WIRES[RESPONSES.api].stream(response, YES, request), 50);
+  };
+  const { ask, begin, end, requests } = await gatewayTo(RESPONSES, [keptAlive, () => {}]);
+  await ask();
+  begin({ stream: false, previous_response_id: "resp_1x0", max_output_tokens: 7000 }).catch(() => {});
+  await expect.poll(() => requests.length).toBe(2);
+  const [first, left] = usagesOf(await end());
+  expect(first).toMatchObject({ ...billed(RESPONSES.api), estimated: false });
+  expect(left).toMatchObject({ output_tokens: 7000, estimated: true });
+  expect(left.input_tokens).toBeGreaterThan(first.input_tokens + first.output_tokens);
 });
 
 test("when credit has run out the turn ends with that reason, while what an agent can handle is passed on", async () => {

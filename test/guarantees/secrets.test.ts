@@ -84,20 +84,18 @@ test("a granted secret is usable inside, and neither it nor a run's own reaches 
   }
 });
 
-test("a guess at a part of a key that the agent was not given is not confirmed by a mask", async () => {
-  const world = new World();
-  const given = "given-to-this-run-0123456789";
-  const guess = (key) => `echo '${key.slice(0, 12)} [5 characters cut]'; echo '${key.slice(-12)}'`;
-  const run = await world.turn(
-    [runs(`${guess(FAKE_KEY)}; ${guess(given)}`), DONE],
-    ["--env", `A_TOKEN=${given}`],
-  );
-  expect(run.outputs[0].split("\n").slice(0, 4)).toEqual([
-    `${FAKE_KEY.slice(0, 12)} [5 characters cut]`,
-    FAKE_KEY.slice(-12),
+test("a guess at a part of a key is not confirmed by a mask, and a cut leaves no part of one", async () => {
+  const world = new World({ "long.txt": `${"a ".repeat(988)}${FAKE_KEY}\n` });
+  const [withheld, given] = ["withheld:part:of:it:0123456789", "given:to:this:run:0123456789"];
+  await storeSecrets(world, { OTHER: withheld });
+  const guesses = [withheld, given].map((key) => `echo '${key.slice(0, 14)} [5 characters cut]'`);
+  const script = [runs(guesses.join("; ")), calls(call("read_file", { path: "long.txt" })), DONE];
+  const run = await world.turn(script, ["--env", `A_TOKEN=${given}`]);
+  expect(run.outputs[0].split("\n").slice(0, 2)).toEqual([
+    "withheld:part: [5 characters cut]",
     "[redacted] [5 characters cut]",
-    "[redacted]",
   ]);
+  expect(run.outputs[1]).toMatch(/a a {2}\[rest of line cut\]/);
 });
 
 test("no secret reaches the store by way of the network: cut short, as a host's name, or from a server", async () => {

@@ -1,9 +1,8 @@
+import { CUT_END, FRAGMENT_LENGTH_MIN } from "./cuts.ts";
 import { READING_STARTS } from "./readings.ts";
 import { spellingsOf } from "./spellings.ts";
-import { FRAGMENT_LENGTH_MIN, type Match, matchAt, Trie } from "./trie.ts";
+import { type Match, matchAt, Trie } from "./trie.ts";
 
-/** How the note of a cut ends, when what follows it may be the rest of a secret. */
-export const CUT_END = " cut]\n";
 /** An escape, or the end of such a note. No secret begins with white space. */
 const OTHER_BEGINNINGS = /%|\\(?![nrt])|\n(?<= cut\]\n)/;
 

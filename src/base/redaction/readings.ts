@@ -1,3 +1,5 @@
+import { CUT_NOTE } from "./cuts.ts";
+
 /** What a stretch of text may stand for, other than itself. */
 export interface Reading {
   meaning: string;
@@ -13,8 +15,7 @@ const JSON_ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 const URL_ESCAPE = /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/iy;
 /** A line break, perhaps escaped, with the next line's number and indentation. */
 const LINE_BREAK = /(?:(?:[\r\n]|\\[rn]|%0[adAD])(?: {0,8}\d{1,9}\t)?[ \t]{0,32}){1,6}/y;
-/** As the tools and ripgrep write it, after the part that they keep. */
-const CUT_NOTE = /[ \n]\[[^\]\n]{0,40}(?:cut|omitted end of long line)\]/y;
+const NOTE_HERE = new RegExp(CUT_NOTE, "y");
 
 /** Endings that more text could make into one of the above. To hold back too much only delays it. */
 const OPEN_ESCAPE = /[%\\][%\da-fu]{0,11}$/iy;
@@ -41,7 +42,7 @@ export function readingsAt(text: string, position: number, mayBreak: boolean): R
 }
 
 export function isCutAt(text: string, position: number): boolean {
-  return found(CUT_NOTE, text, position) !== undefined;
+  return found(NOTE_HERE, text, position) !== undefined;
 }
 
 /** Whether text that has yet to arrive could change what is read here. `isWithin`: a secret has begun. */

@@ -1,7 +1,5 @@
+import { FRAGMENT_LENGTH_MIN } from "./cuts.ts";
 import { isCutAt, isOpenAt, readingsAt, SPECIAL } from "./readings.ts";
-
-/** Beside a cut, this much of a secret is enough to know it by. */
-export const FRAGMENT_LENGTH_MIN = 8;
 
 /** The spellings that share their first `depth` characters. It branches only where a text leads. */
 export class Trie {

@@ -19,6 +19,7 @@ import type { Course } from "./course.ts";
 import { Failures } from "./failures.ts";
 import type { GatewayParts } from "./gateway.ts";
 import { boundInput } from "./input-bound.ts";
+import { masked } from "./masked.ts";
 import { MeteredCall } from "./metered-call.ts";
 import { ModelChoice } from "./model-choice.ts";
 import { askedCap, setCap } from "./output-cap.ts";
@@ -72,7 +73,7 @@ export class Calls {
     // Redacted first, so that what is judged and measured is what is sent.
     const call = {
       ...asked,
-      body: this.#secrets.value(asked.body),
+      body: masked(asked.body, this.#secrets),
       headers: this.#secrets.value(asked.headers),
     };
     const screen = new Screen(call.protocol, this.#isGranted).apply(call.body);
@@ -108,12 +109,20 @@ export class Calls {
     const ticket = await this.#admit(outgoing, "step", demand);
 
     const cap = ticket.outputTokens ?? asked;
-    if (ticket.outputTokens ?? endpoint.outputTokensMax) setCap(call, endpoint, cap as number);
+    const isCapOurs =
+      Boolean(ticket.outputTokens ?? endpoint.outputTokensMax) && setCap(call, endpoint, cap as number);
     if (call.protocol === "chat" && call.body.stream) {
       call.body.stream_options = { ...fieldsOf(call.body.stream_options), include_usage: true };
     }
     const bill = new Bill(facts, startedAt, { inputTokens: demand.inputTokens, outputTokens: cap });
-    return new MeteredCall(outgoing, { ticket, bill, failures: this.#failures, course: this.course }).run();
+    const length = { outputTokens: cap ?? demand.outputTokens, isCapOurs };
+    return new MeteredCall(outgoing, {
+      ticket,
+      bill,
+      ...length,
+      failures: this.#failures,
+      course: this.course,
+    }).run();
   }
 
   async #admit(

@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { PaddockError } from "../../base/errors.ts";
 import type { Protocol } from "../../models/protocols.ts";
 
-/** The one status that stops every CLI at once, and that each shows the message of. */
+/** The one status that stops every headless CLI at once, and that each shows the message of. */
 export const REFUSED = 402;
 
 const TYPES: Record<number, string> = {

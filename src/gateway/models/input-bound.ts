@@ -2,7 +2,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { bytesOf, ENVELOPE_BYTES } from "../../models/demand.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
-import { sum } from "../../models/token-estimate.ts";
+import { BYTES_PER_TOKEN, sum } from "../../models/token-estimate.ts";
 import { isMedia, mapBlocks } from "./blocks.ts";
 import type { Counted, Counts } from "./counts.ts";
 import { isThinkingEdit } from "./output-cap.ts";
@@ -14,7 +14,9 @@ const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = L
 export interface InputBound {
   /** The most that the provider can count. */
   tokens: number;
-  /** Of the whole request, for an estimate. */
+  /** What is charged if the provider reports nothing. */
+  estimate: number;
+  /** Of the whole request. */
   bytes: number;
   cachesLong: boolean;
   /** The JSON of the fields that were measured. They must not change after this. */
@@ -43,6 +45,7 @@ export function boundInput(model: string, body: Fields, kept: Screen["kept"], co
   const texts = [JSON.stringify(body.cache_control ?? null), ...serialised.values()];
   return {
     tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + uncountedBytes + unseen,
+    estimate: (count?.tokens ?? 0) + Math.ceil(uncountedBytes / BYTES_PER_TOKEN) + unseen,
     bytes: sum([...preamble, ...items].map(({ bytes }) => bytes)),
     cachesLong: texts.some((text) => text.includes('"ttl":"1h"')),
     serialised,

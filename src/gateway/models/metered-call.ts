@@ -2,7 +2,7 @@ import { APICallError } from "@ai-sdk/provider";
 import type { Usage } from "../../events/schema.ts";
 import type { ModelResult, ModelTicket } from "../../gate/model-calls.ts";
 import type { Bill } from "../../models/bill.ts";
-import { BrokenReply } from "../../models/failures.ts";
+import { BrokenReply, cutOffAtLimit } from "../../models/failures.ts";
 import { parseJson } from "../../models/fields.ts";
 import type { AddressedCall } from "../../models/links/link.ts";
 import { BYTES_PER_TOKEN } from "../../models/token-estimate.ts";
@@ -17,6 +17,10 @@ import { address, type Outgoing, send } from "./send.ts";
 interface Admission {
   ticket: ModelTicket;
   bill: Bill;
+  /** The reply's length that was reserved. */
+  outputTokens: number;
+  /** The agent set no cap, or a higher one. */
+  isCapOurs: boolean;
   failures: Failures;
   course: Course;
 }
@@ -90,6 +94,9 @@ export class MeteredCall {
 
     // Some servers call a reply finished although it stopped at the cap.
     const reachedCap = progress.reachedCap || usage.output_tokens >= (ticket.outputTokens ?? 0);
+    if (progress.reachedCap && this.admission.isCapOurs) {
+      course.fail(cutOffAtLimit(this.outgoing.endpoint.name), false);
+    }
     if (!ticket.ifCutShort || !reachedCap) return;
     course.fail(ticket.ifCutShort, true);
     throw ticket.ifCutShort;
@@ -114,8 +121,11 @@ export class MeteredCall {
     const { tokens, isUsageFinal, bytes } = this.#progress;
     const { bill } = this.admission;
     if (tokens && isUsageFinal) return bill.reported(tokens);
-    const [sent, received] = [this.outgoing.input.bytes, bytes];
-    return bill.estimated(Math.ceil(sent / BYTES_PER_TOKEN), Math.ceil(received / BYTES_PER_TOKEN), tokens);
+    const { input, call, signal } = this.outgoing;
+    // Of a reply that is not streamed, nothing is seen until all of it has been written.
+    const isUnseen = signal.aborted && !call.body.stream;
+    const written = isUnseen ? this.admission.outputTokens : Math.ceil(bytes / BYTES_PER_TOKEN);
+    return bill.estimated(input.estimate, written, tokens);
   }
 
   #settle(result: ModelResult): void {

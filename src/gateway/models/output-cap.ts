@@ -22,12 +22,14 @@ export function askedCap({ protocol, body }: WireCall, { outputTokensMax }: Endp
   return caps.length > 0 ? Math.min(...caps) : undefined;
 }
 
-export function setCap(call: WireCall, endpoint: Endpoint, cap: number): void {
+/** Returns whether that is less than the agent asked for. */
+export function setCap(call: WireCall, endpoint: Endpoint, cap: number): boolean {
   const { protocol, body } = call;
   const isLowered = CAP_FIELDS[protocol].every((name) => body[name] !== cap);
   for (const name of Object.values(CAP_FIELDS).flat()) delete body[name];
   body[fieldFor(call, endpoint)] = cap;
   if (isLowered) lowerThinking(body, cap);
+  return isLowered;
 }
 
 /** OpenAI's reasoning models refuse the older name, and many other servers pass over the newer one in silence. */

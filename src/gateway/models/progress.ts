@@ -62,8 +62,10 @@ function readResponses(progress: Progress, event: Fields): void {
   const type = String(event.type ?? "");
   progress.bytes += lengthOf(event.delta);
   progress.callsTool ||= /(?<!web_search)_call$/.test(String(fieldsOf(event.item).type));
-  const response = type === "" ? event : fieldsOf(event.response);
-  if (!/^(response\.(completed|incomplete|failed))?$/.test(type)) return;
+  // A keep-alive may have no type either.
+  const isWhole = type === "" && Array.isArray(event.output);
+  if (!isWhole && !/^response\.(completed|incomplete|failed)$/.test(type)) return;
+  const response = isWhole ? event : fieldsOf(event.response);
   const output = itemsOf(response.output);
   progress.bytes ||= output.length > 0 ? JSON.stringify(output).length : 0;
   progress.webSearches = output.filter((item) => fieldsOf(item).type === "web_search_call").length;

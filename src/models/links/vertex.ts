@@ -39,7 +39,9 @@ export function vertexLink(provider: Provider, modelId: string, host: Host): Lin
     async address(call) {
       const token = new Secret(ownKey ?? (await signIn()));
       provider.redactor.add(token);
-      const betas = cloudBetas(call.headers["anthropic-beta"]).join(",");
+      // Vertex takes an effort without its flag, and has been known to refuse the flag.
+      const flags = cloudBetas(call.headers["anthropic-beta"]).filter((flag) => !flag.startsWith("effort-"));
+      const betas = flags.join(",");
       const headers = {
         ...JSON_HEADERS,
         ...(betas && { "anthropic-beta": betas }),

@@ -5,7 +5,7 @@ import type { EventLog } from "../../events/event-log.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
-import { ModelFailure } from "../../models/failures.ts";
+import { cutOffAtLimit, ModelFailure } from "../../models/failures.ts";
 import { type Reply, textOf } from "../../models/model.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -58,10 +58,7 @@ export async function runLoop(parts: LoopParts): Promise<string> {
       continue;
     }
     for (const call of calls) await toolbox.refuse(call, CUT_OFF);
-    if (calls.length === 0 || ++cutOffInARow === LIMITS.cutOffReplies) {
-      const remedy = `Carry on with --resume, or raise max_output_tokens for ${caller.model.name} in config.yaml.`;
-      throw new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
-    }
+    if (calls.length === 0 || ++cutOffInARow === LIMITS.cutOffReplies) throw cutOffAtLimit(caller.model.name);
   }
 }
 

@@ -1,0 +1,29 @@
+/** As the tools and ripgrep write it, after the part that they keep. */
+export const CUT_NOTE = /[ \n]\[[^\]\n]{0,40}(?:cut|omitted end of long line)\]/;
+/** How the note of a cut ends, when what follows it may be the rest of a secret. */
+export const CUT_END = " cut]\n";
+/** Beside a cut, this much of a secret is enough to know it by. */
+export const FRAGMENT_LENGTH_MIN = 8;
+
+const WORD_LENGTH_MAX = 256;
+const WORD = `[\\w+/=.~-]{${FRAGMENT_LENGTH_MIN},}`;
+const [FIRST_WORD, LAST_WORD] = [new RegExp(`^${WORD}`), new RegExp(`(?<![\\w+/=.~-])${WORD}$`)];
+
+/**
+ * Drops the word that each cut has divided, since it may be most of a key. That is done whatever the word is: a
+ * mask on keys alone would tell an agent whether it had guessed one.
+ */
+export function widenCuts(text: string): string {
+  // The notes are at the odd places.
+  const parts = text.split(new RegExp(`(${CUT_NOTE.source})`));
+  for (let note = 1; note < parts.length; note += 2) {
+    const [before = "", after = ""] = [parts[note - 1], parts[note + 1]];
+    const dropped = LAST_WORD.exec(before.slice(-WORD_LENGTH_MAX))?.[0].length ?? 0;
+    parts[note - 1] = before.slice(0, before.length - dropped);
+    // A note on a line of its own stands for a middle. One within a line stands for the rest of that line.
+    if (!parts[note]?.startsWith("\n") || !after.startsWith("\n")) continue;
+    const skipped = FIRST_WORD.exec(after.slice(1, 1 + WORD_LENGTH_MAX))?.[0].length ?? 0;
+    parts[note + 1] = `\n${after.slice(1 + skipped)}`;
+  }
+  return parts.join("");
+}
