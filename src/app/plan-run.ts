@@ -78,6 +78,9 @@ export async function planRun(
   const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
   const mode = modeOf(options, agent, isCarriedOn ? lastTurn?.workspace : undefined);
   const runtime = runtimeOf(options, agent, lastTurn);
+  // Its questions, and their answers, mean nothing to another agent.
+  if (record && conversation.isWaiting && runtime !== (lastTurn?.runtime ?? "native"))
+    throw stillWaiting(record.id);
   requireFit(runtime, agent, options);
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
 

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
+import { AgentRecords } from "../runtimes/external/records.ts";
 import { quarantineNotice } from "../sessions/in-place-placement.ts";
-import { tryLock } from "../store/locks.ts";
+import { sessionLockName } from "../sessions/records.ts";
+import { isLocked, tryLock } from "../store/locks.ts";
 import { journalFile } from "../workspace/apply/journal-file.ts";
 import { unmarkMasked } from "../workspace/git/skipped.ts";
 import { type Project, requirePresent } from "../workspace/project.ts";
@@ -17,6 +19,9 @@ export async function recoverProject(app: App, project: Project): Promise<void> 
   for (const quarantined of sweepAbandoned(project)) await tell(app, project, quarantineNotice(quarantined));
   await unmarkMasked(app.host, project, "abandoned");
   await rollBackApply(app, project);
+  for (const records of AgentRecords.unredacted(project.stateFolder)) {
+    if (!(await isLocked(app.store, sessionLockName(records.sessionId)))) records.redact(app.redactor);
+  }
 }
 
 export async function rollBackApply(app: App, project: Project): Promise<void> {

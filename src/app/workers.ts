@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { LIMITS } from "../base/limits.ts";
 import type { Model } from "../models/model.ts";
 import type { Recorder } from "../models/recording.ts";
 import type { ExternalAgent } from "../runtimes/external/lodging.ts";
+import { AgentRecords } from "../runtimes/external/records.ts";
 import type { TurnContext } from "../sessions/turn.ts";
 import { withSandbox } from "../sessions/with-sandbox.ts";
-import type { Project } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 import type { Job } from "./plan-run.ts";
 
@@ -17,21 +16,16 @@ export function modelNameOf(worker: Worker): string | undefined {
   return worker.external.model?.endpoint.name ?? worker.external.ownAccount?.model;
 }
 
-/** Where another agent's own record of a session is kept. */
-export function agentFolder({ stateFolder }: Project, sessionId: string, runtime: string): string {
-  return join(stateFolder, "agents", sessionId, runtime);
-}
-
 /** Returns the turn's answer. */
 export async function work(app: App, context: TurnContext, job: Job, recorder?: Recorder): Promise<string> {
   const { worker, conversation, agent, prepared } = job;
   if ("external" in worker) {
     const { opening } = job.options;
-    const folder = agentFolder(prepared.survey.project, context.log.sessionId, job.runtime);
+    const records = new AgentRecords(prepared.survey.project.stateFolder, context.log.sessionId);
     const parts = {
       ...worker.external,
       conversation,
-      folder,
+      records,
       transcripts: app.transcripts,
       extraArgs: [...worker.external.extraArgs, ...(opening?.args ?? [])],
       isInteractive: opening !== undefined,

@@ -1,6 +1,7 @@
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { EventLog } from "../events/event-log.ts";
+import { readEvents } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, Card, Decision } from "../events/schema.ts";
 import { withoutCall } from "../events/transcript.ts";
@@ -58,9 +59,13 @@ export class Approver {
   /** Tells the agent what became of each connection and call that could not be held, and was denied for now. */
   async followUp(stillAsks: (approval: Approval) => boolean): Promise<void> {
     const { store, log, asking } = this.parts;
+    for await (const event of readEvents(store, log.sessionId, "approval_answered")) {
+      if (event.type === "approval_answered") this.#logged.add(event.id);
+    }
     for (const earlier of await findApprovals(store, { session: log.sessionId, unused: true })) {
       const { id, call_id, kind, name, summary, by_retry } = earlier.approval;
       if (kind !== "connection" && !by_retry) continue;
+      if (this.#logged.has(id)) continue;
       const subject = kind === "connection" ? { destination: name } : { call: `${name} ${summary}` };
       if (isOpen(earlier) && !stillAsks(earlier.approval)) {
         await this.#withdraw(earlier, subject);

@@ -110,7 +110,7 @@ export const eventBody = z.discriminatedUnion("type", [
     sandbox: z.string(),
     transcript: z.boolean(),
   }),
-  /** Another agent has the turn's prompt. `id` is its own name for the conversation, if it can resume one. */
+  /** Another agent is being given the turn's prompt. `id` is its own name for the conversation, if it can resume one. */
   z.object({ type: z.literal("thread"), id: z.string().optional() }),
   z.object({
     type: z.literal("model_call"),
@@ -160,7 +160,7 @@ export const eventBody = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("connection"),
     call_id: z.string(),
-    /** The tool call that was running. */
+    /** The tool call that was running, if only one was. */
     parent_call_id: z.string().optional(),
     host: z.string(),
     port: z.number(),

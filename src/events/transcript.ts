@@ -20,7 +20,12 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "compaction":
       return { ...event, text: "" };
     case "result":
-      return { ...event, text: "", approvals: event.approvals?.map(withoutCall) };
+      return {
+        ...event,
+        text: "",
+        error: event.error && withoutQuotes(event.error),
+        approvals: event.approvals?.map(withoutCall),
+      };
     case "connection_result":
       // It may quote the server.
       return { ...event, error: undefined };
@@ -43,4 +48,9 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
 
 export function withoutCall<Call extends { input: unknown; summary: string }>(call: Call): Call {
   return { ...call, input: null, summary: "" };
+}
+
+/** What an agent printed is quoted on the lines after the first. */
+function withoutQuotes<Problem extends { message: string }>(problem: Problem): Problem {
+  return { ...problem, message: problem.message.split("\n", 1)[0] };
 }

@@ -18,10 +18,10 @@ const DENIALS_TOLD_MAX = 10;
 export class Connections {
   /** A connection of this turn was denied until its question is answered. */
   hasDeferred = false;
-  /** The tool call that is running, which a connection is taken to come from. */
-  #during: ToolAction | undefined;
-  /** An answer for once covers the rest of that call, since one download may take many connections. */
-  readonly #answers = new Map<string, Promise<Decision>>();
+  /** The tool calls that are running. A connection is taken to come from one of them. */
+  readonly #running = new Set<ToolAction>();
+  /** An answer for once lasts while the calls in `during` do, since one download may take many connections. */
+  readonly #answers = new Map<string, { decision: Promise<Decision>; during: ToolAction[] }>();
   readonly #beingAsked = new Set<string>();
   readonly #denials = new Map<string, string>();
 
@@ -31,9 +31,9 @@ export class Connections {
   ) {}
 
   async admit(action: ConnectionAction, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
-    const during = this.#during;
+    const during = [...this.#running];
     const ruling = decideHost(this.parts.terms.policy, action.destination);
-    const byName = ruling.verdict === "ask" ? await this.#ask(action, ruling) : ruling;
+    const byName = ruling.verdict === "ask" ? await this.#ask(action, ruling, during) : ruling;
     let found: string[];
     try {
       if (byName.verdict === "allow" && this.parts.audit.refusal) throw this.parts.audit.refusal;
@@ -56,38 +56,41 @@ export class Connections {
 
   /** A person who approved a call that names a host has approved that host, for that call. */
   enter(action: ToolAction, decision: Decision): void {
-    this.#during = action;
+    this.#running.add(action);
     if (action.destination && decision.approval) {
-      this.#answers.set(formatDestination(action.destination), Promise.resolve(decision));
+      const answer = { decision: Promise.resolve(decision), during: [action] };
+      this.#answers.set(formatDestination(action.destination), answer);
     }
   }
 
-  /** Ends the running call. Returns what the model should know of its connections, since few programs say. */
-  async leave(): Promise<string[]> {
+  /** Ends a running call. Returns what the model should know of its connections, since few programs say. */
+  async leave(action: ToolAction): Promise<string[]> {
     const notes: string[] = [];
+    this.#running.delete(action);
+    const over = [...this.#answers].filter(
+      ([, { during }]) => !during.some((call) => this.#running.has(call)),
+    );
     // The program gave up while the card was showing, so the answer is kept for its next try.
-    const late = [...this.#answers].filter(([name]) => this.#beingAsked.has(name));
-    this.#answers.clear();
+    const late = over.filter(([name]) => this.#beingAsked.has(name));
+    for (const [name] of over) if (!this.#beingAsked.has(name)) this.#answers.delete(name);
     for (const [name, answer] of late) {
-      this.#answers.set(name, answer);
-      const decision = await answer.catch(() => undefined);
+      const decision = await answer.decision.catch(() => undefined);
       if (decision?.verdict === "allow")
         notes.push(`[The connection to ${name} is now approved: try again.]`);
       else this.#answers.delete(name);
     }
     notes.push(...this.#denials.values());
     this.#denials.clear();
-    this.#during = undefined;
     return notes;
   }
 
-  #ask(action: ConnectionAction, ask: Ask): Promise<Decision> {
+  #ask(action: ConnectionAction, ask: Ask, during: ToolAction[]): Promise<Decision> {
     const name = formatDestination(action.destination);
     const known = this.#answers.get(name);
-    if (known) return known;
+    if (known) return known.decision;
     this.#beingAsked.add(name);
-    const answer = this.questions
-      .aboutConnection(action, ask, this.#during)
+    const decision = this.questions
+      .aboutConnection(action, ask, during)
       .then((reply): Decision => {
         if ("decision" in reply) return reply.decision;
         this.hasDeferred = true;
@@ -95,8 +98,8 @@ export class Connections {
         return { verdict: "deny", reason, source: ask.source, approval: reply.open.id };
       })
       .finally(() => this.#beingAsked.delete(name));
-    this.#answers.set(name, answer);
-    return answer;
+    this.#answers.set(name, { decision, during });
+    return decision;
   }
 
   #judgeAddresses(destination: Destination, byName: Decision, found: readonly string[]) {
@@ -107,14 +110,14 @@ export class Connections {
     return { decision, addresses };
   }
 
-  #logCall(action: ConnectionAction, decision: Decision, during: ToolAction | undefined) {
+  #logCall(action: ConnectionAction, decision: Decision, during: readonly ToolAction[]) {
     const { callId: call_id, destination, via, request } = action;
     const { host, port } = destination;
     const { log } = this.parts;
     log.append({
       type: "connection",
       call_id,
-      parent_call_id: during?.callId,
+      parent_call_id: during.length === 1 ? during[0]?.callId : undefined,
       host,
       port,
       via,

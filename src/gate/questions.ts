@@ -56,13 +56,14 @@ export class Questions {
     await (await this.#load()).foresee(this.#toolCard(action, ask));
   }
 
-  async aboutConnection(action: ConnectionAction, ask: Ask, during: ToolAction | undefined): Promise<Reply> {
+  async aboutConnection(action: ConnectionAction, ask: Ask, during: readonly ToolAction[]): Promise<Reply> {
+    const calls = during.map((call) => `${call.name} ${call.summary}`).join("\nor ");
     const name = formatDestination(action.destination);
     return (await this.#load()).ask({
       call_id: action.callId,
       kind: "connection",
       name,
-      input: { request: action.request, during: during && `${during.name} ${during.summary}` },
+      input: { request: action.request, during: calls || undefined },
       summary: action.request ?? name,
       effect: "connects",
       ...this.#setting(ask),

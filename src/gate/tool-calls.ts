@@ -51,10 +51,14 @@ export class ToolCalls {
           summary: "not recorded",
         };
       }
-      if (action.effect === "reads" || action.effect === "edits") return effect(action.input);
+      // A child agent connects only through calls of its own.
+      const mayConnect = action.effect !== "reads" && action.effect !== "edits" && action.name !== "delegate";
+      if (!mayConnect) return effect(action.input);
       this.connections.enter(action, decision);
       const result = await effect(action.input);
-      return { ...result, output: [result.output, ...(await this.connections.leave())].join("\n") };
+      const notes = await this.connections.leave(action);
+      // Another agent's model gets its results from that agent, so it would never see these.
+      return action.byRetry ? result : { ...result, output: [result.output, ...notes].join("\n") };
     });
   }
 
@@ -99,7 +103,7 @@ export class ToolCalls {
     return "it would have to wait for an answer, and it holds a secret, which cannot be stored meanwhile";
   }
 
-  /** Nothing, if the call must be held. Calls run in order, so one that waits holds up all after it. */
+  /** Nothing, if the call must be held. One that waits holds up all that come to the gate after it. */
   async #decide(action: ToolAction, ruling: Ruling): Promise<Decision | undefined> {
     if (this.questions.open.length > 0) {
       if (ruling.verdict === "ask") await this.questions.foresee(action, ruling);

@@ -19,6 +19,8 @@ export class Conversation {
   thread: { id: string | undefined; heard: number } | undefined;
   /** A person has since used that agent's own interface, where Paddock learns no name. */
   wasOpened = false;
+  /** What that will be once the agent shows that it has the prompt. One that is stopped sooner must be told again. */
+  #offered: Conversation["thread"];
   #runtime: string | undefined;
   #lastUsage: Usage | undefined;
   /** The folder of each, by call id. */
@@ -40,8 +42,13 @@ export class Conversation {
   }
 
   apply(event: EventBody): void {
+    if (this.#offered && isSignOfWork(event)) {
+      [this.thread, this.#offered] = [this.#offered, undefined];
+      this.wasOpened = false;
+    }
     switch (event.type) {
       case "turn_started":
+        this.#offered = undefined;
         if (event.runtime !== this.#runtime) this.thread = undefined;
         this.wasOpened = event.interactive || (this.wasOpened && event.runtime === this.#runtime);
         this.#runtime = event.runtime;
@@ -49,8 +56,8 @@ export class Conversation {
         if (event.interactive) this.#note(INTERACTIVE_NOTE);
         break;
       case "thread":
-        this.thread = { id: event.id, heard: this.messages.length };
-        this.wasOpened = false;
+        this.#offered = { id: event.id, heard: this.messages.length };
+        if (event.id === undefined && this.thread) this.thread.id = undefined;
         break;
       case "result":
         if (event.status === "waiting") this.#isWaiting = true;
@@ -136,12 +143,22 @@ export class Conversation {
   }
 }
 
+function isSignOfWork(event: EventBody): boolean {
+  if (event.type === "model_call") return event.purpose === "step" && event.decision.verdict === "allow";
+  if (event.type === "result") return event.status === "completed";
+  return event.type === "reply" || event.type === "tool_call";
+}
+
 function connectionNote(destination: string, answer: Answer): string {
   return answerNote(`the connection to ${destination}`, answer, "Retry the call that it was denied in");
 }
 
 function callNote(call: string, answer: Answer): string {
-  return answerNote(`the call "${call}"`, answer, "Make it again, exactly as it was");
+  return answerNote(
+    `the call "${call}"`,
+    answer,
+    "Make it again, exactly as it was, after any read that it needs",
+  );
 }
 
 function answerNote(subject: string, { verdict, reason }: Answer, retry: string): string {

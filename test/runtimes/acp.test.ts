@@ -231,8 +231,8 @@ describe("a call, by its kind", () => {
       "move",
       { locations: at("/p/a", "/p/b") },
       [
-        ["edit_file", { path: "/p/a", action: "move" }],
-        ["edit_file", { path: "/p/b", action: "move" }],
+        ["write_file", { path: "/p/a", action: "move" }],
+        ["write_file", { path: "/p/b", action: "move" }],
       ],
     ],
     ["delete", {}, [["edit_file", { path: "(not reported) Title", action: "delete" }]]],

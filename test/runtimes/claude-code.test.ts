@@ -127,3 +127,9 @@ test("imports stay within the project, skip code, and come to an end", async () 
   expect(paths).toEqual(["CLAUDE.md", "docs/a.md", "docs/b.md"]);
   expect(await pathsIn(() => "@deeper/next.md")).toHaveLength(LIMITS.claudeInstructionFiles);
 });
+
+test("an edit that makes a file is judged as a write", () => {
+  const edit = (old_string) => nativeCall("Edit", { file_path: "a", old_string, new_string: "x" }, "/p");
+  expect(edit("")).toEqual({ name: "write_file", input: { path: "/p/a", content: "x" } });
+  expect(edit("y").name).toBe("edit_file");
+});

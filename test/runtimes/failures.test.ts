@@ -57,7 +57,7 @@ describe("an agent that goes wrong ends its turn with the reason and its last li
 
   test("something other than JSON", async () => {
     const ended = await runAs("acp", "printf 'Please \\033[2Jlog in\\n'; cat");
-    await expectEnd(ended, 1, /printed something other than JSON: "Please .*log in"/);
+    await expectEnd(ended, 1, /printed something other than JSON:\n +"Please .*log in"/);
     expect(ended.run.stderr).not.toContain("\x1b");
   });
 

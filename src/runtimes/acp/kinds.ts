@@ -33,7 +33,7 @@ function nativeCalls(call: ToolCall, raw: RawInput): ReportedCall[] {
     case "delete":
     case "move":
       return pathsOf(call, raw).map((path) => ({
-        name: "edit_file",
+        name: call.kind === "move" ? "write_file" : "edit_file",
         input: { path, action: call.kind, ...raw.rest() },
       }));
     case "search":

@@ -54,5 +54,5 @@ export function parse<Name extends keyof typeof MESSAGES>(agent: AgentProcess, n
   const { data, error } = MESSAGES[name].safeParse(value);
   if (!error) return data as Message<Name>;
   const [issue] = error.issues;
-  throw agent.failure(`sent a malformed ${name} (${issue?.path.join(".")}: ${issue?.message})`);
+  throw agent.fault(`sent a malformed ${name} (${issue?.path.join(".")}: ${issue?.message})`);
 }

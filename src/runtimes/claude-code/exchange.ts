@@ -43,7 +43,7 @@ export class Exchange {
     agent.send({ type: "control_request", request_id: GREETING_ID, request });
     for await (const raw of agent.messages()) {
       const { success, data: message } = messageSchema.safeParse(raw);
-      if (!success) throw agent.failure(`sent a malformed message of the type ${JSON.stringify(raw.type)}`);
+      if (!success) throw agent.fault(`sent a malformed message of the type ${JSON.stringify(raw.type)}`);
       if (message?.type === "result") return this.#conclude(message);
       if (message) await this.#take(message);
     }

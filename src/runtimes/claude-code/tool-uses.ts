@@ -53,7 +53,7 @@ export class ToolUses {
     const call = nativeCall(use.name, use.input, workspace.cwd);
     if (problem !== undefined) await calls.refuse(id, nativeName(use.name), use.input, problem);
     else if (call) await calls.observe(id, call, outcome);
-    else throw this.agent.failure(`ran its tool ${use.name} without asking`);
+    else throw this.agent.fault(`ran its tool ${use.name} without asking`);
   }
 
   #decide({ id, name, input }: ToolUse, cwd = this.turn.workspace.cwd): Promise<Verdict> {

@@ -97,6 +97,10 @@ export function nativeName(name: string): string {
 
 /** Nothing, for a tool or an input that is not understood. MCP servers can come only from `extra_args`. */
 export function nativeCall(name: string, input: Fields, cwd: string): ReportedCall | undefined {
+  // With nothing to replace, an edit makes a file.
+  if (name === "Edit" && input.old_string === "") {
+    return nativeCall("Write", { file_path: input.file_path, content: input.new_string }, cwd);
+  }
   const translated = name.startsWith("mcp__") ? input : TOOLS.get(name)?.translate(input, cwd);
   return translated && ({ name: nativeName(name), input: translated } as ReportedCall);
 }

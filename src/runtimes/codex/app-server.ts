@@ -54,7 +54,7 @@ export class AppServer {
     const { data, error } = schema.safeParse(value);
     if (!error) return data;
     const field = error.issues[0]?.path.join(".") || "its content";
-    throw this.agent.failure(`sent a malformed ${what}: ${field} is missing or of the wrong type`);
+    throw this.agent.fault(`sent a malformed ${what}: ${field} is missing or of the wrong type`);
   }
 
   async #read(listener: Listener): Promise<never> {

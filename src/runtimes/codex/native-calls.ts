@@ -30,7 +30,7 @@ export function patchCalls(changes: readonly Change[]): ReportedCall[] {
     if (!kind.move_path) return [{ name: "edit_file", input: { path, diff } }];
     return [
       { name: "edit_file", input: { path, move_to: kind.move_path, diff } },
-      { name: "edit_file", input: { path: kind.move_path, move_from: path, diff } },
+      { name: "write_file", input: { path: kind.move_path, move_from: path, diff } },
     ];
   });
 }

@@ -49,7 +49,7 @@ export class Output {
     for await (const raw of agent.messages()) {
       if (!KNOWN_TYPES.includes(raw.type)) continue;
       const event = eventSchema.safeParse(raw).data;
-      if (!event) throw agent.failure(`sent a malformed message of the type "${raw.type}"`);
+      if (!event) throw agent.fault(`sent a malformed message of the type "${raw.type}"`);
       // It has had its prompt, but only now names the conversation.
       if (event.type === "system" && event.subtype === "init")
         turn.prompt({ id: event.session_id, resumed: true });

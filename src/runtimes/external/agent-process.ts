@@ -6,6 +6,8 @@ import { lineReader } from "../../sandbox/lines.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
 
 const STDERR_KEPT = { characters: 4000, lines: 8 };
+/** What a shell reports of a program that is missing. */
+export const NOT_FOUND = 127;
 const QUOTED_LENGTH = 200;
 /** How long an agent has to save its conversation, and what it left running to let go of its output. */
 const GRACE_MS = 2000;
@@ -17,6 +19,9 @@ export interface ProcessParts {
   /** Ends the turn. */
   fail(reason: PaddockError): void;
 }
+
+/** The agent broke its protocol or a limit, which no failure of its model explains. */
+export class AgentFault extends PaddockError {}
 
 export function notStarted(title: string, problem: string): PaddockError {
   const remedy = "A program must be on your PATH or in the project, or in a folder under files.mount.";
@@ -69,7 +74,7 @@ export class AgentProcess {
       LIMITS.agentMessageBytes,
       (line) => lines.push(line),
       () => {
-        throw this.failure(`sent a message of more than ${formatBytes(LIMITS.agentMessageBytes)}`);
+        throw this.fault(`sent a message of more than ${formatBytes(LIMITS.agentMessageBytes)}`);
       },
     );
     const parsed = () => lines.splice(0).filter((line) => line.trim() !== "");
@@ -94,9 +99,17 @@ export class AgentProcess {
     return new PaddockError("failed", sentence, RESUME_REMEDY);
   }
 
+  fault(what: string): AgentFault {
+    const { kind, message, remedy } = this.failure(what);
+    return new AgentFault(kind, message, remedy);
+  }
+
   /** For an agent whose output ended before its turn did. */
   async earlyEnd(): Promise<PaddockError> {
-    return this.failure(`ended with exit code ${await this.exited} before it had finished`);
+    const exitCode = await this.exited;
+    if (exitCode === NOT_FOUND)
+      return notStarted(this.parts.title, "it, or a program that it needs, was not found");
+    return this.failure(`ended with exit code ${exitCode} before it had finished`);
   }
 
   /** The same error, with the agent's last lines of stderr. */
@@ -129,7 +142,7 @@ export class AgentProcess {
   #count(bytes: number): void {
     this.#burstBytes += bytes;
     if (this.#burstBytes <= LIMITS.agentBurstBytes) return;
-    this.parts.fail(this.failure(`flooded its output with more than ${formatBytes(LIMITS.agentBurstBytes)}`));
+    this.parts.fail(this.fault(`flooded its output with more than ${formatBytes(LIMITS.agentBurstBytes)}`));
   }
 
   #parse(line: string): Record<string, unknown> {
@@ -139,6 +152,6 @@ export class AgentProcess {
     } catch {
       // It is reported below.
     }
-    throw this.failure(`printed something other than JSON: ${JSON.stringify(line.slice(0, QUOTED_LENGTH))}`);
+    throw this.fault(`printed something other than JSON:\n  ${JSON.stringify(line.slice(0, QUOTED_LENGTH))}`);
   }
 }

@@ -27,7 +27,7 @@ export interface CallsParts {
 }
 
 const DEFERRED =
-  "Not run: this call, or one before it, needs the user's approval. Stop now. You will be told their answer.";
+  "Not run: this call, or another, needs the user's approval. Stop now. You will be told their answer.";
 const ID_LENGTH_MAX = 200;
 const SUMMARY_LENGTH_MAX = 200;
 

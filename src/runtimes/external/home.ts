@@ -1,16 +1,12 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Redactor } from "../../base/redactor.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { GUEST_FOLDER, type Mount } from "../../sandbox/backend.ts";
 import type { AgentHome } from "./driver.ts";
-import { scrub } from "./scrub.ts";
 
 /** The folder for an agent's own settings and conversations. */
 export class Home {
   readonly path: string;
-  /** A file system's clock may lag. */
-  readonly #sinceMs = Date.now() - 1000;
 
   /** `folder` is the session's, on the host. Without `keeps`, nothing outlasts the turn. */
   constructor(
@@ -48,8 +44,7 @@ export class Home {
   }
 
   /** Call when no process of the sandbox is left. */
-  close(redactor: Redactor): void {
-    scrub(join(this.folder, "kept"), this.#sinceMs, redactor);
+  clear(): void {
     if (!this.options.sandboxed) removeTree(this.path);
   }
 }

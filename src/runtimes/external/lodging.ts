@@ -11,6 +11,7 @@ import { readProjectInstructions } from "../project-instructions.ts";
 import type { TurnParts } from "../turn-parts.ts";
 import type { Driver, GatewayAddress, Launch, OwnAccount, Setting, Stay } from "./driver.ts";
 import { Home } from "./home.ts";
+import type { AgentRecords } from "./records.ts";
 import { effectOf } from "./reported-call.ts";
 
 /** An agent's executable, and what a sandbox must show for it to run. */
@@ -39,8 +40,7 @@ export interface ExternalAgent {
 
 export interface LodgingParts extends ExternalAgent, TurnParts {
   conversation: Conversation;
-  /** The session's folder for this runtime, on the host. */
-  folder: string;
+  records: AgentRecords;
   transcripts: boolean;
   isInteractive: boolean;
 }
@@ -60,19 +60,23 @@ export class Lodging {
     readonly parts: LodgingParts,
     readonly driver: Driver,
   ) {
-    const { model, folder, workspace, transcripts } = parts;
+    const { model, records, runtime, workspace, transcripts } = parts;
     const onStop = (reason: PaddockError) => {
       this.stop = reason;
       this.onStop?.(reason);
     };
     this.gateway = model && new ModelGateway({ ...parts, ...model, onStop });
-    this.#home = new Home(folder, { sandboxed: workspace.sandboxed, keeps: transcripts });
+    this.#home = new Home(records.folderOf(runtime.name), {
+      sandboxed: workspace.sandboxed,
+      keeps: transcripts,
+    });
   }
 
   /** Call before the sandbox is built. Returns the mounts to build it with. */
   async prepare(): Promise<Mount[]> {
     const { network, workspace, program } = this.parts;
     const { gateway } = this;
+    this.parts.records.open();
     const { ownAccount, gate, runtime } = this.parts;
     if (ownAccount) await gate.noteUnmetered(`${runtime.name}/${ownAccount.model ?? "default"}`);
     if (gateway)
@@ -114,7 +118,8 @@ export class Lodging {
 
   async close(): Promise<void> {
     await this.gateway?.close();
-    this.#home.close(this.parts.log.redactor);
+    this.#home.clear();
+    this.parts.records.redact(this.parts.log.redactor);
   }
 
   #setting(): Setting {

@@ -1,7 +1,7 @@
-import { PaddockError } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import type { EventLog } from "../../events/event-log.ts";
+import { AgentFault } from "./agent-process.ts";
 
 type Kind = "text" | "reasoning";
 
@@ -23,7 +23,7 @@ export class Speech {
     this.#bytes += Buffer.byteLength(text);
     if (this.#bytes > LIMITS.agentTextBytes) {
       const message = `The agent wrote more than ${formatBytes(LIMITS.agentTextBytes)} of text in one turn.`;
-      throw new PaddockError("failed", message, "Have it write long output to a file.");
+      throw new AgentFault("failed", message, "Have it write long output to a file.");
     }
     if (kind === "text") this.#text += text;
     this.#streams[kind] ??= this.log.redactor.stream();

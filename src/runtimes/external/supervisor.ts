@@ -1,7 +1,7 @@
 import { explain, type PaddockError } from "../../base/errors.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { AgentProcess } from "./agent-process.ts";
+import { AgentFault, AgentProcess } from "./agent-process.ts";
 import { Calls } from "./calls.ts";
 import type { Launch, Turn } from "./driver.ts";
 import type { Lodging } from "./lodging.ts";
@@ -72,7 +72,7 @@ export class Supervisor {
       return reason.kind === "limit" ? quoting(reason) : reason;
     }
     if (error.kind !== "failed") return error;
-    return stop ?? gateway?.lastFailure ?? quoting(error);
+    return stop ?? quoting((!(error instanceof AgentFault) && gateway?.lastFailure) || error);
   }
 
   #turn(): Turn {
@@ -106,7 +106,7 @@ export class Supervisor {
   async #checkPulse(agent: AgentProcess): Promise<void> {
     if (this.#calls.isBusy || (await this.lodging.gateway?.isBusy())) this.#busyAt = Date.now();
     if (Date.now() - Math.max(this.#busyAt, agent.lastHeardAt) < this.silenceSeconds * 1000) return;
-    this.#fail(agent.failure(`hung: it was silent for ${this.silenceSeconds} s with no call under way`));
+    this.#fail(agent.fault(`hung: it was silent for ${this.silenceSeconds} s with no call under way`));
   }
 
   async #beforeCall(): Promise<PaddockError | undefined> {

@@ -160,6 +160,11 @@ function rules(subject) {
     expect(third.result.approvals).toMatchObject([{ name: "write_file", effect: "edits" }]);
     expect(JSON.stringify(third.result.approvals[0].input)).toMatch(/new\.txt.*new\\n/);
     expect([world.has("new.txt"), world.read("log")]).toEqual([false, "once\n"]);
+
+    await world.paddock(["approvals", "approve", third.result.approvals[0].id]);
+    await world.script(isNative ? [] : write(world.path("new.txt"), "new\n"), DONE);
+    expectCompleted(await world.run(["--resume", first.result.id]));
+    expect(world.read("new.txt")).toBe("new\n");
   });
 }
 
@@ -207,15 +212,22 @@ function endings(subject) {
 
   test("a cap stops the agent at once with its reason, and the work is kept", async () => {
     const world = new AgentWorld(subject);
-    const provider = await world.script(shell("echo kept > kept.txt"), shell("echo more"), DONE);
+    const costsADollar = (response) => {
+      const { write } = response;
+      response.write = (text) => write(text.replace(/("(?:output|completion)_tokens"):50/, "$1:100000"));
+      return shell("echo more >> kept.txt")[0];
+    };
+    const provider = await world.script(shell("echo kept > kept.txt"), costsADollar, DONE);
     const run = await world.run(["--max-steps", "1", ...TASK]);
     expect([run.code, run.result.error.message]).toEqual([4, expect.stringContaining("max_steps of 1")]);
     expect([provider.requests.length, await world.staged()]).toEqual([1, ["added kept.txt"]]);
 
-    const capped = await world.run(["--resume", run.result.id, "--max-cost-usd", "0.002"]);
-    expect([capped.code, capped.result.error.message]).toEqual([4, expect.stringContaining("max_cost_usd")]);
-    expect(capped.ofType("model_call").map(({ decision }) => decision.verdict)).toEqual(["deny"]);
-    expect(provider.requests).toHaveLength(1);
+    const capped = await world.run(["--resume", run.result.id, "--max-cost-usd", "1"]);
+    expect([capped.code, capped.result.error.message]).toEqual([
+      4,
+      expect.stringContaining("max_cost_usd of 1"),
+    ]);
+    expect(provider.requests).toHaveLength(2);
   });
 
   test("when the provider says that credit has run out, the turn ends with that reason", async () => {
