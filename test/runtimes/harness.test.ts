@@ -20,8 +20,8 @@ const { exec } = require("node:child_process");
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const replies = new Map();
 const options = [{ optionId: "y", name: "", kind: "allow_once" }, { optionId: "n", name: "", kind: "reject_once" }];
-async function ask(id, command) {
-  const toolCall = { toolCallId: id, kind: "execute", title: id, rawInput: { command } };
+async function ask(id, command, more) {
+  const toolCall = { toolCallId: id, kind: "execute", title: id, rawInput: { command, ...more } };
   send({ id, method: "session/request_permission", params: { sessionId: "s", toolCall, options } });
   return (await new Promise((resolve) => replies.set(id, resolve))).outcome.optionId === "y";
 }
@@ -83,6 +83,25 @@ test("where calls overlap, a connection's card lists them all, and once lasts un
   const second = await world.run(["--resume", first.result.id]);
   const verdicts = second.ofType("connection").map(({ decision }) => decision.verdict);
   expect(verdicts).toEqual(["allow", "allow", "deny"]);
+});
+
+test("an approval grants a retry with that very input, and no other", async () => {
+  const turn = `
+    const { command, ...more } = JSON.parse(require("node:fs").readFileSync("call.json", "utf8"));
+    if (await ask(String(Date.now()), command, more)) await run(command);`;
+  const world = await acpWorld(turn, { policy: { tools: { ask: ["shell"] } } });
+  const attempt = (call, ...flags) => {
+    world.write({ "call.json": JSON.stringify(call) });
+    return world.run(["--in-place", ...flags]);
+  };
+  const call = { command: "echo ran >> log" };
+  const { result } = await attempt(call, "Go.");
+  await world.paddock(["approvals", "approve", result.approvals[0].id]);
+  // The summary is the same, and only the rest of the input differs.
+  const other = await attempt({ ...call, env: { A: "1" } }, "--resume", result.id);
+  expect([other.code, world.has("log")]).toEqual([5, false]);
+  await world.paddock(["approvals", "deny", other.result.approvals[0].id]);
+  expect([(await attempt(call, "--resume", result.id)).code, world.read("log")]).toEqual([0, "ran\n"]);
 });
 
 test("an answer is told once, however often the turn is resumed", async () => {
