@@ -135,7 +135,7 @@ test("when the context overflows it compacts with the turn's model, and the summ
 test("its own interface opens with no question and no code of the repository's, and can be resumed", async () => {
   const world = new AgentWorld(subject, { "CLAUDE.md": "Indent with three spaces.\n" });
   world.write(subject.traps(`touch ${world.path("sprung.txt")}`));
-  const provider = await world.script(shell("ls"), says("Listed."), says("Remembered."));
+  const provider = await world.script(shell("ls"), says("Listed."), DONE, says("Remembered."));
   const converse = async (flags, prompt, reply) => {
     const terminal = startOnTerminal(world, ["open", "claude-code", ...flags]);
     const shows = (text) => patiently(() => expect(terminal.printed()).toMatch(text));
@@ -154,7 +154,11 @@ test("its own interface opens with no question and no code of the repository's, 
   };
   const id = await converse([], "Begin", "Listed.");
   expect(provider.requests[0].raw).toMatch(/Begin.+Indent with three spaces/);
+  expectCompleted(await world.run(["--resume", id, "Headless"]));
+  expect.soft(provider.latest()).toMatch(/Begin.+Listed.+Headless/);
   await converse(["--resume", id], "Recall", "Remembered.");
-  expect(provider.latest()).toMatch(/Begin.+Listed.+Recall/);
-  expect([provider.requests.length, await world.staged()]).toEqual([3, []]);
+  expect.soft(provider.latest()).toMatch(/Begin.+Listed.+Headless.+Recall/);
+  expect([provider.requests.length, await world.staged()]).toEqual([4, []]);
+  const { events } = await world.json(["sessions", "show", id]);
+  expect(events.filter(({ type }) => type === "connection")).toEqual([]);
 });

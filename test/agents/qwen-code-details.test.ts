@@ -83,6 +83,19 @@ test("from a subfolder, over Messages, both instruction files arrive and a promp
   expect([await world.staged(), run.ofType("connection")]).toEqual([["modified app/a.txt"], []]);
 });
 
+test("it is told its folder, and a resumed turn starts with the very messages of the last", async () => {
+  const world = new AgentWorld({ ...subject, api: "anthropic", model: "claude-sonnet-4-5" });
+  const provider = await world.script(shell("touch made.txt"), DONE, DONE);
+  const first = await world.run();
+  expect.soft(provider.requests[0].raw).toContain(`in ${world.project}`);
+  expectCompleted(await world.run(["--resume", first.result.id, "Again."]));
+  const [before, after] = provider.requests
+    .slice(1)
+    .map(({ raw }) => JSON.parse(raw, (key, value) => (key === "cache_control" ? undefined : value)));
+  expect(after.messages.slice(0, before.messages.length)).toEqual(before.messages);
+  expect(after.system).toEqual(before.system);
+});
+
 test("the repository's traps do spring Qwen Code when it is run as it comes", async () => {
   const agent = {
     runtime: "command",
@@ -163,23 +176,32 @@ test("an ordinary user, with transcripts off, can fetch a page, and no conversat
   expect(readdirSync(world.home, { recursive: true }).filter((path) => path.includes("chats"))).toEqual([]);
 });
 
-test("its own interface opens on a prompt, with no login and none of the repository's code", async () => {
+test("its own interface opens with no login and none of the repository's code, and can be resumed", async () => {
   const world = new AgentWorld(subject, { "QWEN.md": "Indent with three spaces." });
   world.write(traps(`touch ${world.path("sprung.txt")}`));
-  const provider = await world.script(says("Scripted-reply."));
-  const run = openOnTerminal(world, ["qwen-code"]);
-  const shows = (text) => patiently(() => expect(run.printed()).toContain(text));
-  const enter = async (line) => {
-    run.type(line);
-    await shows(line);
-    run.type("\r");
+  const provider = await world.script(says("Scripted-reply."), DONE, says("Remembered."));
+  const converse = async (flags, prompt, reply) => {
+    const run = openOnTerminal(world, ["qwen-code", ...flags]);
+    const shows = (text) => patiently(() => expect(run.printed()).toContain(text));
+    const enter = async (line) => {
+      run.type(line);
+      await shows(line);
+      run.type("\r");
+    };
+    await shows("Type your message");
+    await enter(prompt);
+    await shows(reply);
+    await enter("/quit");
+    const { code, stdout } = await run.finished;
+    expect([code, stdout.includes("sprung.txt")]).toEqual([0, false]);
   };
-  await shows("Type your message");
-  await enter("Say-something");
-  await shows("Scripted-reply.");
-  await enter("/quit");
-  const { code, stdout } = await run.finished;
-  expect([code, provider.requests.length]).toEqual([0, 1]);
+  await converse([], "Say-something", "Scripted-reply.");
   expect(provider.latest()).toContain("Indent with three spaces.");
-  expect(stdout).not.toContain("sprung.txt");
+
+  const [{ id }] = await world.json(["sessions", "list"]);
+  expectCompleted(await world.run(["--resume", id, "Headless"]));
+  expect.soft(provider.latest()).toMatch(/Say-something.+Scripted-reply.+Headless/);
+  await converse(["--resume", id], "Recall", "Remembered.");
+  expect(provider.latest()).toMatch(/Say-something.+Scripted-reply.+Headless.+Recall/);
+  expect(provider.requests).toHaveLength(3);
 });

@@ -76,6 +76,7 @@ test("a program that is not there is named", async () => {
     await useProvider(world, CHAT, []);
     const run = await world.run();
     expect([run.code, run.stderr]).toEqual([1, expect.stringMatching(/no-such-agent/)]);
+    if (runtime === "command") expect(run.stderr).toMatch(/could not start.*no-such-agent.*files\.mount/s);
   }
 });
 

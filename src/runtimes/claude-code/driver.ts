@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { writeBytes } from "../../tools/text-file.ts";
 import type { Driver, Stay } from "../external/driver.ts";
 import { hasContent } from "../external/has-content.ts";
+import { afterOpening, latestRecord } from "../external/latest-record.ts";
 import { claudeFiles } from "./instructions.ts";
 import { home, launch, recordsFolder } from "./launch.ts";
 import { GATED_TOOLS, offeredTools } from "./tools.ts";
@@ -27,7 +28,8 @@ const TERMINAL_TOOLS = ["AskUserQuestion", "EnterPlanMode", "ExitPlanMode"];
 export const driver: Driver = {
   home,
 
-  async run(turn) {
+  async run(given) {
+    const turn = await afterOpening(given, recordsFolder(given));
     const earlier = await resumable(turn);
     const thread = { id: earlier ?? randomUUID(), resumed: earlier !== undefined };
     const agent = turn.start(
@@ -47,12 +49,9 @@ export const driver: Driver = {
     // They may be too long for an argument.
     const instructions = join(stay.home, "instructions.md");
     await writeBytes(stay.sandbox, instructions, Buffer.from(await briefing(stay)));
+    const earlier = await latestRecord(stay, recordsFolder(stay));
     return launch(stay, {
-      args: [
-        "--append-system-prompt-file",
-        instructions,
-        ...((await hasRecords(stay)) ? ["--continue"] : []),
-      ],
+      args: ["--append-system-prompt-file", instructions, ...(earlier ? ["--resume", earlier] : [])],
       env: {},
       tools: [...offeredTools(stay.permits), ...TERMINAL_TOOLS],
     });
@@ -68,11 +67,4 @@ async function resumable(stay: Stay): Promise<string | undefined> {
   const { sandbox, thread } = stay;
   if (thread === undefined) return undefined;
   return (await hasContent(sandbox, join(recordsFolder(stay), `${thread}.jsonl`))) ? thread : undefined;
-}
-
-/** At the terminal, conversations begin and end without Paddock's knowing their names. */
-async function hasRecords(stay: Stay): Promise<boolean> {
-  const argv = [stay.sandbox.ripgrep, "--quiet", "--max-depth=1", '"type":"assistant"', recordsFolder(stay)];
-  const { exitCode } = await stay.sandbox.request("run", { argv, timeoutMs: 10_000, outputBytesMax: 1024 });
-  return exitCode === 0;
 }

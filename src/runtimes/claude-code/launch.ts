@@ -15,6 +15,8 @@ const MODEL_VARIABLES = [
 ];
 const SWITCHED_ON = [
   "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+  // Its interface would fetch a list of plugins as it starts.
+  "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
   "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
   // Its background sessions would be started without these flags.
   "CLAUDE_CODE_DISABLE_AGENT_VIEW",

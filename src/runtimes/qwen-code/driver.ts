@@ -3,6 +3,7 @@ import { writeBytes } from "../../tools/text-file.ts";
 import { converse } from "../acp/converse.ts";
 import type { Dialect } from "../acp/dialect.ts";
 import type { Driver, Launch, Stay } from "../external/driver.ts";
+import { afterOpening, latestRecord } from "../external/latest-record.ts";
 import { usualVariables } from "../external/variables.ts";
 import { settingsFor } from "./settings.ts";
 import { translate } from "./tools.ts";
@@ -36,7 +37,8 @@ export const driver: Driver = {
     kept: [STATE],
   }),
 
-  async run(turn) {
+  async run(given) {
+    const turn = await afterOpening(given, recordsFolder(given));
     const { args, env } = await prepare(turn, ["--acp"]);
     // It runs `git status` unasked, which would run any filter that an earlier turn left in .git/config. So its
     // own git finds no repository, and the shell of each command undoes that.
@@ -44,8 +46,16 @@ export const driver: Driver = {
     await converse(turn, { args, env: { ...env, ...withoutGit } }, dialect);
   },
 
-  open: (stay) => prepare(stay, []),
+  async open(stay) {
+    const earlier = await latestRecord(stay, recordsFolder(stay));
+    return prepare(stay, earlier ? ["--resume", earlier] : []);
+  },
 };
+
+/** Qwen resumes only the conversations of the folder that it starts in. */
+function recordsFolder({ home, workspace }: Stay): string {
+  return join(home, STATE, "projects", workspace.cwd.replace(/[^a-zA-Z0-9]/g, "-"), "chats");
+}
 
 async function prepare(stay: Stay, mode: readonly string[]): Promise<Launch> {
   await writeInstructions(stay);
@@ -75,6 +85,8 @@ async function writeInstructions(stay: Stay): Promise<void> {
     const found = await Promise.all(INSTRUCTION_FILES.map((name) => read(join(folder, name))));
     return found.filter((file) => file !== undefined);
   });
-  const text = [project, stay.instructions].filter(Boolean).join("\n\n");
+  // With skipStartupContext, nothing else says so.
+  const place = `# Working folder\nYou are working on Linux, in ${stay.workspace.cwd}`;
+  const text = [project, place, stay.instructions].filter(Boolean).join("\n\n");
   await writeBytes(stay.sandbox, join(stay.home, "QWEN.md"), Buffer.from(text));
 }

@@ -52,6 +52,11 @@ export function settingsFor({ gateway, permits, isInteractive }: Setting) {
     },
     // By itself it asks about no read, and no command that it takes for harmless.
     permissions: { ask: isInteractive ? [] : Object.keys(NATIVE_NAMES) },
-    model: { maxToolCallsPerTurn: 0, generationConfig: { contextWindowSize: contextTokens } },
+    model: {
+      maxToolCallsPerTurn: 0,
+      // Each resume would list the folder anew in the first message, under signed thinking and the cached prefix.
+      skipStartupContext: true,
+      generationConfig: { contextWindowSize: contextTokens },
+    },
   };
 }
