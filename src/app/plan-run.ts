@@ -88,8 +88,8 @@ export async function planRun(
   const prepared = await prepare(app, project, { ...options, policyFiles }, agent);
   if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
   const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
-  if (options.opening) requireRuntime(policy, "open", agent);
-  requireRuntime(policy, runtime, agent);
+  if (options.opening) requireRuntime(policy, "open", agent, app.host.home);
+  requireRuntime(policy, runtime, agent, app.host.home);
   // Another runtime may not be able to use the model of the last turn.
   const lastModel = runtime === (lastTurn?.runtime ?? "native") ? lastTurn?.model : undefined;
   const earlierModel = options.agent === undefined ? lastModel : undefined;

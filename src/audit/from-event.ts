@@ -28,7 +28,18 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined
   switch (event.type) {
     case "turn_started": {
       const { model, cwd, agent, agent_file, runtime, workspace, sandbox, policy_files, env, caps } = event;
-      const details = { sandbox, workspace, runtime, agent, agent_file, policy_files, env, ...caps };
+      const { interactive } = event;
+      const details = {
+        sandbox,
+        workspace,
+        runtime,
+        interactive,
+        agent,
+        agent_file,
+        policy_files,
+        env,
+        ...caps,
+      };
       return { user: userName(), name: model, target: cwd, details };
     }
     case "model_call": {

@@ -106,7 +106,7 @@ describe("a project's files grant nothing until they are trusted", () => {
     expect(before.model.everything()).not.toContain("MARKER");
 
     const { files } = await world.json(["trust", "--yes"]);
-    expect(files[0].grants.map(({ key }) => key)).toEqual(["default", "files.reveal"]);
+    expect(files[0].grants.map(({ key }) => key)).toEqual(["default", "env", "files.reveal"]);
     expect(files[0].settings.map(({ key }) => key)).toEqual(["model", "env"]);
     const after = await turn();
     expect(after.model.everything()).toContain("MARKER");

@@ -8,7 +8,7 @@ import { Redactor } from "../../src/base/redactor.ts";
 import { RUNTIME_NAMES } from "../../src/policy/model-rules.ts";
 import { RUNTIMES } from "../../src/runtimes/catalogue.ts";
 import { layer, policyOf } from "../policy/layers.ts";
-import { FAKE_KEY, REPOSITORY } from "../support/world.ts";
+import { FAKE_KEY, REPOSITORY, World } from "../support/world.ts";
 
 describe("a runtime's model", () => {
   function admit(runtime, keys, { model, config = {}, rules = {} } = {}) {
@@ -45,6 +45,11 @@ describe("a runtime's model", () => {
     );
     expect(await admit("command", BOTH, { model: "google/gemini" })).toMatch(/--runtime native\.$/);
     expect(await admit("codex", BOTH, { model: "replay:x" })).toMatch("only by the native runtime");
+  });
+
+  test("that is unknown gets an example that the runtime can use", async () => {
+    const options = { model: "sonnet", config: { aliases: { sonet: "anthropic/claude-x" } } };
+    expect(await admit("claude-code", BOTH, options)).toMatch(/Unknown model.*--model anthropic\/.*sonet/);
   });
 
   test("is under the model rules, and must have a price under a cost cap", async () => {
@@ -87,6 +92,28 @@ test.each([
   ["codex", {}, { record: "file" }, "--record"],
 ])("%s does not fit %j %j", (runtime, definition, flags, message) => {
   expect(() => requireFit(runtime, { definition, file: "a.yaml", standing: true }, flags)).toThrow(message);
+});
+
+test("trust, policy check and a refusal each say what another agent needs", async () => {
+  const world = new World({
+    ".paddock/agents/varied.yaml": "env: { A: b }",
+    ".paddock/agents/own.yaml": "{ runtime: command, command: [echo] }",
+    ".paddock/agents/bare.yaml": "runtime: acp",
+  });
+  const check = (agent) => world.paddock(["policy", "check", "--agent", agent]);
+  const [own, bare] = [await check("own"), await check("bare")];
+  expect.soft(own.stderr).toMatch(/"own" cannot run: .*sets command.*paddock trust/);
+  expect.soft(bare.stderr).toMatch(/"bare" cannot run: .*needs a program/);
+  expect.soft(bare.stdout).toContain("names it (the built-in policy)");
+  const trust = await world.paddock(["trust", "--yes"]);
+  expect.soft(trust.stdout).toMatch(/varied\.yaml.*\n +env +A=b \(for another runtime/);
+  expect((await check("own")).stderr).toBe("");
+
+  const cursor = async () => (await world.paddock(["run", "--runtime", "cursor", "Go."])).stderr;
+  const line = "runtimes: { allow: [native, cursor] }";
+  expect(await cursor()).toContain(`Add \`${line}\` to ${world.home}/policy.yaml`);
+  world.setPolicy(line);
+  expect(await cursor()).not.toContain("The runtime is refused");
 });
 
 test("exec starts without the catalogue of runtimes", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { openAgent } from "../../src/app/open.ts";
 import { useCommand } from "../support/command-agent.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
 import { eventually } from "../support/processes.ts";
@@ -62,6 +63,7 @@ test.each([[[]], [["--no-sandbox"]]])(
     expect(code).toBe(0);
     expect(stdout).toMatch(/leaving.*\+made.*Completed.*paddock apply \w+.*paddock open command --resume/s);
     expect(world.has("work.txt")).toBe(false);
+    if (flags.length > 0) expect(stdout).toMatch(/warning: .*sandbox.*ready/s);
   },
 );
 
@@ -95,6 +97,12 @@ test("denied hosts and the gateway's stop are told afterwards, and a run can car
   expect(next.result).toMatchObject({ status: "completed", text: "Carried on." });
   expect(JSON.stringify(model.requests.at(-1))).toMatch(/terminal interface.*Go on/);
   expect(world.read("work.txt")).toBe("one\n");
+
+  const trail = await world.paddock(["audit", "show", "--kind", "turn_started"]);
+  expect.soft(trail.stdout).toMatch(/runtime=command interactive=true/);
+  expect.soft(trail.stdout).toMatch(/runtime=native sandbox=/);
+  const shown = await world.paddock(["sessions", "show", id]);
+  expect(shown.stdout).toMatch(/> \(in the agent's own interface.*> Go on/s);
 });
 
 test("Ctrl-C, a missing program and a time limit each end it with their own status", async () => {
@@ -117,7 +125,10 @@ test("it needs a terminal in the foreground, an interface, and both names allowe
   expect(headless).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a terminal") });
   const behind = await opened(["command"], { around: (line) => `set -m; ${line} & wait $!` });
   expect(behind).toMatchObject({ code: 2, stdout: expect.stringContaining("in the foreground") });
-  expect((await opened(["acp"])).stdout).toContain("no terminal interface");
+  await expect(openAgent({}, { runtime: "acp" })).rejects.toThrow("no terminal interface");
+  const help = await world.paddock(["open", "--help"]);
+  expect(help.stdout).toContain("qwen-code");
+  expect(help.stdout).not.toMatch(/acp|replay|--continue/);
   for (const [allowed, refused] of [
     ["open", "command"],
     ["command", "open"],

@@ -4,7 +4,7 @@ import type { AgentRuntime } from "../../policy/model-rules.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
 
 /** Each of these can make another agent run code as it starts, or stop asking about its calls. */
-const LAUNCH_KEYS = ["command", "extra_args", "env"] as const;
+export const LAUNCH_KEYS = ["command", "extra_args", "env"] as const;
 
 /** Refuses an agent file or a flag that means nothing to this runtime, or that lacks the standing for it. */
 export function requireFit(runtime: AgentRuntime, agent: Agent, flags: { record?: string }): void {

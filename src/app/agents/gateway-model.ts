@@ -9,7 +9,7 @@ import type { GatewayModel } from "../../runtimes/external/lodging.ts";
 import { admitModel } from "../admit-model.ts";
 import type { App } from "../app.ts";
 import { keyringOf } from "../open-model.ts";
-import { defaultModelFor, mismatch, needsKey, protocolFor } from "./pairs.ts";
+import { defaultModelFor, mismatch, needsKey, protocolFor, unknownModel } from "./pairs.ts";
 
 /** The model that another agent will reach through the gateway, and what the two will speak. */
 export async function admitGatewayModel(
@@ -22,7 +22,9 @@ export async function admitGatewayModel(
   const name = request.model ?? config.model ?? defaultModelFor(runtime, app);
   const endpoint = await admitModel(app, request.policy, name, async () => {
     const names = modelNames(name, config, host);
-    if (names.at(-1)?.startsWith(REPLAY_PREFIX)) return resolve(name);
+    const resolved = names.at(-1) ?? name;
+    if (resolved.startsWith(REPLAY_PREFIX)) return resolve(name);
+    if (!resolved.includes("/")) throw unknownModel(runtime, resolved, app);
     // A missing key would be the wrong complaint about a model that the agent cannot use anyway.
     const listing = listingOf(names, config, host, keyringOf(app));
     if (!protocolFor(runtime, listing)) throw mismatch(runtime, listing, app);

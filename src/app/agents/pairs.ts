@@ -1,5 +1,6 @@
 // Which runtimes and providers can work together.
 import { PaddockError } from "../../base/errors.ts";
+import { suggest } from "../../base/wording.ts";
 import { protocolsOf } from "../../models/endpoint.ts";
 import type { Listing } from "../../models/listing.ts";
 import { PRESETS } from "../../models/presets.ts";
@@ -53,15 +54,26 @@ export function needsKey(runtime: Runtime, { message, remedy }: { message: strin
 export function mismatch(runtime: Runtime, listing: Listing, setting: Setting): PaddockError {
   const speaks = runtime.protocols.map((protocol) => PROTOCOLS[protocol]).join(" or ");
   const partners = partnersOf(runtime, setting);
-  const best = partners.find(({ hasKey }) => hasKey) ?? partners[0];
   const others = Object.values(RUNTIMES).filter((other) => protocolFor(other, listing));
   const runtimes = ["native", ...others.map(({ name }) => name)].join(", ");
-  const example = best ? `, as in --model ${modelOf(best)}` : "";
   return new PaddockError(
     "usage",
     `${runtime.title} cannot use ${listing.name}: it speaks ${speaks}, and that model is not served so.`,
-    `${runtime.name} works with the providers ${namesOf(partners)}${example}. ${listing.name} works with --runtime ${runtimes}.`,
+    `${runtime.name} works with the providers ${namesOf(partners)}${exampleFrom(partners)}. ${listing.name} works with --runtime ${runtimes}.`,
   );
+}
+
+/** The agent's own short names, such as sonnet, end up here. The example must be one that it can use. */
+export function unknownModel(runtime: Runtime, name: string, setting: Setting): PaddockError {
+  const known = Object.keys({ ...setting.config.aliases, ...setting.config.models });
+  const hint = known.length > 0 ? ` ${suggest(name, known)}` : "";
+  const remedy = `Name it as PROVIDER/MODEL${exampleFrom(partnersOf(runtime, setting))}.${hint}`;
+  return new PaddockError("usage", `Unknown model "${name}".`, remedy);
+}
+
+function exampleFrom(partners: readonly Partner[]): string {
+  const best = partners.find(({ hasKey }) => hasKey) ?? partners[0];
+  return best ? `, as in --model ${modelOf(best)}` : "";
 }
 
 function partnersOf(runtime: Runtime, setting: Setting): Partner[] {

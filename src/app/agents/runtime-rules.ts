@@ -2,7 +2,7 @@ import type { Agent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { type Demands, decideEnforceable, type Reach } from "../../policy/enforceability.ts";
 import { decideRuntime, type RuntimeName } from "../../policy/model-rules.ts";
-import type { Policy, Ruling } from "../../policy/policy.ts";
+import { BUILT_IN, type Policy, type Ruling } from "../../policy/policy.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
 
 export function reachOf(name: RuntimeName): Reach {
@@ -21,14 +21,21 @@ export function judgeRuntime(policy: Policy, name: RuntimeName, agent: Agent | u
   return enforceable.verdict === "allow" ? byName : enforceable;
 }
 
-export function requireRuntime(policy: Policy, name: RuntimeName, agent: Agent): void {
+export function requireRuntime(policy: Policy, name: RuntimeName, agent: Agent, home: string): void {
   const ruling = judgeRuntime(policy, name, agent);
   if (ruling.verdict === "allow") return;
-  const remedy =
-    decideRuntime(policy, name).verdict === "allow"
-      ? `To run it without that rule, name ${name} in that file's runtimes.allow, beside every other runtime that you use. In an agent file, that goes under policy.`
-      : "Change that rule.";
-  throw new PaddockError("refused", `The runtime is refused: ${ruling.reason} (${ruling.source}).`, remedy);
+  const message = `The runtime is refused: ${ruling.reason} (${ruling.source}).`;
+  throw new PaddockError("refused", message, remedyFor(policy, name, home));
+}
+
+function remedyFor(policy: Policy, name: RuntimeName, home: string): string {
+  const { verdict, source } = decideRuntime(policy, name);
+  if (verdict === "allow") {
+    return `To run it without that rule, name ${name} in that file's runtimes.allow, beside every other runtime that you use. In an agent file, that goes under policy.`;
+  }
+  if (source !== BUILT_IN) return "Change that rule.";
+  const file = policy.layers.find(({ kind }) => kind === "user")?.file ?? `${home}/policy.yaml`;
+  return `Add \`runtimes: { allow: [native, ${name}] }\` to ${file}, with every other runtime that you use. In a project's policy, it counts only after \`paddock trust\`.`;
 }
 
 function demandsOf({ layers }: Policy, agent: Agent | undefined): readonly Demands[] {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type Agent, projectAgentFiles, readAgent } from "../../agents/agent.ts";
+import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
@@ -11,6 +12,7 @@ import { Indexes } from "../../workspace/git/indexes.ts";
 import { findGit } from "../../workspace/git/repository.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Survey } from "../../workspace/survey.ts";
+import { requireFit } from "../agents/fit.ts";
 import { judgeRuntime } from "../agents/runtime-rules.ts";
 import { loadConfig } from "../config.ts";
 import { withScratch } from "../scratch.ts";
@@ -56,6 +58,7 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   const refused = refusedRuntimes(policy, agent);
   const own = refused.find(({ name }) => name === agent?.definition.runtime);
   if (own) warnings.push(`The agent "${agent?.name}" cannot run: ${own.reason} (${own.source}).`);
+  if (agent) warnings.push(...misfit(agent));
   if (survey) warnings.push(...(await trackedAndDenied(survey)));
   const obstacles = await obstaclesTo(policy, host, project);
   for (const { message, remedy, stopsRuns } of obstacles) {
@@ -77,6 +80,16 @@ function refusedRuntimes(policy: Policy, agent: Agent | undefined): RefusedRunti
     const ruling = judgeRuntime(policy, name, agent);
     return ruling.verdict === "allow" ? [] : [{ name, reason: ruling.reason, source: ruling.source }];
   });
+}
+
+function misfit(agent: Agent): string[] {
+  try {
+    requireFit(agent.definition.runtime ?? "native", agent, {});
+    return [];
+  } catch (error) {
+    if (!(error instanceof PaddockError)) throw error;
+    return [`The agent "${agent.name}" cannot run: ${error.message} ${error.remedy}`];
+  }
 }
 
 function cappedHosts(policy: Policy): string[] {

@@ -10,13 +10,14 @@ import { findProjectPolicy, readLayer } from "../../policy/load.ts";
 import type { Distrust } from "../../policy/policy.ts";
 import { type Pin, pinOf, readPins, removePins, type TrustPlace, writePins } from "../../policy/trust.ts";
 import { findProject, requireWorkable } from "../../workspace/project.ts";
+import { LAUNCH_KEYS } from "../agents/fit.ts";
 import type { App } from "../app.ts";
 import { recordAlone, recordBefore } from "../record.ts";
 
 export interface ProjectFile extends Pin {
   status: "trusted" | Distrust;
   grants: Grant[];
-  /** An agent's model and variables. They are not grants: they apply whenever it is named. */
+  /** An agent's model, and its variables in the native loop. These apply whenever it is named, trusted or not. */
   settings: Grant[];
 }
 
@@ -70,23 +71,23 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
   const { definition, layer, distrust } = await readAgent(file, host, projectRoot, bytes);
   const under = (key: string, values: string[] = []) => values.map((value) => ({ key, value, source: file }));
   const isDefault = /\/default\.\w+$/.test(file);
-  const env = under(
-    "env",
-    Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`),
-  );
-  // Variables decide how another agent starts, so there they need standing.
-  const isLaunched = (definition.runtime ?? "native") !== "native";
+  const isNative = (definition.runtime ?? "native") === "native";
+  const env = Object.entries(definition.env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const launch = {
+    command: definition.command && [definition.command.map(shellWord).join(" ")],
+    extra_args: definition.extra_args,
+    // Whichever runtime the file names, --runtime can name another.
+    env: env.map((each) => (isNative ? `${each} (for another runtime, as it starts)` : each)),
+  };
   const grants = [
     ...under("default", isDefault ? ["this agent, with its instructions, runs when none is named"] : []),
     ...under("secrets", definition.secrets),
-    ...under("command", definition.command && [definition.command.map(shellWord).join(" ")]),
-    ...under("extra_args", definition.extra_args),
-    ...(isLaunched ? env : []),
+    ...LAUNCH_KEYS.flatMap((key) => under(key, launch[key])),
     ...(layer ? grantsOf(layer) : []),
   ];
   const settings = [
     ...under("model", definition.model === undefined ? [] : [definition.model]),
-    ...(isLaunched ? [] : env),
+    ...under("env", isNative ? env : []),
   ];
   return { ...pinOf(file, bytes), status: distrust ?? "trusted", grants, settings };
 }

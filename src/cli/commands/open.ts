@@ -9,7 +9,7 @@ import { showRunSummary } from "../views/run-summary.ts";
 import { TranscriptView } from "../views/transcript.ts";
 import { type AgentFlags, agentOptions } from "./agent-flags.ts";
 
-/** The screen is the agent's, so what Paddock has to say waits until the agent has gone. */
+/** Once the screen is the agent's, what Paddock has to say waits until the agent has gone. */
 export async function open(
   context: CommandContext,
   runtime: ExternalName,
@@ -18,21 +18,28 @@ export async function open(
 ): Promise<number> {
   const { terminal } = context;
   const startedAt = Date.now();
+  const shared = agentOptions(context, flags);
   const transcript = new TranscriptView(terminal);
-  const heldBack: Array<() => void> = [];
+  const loan = terminalLoan(context);
+  let heldBack: Array<() => void> | undefined;
+  const say = (show: () => void) => (heldBack ? void heldBack.push(show) : show());
+  const begin: typeof loan.begin = (forward) => {
+    heldBack = [];
+    loan.begin(forward);
+  };
   const options = {
-    ...agentOptions(context, flags),
+    ...shared,
     runtime,
-    opening: { args, loan: terminalLoan(context) },
+    opening: { args, loan: { ...loan, begin } },
     onEvent(event: SessionEvent) {
-      if (event.type === "turn_started") transcript.show(event);
       const isDenial = event.type === "connection" && event.decision.verdict !== "allow";
-      if (isDenial || event.type === "notice") heldBack.push(() => transcript.show(event));
+      if (isDenial || event.type === "notice" || event.type === "turn_started")
+        say(() => transcript.show(event));
     },
   };
-  const warn = (message: string) => void heldBack.push(() => terminal.warn(message));
+  const warn = (message: string) => say(() => terminal.warn(message));
   const report = await withApp(context.host, warn, (app) => openAgent(app, options)).finally(() => {
-    for (const show of heldBack) show();
+    for (const show of heldBack ?? []) show();
   });
   await showRunSummary(terminal, report, Date.now() - startedAt, []);
   return report.error ? EXIT_CODES[report.error.kind] : 0;

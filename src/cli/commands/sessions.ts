@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { withApp, withAppForRescue } from "../../app/app.ts";
 import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
 import { count } from "../../base/wording.ts";
-import type { SessionEvent } from "../../events/schema.ts";
+import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import type { CommandContext } from "../context.ts";
 import { named, type Output, styled } from "../terminal.ts";
 import { fit, formatCost, formatUsage, localTime } from "../views/format.ts";
@@ -63,7 +63,7 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
       if (event.type === "turn_started") {
         turnStart = event.at;
         out.line();
-        out.line(styled("bold", `> ${event.transcript ? event.prompt : "(no transcript was kept)"}`));
+        out.line(styled("bold", `> ${promptOf(event)}`));
       }
       transcript.show(event);
       showAftermath(out, event, turnStart);
@@ -72,6 +72,11 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
     out.endLine();
     return 0;
   });
+}
+
+function promptOf({ interactive, transcript, prompt }: EventOf<"turn_started">): string {
+  if (interactive) return "(in the agent's own interface, which is not logged)";
+  return transcript ? prompt : "(no transcript was kept)";
 }
 
 const REVIEW_LABELS = { applied: "Applied", undone: "Undone", discarded: "Discarded" };

@@ -16,11 +16,11 @@ function withSandboxFlags(command: Command): Command {
     .option("--no-sandbox", "run on the host, with no protection at all");
 }
 
-function withAgentFlags(command: Command): Command {
+function withAgentFlags(command: Command, models: string): Command {
   return command
     .option("--agent <name|path>", "an agent file")
-    .option("--model <provider/model>", "the model, an alias, or replay:FILE")
-    .option("--resume <id>", "carry on an earlier session")
+    .option("--model <provider/model>", models)
+    .option("--resume <id>", "continue an earlier session's conversation and staged work")
     .addOption(new Option("--plan", "read-only: investigate and propose").conflicts(["apply", "inPlace"]))
     .addOption(new Option("--apply", "apply the changes if the turn completes").conflicts("inPlace"))
     .option(...ACCEPT_FLAG)
@@ -37,7 +37,7 @@ export function addRun(program: Command, perform: Perform): void {
     .description("give an agent a task; its changes are staged for you to review")
     .argument("[prompt...]", "the task; with none, or with -, it is read from stdin")
     .addOption(new Option("--runtime <name>", "the agent to run").choices(AGENT_RUNTIMES));
-  withAgentFlags(run)
+  withAgentFlags(run, "the model, an alias, or replay:FILE")
     .addOption(
       new Option(
         "--on-ask <what>",
@@ -63,19 +63,19 @@ export function addRun(program: Command, perform: Perform): void {
 }
 
 export function addOpen(program: Command, perform: Perform): void {
-  const others = AGENT_RUNTIMES.filter((name) => name !== "native");
+  const withInterface = AGENT_RUNTIMES.filter((name) => name !== "native" && name !== "acp");
   const open = program
     .command("open")
     .description("work in an agent's own terminal interface; its changes are staged for you to review")
-    .addArgument(new Argument("<runtime>", "the agent").choices(others))
+    .addArgument(new Argument("<runtime>", "the agent").choices(withInterface))
     .argument("[args...]", "for the agent, after --");
-  withSandboxFlags(withAgentFlags(open))
+  withSandboxFlags(withAgentFlags(open, "the model, or an alias"))
     .addHelpText(
       "after",
       examples(
         "paddock open codex",
         "paddock open claude-code --max-cost-usd 5",
-        "paddock open claude-code --resume ID -- --continue",
+        "paddock open claude-code --resume ID",
         "paddock open command --agent my-agent",
       ),
     )

@@ -21,7 +21,16 @@ const COLUMNS: Column<Found>[] = [
 ];
 
 /** The details that say most, where an entry has them. `--json` has them all. */
-const SHOWN_DETAILS = ["sandbox", "workspace", "input_tokens", "output_tokens", "address", "port"];
+const SHOWN_DETAILS = [
+  "runtime",
+  "interactive",
+  "sandbox",
+  "workspace",
+  "input_tokens",
+  "output_tokens",
+  "address",
+  "port",
+];
 
 function describe({ name, target, reason, source, user, details = {} }: Found): string {
   const { paths, entries, cost_usd } = details;

@@ -41,7 +41,7 @@ export function showCheck(out: Output, check: PolicyCheck): void {
   }
   if (refused_runtimes.length > 0) out.line(styled("bold", "Refused runtimes"));
   for (const { name, reason, source } of refused_runtimes) {
-    out.line(`  ${name.padEnd(KEY_WIDTH)}`, named(reason), " ", named(short(source), "dim"));
+    out.line(`  ${name.padEnd(KEY_WIDTH)}`, named(reason), " ", named(`(${short(source)})`, "dim"));
   }
   const coversAll = (list: string) =>
     rules.some(({ key, value }) => key === `network.${list}` && /^\*(:|$)/.test(String(value)));
