@@ -1,12 +1,11 @@
 import { PaddockError, RESUME_REMEDY } from "../base/errors.ts";
-import { notStarted } from "../runtimes/external/agent-process.ts";
+import { NOT_FOUND, notStarted } from "../runtimes/external/agent-process.ts";
 import type { Lodging } from "../runtimes/external/lodging.ts";
 import { GuestError, type Sandbox } from "../sandbox/sandbox.ts";
 import { type ExternalParts, withLodging } from "./external-turn.ts";
 import type { TurnContext } from "./turn.ts";
 
-/** What a shell reports of a program that is missing, and of one that Ctrl-C ended. */
-const NOT_FOUND = 127;
+/** What a shell reports of a program that Ctrl-C ended. */
 const INTERRUPTED = 130;
 
 /**

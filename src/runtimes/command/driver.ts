@@ -1,12 +1,9 @@
-import { notStarted } from "../external/agent-process.ts";
+import { NOT_FOUND } from "../external/agent-process.ts";
 import type { Driver } from "../external/driver.ts";
 import { usualVariables } from "../external/variables.ts";
 
 /** Node's streams are sockets, on which `/dev/stdin` and `/dev/stderr` cannot be opened. These are real pipes. */
 const WITH_PIPES = 'exec "$@" < <(exec cat) > >(exec cat) 2> >(exec cat >&2)';
-/** What a shell reports of a program that is missing. */
-const NOT_FOUND = 127;
-
 /** Any program: the prompt on stdin, the answer on stdout. It keeps no conversation, so each turn recounts it. */
 export const driver: Driver = {
   async run(turn) {
@@ -20,9 +17,7 @@ export const driver: Driver = {
     agent.stdin.end(parts.filter(Boolean).join("\n\n"));
     for await (const text of agent.stdout.setEncoding("utf8")) turn.speech.add("text", text);
     const exitCode = await agent.exited;
-    if (exitCode === NOT_FOUND) {
-      throw notStarted("The command", "it, or a program that it needs, was not found");
-    }
+    if (exitCode === NOT_FOUND) throw await agent.earlyEnd();
     if (exitCode !== 0) throw agent.failure(`ended with exit code ${exitCode}`);
   },
 
