@@ -25,8 +25,7 @@ export async function openThread(server: AppServer, stay: Stay): Promise<{ id: s
   if (approvalPolicy !== ASKING.approvalPolicy || approvalsReviewer !== ASKING.approvalsReviewer) {
     throw server.agent.failure("would not ask before its calls, so the turn was not started");
   }
-  // A thread that began at the terminal has heard nothing of the session's other turns.
-  return { id: thread.id, resumed: Boolean(earlier) && stay.thread !== undefined };
+  return { id: thread.id, resumed: Boolean(earlier) };
 }
 
 async function latestThread(server: AppServer): Promise<string | undefined> {

@@ -26,11 +26,5 @@ export async function latestRecord({ sandbox }: Stay, folder: string): Promise<s
 
 /** The same turn, but on the conversation that the agent's own interface left, if that was opened. */
 export async function afterOpening(turn: Turn, folder: string): Promise<Turn> {
-  if (!turn.wasOpened) return turn;
-  return {
-    ...turn,
-    thread: await latestRecord(turn, folder),
-    // A thread that began at the terminal has heard nothing of the session's other turns.
-    prompt: ({ id, resumed }) => turn.prompt({ id, resumed: resumed && turn.thread !== undefined }),
-  };
+  return turn.wasOpened ? { ...turn, thread: await latestRecord(turn, folder) } : turn;
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -53,7 +53,10 @@ export class AgentRecords {
       const encoding = isUtf8(bytes) ? "utf8" : "latin1";
       const text = bytes.toString(encoding);
       const redacted = redactor.text(text);
-      if (redacted !== text) writeFileSync(path, redacted, encoding);
+      if (redacted === text) return;
+      writeFileSync(path, redacted, encoding);
+      // Which conversation is resumed goes by these.
+      utimesSync(path, stats.atime, stats.mtime);
     } catch {
       // The agent has made it unreachable. It could as well have disguised the secret.
     }

@@ -84,7 +84,9 @@ export class Supervisor {
       start: (launch) => this.#start(launch),
       warn: (message) => log.warn(message),
       prompt({ id, resumed }) {
-        const prompt = resumed ? unheard(conversation) : recounted(conversation);
+        // A thread that began at the terminal has heard nothing of the session's other turns.
+        const hasHeard = resumed && conversation.thread?.id !== undefined;
+        const prompt = hasHeard ? unheard(conversation) : recounted(conversation);
         // The id comes from inside, and will be an argument of the next turn's agent.
         log.append({ type: "thread", id: id !== undefined && THREAD_ID.test(id) ? id : undefined });
         return prompt;
