@@ -5,6 +5,7 @@ const WIDE = [
   "test/models/api-*.test.ts",
   "test/models/field-cases.test.ts",
   "test/policy/against-bash.test.ts",
+  "test/runtimes/*.test.ts",
   "test/sandbox/*.test.ts",
   "test/workspace/{properties,repositories}.test.ts",
 ];

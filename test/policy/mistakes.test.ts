@@ -81,6 +81,6 @@ test("a project's agent takes the place of the user's own only once it is truste
   writeFiles(world.home, { "agents/reviewer.yaml": "mode: read_only" });
   const load = () => loadAgent(hostOf(world), world.project, "reviewer");
   await expect(load()).rejects.toThrow("has the name of your own");
-  expect((await world.paddock(["trust", "--yes"])).stdout).toMatch(/grants nothing.*trusted or not.*A=b/s);
+  expect((await world.paddock(["trust", "--yes"])).stdout).toMatch(/another runtime.*trusted or not.*A=b/s);
   expect((await load()).file).toBe(world.path(".paddock/agents/reviewer.yaml"));
 });
