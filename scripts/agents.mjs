@@ -24,8 +24,6 @@ export function installAgents() {
     rmSync(join(folder, program), { force: true });
     symlinkSync(runtime === "claude-code" ? installed.program : command, join(folder, program));
   }
-  // Some tests run an agent as another user.
-  spawnSync("chmod", ["-R", "a+rX", join(CACHE, "runtimes")]);
   return folder;
 }
 

@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { WIRES } from "../support/scripted-provider.ts";
 import { startOnTerminal } from "../support/terminal.ts";
-import { asOrdinaryUser } from "../support/users.ts";
 import { subject, trapSettings } from "./subjects/claude-code.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
 import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
@@ -83,8 +82,7 @@ test("from a subfolder it gets each CLAUDE.md and long instructions, and nothing
 
 test("a later turn gets its own mode, and starts afresh if the record is gone or damaged", async () => {
   const world = new AgentWorld(subject);
-  asOrdinaryUser(world);
-  world.env.PATH = `${agentsFolder()}:${world.env.PATH}`;
+  world.asOrdinaryUser();
   const provider = await world.script(says("A plan."), shell("echo yes > a.txt"), DONE, DONE, DONE);
   const { id } = (await world.run(["--plan", "Plan it."])).result;
   expect(provider.latest()).toContain("This turn is read-only");

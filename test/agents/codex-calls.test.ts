@@ -59,8 +59,8 @@ test("each path of a patch is judged before any is written, also when it comes t
     { path: "new.txt", content },
   ]);
   expect(callsOf(run)).toEqual([
-    ...["edit_file", "edit_file", "edit_file", "write_file"].map((name) => `${name} allow done`),
-    ...["edit_file allow cancelled", "edit_file deny denied"],
+    ...["edit_file", "write_file", "edit_file", "write_file"].map((name) => `${name} allow done`),
+    ...["edit_file allow cancelled", "write_file deny denied"],
     ...["write_file allow cancelled", "edit_file deny denied"],
     "write_file deny denied",
     "shell allow failed",

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openOnTerminal } from "../support/open-terminal.ts";
 import { WIRES } from "../support/scripted-provider.ts";
-import { asOrdinaryUser } from "../support/users.ts";
 import { refusal } from "../support/wire/common.ts";
 import { subject } from "./subjects/codex.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
@@ -126,7 +125,7 @@ test("Codex compacts by the context window that the user set", async () => {
 });
 
 const SETTINGS = {
-  "as an ordinary user": { prepare: asOrdinaryUser },
+  "as an ordinary user": { prepare: (world) => world.asOrdinaryUser() },
   "with no sandbox": { flags: ["--no-sandbox"] },
   "with transcripts off": { prepare: (world) => world.configure({ transcripts: false }) },
 };
@@ -135,9 +134,7 @@ test.each(Object.keys(SETTINGS))("it works %s, and a prompt is only ever text", 
   const { prepare, flags = [] } = SETTINGS[name];
   const world = new AgentWorld(subject, { "a.txt": "unread words\n" }, { policy: NO_TOUCH });
   const provider = await world.script(shell("touch no; echo"), write(world.path("b.txt"), "new\n"), DONE);
-  const agents = world.env.PATH.split(":")[0];
   prepare?.(world);
-  world.env.PATH += `:${agents}`;
   const prompt = "/status !touch no --help @a.txt";
   const run = await world.run([...flags, "--apply", prompt]);
   expect([run.result.error, callsOf(run)]).toEqual([

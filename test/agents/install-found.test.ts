@@ -1,10 +1,10 @@
-import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RUNTIMES } from "../../src/runtimes/catalogue.ts";
 import { pathWith } from "../support/hosts.ts";
 import { World } from "../support/world.ts";
-import { agentsFolder } from "./support/installed.ts";
+import { modulesOf } from "./support/installed.ts";
 
 test("the real agents are found at their tested versions, and native ones by their binaries", async () => {
   const world = new World();
@@ -12,8 +12,7 @@ test("the real agents are found at their tested versions, and native ones by the
   mkdirSync(join(world.userHome, "bin"));
   for (const { program } of runtimes) {
     // The command that npm made, which for Claude Code is a stub.
-    const [modules] = /^.*?\/node_modules\//.exec(realpathSync(join(agentsFolder(), program)));
-    symlinkSync(join(modules, ".bin", program), join(world.userHome, "bin", program));
+    symlinkSync(join(modulesOf(program), ".bin", program), join(world.userHome, "bin", program));
   }
   world.env.PATH = `${world.userHome}/bin:${pathWith(world, "bwrap")}`;
   const { checks } = await world.json(["doctor"]);

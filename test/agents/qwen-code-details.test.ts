@@ -4,11 +4,9 @@ import { expect, test } from "vitest";
 import { removeTree } from "../../src/base/state-files.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
-import { asOrdinaryUser } from "../support/users.ts";
 import { subject } from "./subjects/qwen-code.ts";
 import { AgentWorld, says, uses } from "./support/agent-world.ts";
 import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
-import { agentsFolder } from "./support/installed.ts";
 
 const { shell, read, edit, traps } = subject;
 const DONE = says("All done here.");
@@ -166,8 +164,7 @@ test("an ordinary user, with transcripts off, can fetch a page, and no conversat
   const fetches = [uses("web_fetch", { url: page.origin, prompt: "Sum it up." }), says("A summary.")];
   const provider = await world.script(fetches, shell("id -u > user.txt"), DONE);
   world.configure({ transcripts: false });
-  asOrdinaryUser(world);
-  world.env.PATH += `:${agentsFolder()}`;
+  world.asOrdinaryUser();
   const run = await world.run(["--apply", "Fetch it."]);
   expectCompleted(run);
   expect(callsOf(run)).toEqual(["web_fetch allow done", "shell allow done"]);

@@ -1,6 +1,11 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { RUNTIMES } from "../../../src/runtimes/catalogue.ts";
 import { useProvider } from "../../support/scripted-provider.ts";
+import { asOrdinaryUser, IS_ROOT } from "../../support/users.ts";
 import { World, writeFiles } from "../../support/world.ts";
-import { agentsFolder } from "./installed.ts";
+import { agentsFolder, modulesOf } from "./installed.ts";
 
 // A subject is one way to run an agent, with that agent's own tools:
 //   name, api, model        its name in titles, and the provider that it is given
@@ -21,6 +26,16 @@ export class AgentWorld extends World {
 
   setAgent(more) {
     writeFiles(this.home, { "agents/default.yaml": JSON.stringify({ ...this.subject.agent, ...more }) });
+  }
+
+  /** That user gets a copy of the agent, since it may be installed where only root can look. */
+  asOrdinaryUser() {
+    if (!IS_ROOT) return;
+    const folder = join(this.base, "agent");
+    mkdirSync(folder);
+    execFileSync("cp", ["-a", modulesOf(RUNTIMES[this.subject.agent.runtime].program), folder]);
+    asOrdinaryUser(this);
+    this.env.PATH += `:${folder}/node_modules/.bin`;
   }
 
   /** Adds steps to the provider's script. Lists among them are flattened. */
