@@ -28,7 +28,7 @@ export async function measure(bench) {
   const cwd = smallProject(bench, { [CLIENT]: client });
   const rows = [];
   for (const bytes of REQUEST_BYTES) rows.push(await firstByte(bench, cwd, bytes));
-  return [...rows, await memory(bench, cwd)];
+  return [...rows, await memory(bench, cwd, 100, 10), await memory(bench, cwd, 240, 100)];
 }
 
 function answering(reply) {
@@ -79,7 +79,7 @@ function* longReply(megabytes) {
   yield* END;
 }
 
-function memory(bench, cwd) {
+function memory(bench, cwd, larger, smaller) {
   let megabytes = 0;
   return withServer(
     answering((response) => Readable.from(longReply(megabytes)).pipe(response)),
@@ -97,9 +97,18 @@ function memory(bench, cwd) {
         if (bytes < size * 1e6) throw new Error(`Only ${bytes} bytes of ${size} MB arrived.`);
         return peak;
       };
-      const results = await interleave({ paddock: () => peakAt(100), peer: () => peakAt(10) }, { rounds: 3 });
-      const name = "gateway, memory on a 100 MB stream";
-      return { name, unit: "MB", ...results, peerName: "a 10 MB stream", target: { ratio: FLAT_RATIO } };
+      const results = await interleave(
+        { paddock: () => peakAt(larger), peer: () => peakAt(smaller) },
+        { rounds: 3 },
+      );
+      const name = `gateway, memory on a ${larger} MB stream`;
+      return {
+        name,
+        unit: "MB",
+        ...results,
+        peerName: `a ${smaller} MB stream`,
+        target: { ratio: FLAT_RATIO },
+      };
     },
   );
 }
