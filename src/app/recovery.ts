@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
 import { quarantineNotice } from "../sessions/in-place-placement.ts";
-import { sessionLockName } from "../sessions/records.ts";
-import { isLocked, tryLock } from "../store/locks.ts";
+import { Session } from "../sessions/session.ts";
+import { tryLock } from "../store/locks.ts";
 import { journalFile } from "../workspace/apply/journal-file.ts";
 import { unmarkMasked } from "../workspace/git/skipped.ts";
 import { type Project, requirePresent } from "../workspace/project.ts";
@@ -20,7 +20,11 @@ export async function recoverProject(app: App, project: Project): Promise<void> 
   await unmarkMasked(app.host, project, "abandoned");
   await rollBackApply(app, project);
   for (const records of AgentRecords.unredacted(project.stateFolder)) {
-    if (!(await isLocked(app.store, sessionLockName(records.sessionId)))) records.redact(app.redactor);
+    // A session that cannot be held is running, and will redact its own.
+    const session = await Session.hold(app, records.sessionId).catch(() => undefined);
+    if (!session) continue;
+    records.redact(app.redactor);
+    await session.release();
   }
 }
 

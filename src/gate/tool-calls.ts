@@ -127,7 +127,7 @@ export class ToolCalls {
     try {
       await log.flush();
       result = await run();
-      result = { ...result, output: widenCuts(result.output) };
+      result = { ...result, output: widenCuts(result.output, log.redactor) };
       return result;
     } finally {
       log.append({ type: "tool_result", call_id, name, ...result, duration_ms: Date.now() - startedAt });

@@ -61,6 +61,7 @@ export class Conversation {
         break;
       case "result":
         if (event.status === "waiting") this.#isWaiting = true;
+        if (event.status === "completed") this.#isWaiting = false;
         if (event.status === "cancelled") this.#dropHeld();
         break;
       case "model_call":

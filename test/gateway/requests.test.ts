@@ -241,10 +241,15 @@ test("whoever waits for a lowered reply goes on only after the stop, which is to
 test("a secret is masked everywhere but in the model's signed thinking", () => {
   const thinking = { type: "thinking", thinking: "The development database.", signature: "c2ln" };
   const content = [thinking, { ...thinking, signature: "" }, { type: "text", text: "development" }];
-  const { messages } = masked({ messages: [{ content }] }, redactorOf([new Secret("development")]));
-  expect(messages[0].content.map((block) => block.thinking ?? block.text)).toEqual([
+  const shown = (protocol, role) =>
+    masked(
+      { protocol, body: { messages: [{ role, content }] } },
+      redactorOf([new Secret("development")]),
+    ).messages[0].content.map((block) => block.thinking ?? block.text);
+  expect(shown("messages", "assistant")).toEqual([
     "The development database.",
     "The [redacted] database.",
     "[redacted]",
   ]);
+  expect(String([shown("messages", "user"), shown("chat", "assistant")])).not.toContain("development");
 });

@@ -64,6 +64,15 @@ test("a prompt that an agent was stopped too soon to act on is given again", () 
   expect(unheard(conversation)).toBe("Carry on with the task.");
 });
 
+test("a turn that completes waits no longer, though it called no model", () => {
+  const conversation = new Conversation();
+  const after = (status) => {
+    conversation.apply({ type: "result", status });
+    return conversation.isWaiting;
+  };
+  expect(["waiting", "failed", "completed"].map(after)).toEqual([true, true, false]);
+});
+
 test("where calls overlap, a connection's card lists them all, and once lasts until they have ended", async () => {
   const server = await site("content");
   const curl = "curl -sf http://site.test/";

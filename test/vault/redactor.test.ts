@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { redactorOf, secretsInVariable } from "../../src/app/known-secrets.ts";
+import { widenCuts } from "../../src/base/redaction/cuts.ts";
 import { Redactor } from "../../src/base/redactor.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { clipMiddle } from "../../src/base/wording.ts";
@@ -91,6 +92,21 @@ test("keys are masked as well as values, and a clean value is not copied", () =>
   const redacted = knowing(KEY).value({ [KEY]: [{ deep: `is ${KEY}` }], clean });
   expect(redacted).toEqual({ [MASK]: [{ deep: `is ${MASK}` }], clean });
   expect(redacted.clean).toBe(clean);
+});
+
+test("the word that a cut divides is dropped once whole secrets are masked, and other text stays", () => {
+  const widened = (text) => widenCuts(text, redactorOf([new Secret("Tr0ub4dor&correct#battery99")]));
+  expect(widened(clipMiddle("a 0123456789-abcdefghij-ABCDEFGHIJ b", 24))).toBe("a \n[12 characters cut]\n b");
+  for (const note of [
+    " [rest of line cut]",
+    " [... omitted end of long line]",
+    "\n[1.5 KiB of output cut]",
+  ]) {
+    expect(widened(`x some-divided${note}`)).toBe(`x ${note}`);
+    expect(widened(`x Tr0ub4dor&correct#battery99${note}`)).toBe(`x ${MASK}${note}`);
+  }
+  const ordinary = "The keyboard [shortcut]\ntheme=solarized\n[shortcut]\nsave_all=ctrl+s";
+  expect(widened(ordinary)).toBe(ordinary);
 });
 
 test("both halves of a secret that a tool's cut divides are masked", () => {

@@ -5,17 +5,22 @@ export const CUT_END = " cut]\n";
 /** Beside a cut, this much of a secret is enough to know it by. */
 export const FRAGMENT_LENGTH_MIN = 8;
 
-const WORD_LENGTH_MAX = 256;
+/** The very notes that are written. Text beside anything else, such as `[shortcut]`, must stay. */
+const OWN_NOTE =
+  /( \[(?:rest of line cut|\.{3} omitted end of long line)\]|\n\[(?:\d+ characters?|[\d.]+ \w+ of output|download beyond [\d.]+ \w+) cut\])$/m;
+const WORD_LENGTH_MAX = 1024;
 const WORD = `[\\w+/=.~-]{${FRAGMENT_LENGTH_MIN},}`;
 const [FIRST_WORD, LAST_WORD] = [new RegExp(`^${WORD}`), new RegExp(`(?<![\\w+/=.~-])${WORD}$`)];
 
 /**
  * Drops the word that each cut has divided, since it may be most of a key. That is done whatever the word is: a
- * mask on keys alone would tell an agent whether it had guessed one.
+ * mask on keys alone would tell an agent whether it had guessed one. Whole secrets are masked first, while they can
+ * still be known.
  */
-export function widenCuts(text: string): string {
+export function widenCuts(text: string, redactor: { text(text: string): string }): string {
+  if (!OWN_NOTE.test(text)) return text;
   // The notes are at the odd places.
-  const parts = text.split(new RegExp(`(${CUT_NOTE.source})`));
+  const parts = redactor.text(text).split(OWN_NOTE);
   for (let note = 1; note < parts.length; note += 2) {
     const [before = "", after = ""] = [parts[note - 1], parts[note + 1]];
     const dropped = LAST_WORD.exec(before.slice(-WORD_LENGTH_MAX))?.[0].length ?? 0;

@@ -73,7 +73,7 @@ export class Calls {
     // Redacted first, so that what is judged and measured is what is sent.
     const call = {
       ...asked,
-      body: masked(asked.body, this.#secrets),
+      body: masked(asked, this.#secrets),
       headers: this.#secrets.value(asked.headers),
     };
     const screen = new Screen(call.protocol, this.#isGranted).apply(call.body);
