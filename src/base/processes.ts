@@ -4,6 +4,9 @@ export interface ProcessFacts {
   pid: number;
   parentPid: number;
   sessionId: number;
+  groupId: number;
+  /** The group that has its terminal, or -1 if it has none. */
+  foregroundGroupId: number;
   /** Clock ticks since boot. With the pid it names one process, however pids are reused. */
   startedAt: number;
 }
@@ -19,7 +22,14 @@ export function processFacts(pid: number): ProcessFacts | undefined {
   // The name in brackets may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (fields[0] === "Z" || fields[0] === "X") return undefined;
-  return { pid, parentPid: Number(fields[1]), sessionId: Number(fields[3]), startedAt: Number(fields[19]) };
+  return {
+    pid,
+    parentPid: Number(fields[1]),
+    sessionId: Number(fields[3]),
+    groupId: Number(fields[2]),
+    foregroundGroupId: Number(fields[5]),
+    startedAt: Number(fields[19]),
+  };
 }
 
 function factsOfAll(pids: readonly string[]): ProcessFacts[] {

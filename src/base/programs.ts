@@ -21,15 +21,20 @@ export function pathFolders(env: Environment): string[] {
   return [...new Set(folders.map((folder) => resolve(folder)))];
 }
 
+export function isInProject(projectRoot: string | undefined, path: string): boolean {
+  if (projectRoot === undefined) return false;
+  return isWithin(projectRoot, path) || isWithin(projectRoot, resolveLinks(path));
+}
+
 /** Finds a program to run on the host. One inside `projectRoot` is passed over: an agent may have written it. */
 export function findProgram(
   name: string,
   folders: readonly string[],
   projectRoot?: string,
 ): string | undefined {
-  const isTrusted = (path: string) =>
-    projectRoot === undefined || !(isWithin(projectRoot, path) || isWithin(projectRoot, resolveLinks(path)));
-  return folders.map((folder) => join(folder, name)).find((path) => isExecutable(path) && isTrusted(path));
+  return folders
+    .map((folder) => join(folder, name))
+    .find((path) => isExecutable(path) && !isInProject(projectRoot, path));
 }
 
 const STDERR_LENGTH_MAX = 64 * 1024;

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
 import { PaddockError } from "../base/errors.ts";
+import { processFacts } from "../base/processes.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
 import type { CommandContext } from "./context.ts";
 import { rememberTerminal } from "./terminal-reset.ts";
@@ -53,7 +53,6 @@ function forwardSignals(forward: (signal: NodeJS.Signals) => void): () => void {
 
 /** Job control does not reach into the sandbox, so nothing else would keep the agent from the keyboard. */
 function isInBackground(): boolean {
-  const stat = readFileSync("/proc/self/stat", "latin1");
-  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return foregroundGroup !== "-1" && foregroundGroup !== group;
+  const own = processFacts(process.pid);
+  return !own || (own.foregroundGroupId !== -1 && own.foregroundGroupId !== own.groupId);
 }

@@ -120,6 +120,11 @@ export class Sandbox {
     return { stdin, stdout, stderr };
   }
 
+  /** What to put before a command so that a bash script starts it. Without bash, that is nothing. */
+  throughBash(script: string): string[] {
+    return this.shell.endsWith("bash") ? [this.shell, "--norc", "-c", script, "paddock"] : [];
+  }
+
   async request<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
     if (op === "run" || op === "background" || op === "attach") {
       // Put off until a command needs it, since it is slow in a large project.

@@ -50,7 +50,7 @@ async function attach(lodging: Lodging, sandbox: Sandbox, loan: TerminalLoan): P
   const { driver, parts } = lodging;
   if (!driver.open) throw new Error(`${parts.runtime.name} has no terminal interface.`);
   const { argv, env } = lodging.command(sandbox, await driver.open(lodging.stayIn(sandbox)));
-  const shell = sandbox.shell.endsWith("bash") ? [sandbox.shell, "--norc", "-c", AS_A_JOB, "paddock"] : [];
+  const shell = sandbox.throughBash(AS_A_JOB);
   loan.begin((signal) => void sandbox.request("signal", { signal }).catch(() => {}));
   try {
     return (await sandbox.request("attach", { argv: [...shell, ...argv], env })).exitCode;
@@ -62,7 +62,7 @@ async function attach(lodging: Lodging, sandbox: Sandbox, loan: TerminalLoan): P
 
 function reasonFor({ gateway, parts }: Lodging, exitCode: number): PaddockError {
   const { title } = parts.runtime;
-  if (exitCode === NOT_FOUND) return notStarted(title, "it, or a program that it needs, was not found");
+  if (exitCode === NOT_FOUND) return notStarted(title);
   if (exitCode === INTERRUPTED)
     return new PaddockError("cancelled", `${title} was interrupted.`, RESUME_REMEDY);
   return (

@@ -7,7 +7,7 @@ import type { Gate, ToolResult } from "../gate/gate.ts";
 import type { ToolDescription } from "../models/model.ts";
 import { GuestError } from "../sandbox/sandbox.ts";
 import { type Tool, type ToolContext, ToolError } from "./tool.ts";
-import { TOOLS } from "./tools.ts";
+import { TOOLS, toolNamed } from "./tools.ts";
 
 /** Room for a tool's own closing note beyond the limit that it was given. */
 const NOTE_ALLOWANCE = 4096;
@@ -57,10 +57,6 @@ export class Toolbox {
     const action: ToolAction = { ...baseAction(call), effect: "reads", input: call.arguments, summary: "" };
     return this.gate.refuse(action, failed(problem));
   }
-}
-
-function toolNamed(name: string): Tool | undefined {
-  return TOOLS.find((tool) => tool.name === name);
 }
 
 function baseAction(call: Call) {

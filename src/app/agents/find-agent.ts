@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { isWithin } from "../../base/paths.ts";
-import { findProgram, pathFolders } from "../../base/programs.ts";
+import { findProgram, isInProject, pathFolders } from "../../base/programs.ts";
 import type { Runtime } from "../../runtimes/catalogue.ts";
 import type { AgentProgram } from "../../runtimes/external/lodging.ts";
 import { type Backend, GUEST_FOLDER, readOnly } from "../../sandbox/backend.ts";
 import type { HostView } from "../../sandbox/view/view.ts";
-import { behindLauncher, isInProject } from "./launchers.ts";
+import { behindLauncher } from "./launchers.ts";
 import { type Installation, installationAt } from "./layouts.ts";
 
 /** The sandbox that an agent is to run in. */

@@ -5,8 +5,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { isWithin, resolveLinks } from "../../base/paths.ts";
-import { findProgram, pathFolders } from "../../base/programs.ts";
+import { resolveLinks } from "../../base/paths.ts";
+import { findProgram, isInProject, pathFolders } from "../../base/programs.ts";
 
 const HEAD_BYTES = 16 * 1024;
 const SHIM_SCRIPT = /^exec "?((?:[^"\n]*\/)?(?:asdf|nodenv))"? exec /m;
@@ -30,10 +30,6 @@ export function headOf(file: string): string {
 /** The user's PATH, without what an agent could have written. */
 export function trustedFolders({ env }: Host, projectRoot: string | undefined): string[] {
   return pathFolders(env).filter((folder) => !isInProject(projectRoot, folder));
-}
-
-export function isInProject(projectRoot: string | undefined, path: string): boolean {
-  return projectRoot !== undefined && [path, resolveLinks(path)].some((each) => isWithin(projectRoot, each));
 }
 
 /** The program that a launcher would start, or `path` itself if it is none. A shim may lead to nothing. */

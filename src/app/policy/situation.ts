@@ -4,7 +4,7 @@ import type { WorkspaceMode } from "../../events/schema.ts";
 import type { JudgedCall, Terms } from "../../gate/decide.ts";
 import { destinationOf } from "../../policy/network/rules.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { TOOLS } from "../../tools/tools.ts";
+import { toolNamed } from "../../tools/tools.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { rulesFor, type Survey, surveyProject } from "../../workspace/survey.ts";
 import { loadPolicy } from "../load-policy.ts";
@@ -61,7 +61,7 @@ export function callOf(name: string, input: unknown): JudgedCall {
   const script = typeof command === "string" ? command : words;
   return {
     name,
-    effect: TOOLS.find((tool) => tool.name === name)?.effect ?? (destination ? "connects" : "runs"),
+    effect: toolNamed(name)?.effect ?? (destination ? "connects" : "runs"),
     path: typeof path === "string" ? path : undefined,
     command: name === "shell" ? script : undefined,
     destination,

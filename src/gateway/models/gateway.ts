@@ -39,6 +39,11 @@ export class ModelGateway {
     parts.log.redactor.add(new Secret(this.token));
   }
 
+  /** Why no further call is made, once that is so. */
+  get stopReason(): PaddockError | undefined {
+    return this.#course.stopReason;
+  }
+
   /** Why the latest call failed, unless one has succeeded since. It explains an agent that then gives up. */
   get lastFailure(): PaddockError | undefined {
     return this.#course.lastFailure;

@@ -2,7 +2,7 @@ import type { RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { clipMiddle } from "../../base/wording.ts";
-import { type CallOutcome, tooManyCalls, type Verdict } from "../external/calls.ts";
+import { type CallOutcome, partId, tooManyCalls, type Verdict } from "../external/calls.ts";
 import type { Turn } from "../external/driver.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Message, ToolCall } from "./messages.ts";
@@ -97,11 +97,7 @@ export class ToolCalls {
     if (call.kind === "think") return;
     this.turn.speech.end();
     for (const [index, each] of this.dialect.translate(call).calls.entries()) {
-      await this.turn.calls.observe(
-        index === 0 ? call.toolCallId : `${call.toolCallId}.${index}`,
-        each,
-        outcome,
-      );
+      await this.turn.calls.observe(partId(call.toolCallId, index), each, outcome);
     }
   }
 }

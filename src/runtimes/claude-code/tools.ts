@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import type { Fields } from "../../models/fields.ts";
 import type { ToolName } from "../../policy/tool-rules.ts";
 import type { Setting } from "../external/driver.ts";
 import type { ReportedCall } from "../external/reported-call.ts";
-
-type Fields = Record<string, unknown>;
 
 interface Tool {
   native: ToolName;

@@ -1,5 +1,5 @@
 import { clipMiddle } from "../../base/wording.ts";
-import type { Calls, Verdict } from "../external/calls.ts";
+import { type Calls, partId, type Verdict } from "../external/calls.ts";
 import type { AppServer } from "./app-server.ts";
 import { approval, type CallItem, type Change, commandApproval } from "./messages.ts";
 import { callsOf, outcomeOf, patchCalls, shellCall } from "./native-calls.ts";
@@ -29,7 +29,7 @@ export class ToolItems {
     if (this.calls.has(item.id)) this.calls.finish(item.id, outcomeOf(item));
     else if (!("status" in item && item.status === "declined")) {
       for (const [index, call] of callsOf(item).entries()) {
-        void this.calls.observe(index === 0 ? item.id : `${item.id}.${index}`, call, outcomeOf(item));
+        void this.calls.observe(partId(item.id, index), call, outcomeOf(item));
       }
     }
   }

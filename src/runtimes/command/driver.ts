@@ -4,12 +4,12 @@ import { usualVariables } from "../external/variables.ts";
 
 /** Node's streams are sockets, on which `/dev/stdin` and `/dev/stderr` cannot be opened. These are real pipes. */
 const WITH_PIPES = 'exec "$@" < <(exec cat) > >(exec cat) 2> >(exec cat >&2)';
+
 /** Any program: the prompt on stdin, the answer on stdout. It keeps no conversation, so each turn recounts it. */
 export const driver: Driver = {
   async run(turn) {
-    const { shell } = turn.sandbox;
     const agent = turn.start({
-      through: shell.endsWith("bash") ? [shell, "--norc", "-c", WITH_PIPES, "paddock"] : [],
+      through: turn.sandbox.throughBash(WITH_PIPES),
       args: turn.extraArgs,
       env: usualVariables(turn.gateway()),
     });

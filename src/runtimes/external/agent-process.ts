@@ -2,6 +2,7 @@ import { PassThrough, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain, PaddockError, RESUME_REMEDY } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { parseJson } from "../../models/fields.ts";
 import { lineReader } from "../../sandbox/lines.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
 
@@ -23,7 +24,10 @@ export interface ProcessParts {
 /** The agent broke its protocol or a limit, which no failure of its model explains. */
 export class AgentFault extends PaddockError {}
 
-export function notStarted(title: string, problem: string): PaddockError {
+export function notStarted(
+  title: string,
+  problem = "it, or a program that it needs, was not found",
+): PaddockError {
   const remedy = "A program must be on your PATH or in the project, or in a folder under files.mount.";
   return new PaddockError("failed", `${title} could not start: ${problem}.`, remedy);
 }
@@ -47,10 +51,11 @@ export class AgentProcess {
     const { stdin, stdout, stderr } = parts.sandbox.attached;
     for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
     this.stdin = stdin.resume();
-    stdout.on("data", (chunk: Buffer) => this.#count(chunk.length)).pipe(this.stdout, { end: false });
-    stdout.on("data", () => {
+    stdout.on("data", (chunk: Buffer) => {
       this.lastHeardAt = Date.now();
+      this.#count(chunk.length);
     });
+    stdout.pipe(this.stdout, { end: false });
     stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT.characters);
       this.#count(text.length);
@@ -107,8 +112,7 @@ export class AgentProcess {
   /** For an agent whose output ended before its turn did. */
   async earlyEnd(): Promise<PaddockError> {
     const exitCode = await this.exited;
-    if (exitCode === NOT_FOUND)
-      return notStarted(this.parts.title, "it, or a program that it needs, was not found");
+    if (exitCode === NOT_FOUND) return notStarted(this.parts.title);
     return this.failure(`ended with exit code ${exitCode} before it had finished`);
   }
 
@@ -146,12 +150,8 @@ export class AgentProcess {
   }
 
   #parse(line: string): Record<string, unknown> {
-    try {
-      const message: unknown = JSON.parse(line);
-      if (typeof message === "object" && message !== null) return message as Record<string, unknown>;
-    } catch {
-      // It is reported below.
-    }
+    const message = parseJson(line);
+    if (typeof message === "object" && message !== null) return message as Record<string, unknown>;
     throw this.fault(`printed something other than JSON:\n  ${JSON.stringify(line.slice(0, QUOTED_LENGTH))}`);
   }
 }

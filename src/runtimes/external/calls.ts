@@ -67,7 +67,7 @@ export class Calls {
     this.#open.set(id, enders);
     try {
       if (this.#open.size > LIMITS.agentOpenCalls) throw tooManyCalls();
-      const actions = calls.map((call, index) => this.#actionOf(index === 0 ? id : `${id}.${index}`, call));
+      const actions = calls.map((call, index) => this.#actionOf(partId(id, index), call));
       const message = await this.#refusalOf(actions, enders);
       if (message === undefined) return { allowed: true };
       this.#end(id, { outcome: "cancelled", output: message, summary: "not run" });
@@ -149,6 +149,11 @@ export class Calls {
     work.then(forget, forget);
     return work;
   }
+}
+
+/** One call of an agent's may be several actions, as a patch is. */
+export function partId(id: string, index: number): string {
+  return index === 0 ? id : `${id}.${index}`;
 }
 
 function resultOf({ ok, output, exitCode }: CallOutcome): ToolResult {

@@ -50,8 +50,6 @@ const LOOPBACK = "127.0.0.1";
 /** What another agent needs around it, for a turn or at a terminal: its gateway, its settings and its mounts. */
 export class Lodging {
   readonly gateway: ModelGateway | undefined;
-  /** Why the gateway makes no further call, once that is so. */
-  stop: PaddockError | undefined;
   onStop: ((reason: PaddockError) => void) | undefined;
   readonly #home: Home;
   #port = 0;
@@ -61,10 +59,7 @@ export class Lodging {
     readonly driver: Driver,
   ) {
     const { model, records, runtime, workspace, transcripts } = parts;
-    const onStop = (reason: PaddockError) => {
-      this.stop = reason;
-      this.onStop?.(reason);
-    };
+    const onStop = (reason: PaddockError) => this.onStop?.(reason);
     this.gateway = model && new ModelGateway({ ...parts, ...model, onStop });
     this.#home = new Home(records.folderOf(runtime.name), {
       sandboxed: workspace.sandboxed,
@@ -72,12 +67,15 @@ export class Lodging {
     });
   }
 
+  get stop(): PaddockError | undefined {
+    return this.gateway?.stopReason;
+  }
+
   /** Call before the sandbox is built. Returns the mounts to build it with. */
   async prepare(): Promise<Mount[]> {
-    const { network, workspace, program } = this.parts;
+    const { network, workspace, program, records, ownAccount, gate, runtime } = this.parts;
     const { gateway } = this;
-    this.parts.records.open();
-    const { ownAccount, gate, runtime } = this.parts;
+    records.open();
     if (ownAccount) await gate.noteUnmetered(`${runtime.name}/${ownAccount.model ?? "default"}`);
     if (gateway)
       this.#port = await network.listen(workspace.sandboxed, async (socket) => gateway.accept(socket));

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { beneath } from "../../base/paths.ts";
 import type { ToolAction } from "../../gate/action.ts";
 import type { Terms } from "../../gate/decide.ts";
-import { TOOLS } from "../../tools/tools.ts";
+import { toolNamed } from "../../tools/tools.ts";
 
 type Input<Known> = Known & Record<string, unknown>;
 
@@ -19,12 +19,12 @@ export type ReportedCall =
 
 /** A tool that has no native twin may do anything. */
 export function effectOf(name: string): ToolAction["effect"] {
-  return TOOLS.find((tool) => tool.name === name)?.effect ?? "runs";
+  return toolNamed(name)?.effect ?? "runs";
 }
 
 export function actionOf(callId: string, call: ReportedCall, workspace: Terms["workspace"]): ToolAction {
   const input = withShortPaths(call.input, workspace.cwd);
-  const tool = TOOLS.find(({ name }) => name === call.name);
+  const tool = toolNamed(call.name);
   const about = tool?.describe(input) ?? { summary: summaryOf(call) };
   // An answer for the session covers a summary, and the same command may do something else in another folder.
   const summary = tool && input.cwd ? `${about.summary} (in ${input.cwd})` : about.summary;
