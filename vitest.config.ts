@@ -13,14 +13,18 @@ const WIDE = [
 /** These start the real agents, which `npm run test:agents` installs first. */
 const AGENTS = ["test/agents/*.test.ts"];
 
+/** Left to `npm run test:server`. The server's guarantees are in `npm test`. */
+const SERVER = ["test/server/**/*.test.ts", "test/sdk/*.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
       {
         extends: true,
-        test: { name: "main", include: ["test/**/*.test.ts"], exclude: [...WIDE, ...AGENTS] },
+        test: { name: "main", include: ["test/**/*.test.ts"], exclude: [...WIDE, ...SERVER, ...AGENTS] },
       },
       { extends: true, test: { name: "wide", include: WIDE } },
+      { extends: true, test: { name: "server", include: SERVER } },
       { extends: true, test: { name: "agents", include: AGENTS, testTimeout: 240_000 } },
     ],
     // These only catch a hang. No test asserts a speed.

@@ -14,6 +14,8 @@ import type { AgentFile } from "./schema.ts";
 export interface Agent {
   name: string;
   file?: string;
+  /** For a stored definition, which has no file: what messages call it, and which revision this is. */
+  stored?: { place: string; revision: number };
   definition: AgentFile;
   /** Whether the place that its file is in can grant anything. */
   standing: boolean;
@@ -23,7 +25,12 @@ export interface Agent {
   layer?: Layer;
 }
 
-const DEFAULT_AGENT = "default";
+export const DEFAULT_AGENT = "default";
+
+/** Where an agent is defined, for messages and as the source of its rules. */
+export function placeOfAgent({ file, stored }: Agent): string {
+  return file ?? stored?.place ?? "the default agent";
+}
 
 /** Finds an agent by path, or by name: the project's `.paddock/agents/` first, then the user's. */
 export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DEFAULT_AGENT): Promise<Agent> {

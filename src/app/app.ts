@@ -15,11 +15,19 @@ export interface App extends EventLogOptions {
   vault: VaultContents;
   /** Tells the user something that belongs to no session. */
   warn(message: string): void;
+  /** The key that is acting, in place of the account on the host. */
+  actor?: string;
 }
 
 export async function withApp<T>(host: Host, warn: App["warn"], use: (app: App) => Promise<T>): Promise<T> {
   requireLinux();
   return open(host, await loadConfig(host), warn, use);
+}
+
+/** For a program that keeps it open. It must destroy the store. */
+export async function openApp(host: Host, warn: App["warn"]): Promise<App> {
+  requireLinux();
+  return appWith(host, await loadConfig(host), warn);
 }
 
 /** For stopping and clearing up, which a broken config or a full disk must not prevent. */
@@ -39,25 +47,31 @@ async function open<T>(
   warn: App["warn"],
   use: (app: App) => Promise<T>,
 ): Promise<T> {
+  const app = await appWith(host, config, warn);
+  try {
+    return await use(app);
+  } catch (thrown) {
+    const { kind, message, remedy } = explain(thrown);
+    throw new PaddockError(kind, app.redactor.text(message), app.redactor.text(remedy), { cause: thrown });
+  } finally {
+    await app.store.destroy();
+  }
+}
+
+async function appWith(host: Host, config: Config, warn: App["warn"]): Promise<App> {
   const store = await openStore(host.home);
   const vault = await VaultContents.read(store, host);
   const redactor = learnSecrets(host, config, vault);
-  try {
-    return await use({
-      host,
-      config,
-      store,
-      vault,
-      redactor,
-      transcripts: config.transcripts !== false,
-      warn: (message) => warn(redactor.text(message)),
-    });
-  } catch (thrown) {
-    const { kind, message, remedy } = explain(thrown);
-    throw new PaddockError(kind, redactor.text(message), redactor.text(remedy), { cause: thrown });
-  } finally {
-    await store.destroy();
-  }
+  const transcripts = config.transcripts !== false;
+  return {
+    host,
+    config,
+    store,
+    vault,
+    redactor,
+    transcripts,
+    warn: (message) => warn(redactor.text(message)),
+  };
 }
 
 export function requireLinux(): void {

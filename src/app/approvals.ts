@@ -5,7 +5,7 @@ import {
   isOpen,
   readApproval,
 } from "../approvals/records.ts";
-import { PaddockError } from "../base/errors.ts";
+import { Problem } from "../base/problem.ts";
 import { userName } from "../base/user-name.ts";
 import { readLastTurn } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
@@ -54,22 +54,22 @@ export async function showApproval(app: App, id: string): Promise<ApprovalSummar
 
 export interface Answered {
   approval: ApprovalSummary;
-  /** A run that is still going takes the answer by itself. */
-  isRunning: boolean;
+  /** A run that is still going takes the answer by itself, and so does a server. */
+  goesOn: boolean;
   /** The same session's other questions. */
   stillOpen: string[];
   lastTurn: EventOf<"turn_started"> | undefined;
 }
 
 export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
-  const answer = redactRecord(app.redactor, { ...given, by: userName() });
+  const answer = redactRecord(app.redactor, { ...given, by: app.actor ?? userName() });
   const isFirst = await giveAnswer(app.store, id, answer);
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;
   if (!isFirst) {
     const remedy =
       status === "expired" ? "It counts as denied when the run is resumed." : "An answer cannot be changed.";
-    throw new PaddockError("failed", `Approval ${id} is ${status} already.`, remedy);
+    throw new Problem("conflict", `Approval ${id} is ${status} already.`, remedy);
   }
   await recordAlone(app, {
     kind: "answer_given",
@@ -83,9 +83,10 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
     details: { approval: id },
   });
   const others = await findApprovals(app.store, { session: session_id, unused: true });
+  const session = await findSession(app.store, session_id);
   return {
     approval,
-    isRunning: (await currentStatus(app.store, await findSession(app.store, session_id))) === "running",
+    goesOn: session.tenant !== null || (await currentStatus(app.store, session)) === "running",
     lastTurn: await readLastTurn(app.store, session_id),
     stillOpen: others.filter(isOpen).map((record) => record.approval.id),
   };

@@ -4,7 +4,7 @@ import { PaddockError } from "../base/errors.ts";
 import { currentStatus, findSession, sessionLockName } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { isLocked } from "../store/locks.ts";
-import { findProject, type Project, projectAt } from "../workspace/project.ts";
+import { findProject, type Project, projectOfSession } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import { surveyProject } from "../workspace/survey.ts";
 import type { App } from "./app.ts";
@@ -75,20 +75,28 @@ export async function discardWork(app: App, id: string | undefined): Promise<Dis
 async function locate(app: App, id: string | undefined): Promise<{ project: Project; named?: string }> {
   if (id === undefined) return { project: findProject(app.host) };
   const record = await findSession(app.store, id);
-  return { project: projectAt(app.host, record.project), named: record.id };
+  return { project: projectOfSession(app.host, record), named: record.id };
 }
 
-async function holding<T>(app: App, sessionId: string, use: (session: Session) => Promise<T>): Promise<T> {
+/** Holds a session, after waiting a little for a holder that runs no turn. */
+export async function holdSoon(app: App, sessionId: string): Promise<Session> {
   const deadline = Date.now() + BRIEF_HOLD_MS;
-  let session: Session | undefined;
-  while (!session) {
+  for (;;) {
     try {
-      session = await Session.hold(app, sessionId);
+      return await Session.hold(app, sessionId);
     } catch (error) {
       if (Date.now() > deadline || (await isRunning(app, sessionId))) throw error;
       await sleep(25);
     }
   }
+}
+
+export async function holding<T>(
+  app: App,
+  sessionId: string,
+  use: (session: Session) => Promise<T>,
+): Promise<T> {
+  const session = await holdSoon(app, sessionId);
   try {
     return await use(session);
   } finally {

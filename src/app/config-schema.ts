@@ -2,6 +2,7 @@ import * as z from "zod";
 import { seconds, section } from "../base/config/fields.ts";
 import { LAYER_KINDS } from "../events/layer-kind.ts";
 import { modelSettingsShape } from "../models/settings.ts";
+import { settingsSection } from "./service/settings.ts";
 
 const { model, providers, models, aliases } = modelSettingsShape;
 
@@ -23,6 +24,7 @@ export const configSchema = section({
     .enum(LAYER_KINDS)
     .optional()
     .describe("How changes are staged. By default, on an overlay where one works."),
+  server: settingsSection.optional().describe("The settings of `paddock serve`."),
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -46,7 +46,7 @@ export async function readHistory(app: App, record: SessionRecord | undefined): 
 }
 
 /** A resumed turn is under the session's policy files and agent, so it cannot go on without them. */
-export function requireEarlierFiles(lastTurn: History["lastTurn"], flags: { agent?: string }): void {
+export function requireEarlierFiles(lastTurn: History["lastTurn"], flags: { agent?: unknown }): void {
   const agentFile = flags.agent === undefined ? lastTurn?.agent_file : undefined;
   const gone = [...(lastTurn?.policy_files ?? []), agentFile].find((file) => file && !existsSync(file));
   if (!gone) return;

@@ -10,7 +10,7 @@ export interface PolicyOptions extends LimitFlags {
 }
 
 export async function loadPolicy(
-  app: Pick<App, "host">,
+  app: Pick<App, "host"> & Partial<Pick<App, "store">>,
   project: Project,
   options: PolicyOptions = {},
   agent?: Agent,
@@ -19,6 +19,7 @@ export async function loadPolicy(
   const layers = await loadLayers({
     home: app.host.home,
     projectRoot: project.root,
+    tenant: await layersOfTenant(app.store, project),
     agent: agent?.layer,
     files,
   });
@@ -27,4 +28,11 @@ export async function loadPolicy(
     policyFiles: files,
     runFiles: agent?.file ? [...files, agent.file] : files,
   };
+}
+
+async function layersOfTenant(store: App["store"] | undefined, { tenant }: Project) {
+  if (tenant === undefined) return [];
+  if (!store) throw new Error("A tenant's policy is in the store.");
+  const { readTenant, tenantLayers } = await import("../access/tenants.ts");
+  return tenantLayers(await readTenant(store, tenant));
 }

@@ -1,6 +1,6 @@
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
-import type { WorkspaceMode } from "../events/schema.ts";
+import type { EarlierMessage, WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
 import type { Conversation } from "../runtimes/conversation.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
@@ -30,7 +30,10 @@ import type { Worker } from "./workers.ts";
 export interface RunOptions extends TurnOptions {
   /** Empty to carry on a turn that was stopped. */
   prompt: string;
-  agent?: string;
+  /** A name or a path, or an agent that has been found already. */
+  agent?: string | Agent;
+  /** What a new session begins with, before the prompt. */
+  history?: EarlierMessage[];
   runtime?: AgentRuntime;
   model?: string;
   resume?: string;
@@ -75,7 +78,8 @@ export async function planRun(
   const isCarriedOn = !options.opening && carriesOn(history, options.prompt);
   requireEarlierFiles(lastTurn, options);
   if (isCarriedOn) requireEarlierVariables(history, options.env);
-  const agent = await loadAgent(app.host, project.root, options.agent ?? lastTurn?.agent_file);
+  const named = options.agent ?? lastTurn?.agent_file;
+  const agent = typeof named === "object" ? named : await loadAgent(app.host, project.root, named);
   const mode = modeOf(options, agent, isCarriedOn ? lastTurn?.workspace : undefined);
   const runtime = runtimeOf(options, agent, lastTurn);
   // Its questions, and their answers, mean nothing to another agent.

@@ -4,15 +4,12 @@ import { AuditTrail } from "../audit/trail.ts";
 import { userName } from "../base/user-name.ts";
 import type { Session } from "../sessions/session.ts";
 import { Batch } from "../store/batch.ts";
-import { findProject, isWorkable, type Project, projectAt } from "../workspace/project.ts";
+import { findProject, isWorkable, type Project, projectAt, projectOfSession } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 import { loadPolicy } from "./load-policy.ts";
 
 /** Whose policy applies. */
-interface Subject {
-  project?: string;
-  session?: string;
-}
+type Subject = Pick<AuditEntry, "project" | "session" | "tenant">;
 
 /** Records something that a person did outside a turn, such as setting a secret. It warns, and never throws. */
 export function recordAlone(app: App, ...entries: AuditEntry[]): Promise<void> {
@@ -28,7 +25,7 @@ async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boo
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {
     await govern(app, trail, entries[0] ?? {}, options);
-    await trail.announce(...entries.map((entry) => ({ user: userName(), ...entry })));
+    await trail.announce(...entries.map((entry) => ({ user: app.actor ?? userName(), ...entry })));
   } finally {
     await trail.close();
   }
@@ -43,6 +40,7 @@ export function governReview(app: App, session: Session, options = { mayRefuse: 
 async function govern(app: App, trail: AuditTrail, subject: Subject, { mayRefuse }: { mayRefuse: boolean }) {
   try {
     const project = await projectOf(app, subject);
+    trail.tenant = project.tenant;
     const policyFiles = subject.session ? await policyFilesOf(app, subject.session) : [];
     const { audit } = (await loadPolicy(app, project, { policyFiles })).policy;
     const settings = mayRefuse ? audit : { ...audit, required: undefined };
@@ -53,10 +51,12 @@ async function govern(app: App, trail: AuditTrail, subject: Subject, { mayRefuse
   }
 }
 
-async function projectOf(app: App, { project, session = "" }: Subject): Promise<Project> {
-  const ofSession = app.store.selectFrom("sessions").select("project").where("id", "=", session);
-  const root = project ?? (await ofSession.executeTakeFirst())?.project;
-  return root === undefined ? findProject(app.host) : projectAt(app.host, root);
+async function projectOf({ host, store }: App, { project, session = "", tenant }: Subject): Promise<Project> {
+  const record = await store.selectFrom("sessions").selectAll().where("id", "=", session).executeTakeFirst();
+  if (record) return projectOfSession(host, record);
+  if (project !== undefined) return { ...projectAt(host, project), tenant };
+  // What concerns a tenant alone is under no folder's policy, least of all the one that the server stands in.
+  return tenant === undefined ? findProject(host) : { ...projectAt(host, host.home), tenant };
 }
 
 /** The `--policy` files of the session's last turn go on governing its record, while they exist. */

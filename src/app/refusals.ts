@@ -5,7 +5,7 @@ import type { App } from "./app.ts";
 /** A run that is refused before it starts leaves no session, so its refusal is recorded by itself. */
 export async function recordingRefusal<T>(
   app: App,
-  about: Pick<AuditEntry, "project" | "session">,
+  about: Pick<AuditEntry, "project" | "session" | "tenant">,
   prepare: () => Promise<T>,
 ): Promise<T> {
   try {

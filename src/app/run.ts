@@ -4,11 +4,11 @@ import { userPath } from "../base/host.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Recorder } from "../models/recording.ts";
 import { BUILT_IN, type Policy } from "../policy/policy.ts";
-import { findSession } from "../sessions/records.ts";
+import { findSession, type SessionRecord } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
 import type { ApplyReport } from "../workspace/apply/apply.ts";
-import { findProject, projectAt } from "../workspace/project.ts";
+import { findProject, type Project, projectOfSession } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
 import { askingOfRun } from "./asking.ts";
@@ -36,13 +36,12 @@ export interface RunReport extends TurnEnd {
 /** One turn of an agent: in a new session, or with `resume` in an earlier one. */
 export async function runAgent(app: App, options: RunOptions): Promise<RunReport> {
   const record = options.resume === undefined ? undefined : await findSession(app.store, options.resume);
-  const project = record ? projectAt(app.host, record.project) : findProject(app.host);
+  if (record?.tenant) throw belongsToApi(record);
+  const project = record ? projectOfSession(app.host, record) : findProject(app.host);
   await recoverProject(app, project);
   let session = record && (await Session.hold(app, record.id));
   try {
-    const job = await recordingRefusal(app, { project: project.root, session: record?.id }, () =>
-      planRun(app, project, record, options),
-    );
+    const job = await planJob(app, project, record, options);
     const recorder = await recorderFor(app, options);
     try {
       await session?.setStatus("running");
@@ -57,6 +56,20 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
   }
 }
 
+/** `planRun`, with any refusal put on the record. */
+export function planJob(app: App, project: Project, record: SessionRecord | undefined, options: RunOptions) {
+  const about = { project: project.root, tenant: project.tenant, session: record?.id };
+  return recordingRefusal(app, about, () => planRun(app, project, record, options));
+}
+
+function belongsToApi({ id, tenant }: SessionRecord): PaddockError {
+  return new PaddockError(
+    "usage",
+    `Session ${id} was made through the API or the SDK, in the project ${tenant}.`,
+    "Send its next turn the same way. `paddock diff` and `apply` do work on it.",
+  );
+}
+
 async function recorderFor(app: App, { record }: RunOptions): Promise<Recorder | undefined> {
   if (record === undefined) return undefined;
   const { Recorder } = await import("../models/recording.ts");
@@ -68,12 +81,8 @@ async function recorderFor(app: App, { record }: RunOptions): Promise<Recorder |
   );
 }
 
-async function runJob(
-  app: App,
-  session: Session,
-  job: Job,
-  recorder: Recorder | undefined,
-): Promise<RunReport> {
+/** The caller holds the session. */
+export async function runJob(app: App, session: Session, job: Job, recorder?: Recorder): Promise<RunReport> {
   const { options, agent, mode, conversation, prepared } = job;
   session.log.subscribe((event) => conversation.apply(event));
   session.log.subscribe(options.onEvent);
@@ -92,6 +101,7 @@ async function runJob(
 
   const end = await runTurn(setup, {
     async perform(context) {
+      if (options.history?.length) session.log.append({ type: "history", messages: options.history });
       announce(app, setup, {
         prompt: options.prompt,
         agent: agent.name,

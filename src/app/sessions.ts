@@ -4,12 +4,12 @@ import { sessionUsage } from "../budget/report.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { SessionEvent, Usage } from "../events/schema.ts";
 import { currentStatus, findSession, requestCancel, type SessionRecord } from "../sessions/records.ts";
-import { findProject, projectAt } from "../workspace/project.ts";
+import { findProject, projectOfSession } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
 import { chargeCrashedCalls } from "./usage.ts";
 
-export interface SessionSummary extends Omit<SessionRecord, "cancel_requested"> {
+export interface SessionSummary extends Omit<SessionRecord, "cancel_requested" | "setup"> {
   usage: Usage;
   /** Null while a turn is running, or was killed and has not been collected. */
   staged_files: number | null;
@@ -19,8 +19,8 @@ const KILL_WAIT_MS = 15_000;
 
 async function summarise(app: App, record: SessionRecord): Promise<SessionSummary> {
   const usage = await sessionUsage(app.store, record.id);
-  const stage = new Stage(projectAt(app.host, record.project), record.id);
-  const { cancel_requested: _, ...shown } = record;
+  const stage = new Stage(projectOfSession(app.host, record), record.id);
+  const { cancel_requested: _, setup: _setup, ...shown } = record;
   const staged_files = stage.hasOpenTurn ? null : stage.read().changes.length;
   return { ...shown, status: await currentStatus(app.store, record), usage, staged_files };
 }

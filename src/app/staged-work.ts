@@ -134,7 +134,7 @@ export class StagedWork {
     write: () => Report,
   ): Promise<Report> {
     const { audit, id, project } = this.session;
-    const about = { project, session: id, user: userName() };
+    const about = { project, session: id, user: this.app.actor ?? userName() };
     await this.govern?.();
     await audit.announce({ kind: `${name}_requested`, ...about, details });
     const failure = { kind: `${name}_failed`, ...about, outcome: "failed" } as const;

@@ -53,10 +53,7 @@ export async function chargeCrashedCalls(app: App): Promise<void> {
 async function capsToday(app: App): Promise<UsageReport["today"]> {
   const project = findProject(app.host);
   const { policy } = await loadPolicy(app, project);
-  const balances = await new Ledger().balances(
-    app.store,
-    dailyAccounts(policy, project.root, dayOf(Date.now())),
-  );
+  const balances = await new Ledger().balances(app.store, dailyAccounts(policy, project, dayOf(Date.now())));
   return balances.map(({ cap, spent, reserved }) => ({
     ...cap,
     spent_usd: toUsd(spent),

@@ -1,3 +1,4 @@
+import type { ExpressionBuilder } from "kysely";
 import { PaddockError } from "../base/errors.ts";
 import { type Answer, type Approval, answer, card } from "../events/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -31,6 +32,15 @@ function toRecord(row: Tables["approvals"]): ApprovalRecord {
 
 export function isOpen({ answer, used }: ApprovalRecord): boolean {
   return answer === undefined && !used;
+}
+
+/** `isOpen`, for the store to judge. */
+function standsOpen({ and, eb }: ExpressionBuilder<Tables, "approvals">) {
+  return and([eb("answer", "is", null), eb("used", "=", 0), eb("expires_at", ">", new Date().toISOString())]);
+}
+
+export function selectOpen(store: Store) {
+  return store.selectFrom("approvals").where(standsOpen);
 }
 
 export async function addApproval(store: Store, sessionId: string, approval: Approval, keys: Keys) {
@@ -83,9 +93,7 @@ export async function giveAnswer(store: Store, id: string, given: Answer): Promi
     .updateTable("approvals")
     .set({ answer: JSON.stringify(given) })
     .where("id", "=", id)
-    .where("answer", "is", null)
-    .where("used", "=", 0)
-    .where("expires_at", ">", new Date().toISOString())
+    .where(standsOpen)
     .executeTakeFirst();
   return numUpdatedRows === 1n;
 }

@@ -1,5 +1,4 @@
 import { sha256 } from "../base/sha256.ts";
-import { userName } from "../base/user-name.ts";
 import type { Decision, EventBody, EventOf } from "../events/schema.ts";
 import type { AuditEntry } from "./entry.ts";
 import type { Kind } from "./kinds.ts";
@@ -8,15 +7,18 @@ export interface Origin {
   session: string;
   project: string;
   transcripts: boolean;
+  /** Who holds the session. */
+  user(): string;
 }
 
 type Fields = Omit<AuditEntry, "kind">;
 
 /** The trail is a projection of the log, so nothing that the gate decides can miss it. */
-export function entryOf(event: EventBody, { session, project, transcripts }: Origin): AuditEntry | undefined {
+export function entryOf(event: EventBody, origin: Origin): AuditEntry | undefined {
+  const { session, project, transcripts, user } = origin;
   if (event.type === "text_delta" || event.type === "reasoning_delta") return undefined;
-  if (event.type === "reply" || event.type === "thread") return undefined;
-  const fields = fieldsOf(event);
+  if (event.type === "reply" || event.type === "thread" || event.type === "history") return undefined;
+  const fields = fieldsOf(event, user);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };
   // A reason may quote a command or a reply. The rule's place and the input's hash remain.
@@ -24,8 +26,12 @@ export function entryOf(event: EventBody, { session, project, transcripts }: Ori
   return transcripts || isOwnText ? entry : { ...entry, target: undefined, reason: undefined };
 }
 
-function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined {
+function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"]): Fields | undefined {
   switch (event.type) {
+    case "turn_accepted": {
+      const { turn_id, origin, agent, revision } = event;
+      return { user: user(), name: agent, details: { turn: turn_id, origin, revision } };
+    }
     case "turn_started": {
       const { model, cwd, agent, agent_file, runtime, workspace, sandbox, policy_files, env, caps } = event;
       const { interactive } = event;
@@ -40,7 +46,7 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined
         env,
         ...caps,
       };
-      return { user: userName(), name: model, target: cwd, details };
+      return { user: user(), name: model, target: cwd, details };
     }
     case "model_call": {
       const { call_id, model, purpose, lowered_output_tokens, decision } = event;
@@ -89,11 +95,11 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>): Fields | undefined
     }
     case "applied": {
       const { paths, accepted, hunks_left } = event;
-      return { user: userName(), details: { hunks_left, accepted, ...pathDetails(paths) } };
+      return { user: user(), details: { hunks_left, accepted, ...pathDetails(paths) } };
     }
     case "undone":
     case "discarded":
-      return { user: userName(), details: pathDetails(event.paths) };
+      return { user: user(), details: pathDetails(event.paths) };
     case "result": {
       const { status, error, usage, outputs, approvals } = event;
       const details = { exit_code: outputs.exit_code, ...usage, approvals: approvals?.map(({ id }) => id) };

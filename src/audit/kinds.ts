@@ -2,6 +2,7 @@ import { KINDS } from "./line.ts";
 
 /** The kinds that this version writes, by which a mistyped filter is told from one that matches nothing. */
 export const KNOWN_KINDS = [
+  "turn_accepted",
   "turn_started",
   "model_call",
   "model_result",
@@ -34,6 +35,7 @@ export const KNOWN_KINDS = [
   "undo_requested",
   "apply_failed",
   "undo_failed",
+  "session_removed",
   KINDS.checkpoint,
   KINDS.lost,
   KINDS.damage,

@@ -9,6 +9,7 @@ const recorded = z.object({
   at: z.string(),
   kind: z.string(),
   project: text,
+  tenant: text,
   session: text,
   parent: text,
   call: text,

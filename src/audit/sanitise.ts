@@ -17,6 +17,7 @@ export function sanitisedBody(unredacted: AuditEntry, redactor: Redactor): strin
   return bodyOf({
     kind: clipMiddle(entry.kind, NAME_CHARACTERS_MAX),
     project: clipped(entry.project, PATH_CHARACTERS_MAX),
+    tenant: clipped(entry.tenant),
     session: clipped(entry.session),
     parent: clipped(entry.parent),
     call: clipped(entry.call),

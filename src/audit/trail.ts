@@ -22,6 +22,8 @@ export interface TrailOptions {
 
 /** Appends to the installation's chain, as part of a batch. */
 export class AuditTrail implements Writer {
+  /** Put on each entry that names none. */
+  tenant: string | undefined;
   readonly #backlog = new Backlog();
   readonly #chain = new Chain();
   #notary: Notary;
@@ -61,7 +63,7 @@ export class AuditTrail implements Writer {
   }
 
   add(entry: AuditEntry): void {
-    this.#backlog.add(sanitisedBody(entry, this.options.redactor), entry.session);
+    this.#backlog.add(sanitisedBody({ tenant: this.tenant, ...entry }, this.options.redactor), entry.session);
     this.batch.commitSoon();
     this.#checkpointTimer ??= setTimeout(() => this.#checkpoint(), LIMITS.checkpointSeconds * 1000).unref();
   }

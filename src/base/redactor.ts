@@ -47,6 +47,15 @@ export class Redactor {
     this.#addTo(this.#given, secret);
   }
 
+  /** A copy for one turn of a long-lived process, so that what that turn brings is forgotten with it. */
+  fork(): Redactor {
+    const copy = new Redactor();
+    for (const value of this.#values) copy.#values.add(value);
+    for (const value of this.#given) copy.#given.add(value);
+    copy.#finder = this.#currentFinder();
+    return copy;
+  }
+
   text(text: string): string {
     if (text.length < SECRET_LENGTH_MIN) return text;
     return this.#advance(text, { searched: 0, written: 0 }, true);
@@ -80,12 +89,16 @@ export class Redactor {
     this.#finder = undefined;
   }
 
+  #currentFinder(): Finder | undefined {
+    if (this.#values.size > 0) this.#finder ??= new Finder(this.#values, this.#given);
+    return this.#finder;
+  }
+
   /** The next part of the redacted text. Secrets that overlap share one mask. */
   #advance(text: string, progress: Progress, isWhole: boolean): string {
     let safe = "";
     let settled = text.length;
-    if (this.#values.size > 0) this.#finder ??= new Finder(this.#values, this.#given);
-    this.#finder?.scan(text, progress.searched, (start, { end, isOpen }) => {
+    this.#currentFinder()?.scan(text, progress.searched, (start, { end, isOpen }) => {
       if (isOpen && !isWhole) {
         settled = start;
         return false;

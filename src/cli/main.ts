@@ -18,7 +18,7 @@ function stopOnSignals(controller: AbortController): void {
   for (const name of ["SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
 }
 
-function asProblem(thrown: unknown, commandName: string | undefined): PaddockError {
+function asFailure(thrown: unknown, commandName: string | undefined): PaddockError {
   if (!(thrown instanceof CommanderError)) return explain(thrown);
   const isKnownCommand =
     commandName !== undefined && !commandName.startsWith("-") && thrown.code !== "commander.unknownCommand";
@@ -51,7 +51,7 @@ async function main(args: string[]): Promise<void> {
   const [commandName] = args;
 
   function fail(thrown: unknown): void {
-    const error = asProblem(thrown, commandName);
+    const error = asFailure(thrown, commandName);
     const failure = redactor.value(failureFields(error));
     terminal.problem(error);
     if (process.env.PADDOCK_DEBUG) {

@@ -3,6 +3,7 @@ import { Batch, type Writer } from "../store/batch.ts";
 import { Inserter } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
+import { lastSeqOf } from "./read-events.ts";
 import { redactRecord } from "./redact.ts";
 import type { EventBody, SessionEvent } from "./schema.ts";
 import { withoutTranscript } from "./transcript.ts";
@@ -25,7 +26,7 @@ export class EventLog implements Writer {
 
   constructor(
     readonly sessionId: string,
-    private lastSeq: number,
+    public lastSeq: number,
     private readonly options: EventLogOptions,
   ) {
     this.batch = new Batch(options.store);
@@ -33,12 +34,7 @@ export class EventLog implements Writer {
   }
 
   static async open(sessionId: string, options: EventLogOptions): Promise<EventLog> {
-    const last = await options.store
-      .selectFrom("events")
-      .select((select) => select.fn.max("seq").as("seq"))
-      .where("session_id", "=", sessionId)
-      .executeTakeFirst();
-    return new EventLog(sessionId, last?.seq ?? 0, options);
+    return new EventLog(sessionId, await lastSeqOf(options.store, sessionId), options);
   }
 
   get redactor(): Redactor {

@@ -12,6 +12,7 @@ const WORD_FIELDS = new Set([
   "workspace",
   "via",
   "level",
+  "role",
 ]);
 /** Fields whose keys, too, come from outside. */
 const FREE_FIELDS = new Set(["input", "provider"]);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LAYER_KINDS } from "./layer-kind.ts";
 
-const usage = z.object({
+export const usage = z.object({
   /** All input, cached or not. */
   input_tokens: z.number(),
   /** All output, reasoning included. */
@@ -63,7 +63,7 @@ export const card = z.object({
   by_retry: z.boolean().optional(),
 });
 
-const approval = card.extend({ id: z.string(), expires_at: z.string() });
+export const approval = card.extend({ id: z.string(), expires_at: z.string() });
 
 export const answer = z.object({
   verdict: z.enum(["once", "session", "denied", "expired"]),
@@ -72,10 +72,10 @@ export const answer = z.object({
 });
 
 const outcome = z.enum(["done", "denied", "failed", "cancelled"]);
-const status = z.enum(["completed", "failed", "refused", "limit", "waiting", "cancelled"]);
+export const status = z.enum(["completed", "failed", "refused", "limit", "waiting", "cancelled"]);
 const problem = z.object({ message: z.string(), remedy: z.string() });
 
-const changedFile = z.object({
+export const changedFile = z.object({
   path: z.string(),
   kind: z.enum(["added", "modified", "deleted", "renamed"]),
   from: z.string().optional(),
@@ -88,7 +88,22 @@ export const leftOut = z.object({
   reason: z.enum(["git", "ignored", "denied", "read_only", "unsupported"]),
 });
 
+export const earlierMessage = z.object({ role: z.enum(["user", "assistant"]), text: z.string() });
+
 export const eventBody = z.discriminatedUnion("type", [
+  /** The first event of a turn that came through the API. The turn may wait in the queue before it starts. */
+  z.object({
+    type: z.literal("turn_accepted"),
+    turn_id: z.string(),
+    /** For a turn that carries on after an approval, the one that had the prompt. Otherwise its own id. */
+    origin: z.string(),
+    prompt: z.string(),
+    agent: z.string(),
+    /** Of a stored definition. */
+    revision: z.number().optional(),
+  }),
+  /** A conversation that a client had elsewhere, with which the session begins. */
+  z.object({ type: z.literal("history"), messages: z.array(earlierMessage) }),
   z.object({
     type: z.literal("turn_started"),
     prompt: z.string(),
@@ -242,6 +257,7 @@ export type Status = z.infer<typeof status>;
 export type WorkspaceMode = z.infer<typeof workspaceMode>;
 export type ChangedFile = z.infer<typeof changedFile>;
 export type LeftOut = z.infer<typeof leftOut>;
+export type EarlierMessage = z.infer<typeof earlierMessage>;
 export type EventBody = z.infer<typeof eventBody>;
 export type EventOf<Type extends EventBody["type"]> = Extract<EventBody, { type: Type }>;
 export type SessionEvent = EventBody & { session_id: string; seq: number; at: string };

@@ -6,7 +6,9 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "text_delta":
     case "reasoning_delta":
     case "reply":
+    case "history":
       return undefined;
+    case "turn_accepted":
     case "turn_started":
       return { ...event, prompt: "" };
     case "tool_call":

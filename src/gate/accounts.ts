@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { resolveLinks } from "../base/paths.ts";
 import type { Account, Cap } from "../budget/account.ts";
 import type { Layer, Policy, Rule } from "../policy/policy.ts";
@@ -6,14 +7,23 @@ function capOf(setting: Cap["setting"], rule: Rule<number> | undefined): Cap[] {
   return rule ? [{ setting, value: rule.value, source: rule.source }] : [];
 }
 
+/** Where money is spent: a project's folder, and on a server the tenant that works in it. */
+export interface Place {
+  root: string;
+  tenant?: string;
+}
+
 /** All that a layer governs. Its daily cap spans that. */
-function scopeOf({ kind, file }: Pick<Layer, "kind" | "file">, project: string): string {
+function scopeOf({ kind, file }: Pick<Layer, "kind" | "file">, { root, tenant }: Place): string {
   if (kind === "administrator" || kind === "user") return "everything";
-  return kind === "project" ? `project ${project}` : `file ${resolveLinks(file)}`;
+  if (kind === "tenant") return `tenant ${tenant}`;
+  if (kind === "project") return `project ${root}`;
+  // A stored definition has no file.
+  return isAbsolute(file) ? `file ${resolveLinks(file)}` : `tenant ${tenant} ${file}`;
 }
 
 /** Spending is counted in every scope, capped or not, so that a cap set at noon knows of the morning. */
-export function dailyAccounts(policy: Policy, project: string, day: string): Account[] {
+export function dailyAccounts(policy: Policy, project: Place, day: string): Account[] {
   const always = (["user", "project"] as const).map((kind) => ({ kind, file: "" }));
   const scopes = new Set([...always, ...policy.layers].map((layer) => scopeOf(layer, project)));
   return [...scopes].map((scope) => ({

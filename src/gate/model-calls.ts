@@ -167,7 +167,7 @@ export class ModelCalls {
       day,
       agent: spender.agent,
       model: action.model,
-      project: spender.project,
+      project: spender.project.tenant ?? spender.project.root,
       accounts: accounts.map(({ name }) => name),
     };
     const demand = { ...action.demand, outputTokens };

@@ -1,12 +1,13 @@
 import type { ApproverParts } from "../approvals/approver.ts";
 import type { AuditTrail } from "../audit/trail.ts";
 import type { Decision } from "../events/schema.ts";
+import type { Place } from "./accounts.ts";
 import type { Terms } from "./decide.ts";
 
 export interface GateParts extends ApproverParts {
   terms: Terms;
   /** Whom the turn's model calls are charged to, beside its session. */
-  spender: { project: string; agent: string };
+  spender: { project: Place; agent: string };
   audit: AuditTrail;
 }
 

@@ -10,18 +10,21 @@ import { standingOf, type TrustPlace } from "./trust.ts";
 const ADMINISTRATOR_POLICY = "/etc/paddock/policy";
 
 export interface PolicySources extends TrustPlace {
+  /** Those of the server's project, if the folder is a workspace of one. */
+  tenant?: readonly Layer[];
   agent?: Layer;
   /** From `--policy`. */
   files: readonly string[];
 }
 
-/** Reads the layers in order: administrator, user, project, agent, flags. */
+/** Reads the layers in order: administrator, user, tenant, project, agent, flags. */
 export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
   const read = (kind: Layer["kind"], file: string | undefined) =>
     file === undefined ? undefined : readLayer(sources, kind, file);
   const layers = [
     await read("administrator", findConfigFile(ADMINISTRATOR_POLICY)),
     await read("user", findConfigFile(join(sources.home, "policy"))),
+    ...(sources.tenant ?? []),
     await read("project", findProjectPolicy(sources)),
     sources.agent,
   ];

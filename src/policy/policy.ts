@@ -25,7 +25,7 @@ export type Ruling =
 export type Distrust = "untrusted" | "changed" | "added" | "unpinnable";
 
 export interface Layer {
-  kind: "administrator" | "user" | "project" | "agent" | "flag";
+  kind: "administrator" | "user" | "tenant" | "project" | "agent" | "flag";
   file: string;
   rules: PolicyFile;
   /** Only a layer with standing can grant anything or raise a built-in limit. */

@@ -63,7 +63,7 @@ function list<Item extends z.ZodType>(item: Item, description: string) {
 const toolRule = checked(ruleProblem);
 const modelPattern = z.string().trim().min(1).max(256);
 const runtimeName = z.enum(RUNTIME_NAMES);
-const dollars = z.number().positive().max(LIMITS.costCapUsd);
+export const dollars = z.number().positive().max(LIMITS.costCapUsd);
 const files = section({
   deny: list(
     pathPattern,

@@ -1,5 +1,5 @@
 import { listSome } from "../base/wording.ts";
-import type { Answer, EventBody, EventOf, Usage } from "../events/schema.ts";
+import type { Answer, EarlierMessage, EventBody, EventOf, Usage } from "../events/schema.ts";
 import type { Counted, Message } from "../models/model.ts";
 import { estimateParts, estimateText } from "../models/token-estimate.ts";
 import type { Call } from "../tools/toolbox.ts";
@@ -54,6 +54,9 @@ export class Conversation {
         this.#runtime = event.runtime;
         if (event.prompt !== "") this.#addPrompt(event.prompt);
         if (event.interactive) this.#note(INTERACTIVE_NOTE);
+        break;
+      case "history":
+        for (const message of event.messages) this.#addEarlier(message);
         break;
       case "thread":
         this.#offered = { id: event.id, heard: this.messages.length };
@@ -114,6 +117,15 @@ export class Conversation {
     if (!this.#isWaiting) this.#dropHeld();
     this.latestPrompt = text;
     this.messages.push({ role: "user", text });
+    this.tokens += estimateText(text);
+  }
+
+  #addEarlier({ role, text }: EarlierMessage): void {
+    this.messages.push(
+      role === "user"
+        ? { role, text }
+        : { role, model: "", parts: [{ type: "text", text }], outputs: new Map() },
+    );
     this.tokens += estimateText(text);
   }
 

@@ -1,7 +1,8 @@
 import { entryOf } from "../audit/from-event.ts";
 import { AuditTrail, type TrailOptions } from "../audit/trail.ts";
-import { PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
+import { Problem } from "../base/problem.ts";
+import { userName } from "../base/user-name.ts";
 import { EventLog, type EventLogOptions } from "../events/event-log.ts";
 import { type Lock, tryLock } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
@@ -13,55 +14,65 @@ const CANCEL_POLL_MS = 200;
 export interface SessionOptions extends EventLogOptions, TrailOptions {
   /** Tells the user something that belongs in no log. */
   warn(message: string): void;
+  /** The key that is acting, in place of the account on the host. */
+  actor?: string;
 }
+
+/** A session of the API has a tenant and a setup, and may exist before its first turn. */
+export type NewSession = Pick<SessionRecord, "project" | "kind" | "title"> &
+  Partial<Pick<SessionRecord, "id" | "status" | "tenant" | "setup">>;
 
 /** A session that this process holds. Only its holder may run a turn, append to its log or touch its stage. */
 export class Session {
   readonly audit: AuditTrail;
   readonly store: Store;
+  readonly id: string;
+  readonly project: string;
 
   private constructor(
-    readonly id: string,
-    readonly project: string,
+    { id, project, tenant }: SessionRecord,
     readonly log: EventLog,
     options: SessionOptions,
     private readonly lock: Lock,
   ) {
+    this.id = id;
+    this.project = project;
     this.store = options.store;
     this.audit = new AuditTrail(options, log.batch, options.warn);
-    const origin = { session: id, project, transcripts: options.transcripts };
+    this.audit.tenant = tenant ?? undefined;
+    const user = () => options.actor ?? userName();
+    const origin = { session: id, project, transcripts: options.transcripts, user };
     log.subscribe((event) => {
       const entry = entryOf(event, origin);
       if (entry) this.audit.add(entry);
     });
   }
 
-  static async create(options: SessionOptions, about: Pick<SessionRecord, "project" | "kind" | "title">) {
-    const id = newId();
+  static async create(options: SessionOptions, about: NewSession) {
+    const { id = newId(), status = "running", tenant = null, setup = null } = about;
     const lock = await lockOf(options.store, id);
     const now = new Date().toISOString();
-    const title = options.transcripts
-      ? options.redactor.text(about.title).trim().slice(0, TITLE_LENGTH_MAX)
-      : "";
-    await options.store
-      .insertInto("sessions")
-      .values({
-        ...about,
-        id,
-        title,
-        status: "running",
-        cancel_requested: 0,
-        created_at: now,
-        updated_at: now,
-      })
-      .execute();
-    return new Session(id, about.project, new EventLog(id, 0, options), options, lock);
+    const title = titleOf(options, about.title);
+    const record = {
+      ...about,
+      id,
+      title,
+      status,
+      tenant,
+      setup,
+      created_at: now,
+      updated_at: now,
+      cancel_requested: 0,
+    };
+    await options.store.insertInto("sessions").values(record).execute();
+    return new Session(record, new EventLog(id, 0, options), options, lock);
   }
 
   static async hold(options: SessionOptions, id: string): Promise<Session> {
-    const { project } = await findSession(options.store, id);
+    const record = await findSession(options.store, id);
+    const { project } = record;
     const lock = await lockOf(options.store, id);
-    const session = new Session(id, project, await EventLog.open(id, options), options, lock);
+    const session = new Session(record, await EventLog.open(id, options), options, lock);
     if (lock.wasAbandoned) {
       // Its lock was what explained the entries that it left unsigned. This one brings a checkpoint over them.
       const reason = "The last process that held this session did not end properly.";
@@ -91,9 +102,13 @@ export class Session {
   }
 }
 
+export function titleOf({ transcripts, redactor }: EventLogOptions, text: string): string {
+  return transcripts ? redactor.text(text).trim().slice(0, TITLE_LENGTH_MAX) : "";
+}
+
 async function lockOf(store: Store, id: string): Promise<Lock> {
   const lock = await tryLock(store, sessionLockName(id));
   if (lock) return lock;
   const remedy = `Wait for it, or stop it with \`paddock sessions kill ${id}\`.`;
-  throw new PaddockError("failed", `Session ${id} is in use by another process.`, remedy);
+  throw new Problem("busy", `Session ${id} is in use by another process.`, remedy);
 }

@@ -129,7 +129,7 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
   const env = { ...view.env, ...setup.env };
   const gate = new Gate({
     terms: { policy, agentTools: agent?.tools, workspace },
-    spender: { project: survey.project.root, agent: agent?.name ?? "" },
+    spender: { project: survey.project, agent: agent?.name ?? "" },
     asking,
     store,
     log,

@@ -1,13 +1,14 @@
 import type { Kysely } from "kysely";
 import { PaddockError } from "../base/errors.ts";
 import { addGovernance } from "./migrations/governance.ts";
+import { addServer } from "./migrations/server.ts";
 import { addSessions } from "./migrations/sessions.ts";
 import type { Tables } from "./tables.ts";
 
 type Migration = (database: Kysely<Tables>) => Promise<void>;
 
 /** Append only: a store's version is the number of these that it has had. */
-const MIGRATIONS: readonly Migration[] = [addSessions, addGovernance];
+const MIGRATIONS: readonly Migration[] = [addSessions, addGovernance, addServer];
 
 async function versionOf(database: Kysely<Tables>): Promise<number> {
   const applied = await database.selectFrom("migrations").select("version").execute();

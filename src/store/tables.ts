@@ -10,6 +10,9 @@ export interface Tables {
     cancel_requested: number;
     created_at: string;
     updated_at: string;
+    /** Both are null for a session of the command line. */
+    tenant: string | null;
+    setup: string | null;
   };
   events: { session_id: string; seq: number; type: string; at: string; data: string };
   locks: { name: string; owner: string };
@@ -46,4 +49,47 @@ export interface Tables {
     cache_write_tokens: number;
     nanousd: number;
   };
+  /** A server's projects. `policy` is their administrators', and `allowance` the operator's. */
+  tenants: { name: string; policy: string | null; allowance: string; created_at: string };
+  keys: {
+    id: string;
+    tenant: string;
+    name: string;
+    hash: string;
+    roles: string;
+    created_at: string;
+    expires_at: string | null;
+    revoked_at: string | null;
+    last_used_at: string | null;
+  };
+  /** A revision with no `data` is a deletion. */
+  definitions: {
+    tenant: string;
+    name: string;
+    revision: number;
+    data: string | null;
+    author: string;
+    created_at: string;
+  };
+  workspaces: { tenant: string; name: string; id: string; source: string; created_at: string };
+  /** An index of the turns that came through the API. Each is the events from `first_seq` to `last_seq`. */
+  turns: {
+    id: string;
+    session_id: string;
+    tenant: string;
+    status: string;
+    origin: string;
+    next: string | null;
+    first_seq: number;
+    last_seq: number | null;
+    actor: string;
+    terms: string;
+    echo: string;
+    mark: string | null;
+    hidden: number;
+    created_at: string;
+    started_at: string | null;
+    ended_at: string | null;
+  };
+  idempotency: { key: string; digest: string; outcome: string; created_at: string };
 }

@@ -10,6 +10,8 @@ export interface Project {
   readonly root: string;
   /** Paddock's state for this project: caches, staged work, quarantine. */
   readonly stateFolder: string;
+  /** Set where the folder is a workspace of a server's project, whose policy then governs it too. */
+  readonly tenant?: string;
 }
 
 export function findProject(host: Host): Project {
@@ -26,6 +28,15 @@ export function projectAt(host: Host, root: string): Project {
     .replace(/[^\w.-]/g, "_")
     .slice(0, 40);
   return { root, stateFolder: join(host.home, "projects", `${label}-${fingerprint(root)}`) };
+}
+
+export function projectOfSession(host: Host, session: { project: string; tenant: string | null }): Project {
+  return { ...projectAt(host, session.project), tenant: session.tenant ?? undefined };
+}
+
+/** A tenant's workspaces share one, which no other tenant sees even in the same folder. */
+export function cacheFolderOf(host: Host, { stateFolder, tenant }: Project): string {
+  return tenant === undefined ? join(stateFolder, "cache") : join(host.home, "caches", tenant);
 }
 
 export function requirePresent({ root }: Project): void {

@@ -11,7 +11,7 @@ import { exists } from "../sandbox/view/system.ts";
 import { type HostView, hostView } from "../sandbox/view/view.ts";
 import { GIT_ENVIRONMENT } from "./git/inside.ts";
 import { locateRule } from "./patterns.ts";
-import type { Project } from "./project.ts";
+import { cacheFolderOf, type Project } from "./project.ts";
 import { scanFolder, scanFollowingLinks } from "./scan.ts";
 import { rulesFor } from "./survey.ts";
 import { maskMounts } from "./workspace.ts";
@@ -26,7 +26,7 @@ interface Setting {
 export function surroundings(setting: Setting): HostView {
   const { host, project, policy } = setting;
   const granted = policy.files.mount.flatMap((rule) => grantedPath(rule, setting) ?? []);
-  const cacheFolder = privateFolder(join(project.stateFolder, "cache"));
+  const cacheFolder = privateFolder(cacheFolderOf(host, project));
   const view = hostView(host, { projectRoot: project.root, cacheFolder, granted });
 
   const masks = new Map<string, Mount>();

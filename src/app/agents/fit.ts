@@ -1,4 +1,4 @@
-import type { Agent } from "../../agents/agent.ts";
+import { type Agent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { AgentRuntime } from "../../policy/model-rules.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
@@ -8,7 +8,8 @@ export const LAUNCH_KEYS = ["command", "extra_args", "env"] as const;
 
 /** Refuses an agent file or a flag that means nothing to this runtime, or that lacks the standing for it. */
 export function requireFit(runtime: AgentRuntime, agent: Agent, flags: { record?: string }): void {
-  const { definition, file, standing } = agent;
+  const { definition, standing } = agent;
+  const file = placeOfAgent(agent);
   const own = definition.runtime ?? runtime;
   const bound = (["command", "extra_args"] as const).find((key) => definition[key]);
   if (bound && (runtime === "native" || own !== runtime)) {

@@ -1,4 +1,4 @@
-import type { Agent } from "../../agents/agent.ts";
+import { type Agent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { type Demands, decideEnforceable, type Reach } from "../../policy/enforceability.ts";
 import { decideRuntime, type RuntimeName } from "../../policy/model-rules.ts";
@@ -39,8 +39,8 @@ function remedyFor(policy: Policy, name: RuntimeName, home: string): string {
 }
 
 function demandsOf({ layers }: Policy, agent: Agent | undefined): readonly Demands[] {
-  const { file, definition } = agent ?? {};
-  if (!file || !definition?.tools) return layers;
-  const own = agent?.layer ?? { rules: {}, placeOf: () => file };
-  return [...layers, { ...own, agentTools: { value: definition.tools, source: file } }];
+  if (!agent?.definition.tools) return layers;
+  const file = placeOfAgent(agent);
+  const own = agent.layer ?? { rules: {}, placeOf: () => file };
+  return [...layers, { ...own, agentTools: { value: agent.definition.tools, source: file } }];
 }

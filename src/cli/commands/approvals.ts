@@ -63,7 +63,7 @@ export function deny(context: CommandContext, id: string, flags: Flags & { reaso
 
 async function answer(context: CommandContext, id: string, given: Answer, flags: Flags): Promise<number> {
   const { out } = context.terminal;
-  const { approval, isRunning, stillOpen, lastTurn } = await withApp(context.host, context.warn, (app) =>
+  const { approval, goesOn, stillOpen, lastTurn } = await withApp(context.host, context.warn, (app) =>
     answerApproval(app, id, given),
   );
   if (flags.json) {
@@ -77,7 +77,6 @@ async function answer(context: CommandContext, id: string, given: Answer, flags:
       given.verdict === "once" ? "Approved once." : `Approved for the session: ${sessionScopeOf(approval)}.`,
     );
   if (stillOpen.length > 0) out.line(`The session also waits for ${listSome(stillOpen)}.`);
-  else if (!isRunning && lastTurn)
-    showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
+  else if (!goesOn && lastTurn) showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
   return 0;
 }

@@ -4,6 +4,7 @@ import { addDoctor } from "./doctor.ts";
 import { addPolicy } from "./policy.ts";
 import { addReview } from "./review.ts";
 import { addSecrets } from "./secrets.ts";
+import { addServe } from "./serve.ts";
 import { addSessions } from "./sessions.ts";
 import { addExec, addOpen, addRun } from "./turns.ts";
 import { addUsage } from "./usage.ts";
@@ -14,6 +15,7 @@ export const DECLARATIONS = [
   addOpen,
   addReview,
   addExec,
+  addServe,
   addSessions,
   addApprovals,
   addUsage,

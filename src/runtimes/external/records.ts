@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
-import { privateFolder } from "../../base/state-files.ts";
+import { privateFolder, removeTree } from "../../base/state-files.ts";
 
 const MARKS = "agents-at-work";
 /** A mask changes a file's length, which would break a database. */
@@ -40,6 +40,11 @@ export class AgentRecords {
   /** No link is followed, and no process of the agent may be left to plant one. */
   redact(redactor: Redactor): void {
     this.#redact(this.folderOf(""), redactor);
+    rmSync(join(this.stateFolder, MARKS, this.sessionId), { force: true });
+  }
+
+  remove(): void {
+    removeTree(this.folderOf(""));
     rmSync(join(this.stateFolder, MARKS, this.sessionId), { force: true });
   }
 

@@ -1,8 +1,6 @@
-import type { ColumnDefinitionBuilder, Kysely } from "kysely";
+import type { Kysely } from "kysely";
 import type { Tables } from "../tables.ts";
-
-const key = (column: ColumnDefinitionBuilder) => column.primaryKey();
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
+import { key, required } from "./columns.ts";
 
 export async function addGovernance({ schema }: Kysely<Tables>): Promise<void> {
   await schema

@@ -1,0 +1,48 @@
+import { Problem } from "../base/problem.ts";
+
+export const ROLES = ["viewer", "runner", "approver", "editor", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** What a route can ask for, and the roles besides `admin` that have it. */
+export const PERMISSIONS = {
+  /** Lists of sessions, definitions, usage, the audit trail. */
+  read: { roles: ["viewer"], what: "read this" },
+  /** One session and its events, by id, without which no client could run a turn or judge a call. */
+  follow: { roles: ["viewer", "runner", "approver"], what: "follow a session" },
+  /** What an editor must see in order to edit or apply. */
+  review: { roles: ["viewer", "editor"], what: "read this" },
+  run: { roles: ["runner"], what: "start or stop turns" },
+  approve: { roles: ["approver"], what: "answer approvals" },
+  /** For a route that takes both prompts and answers. Each is then checked for itself. */
+  converse: { roles: ["runner", "approver"], what: "start turns or answer approvals" },
+  edit: { roles: ["editor"], what: "change definitions, workspaces or files" },
+  administer: { roles: [], what: "manage keys or policy" },
+} as const satisfies Record<string, { roles: readonly Role[]; what: string }>;
+
+export type Permission = keyof typeof PERMISSIONS;
+
+/** Whoever makes a request. */
+export interface Caller {
+  /** The one project that it can reach. */
+  tenant: string;
+  roles: readonly Role[];
+  /** As the audit trail names it. */
+  actor: string;
+  /** For logs and spans. */
+  requestId?: string;
+  traceparent?: string;
+}
+
+export function rolesFor(permission: Permission): Role[] {
+  return [...PERMISSIONS[permission].roles, "admin"];
+}
+
+export function requirePermission({ roles }: Caller, permission: Permission): void {
+  const enough = rolesFor(permission);
+  if (enough.some((role) => roles.includes(role))) return;
+  throw new Problem(
+    "forbidden",
+    `This key may not ${PERMISSIONS[permission].what}: it has only ${roles.join(", ")}.`,
+    `Use a key with the role ${enough.join(" or ")}.`,
+  );
+}

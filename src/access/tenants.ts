@@ -1,0 +1,56 @@
+import * as z from "zod";
+import { variableName } from "../base/config/fields.ts";
+import { notFound } from "../base/problem.ts";
+import type { Layer } from "../policy/policy.ts";
+import { dollars, type PolicyFile, policySchema } from "../policy/schema.ts";
+import { storedLayer } from "../policy/stored-layer.ts";
+import type { Store } from "../store/store.ts";
+
+// Users call a tenant a project. In the code, a project is always a folder.
+
+/** The one that `PADDOCK_TOKEN` starts in. */
+export const DEFAULT_TENANT = "default";
+/** That of `Paddock.open()`, whose sessions may be in any folder. No key can belong to it. */
+export const LOCAL_TENANT = "local";
+
+/** What the operator allows a project. No key can change it. */
+export const allowanceSchema = z.object({
+  daily_cost_usd: dollars.optional(),
+  requests_per_minute: z.number().int().positive().optional(),
+  /** The vault's secrets that its definitions may name. */
+  secrets: z.array(variableName).optional(),
+});
+
+export interface Tenant {
+  name: string;
+  policy: PolicyFile;
+  allowance: z.infer<typeof allowanceSchema>;
+  created_at: string;
+}
+
+export async function ensureTenant(store: Store, name: string): Promise<void> {
+  await store
+    .insertInto("tenants")
+    .values({ name, policy: null, allowance: "{}", created_at: new Date().toISOString() })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function readTenant(store: Store, name: string): Promise<Tenant> {
+  const row = await store.selectFrom("tenants").selectAll().where("name", "=", name).executeTakeFirst();
+  if (!row) throw notFound("project", name);
+  return {
+    ...row,
+    policy: policySchema.parse(JSON.parse(row.policy ?? "{}")),
+    allowance: allowanceSchema.parse(JSON.parse(row.allowance)),
+  };
+}
+
+export function tenantLayers({ name, policy, allowance }: Tenant): Layer[] {
+  const { daily_cost_usd } = allowance;
+  const cap = daily_cost_usd === undefined ? {} : { limits: { daily_cost_usd } };
+  return [
+    storedLayer("tenant", `the allowance of project ${name}`, cap, { standing: true }),
+    storedLayer("tenant", `the policy of project ${name}`, policy, { standing: true }),
+  ];
+}

@@ -1,0 +1,10 @@
+import { APPROVAL_OPERATIONS } from "./approvals.ts";
+import { SESSION_OPERATIONS } from "./sessions.ts";
+import { TURN_OPERATIONS } from "./turns.ts";
+
+/** Paddock's own API. */
+export const OPERATIONS = {
+  ...SESSION_OPERATIONS,
+  ...TURN_OPERATIONS,
+  ...APPROVAL_OPERATIONS,
+};

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { section } from "../../base/config/fields.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { ApprovalSummary } from "../approvals.ts";
+import { answerAndCarryOn, getApproval, listApprovals, mayPass } from "../service/approvals.ts";
+import { byId, flag, pageOf, pageQuery } from "./fields.ts";
+import { operation } from "./operation.ts";
+import { approvalResource, showTurn, turnResource } from "./resources.ts";
+
+export const reasonText = z.string().max(LIMITS.auditTextCharacters);
+
+/** Without the folder on the host. */
+function showApproval({ project: _, ...shown }: ApprovalSummary): z.infer<typeof approvalResource> {
+  return shown;
+}
+
+export const APPROVAL_OPERATIONS = {
+  listApprovals: operation({
+    method: "GET",
+    path: "/api/approvals",
+    summary: "List the project's open questions.",
+    permission: "follow",
+    query: pageQuery.extend({
+      session_id: z.string().optional(),
+      all: flag.default(false).describe("The closed ones too."),
+    }),
+    result: pageOf(approvalResource),
+    async handle({ service, caller, query }) {
+      const { data, has_more } = await listApprovals(service, caller, query);
+      return { data: data.map(showApproval), has_more };
+    },
+  }),
+  getApproval: operation({
+    method: "GET",
+    path: "/api/approvals/{id}",
+    summary: "Read a question, with the very call that would run.",
+    permission: "follow",
+    params: byId,
+    result: approvalResource,
+    handle: async ({ service, caller, params }) =>
+      showApproval(await getApproval(service, caller, params.id)),
+  }),
+  answerApproval: operation({
+    method: "POST",
+    path: "/api/approvals/{id}/answer",
+    summary: "Answer a question. The session's last open one carries its turn on.",
+    permission: "approve",
+    params: byId,
+    body: section({
+      approved: z.boolean(),
+      for_session: z
+        .boolean()
+        .optional()
+        .describe("Also approves the same call for the rest of the session."),
+      reason: reasonText.optional().describe("For a denial. The agent is told."),
+    }),
+    result: z.object({
+      approval: approvalResource,
+      turn: turnResource.nullable().describe("The turn that carries on, if this answer started it."),
+    }),
+    async handle({ service, caller, params: { id }, body: { approved, for_session, reason } }) {
+      const { session_id } = await getApproval(service, caller, id);
+      const answers = [{ id, approved, reason, forSession: for_session }];
+      const turn = await answerAndCarryOn(service, caller, session_id, { answers }).catch((error) => {
+        // The answer stands, and the turn goes on when there is room.
+        if (!mayPass(error)) throw error;
+      });
+      return {
+        approval: showApproval(await getApproval(service, caller, id)),
+        turn: turn ? showTurn(turn) : null,
+      };
+    },
+  }),
+};

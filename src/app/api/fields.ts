@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { LIMITS } from "../../base/limits.ts";
+import { textUpTo } from "../../sessions/turn-terms.ts";
+
+const DEFAULT_PAGE_ITEMS = 20;
+
+export const byId = z.object({ id: z.string() });
+
+export const promptText = textUpTo(LIMITS.promptBytes);
+
+/** In a query, where it arrives as text. */
+export const wholeNumber = z.preprocess(
+  (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+  z.int().min(0),
+);
+
+export const flag = z.union([z.boolean(), z.stringbool()]);
+
+export const pageQuery = z.object({
+  after: z.string().optional().describe("The id of the last item of the page before."),
+  limit: wholeNumber.pipe(z.int().min(1).max(LIMITS.pageItems)).default(DEFAULT_PAGE_ITEMS),
+  order: z.enum(["asc", "desc"]).default("desc").describe("By the time of making."),
+});
+
+export type PageQuery = z.infer<typeof pageQuery>;
+
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({ data: z.array(item), has_more: z.boolean() });
+}
+
+/** `found` was asked for with one more than the limit. */
+export function page<Item>(found: readonly Item[], { limit }: Pick<PageQuery, "limit">) {
+  return { data: found.slice(0, limit), has_more: found.length > limit };
+}

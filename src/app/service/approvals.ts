@@ -1,0 +1,158 @@
+import { type Caller, requirePermission } from "../../access/roles.ts";
+import { LOCAL_TENANT } from "../../access/tenants.ts";
+import { selectOpen } from "../../approvals/records.ts";
+import { explain } from "../../base/errors.ts";
+import { asProblem, notFound, Problem } from "../../base/problem.ts";
+import type { Answer } from "../../events/schema.ts";
+import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
+import { type PageQuery, page } from "../api/fields.ts";
+import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
+import { BEYOND, badCursor } from "./lists.ts";
+import type { Service } from "./service.ts";
+import { getSession } from "./sessions.ts";
+import type { TurnLabels } from "./turn-log.ts";
+import { endWait, getTurn, labelsOf, lastEndedTurn } from "./turns.ts";
+
+export interface GivenAnswer {
+  /** The approval's. It alone says which call is meant. */
+  id: string;
+  approved: boolean;
+  /** An approval then covers the same call for the rest of the session. */
+  forSession?: boolean;
+  reason?: string;
+}
+
+export async function getApproval(
+  { app }: Service,
+  { tenant }: Caller,
+  id: string,
+): Promise<ApprovalSummary> {
+  const own = await app.store
+    .selectFrom("approvals")
+    .innerJoin("sessions", "sessions.id", "approvals.session_id")
+    .select("approvals.id")
+    .where("approvals.id", "=", id)
+    .where("sessions.tenant", "=", tenant)
+    .executeTakeFirst();
+  if (!own) throw notFound("approval", id);
+  return showApproval(app, id);
+}
+
+export async function listApprovals(
+  service: Service,
+  caller: Caller,
+  query: PageQuery & { session_id?: string; all: boolean },
+) {
+  const { app } = service;
+  const { after, limit, order, session_id, all } = query;
+  let rows = (all ? app.store.selectFrom("approvals") : selectOpen(app.store))
+    .select("approvals.id")
+    .where(
+      "session_id",
+      "in",
+      app.store.selectFrom("sessions").select("id").where("tenant", "=", caller.tenant),
+    );
+  if (session_id !== undefined)
+    rows = rows.where("session_id", "=", (await getSession(service, caller, session_id)).id);
+  if (after !== undefined) {
+    const last = await getApproval(service, caller, after).catch(badCursor);
+    rows = rows.where(({ eb, refTuple, tuple }) =>
+      eb(refTuple("asked_at", "id"), BEYOND[order], tuple(last.asked_at, last.id)),
+    );
+  }
+  const found = await rows
+    .orderBy("asked_at", order)
+    .orderBy("id", order)
+    .limit(limit + 1)
+    .execute();
+  return page(await Promise.all(found.map(({ id }) => showApproval(app, id))), query);
+}
+
+/**
+ * Gives answers in a session, if there are any, and carries its waiting turn on once none is open. Returns the
+ * turn that does so, which may have been started already, or nothing while questions remain.
+ * `waitingId` is the turn that the client saw waiting, and by default the session's latest.
+ */
+export function answerAndCarryOn(
+  service: Service,
+  caller: Caller,
+  sessionId: string,
+  {
+    answers,
+    waitingId,
+    labels,
+  }: { answers: readonly GivenAnswer[]; waitingId?: string; labels?: TurnLabels },
+): Promise<Turn | undefined> {
+  return service.serial.run(sessionId, async () => {
+    if (answers.length > 0) requirePermission(caller, "approve");
+    await getSession(service, caller, sessionId);
+    await giveAnswers(service, caller, sessionId, answers);
+    const seen = waitingId === undefined ? undefined : await getTurn(service, caller, waitingId);
+    if (seen?.next) return getTurn(service, caller, seen.next);
+    // An answer may come before the turn that asked has ended. That turn is carried on when it has.
+    if (service.runner.isWorking(sessionId)) return undefined;
+    const latest = await lastEndedTurn(service, sessionId);
+    if (latest?.status !== "waiting" || (seen && seen.id !== latest.id)) return undefined;
+    return carryOn(service, caller, latest, labels);
+  });
+}
+
+/** All are checked before any is given. To repeat an answer is harmless, since clients retry. */
+async function giveAnswers(
+  service: Service,
+  caller: Caller,
+  sessionId: string,
+  answers: readonly GivenAnswer[],
+) {
+  const fresh = new Map<string, GivenAnswer>();
+  for (const given of answers) {
+    const { id, session_id, status, answer } = await getApproval(service, caller, given.id);
+    if (session_id !== sessionId) throw notFound("approval", id);
+    if (status === "pending") fresh.set(id, given);
+    else if (status !== (given.approved ? "approved" : "denied")) {
+      const message = `Approval ${id} is ${status} already${answer?.by ? `, by ${answer.by}` : ""}.`;
+      throw new Problem("conflict", message, "An answer cannot be changed.");
+    }
+  }
+  for (const given of fresh.values()) await answerApproval(service.appFor(caller), given.id, answerOf(given));
+}
+
+function answerOf({ approved, forSession, reason }: GivenAnswer): Answer {
+  if (!approved) return { verdict: "denied", reason: reason?.trim() || undefined };
+  return { verdict: forSession ? "session" : "once" };
+}
+
+/** What refuses the turn for good, such as a stricter policy, ends the wait. What may pass is tried again. */
+async function carryOn(service: Service, caller: Caller, waiting: Turn, labels: TurnLabels = {}) {
+  const open = selectOpen(service.app.store).select("id").where("session_id", "=", waiting.session_id);
+  if (await open.executeTakeFirst()) return undefined;
+  const session = await getSession(service, caller, waiting.session_id);
+  const launch = { ...labelsOf(waiting), ...labels, prompt: "", terms: waiting.terms, carriesOn: waiting };
+  try {
+    return await service.runner.launch({ ...launch, caller, session, isStored: true });
+  } catch (error) {
+    if (mayPass(error)) throw error;
+    return endWait(service, caller, waiting, explain(error));
+  }
+}
+
+export function mayPass(error: unknown): boolean {
+  return ["queue_full", "draining", "busy"].includes(asProblem(error).code);
+}
+
+/** For questions that were answered on the command line, expired, or met a full queue. */
+export async function carryOnAnswered(service: Service): Promise<void> {
+  const answered = selectTurns(service.app.store)
+    .where("status", "=", "waiting")
+    .where("next", "is", null)
+    .where("tenant", "!=", LOCAL_TENANT)
+    .where("session_id", "not in", selectOpen(service.app.store).select("session_id"));
+  for (const { id, session_id, tenant, actor } of await readTurns(answered)) {
+    await answerAndCarryOn(service, { tenant, actor, roles: [] }, session_id, {
+      answers: [],
+      waitingId: id,
+    }).catch((error) => {
+      if (!mayPass(error)) throw error;
+    });
+  }
+}

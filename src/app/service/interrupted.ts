@@ -1,0 +1,51 @@
+import { PaddockError } from "../../base/errors.ts";
+import { readPage } from "../../events/read-events.ts";
+import { sessionLockName } from "../../sessions/records.ts";
+import { Session } from "../../sessions/session.ts";
+import { findTurn, isUnfinished, type Turn, UNFINISHED } from "../../sessions/turn-records.ts";
+import { isLocked } from "../../store/locks.ts";
+import { chargeCrashedCalls } from "../usage.ts";
+import type { Service } from "./service.ts";
+import { logEnd, logFailure } from "./turn-log.ts";
+
+export function interruption(cause: string): PaddockError {
+  return new PaddockError(
+    "failed",
+    `The turn was interrupted: ${cause}.`,
+    "The work so far is kept. Send the session another message to carry on.",
+  );
+}
+
+/** Ends the turns whose process is gone, so that their followers get a result and their sessions go on. */
+export async function markInterrupted(service: Service): Promise<void> {
+  const { store } = service.app;
+  const query = store.selectFrom("turns").select(["id", "session_id"]).where("status", "in", UNFINISHED);
+  for (const { id, session_id } of await query.execute()) {
+    if (service.runner.isWorking(session_id)) continue;
+    await service.serial.run(session_id, async () => endIfAbandoned(service, await findTurn(store, id)));
+  }
+}
+
+/** Call it in the session's serial order. Says whether it ended the turn. */
+export async function endIfAbandoned({ app, feed }: Service, seen: Turn | undefined): Promise<boolean> {
+  if (!seen || !isUnfinished(seen) || (await isLocked(app.store, sessionLockName(seen.session_id))))
+    return false;
+  const session = await Session.hold(app, seen.session_id);
+  try {
+    // Its process may have finished it after all.
+    const turn = await findTurn(app.store, seen.id);
+    if (!turn || !isUnfinished(turn)) return true;
+    await chargeCrashedCalls(app);
+    const page = { afterSeq: turn.first_seq, rowsMax: 1, onlyType: "result" } as const;
+    const [logged] = await readPage(app.store, session.id, page);
+    if (logged?.type === "result") await logEnd(session, turn, logged.status, logged.seq);
+    else {
+      await logFailure(session, interruption("the process that ran it ended"));
+      await logEnd(session, turn, "interrupted");
+    }
+    return true;
+  } finally {
+    await session.release();
+    feed.wake(seen.session_id);
+  }
+}

@@ -1,0 +1,20 @@
+import type { App } from "../app.ts";
+import { carryOnAnswered } from "./approvals.ts";
+import { forgetOldKeys } from "./idempotency.ts";
+import { markInterrupted } from "./interrupted.ts";
+import { Service } from "./service.ts";
+import type { Settings } from "./settings.ts";
+
+const SECOND_MS = 1000;
+const MINUTE_MS = 60 * SECOND_MS;
+
+/** A server also carries on the turns whose questions were answered elsewhere. A library's caller does its own. */
+export async function openService(app: App, settings: Settings, as: "server" | "library"): Promise<Service> {
+  const service = new Service(app, settings);
+  await markInterrupted(service);
+  service.every(SECOND_MS, () => service.feed.poll());
+  service.every(5 * SECOND_MS, () => markInterrupted(service));
+  service.every(MINUTE_MS, () => forgetOldKeys(app.store));
+  if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
+  return service;
+}

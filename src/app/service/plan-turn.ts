@@ -1,0 +1,57 @@
+import type { Caller } from "../../access/roles.ts";
+import { type Agent, DEFAULT_AGENT } from "../../agents/agent.ts";
+import type { EarlierMessage } from "../../events/schema.ts";
+import { findSession } from "../../sessions/records.ts";
+import type { TurnTerms } from "../../sessions/turn-terms.ts";
+import { projectOfSession } from "../../workspace/project.ts";
+import type { App } from "../app.ts";
+import type { Job } from "../plan-run.ts";
+import { recoverProject } from "../recovery.ts";
+import { planJob } from "../run.ts";
+import { findAgent } from "./agents.ts";
+import type { Service } from "./service.ts";
+import type { Draft } from "./sessions.ts";
+import { requireWorkspace } from "./workspaces.ts";
+
+export interface Plan {
+  caller: Caller;
+  session: Draft;
+  /** The session is in the store, and held. */
+  isStored: boolean;
+  prompt: string;
+  terms: TurnTerms;
+  history?: EarlierMessage[];
+  signal: AbortSignal;
+}
+
+/** Settles all that can refuse a turn of the API, in the very way that `paddock run` does. */
+export async function planTurn(service: Service, app: App, plan: Plan): Promise<Job> {
+  const { caller, session, prompt, history, signal } = plan;
+  const { agent = DEFAULT_AGENT, instructions, on_ask, ...terms } = plan.terms;
+  await requireWorkspace(service, session);
+  const project = projectOfSession(app.host, session);
+  await recoverProject(app, project);
+  return planJob(app, project, plan.isStored ? await findSession(app.store, session.id) : undefined, {
+    ...terms,
+    prompt,
+    history,
+    agent: withInstructions(await findAgent(service, caller, agent), instructions),
+    resume: plan.isStored ? session.id : undefined,
+    onAsk: on_ask,
+    signal,
+    onEvent: () => {},
+    // What only a person at the host may choose.
+    apply: false,
+    accept: [],
+    policyFiles: [],
+    env: [],
+    publish: [],
+    sandbox: true,
+  });
+}
+
+function withInstructions(agent: Agent, added: string | undefined): Agent {
+  if (!added) return agent;
+  const instructions = [agent.definition.instructions, added].filter(Boolean).join("\n\n");
+  return { ...agent, definition: { ...agent.definition, instructions } };
+}

@@ -1,0 +1,186 @@
+import { once } from "node:events";
+import type { Caller } from "../../access/roles.ts";
+import { explain, PaddockError } from "../../base/errors.ts";
+import { Problem } from "../../base/problem.ts";
+import type { Redactor } from "../../base/redactor.ts";
+import type { EventListener } from "../../events/event-log.ts";
+import type { EarlierMessage } from "../../events/schema.ts";
+import type { Place } from "../../sessions/fair-queue.ts";
+import type { Broadcast } from "../../sessions/feed.ts";
+import type { Session } from "../../sessions/session.ts";
+import { type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
+import type { App } from "../app.ts";
+import { holdSoon } from "../choose-work.ts";
+import type { Job } from "../plan-run.ts";
+import { runJob } from "../run.ts";
+import { interruption } from "./interrupted.ts";
+import { type Plan, planTurn } from "./plan-turn.ts";
+import type { Service } from "./service.ts";
+import { type Draft, storeDraft } from "./sessions.ts";
+import { type Acceptance, logAcceptance, logEnd, logFailure, newTurn } from "./turn-log.ts";
+
+/** Is told of each turn as it is accepted, and then of its events, which are redacted already. */
+export type TurnObserver = (about: { turn: Turn; caller: Caller; redactor: Redactor }) => EventListener;
+
+export interface Launch extends Acceptance {
+  session: Draft;
+  isStored: boolean;
+  history?: EarlierMessage[];
+}
+
+interface Active {
+  stop: AbortController;
+  /** Its work is over, and its session will be free in a moment. */
+  isEnding: boolean;
+  /** Never rejects. */
+  done: Promise<unknown>;
+}
+
+interface Accepted {
+  app: App;
+  session: Session;
+  turn: Turn;
+  plan: Plan;
+  /** A turn that must wait has none, since the policy and the files may change meanwhile. */
+  job: Job | undefined;
+  broadcast: Broadcast;
+}
+
+const STOPPED = interruption("Paddock was shut down");
+
+/** Takes turns from their acceptance to their end. A session has one at a time. */
+export class Runner {
+  readonly observers: TurnObserver[] = [];
+  readonly #active = new Map<string, Active>();
+  isDraining = false;
+
+  constructor(private readonly service: Service) {}
+
+  /** Returns once the turn is accepted. What refuses it before then leaves no turn and no session. */
+  async launch(launch: Launch): Promise<Turn> {
+    this.requireOpen();
+    const { id, tenant } = launch.session;
+    const place = this.service.queue.enter(tenant);
+    const active: Active = { stop: new AbortController(), isEnding: false, done: Promise.resolve() };
+    const accepting = this.#accept(launch, place, active.stop.signal);
+    const forget = () => {
+      place.leave();
+      this.#active.delete(id);
+    };
+    active.done = accepting
+      .then((accepted) => this.#run(accepted, place, active), forget)
+      .catch((error) => this.#warn(error))
+      .finally(() => this.#active.get(id) === active && forget());
+    this.#active.set(id, active);
+    return (await accepting).turn;
+  }
+
+  requireOpen(): void {
+    if (!this.isDraining) return;
+    throw new Problem("draining", "Paddock is shutting down.", "Try again shortly.", {
+      retryAfterSeconds: 5,
+    });
+  }
+
+  isWorking(sessionId: string): boolean {
+    return this.#active.get(sessionId)?.isEnding === false;
+  }
+
+  async requireIdle(sessionId: string): Promise<void> {
+    if (this.isWorking(sessionId)) throw busy(sessionId);
+    await this.#active.get(sessionId)?.done;
+  }
+
+  /** Stops the session's turn, if this process has one, and waits for its end. */
+  async stop(sessionId: string, reason: PaddockError): Promise<void> {
+    const active = this.#active.get(sessionId);
+    active?.stop.abort(reason);
+    await active?.done;
+  }
+
+  async drain(deadline: AbortSignal): Promise<void> {
+    this.isDraining = true;
+    const all = Promise.all([...this.#active.values()].map(({ done }) => done));
+    if (!deadline.aborted) await Promise.race([all, once(deadline, "abort")]);
+    for (const { stop } of this.#active.values()) stop.abort(STOPPED);
+    await all;
+  }
+
+  async #accept(launch: Launch, place: Place, signal: AbortSignal): Promise<Accepted> {
+    const { service } = this;
+    const app = await service.appForTurn(launch.caller, launch.session.project);
+    const plan = { ...launch, signal };
+    let session = launch.isStored ? await holdSoon(app, launch.session.id) : undefined;
+    let broadcast: Broadcast | undefined;
+    try {
+      const job = await planTurn(service, app, plan);
+      session ??= await storeDraft(app, launch.session);
+      const turn = newTurn(app, session, launch);
+      const { hasSlot } = place;
+      if (hasSlot) Object.assign(turn, { status: "running", started_at: turn.created_at });
+      broadcast = service.feed.broadcast(session.log);
+      for (const observe of this.observers) {
+        session.log.subscribe(observe({ turn, caller: launch.caller, redactor: app.redactor }));
+      }
+      await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision });
+      return { app, session, turn, plan, job: hasSlot ? job : undefined, broadcast };
+    } catch (error) {
+      await session?.release();
+      await broadcast?.end();
+      throw error;
+    }
+  }
+
+  async #run(accepted: Accepted, place: Place, active: Active): Promise<void> {
+    const { session, turn, broadcast } = accepted;
+    try {
+      const status = await this.#work(accepted, place);
+      active.isEnding = true;
+      await logEnd(session, turn, status);
+    } finally {
+      active.isEnding = true;
+      await session.release();
+      place.leave();
+      await broadcast.end();
+    }
+  }
+
+  async #work(accepted: Accepted, place: Place): Promise<TurnStatus> {
+    const { app, session } = accepted;
+    try {
+      const job = accepted.job ?? (await this.#planWhenDue(accepted, place));
+      const { result, error } = await runJob(app, session, job);
+      return error === STOPPED ? "interrupted" : result.status;
+    } catch (thrown) {
+      const status = await logFailure(session, explain(thrown));
+      return thrown === STOPPED ? "interrupted" : status;
+    }
+  }
+
+  async #planWhenDue({ app, turn, plan }: Accepted, place: Place): Promise<Job> {
+    const { signal } = plan;
+    signal.throwIfAborted();
+    await Promise.race([place.settled, once(signal, "abort")]);
+    signal.throwIfAborted();
+    turn.started_at = new Date().toISOString();
+    await updateTurn(app.store, turn.id, { status: "running", started_at: turn.started_at });
+    return planTurn(this.service, app, plan);
+  }
+
+  #warn(thrown: unknown): void {
+    const { message, remedy } = explain(thrown);
+    this.service.app.warn(`${message} ${remedy}`);
+  }
+}
+
+export function busy(sessionId: string): Problem {
+  return new Problem(
+    "busy",
+    `Session ${sessionId} is in the middle of a turn.`,
+    "Wait for its end, or cancel it.",
+  );
+}
+
+export function cancellation({ actor }: Caller): PaddockError {
+  return new PaddockError("cancelled", `Cancelled by ${actor}.`, "What was done so far is kept.");
+}

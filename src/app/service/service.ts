@@ -1,0 +1,74 @@
+import type { Caller } from "../../access/roles.ts";
+import { explain } from "../../base/errors.ts";
+import { Serial } from "../../base/serial.ts";
+import { FairQueue } from "../../sessions/fair-queue.ts";
+import { Feed } from "../../sessions/feed.ts";
+import { VaultContents } from "../../vault/contents.ts";
+import type { App } from "../app.ts";
+import { loadConfig } from "../config.ts";
+import { learnSecrets } from "../known-secrets.ts";
+import { Runner } from "./runner.ts";
+import type { Settings } from "./settings.ts";
+
+/** What the server and `Paddock.open()` both are: one process that runs the turns of many sessions. */
+export class Service {
+  readonly feed: Feed;
+  readonly queue: FairQueue;
+  readonly runner = new Runner(this);
+  /** Keyed by a session's id, for whatever reads its state and then changes it. */
+  readonly serial = new Serial();
+  readonly #chores: NodeJS.Timeout[] = [];
+  readonly #busyChores = new Set<Promise<unknown>>();
+
+  constructor(
+    readonly app: App,
+    readonly settings: Settings,
+  ) {
+    this.feed = new Feed(app.store, app.transcripts);
+    this.queue = new FairQueue({ slots: settings.max_turns, waitingPerTenant: settings.max_queued });
+  }
+
+  /** The app as a caller acts in it, so that the audit trail names the key. */
+  appFor({ actor }: Pick<Caller, "actor">): App {
+    return { ...this.app, actor };
+  }
+
+  /** With today's config and vault, and a redactor of its own, so that one turn's secrets touch no other. */
+  async appForTurn(caller: Pick<Caller, "actor">, cwd: string): Promise<App> {
+    const { host, store } = this.app;
+    const [config, vault] = await Promise.all([loadConfig(host), VaultContents.read(store, host)]);
+    const redactor = learnSecrets(host, config, vault).fork();
+    return { ...this.appFor(caller), host: { ...host, cwd }, config, vault, redactor };
+  }
+
+  /** Repeats a chore until the service closes, never two at once. A failure is told once, until it changes. */
+  every(intervalMs: number, chore: () => Promise<unknown>): void {
+    let isBusy = false;
+    let lastFailure = "";
+    const attempt = async () => {
+      isBusy = true;
+      try {
+        await chore();
+        lastFailure = "";
+      } catch (thrown) {
+        const { message, remedy } = explain(thrown);
+        if (message !== lastFailure) this.app.warn(`${message} ${remedy}`);
+        lastFailure = message;
+      }
+      isBusy = false;
+    };
+    const timer = setInterval(() => {
+      if (isBusy) return;
+      const busy = attempt().finally(() => this.#busyChores.delete(busy));
+      this.#busyChores.add(busy);
+    }, intervalMs);
+    this.#chores.push(timer.unref());
+  }
+
+  /** Takes no more turns, and lets those that it has go on until `deadline`. The store stays open. */
+  async close(deadline: AbortSignal): Promise<void> {
+    for (const timer of this.#chores) clearInterval(timer);
+    await this.runner.drain(deadline);
+    await Promise.all(this.#busyChores);
+  }
+}

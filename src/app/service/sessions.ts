@@ -1,0 +1,114 @@
+import type { Caller } from "../../access/roles.ts";
+import { newId } from "../../base/ids.ts";
+import { notFound } from "../../base/problem.ts";
+import { privateFolder, removeTree } from "../../base/state-files.ts";
+import type { SessionRecord } from "../../sessions/records.ts";
+import { Session } from "../../sessions/session.ts";
+import { type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
+import type { App } from "../app.ts";
+import { holding } from "../choose-work.ts";
+import { removeSession } from "../remove-session.ts";
+import type { Service } from "./service.ts";
+import { chooseWorkspace } from "./workspaces.ts";
+
+/** A session that was made through the API or the SDK. */
+export interface ApiSession extends Omit<SessionRecord, "tenant" | "setup"> {
+  tenant: string;
+  setup: SessionSetup;
+}
+
+export interface SessionRequest {
+  terms?: TurnTerms;
+  workspace?: string;
+  metadata?: SessionSetup["metadata"];
+}
+
+/** A session that is settled, and not yet stored. */
+export type Draft = Pick<ApiSession, "id" | "project" | "tenant" | "setup">;
+
+export function toApiSession(record: SessionRecord): ApiSession {
+  return { ...record, tenant: record.tenant ?? "", setup: setupSchema.parse(JSON.parse(record.setup ?? "")) };
+}
+
+/** The one way from an id in a request to a session: by the whole id, and only within the caller's project. */
+export async function getSession(
+  { app }: Service,
+  { tenant }: Pick<Caller, "tenant">,
+  id: string,
+): Promise<ApiSession> {
+  const query = app.store
+    .selectFrom("sessions")
+    .selectAll()
+    .where("id", "=", id)
+    .where("tenant", "=", tenant);
+  const record = await query.executeTakeFirst();
+  if (!record) throw notFound("session", id);
+  return toApiSession(record);
+}
+
+/** Lends `use` a draft with its workspace in place. If that throws, nothing is left. */
+export async function withDraft<T>(
+  service: Service,
+  caller: Caller,
+  { terms = {}, workspace, metadata = {} }: SessionRequest,
+  use: (draft: Draft) => Promise<T>,
+): Promise<T> {
+  const id = newId();
+  const { name, root } = await chooseWorkspace(service, caller, workspace, id);
+  const setup = service.app.redactor.value({ terms, workspace: name, metadata });
+  if (name === null) privateFolder(root);
+  try {
+    return await use({ id, project: root, tenant: caller.tenant, setup });
+  } catch (error) {
+    if (name === null) removeTree(root);
+    throw error;
+  }
+}
+
+export function storeDraft(app: App, draft: Draft): Promise<Session> {
+  return Session.create(app, {
+    ...draft,
+    kind: "agent",
+    title: "",
+    status: "new",
+    setup: JSON.stringify(draft.setup),
+  });
+}
+
+export async function changeSetup(
+  service: Service,
+  caller: Caller,
+  id: string,
+  change: Partial<SessionSetup>,
+) {
+  const { store, redactor } = service.app;
+  await service.serial.run(id, async () => {
+    const { setup } = await getSession(service, caller, id);
+    const changed = JSON.stringify(redactor.value({ ...setup, ...change }));
+    await store.updateTable("sessions").set({ setup: changed }).where("id", "=", id).execute();
+  });
+  return getSession(service, caller, id);
+}
+
+/** For all that needs a session between its turns. It is refused while a turn runs. */
+export function betweenTurns<T>(
+  service: Service,
+  caller: Caller,
+  id: string,
+  use: (session: ApiSession) => Promise<T>,
+) {
+  return service.serial.run(id, async () => {
+    const session = await getSession(service, caller, id);
+    await service.runner.requireIdle(id);
+    try {
+      return await use(session);
+    } finally {
+      service.feed.wake(id);
+    }
+  });
+}
+
+export function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
+  const app = service.appFor(caller);
+  return betweenTurns(service, caller, id, () => holding(app, id, (session) => removeSession(app, session)));
+}

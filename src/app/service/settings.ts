@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { plainName, positiveInteger, seconds, section } from "../../base/config/fields.ts";
+
+interface Setting<Schema extends z.ZodType> {
+  schema: Schema;
+  fallback: z.output<Schema>;
+  description: string;
+  /** A secret has no place in `config.yaml`. */
+  isSecret?: true;
+}
+
+function setting<Schema extends z.ZodType>(declared: Setting<Schema>): Setting<Schema> {
+  return declared;
+}
+
+const hostFolder = section({
+  path: z.string().min(1).describe("Absolute, or from ~/."),
+  projects: z
+    .array(plainName)
+    .optional()
+    .describe("The projects that may use it. By default only `default`."),
+});
+
+/** Every setting of the server, declared once. Each is `server.NAME` in `config.yaml`, or `PADDOCK_NAME`. */
+export const SETTINGS = {
+  token: setting({
+    schema: z.string().optional(),
+    fallback: undefined,
+    description: "The first admin key, in the project `default`. Without it, one is made and shown once.",
+    isSecret: true,
+  }),
+  host: setting({
+    schema: z.string().min(1),
+    fallback: "127.0.0.1",
+    description: "The address to listen on.",
+  }),
+  port: setting({
+    schema: z.number().int().min(0).max(65_535),
+    fallback: 7420,
+    description: "The port to listen on. 0 takes a free one.",
+  }),
+  workspaces: setting({
+    schema: z.record(plainName, hostFolder),
+    fallback: {},
+    description: "Host folders that requests may name, as `NAME: { path, projects }`.",
+  }),
+  max_turns: setting({ schema: positiveInteger, fallback: 64, description: "Turns that run at once." }),
+  max_queued: setting({
+    schema: z.number().int().min(0),
+    fallback: 256,
+    description: "Turns of one project that may wait for a slot. More get 429.",
+  }),
+  max_subscribers: setting({
+    schema: positiveInteger,
+    fallback: 2000,
+    description: "Requests of one project that may stream or wait at once. More get 429.",
+  }),
+  keep_alive_seconds: setting({
+    schema: seconds,
+    fallback: 15,
+    description: "How often a quiet stream gets a comment, and its key is checked again.",
+  }),
+  drain_seconds: setting({
+    schema: seconds,
+    fallback: 25,
+    description: "How long turns may go on after SIGTERM, before they are interrupted.",
+  }),
+};
+
+export type SettingName = keyof typeof SETTINGS;
+export type Settings = { [Name in SettingName]: (typeof SETTINGS)[Name]["fallback"] };
+
+const inFile = Object.entries(SETTINGS).filter(([, { isSecret }]) => !isSecret);
+
+/** The `server` section of `config.yaml`. */
+export const settingsSection = section(
+  Object.fromEntries(
+    inFile.map(([name, { schema, description }]) => [name, schema.optional().describe(description)]),
+  ),
+) as z.ZodType<Partial<Settings>>;

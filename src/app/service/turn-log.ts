@@ -1,0 +1,100 @@
+import type { Caller } from "../../access/roles.ts";
+import { DEFAULT_AGENT } from "../../agents/agent.ts";
+import { findApprovals, markUsed } from "../../approvals/records.ts";
+import type { PaddockError } from "../../base/errors.ts";
+import { newId } from "../../base/ids.ts";
+import { failureFields } from "../../events/failure.ts";
+import { NO_USAGE } from "../../events/usage.ts";
+import { type Session, titleOf } from "../../sessions/session.ts";
+import { addTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
+import type { App } from "../app.ts";
+
+/** What a protocol keeps with a turn. */
+export interface TurnLabels {
+  echo?: Turn["echo"];
+  /** By which the protocol can find the turn again. */
+  mark?: string;
+}
+
+export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
+  caller: Caller;
+  prompt: string;
+  /** The turn that ended as `waiting`, which this one carries on. */
+  carriesOn?: Turn;
+}
+
+export function newTurn(app: App, session: Session, accepted: Acceptance): Turn {
+  const id = newId(16);
+  return {
+    id,
+    session_id: session.id,
+    tenant: accepted.caller.tenant,
+    status: "queued",
+    origin: accepted.carriesOn?.origin ?? id,
+    next: null,
+    first_seq: session.log.lastSeq + 1,
+    last_seq: null,
+    actor: accepted.caller.actor,
+    terms: app.redactor.value(accepted.terms),
+    echo: app.redactor.value(accepted.echo ?? {}),
+    mark: accepted.mark ?? null,
+    hidden: false,
+    created_at: new Date().toISOString(),
+    started_at: null,
+    ended_at: null,
+    result: undefined,
+  };
+}
+
+/** The turn and its first event are stored together, so that a crash leaves both or neither. */
+export async function logAcceptance(
+  app: App,
+  session: Session,
+  turn: Turn,
+  { prompt, carriesOn, revision }: Pick<Acceptance, "prompt" | "carriesOn"> & { revision?: number },
+): Promise<void> {
+  const { id: turn_id, origin, terms } = turn;
+  const title = turn.first_seq === 1 ? titleOf(app, prompt) : undefined;
+  await session.log.batch.commit(async (transaction) => {
+    await addTurn(transaction, turn);
+    if (carriesOn) await updateTurn(transaction, carriesOn.id, { next: turn_id });
+    const change = { status: "running", cancel_requested: 0, updated_at: turn.created_at, title };
+    await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
+    const agent = terms.agent ?? DEFAULT_AGENT;
+    session.log.append({ type: "turn_accepted", turn_id, origin, prompt, agent, revision });
+  });
+}
+
+/** The `result` of a turn that never got as far as logging its own. A cancellation also takes back its questions. */
+export async function logFailure(session: Session, error: PaddockError): Promise<TurnStatus> {
+  const { id, log, store } = session;
+  const failure = failureFields(error);
+  if (failure.status === "cancelled") {
+    for (const record of await findApprovals(store, { session: id, unused: true })) {
+      await markUsed(store, record);
+      log.append({ type: "approval_withdrawn", id: record.approval.id, call_id: record.approval.call_id });
+    }
+  }
+  log.append({ type: "result", id, text: "", outputs: {}, usage: NO_USAGE, ...failure });
+  return failure.status;
+}
+
+/** `lastSeq` is that of the turn's `result`. */
+export async function logEnd(
+  session: Session,
+  turn: Turn,
+  status: TurnStatus,
+  lastSeq = session.log.lastSeq,
+) {
+  const ended_at = new Date().toISOString();
+  await session.log.batch.commit(async (transaction) => {
+    await updateTurn(transaction, turn.id, {
+      status,
+      last_seq: lastSeq,
+      started_at: turn.started_at,
+      ended_at,
+    });
+    const change = { status, cancel_requested: 0, updated_at: ended_at };
+    await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
+  });
+}

@@ -1,0 +1,189 @@
+import { type Caller, requirePermission } from "../../access/roles.ts";
+import type { PaddockError } from "../../base/errors.ts";
+import { notFound, Problem } from "../../base/problem.ts";
+import type { EarlierMessage, SessionEvent } from "../../events/schema.ts";
+import {
+  findTurn,
+  isUnfinished,
+  latestTurn,
+  readTurns,
+  selectTurns,
+  type Turn,
+} from "../../sessions/turn-records.ts";
+import type { TurnTerms } from "../../sessions/turn-terms.ts";
+import { holding } from "../choose-work.ts";
+import { killSession } from "../sessions.ts";
+import { endIfAbandoned } from "./interrupted.ts";
+import { planTurn } from "./plan-turn.ts";
+import { busy, cancellation } from "./runner.ts";
+import type { Service } from "./service.ts";
+import { type ApiSession, getSession, type SessionRequest, storeDraft, withDraft } from "./sessions.ts";
+import { logAcceptance, logEnd, logFailure, newTurn, type TurnLabels } from "./turn-log.ts";
+
+export interface TurnRequest extends TurnLabels {
+  prompt: string;
+  /** For this turn, over the session's. */
+  terms?: TurnTerms;
+}
+
+/** Makes a session with no turn. All that would refuse its first turn refuses this, and then nothing is made. */
+export async function createSession(
+  service: Service,
+  caller: Caller,
+  request: SessionRequest,
+): Promise<ApiSession> {
+  requirePermission(caller, "run");
+  service.runner.requireOpen();
+  const id = await withDraft(service, caller, request, async (session) => {
+    const app = await service.appForTurn(caller, session.project);
+    const trial = { prompt: "…", terms: session.setup.terms, signal: new AbortController().signal };
+    await planTurn(service, app, { caller, session, isStored: false, ...trial });
+    await (await storeDraft(app, session)).release();
+    return session.id;
+  });
+  return getSession(service, caller, id);
+}
+
+/** Makes a session and starts its first turn. `history` is a conversation that the client had elsewhere. */
+export async function startSession(
+  service: Service,
+  caller: Caller,
+  about: SessionRequest,
+  request: TurnRequest & { history?: EarlierMessage[] },
+): Promise<Turn> {
+  requirePermission(caller, "run");
+  requireText(request.prompt);
+  return withDraft(service, caller, about, (session) => {
+    const terms = overlaid(session.setup.terms, request.terms);
+    return service.runner.launch({ ...request, caller, session, isStored: false, terms });
+  });
+}
+
+/** Starts a session's next turn. With `after`, only if that turn is still its latest. */
+export async function startTurn(
+  service: Service,
+  caller: Caller,
+  sessionId: string,
+  request: TurnRequest & { after?: string },
+): Promise<Turn> {
+  requirePermission(caller, "run");
+  requireText(request.prompt);
+  return service.serial.run(sessionId, async () => {
+    const session = await getSession(service, caller, sessionId);
+    if (request.after !== undefined)
+      requireLatest(request.after, await latestTurn(service.app.store, sessionId));
+    const latest = await lastEndedTurn(service, sessionId);
+    if (latest?.status === "waiting") throw stillWaiting(latest);
+    const terms = overlaid(session.setup.terms, request.terms);
+    return service.runner.launch({ ...request, caller, session, isStored: true, terms });
+  });
+}
+
+/** The session's latest turn, which must be over. Call it in the session's serial order. */
+export async function lastEndedTurn(service: Service, sessionId: string): Promise<Turn | undefined> {
+  await service.runner.requireIdle(sessionId);
+  const latest = await latestTurn(service.app.store, sessionId);
+  if (!latest || !isUnfinished(latest)) return latest;
+  if (!(await endIfAbandoned(service, latest))) throw busy(sessionId);
+  return latestTurn(service.app.store, sessionId);
+}
+
+export async function getTurn(
+  { app }: Service,
+  { tenant }: Pick<Caller, "tenant">,
+  id: string,
+): Promise<Turn> {
+  const turn = await findTurn(app.store, id);
+  if (turn?.tenant !== tenant) throw notFound("turn", id);
+  return turn;
+}
+
+/** The project's latest turns with this mark, the newest first. */
+export function markedTurns(
+  { app }: Service,
+  { tenant }: Caller,
+  mark: string,
+  most: number,
+): Promise<Turn[]> {
+  const query = selectTurns(app.store).where("tenant", "=", tenant).where("mark", "=", mark);
+  return readTurns(query.orderBy("created_at", "desc").orderBy("first_seq", "desc").limit(most));
+}
+
+/** A turn's events, from `turn_accepted` to its `result`, stored or live. */
+export async function* followTurn(
+  { feed }: Service,
+  turn: Turn,
+  signal: AbortSignal,
+): AsyncGenerator<SessionEvent> {
+  for await (const event of feed.follow(turn.session_id, turn.first_seq - 1, signal)) {
+    yield event;
+    if (event.type === "result") return;
+  }
+}
+
+/**
+ * Stops what a session is doing or waiting for, and returns its latest turn once that has ended. With `turnId`,
+ * a later task of the session is left alone.
+ */
+export async function cancelTurn(service: Service, caller: Caller, sessionId: string, turnId?: string) {
+  requirePermission(caller, "run");
+  const { store } = service.app;
+  return service.serial.run(sessionId, async () => {
+    await getSession(service, caller, sessionId);
+    const meant = turnId === undefined ? undefined : await getTurn(service, caller, turnId);
+    if (meant && meant.origin !== (await latestTurn(store, sessionId))?.origin) return meant;
+    await service.runner.stop(sessionId, cancellation(caller));
+    // Another process may be running it.
+    await killSession(service.app, sessionId, new AbortController().signal);
+    const latest = await lastEndedTurn(service, sessionId);
+    return latest?.status === "waiting" ? endWait(service, caller, latest, cancellation(caller)) : latest;
+  });
+}
+
+/** Follows a waiting turn with one that does nothing but fail. Call it in the session's serial order. */
+export async function endWait(
+  service: Service,
+  caller: Caller,
+  waiting: Turn,
+  reason: PaddockError,
+): Promise<Turn> {
+  const app = service.appFor(caller);
+  const id = await holding(app, waiting.session_id, async (session) => {
+    const accepted = { ...labelsOf(waiting), caller, prompt: "", terms: waiting.terms, carriesOn: waiting };
+    const turn = newTurn(app, session, accepted);
+    await logAcceptance(app, session, turn, accepted);
+    await logEnd(session, turn, await logFailure(session, reason));
+    return turn.id;
+  });
+  service.feed.wake(waiting.session_id);
+  return getTurn(service, caller, id);
+}
+
+export function labelsOf({ echo, mark }: Turn): TurnLabels {
+  return { echo, mark: mark ?? undefined };
+}
+
+function overlaid(base: TurnTerms, over: TurnTerms = {}): TurnTerms {
+  return { ...base, ...Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined)) };
+}
+
+function requireText(prompt: string): void {
+  if (prompt.trim() === "")
+    throw new Problem("invalid_request", "The message is empty.", "Say what the agent is to do.");
+}
+
+function requireLatest(id: string, latest: Turn | undefined): void {
+  if (latest?.id === id) return;
+  const message = `The session has gone on since that turn. Its latest is ${latest?.id}.`;
+  throw new Problem(
+    "not_latest",
+    message,
+    "Continue from the latest, since a session's files cannot go back.",
+  );
+}
+
+function stillWaiting({ session_id, result }: Turn): Problem {
+  const ids = result?.approvals?.map(({ id }) => id).join(", ");
+  const message = `Session ${session_id} is waiting for an answer to ${ids}.`;
+  return new Problem("waiting", message, "Answer it, or cancel the turn.");
+}

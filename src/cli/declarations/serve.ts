@@ -1,0 +1,22 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { examples, JSON_FLAG, type Perform } from "./common.ts";
+
+const PORT_MAX = 65_535;
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= PORT_MAX) return Number(text);
+  throw new InvalidArgumentError(`Give a port up to ${PORT_MAX}, or 0 for a free one.`);
+}
+
+export function addServe(program: Command, perform: Perform): void {
+  program
+    .command("serve")
+    .description("serve agents over OpenAI's, the AI SDK's and Paddock's own API")
+    .option("--host <address>", "the address to listen on; by default loopback")
+    .option("--port <number>", "the port to listen on", port)
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock serve", "paddock serve --host 0.0.0.0 --port 8080"))
+    .action((flags) =>
+      perform(async (context) => (await import("../commands/serve.ts")).serve(context, flags)),
+    );
+}

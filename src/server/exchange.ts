@@ -1,0 +1,114 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Caller } from "../access/roles.ts";
+import { Bytes, Frames, type Operation } from "../app/api/operation.ts";
+import { perform } from "../app/api/perform.ts";
+import type { Service } from "../app/service/service.ts";
+import { newId } from "../base/ids.ts";
+import { asProblem, Problem } from "../base/problem.ts";
+import type { Doorkeeper } from "./doorkeeper.ts";
+import { bodyOf, type JsonBodies } from "./json-body.ts";
+import type { Protocol } from "./protocol.ts";
+import { sendBytes, sendFrames, sendJson } from "./send.ts";
+
+export interface ServerParts {
+  service: Service;
+  doorkeeper: Doorkeeper;
+  bodies: JsonBodies;
+}
+
+const GONE = new Problem("conflict", "The client has gone.", "Connect again, and read on.");
+
+/** One request and its reply. */
+export class Exchange {
+  readonly id = `req_${newId(16)}`;
+  readonly stop = new AbortController();
+  /** These three are known once the request has got so far. */
+  caller: Caller | undefined;
+  operation: Operation | undefined;
+  problem: Problem | undefined;
+
+  constructor(
+    private readonly parts: ServerParts,
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+  ) {
+    response.setHeader("x-request-id", this.id);
+    response.setHeader("x-content-type-options", "nosniff");
+    response.setHeader("cache-control", "no-store");
+    response.once("close", () => this.stop.abort(GONE));
+  }
+
+  /** Runs `answer` for a caller with a key, and puts any failure in the protocol's shape. It never throws. */
+  async guarded(protocol: Protocol, answer: (caller: Caller) => Promise<void>): Promise<void> {
+    try {
+      const known = await this.parts.doorkeeper.admit(this.request);
+      this.caller = { ...known, requestId: this.id, traceparent: this.#header("traceparent") };
+      await answer(this.caller);
+    } catch (error) {
+      this.#fail(protocol, error);
+    }
+  }
+
+  async perform(
+    caller: Caller,
+    operation: Operation,
+    input: { params: unknown; query: unknown },
+  ): Promise<void> {
+    const { request, parts } = this;
+    this.operation = operation;
+    const unsubscribe = operation.follows ? parts.doorkeeper.subscribe(caller) : undefined;
+    try {
+      const reply = await perform(parts.service, caller, operation, {
+        ...input,
+        readBody: () => parts.bodies.read(request),
+        bytes: bodyOf(request),
+        header: (name) => this.#header(name),
+        signal: this.stop.signal,
+      });
+      await this.#send(reply, operation.status ?? 200);
+    } finally {
+      unsubscribe?.();
+    }
+  }
+
+  async #send(reply: unknown, status: number): Promise<void> {
+    const { response, parts } = this;
+    if (reply === undefined) response.writeHead(204).end();
+    else if (reply instanceof Bytes) await sendBytes(response, status, reply);
+    else if (!(reply instanceof Frames)) sendJson(response, status, reply);
+    else {
+      await sendFrames(response, reply, {
+        keepAliveSeconds: parts.service.settings.keep_alive_seconds,
+        recheck: () => parts.doorkeeper.identify(this.request),
+        stop: this.stop,
+        explain: (thrown) => this.#explain(thrown),
+      });
+    }
+  }
+
+  #fail(protocol: Protocol, thrown: unknown): void {
+    const { response } = this;
+    if (thrown === GONE) return;
+    const problem = this.#explain(thrown);
+    // Half a file must not look like a whole one.
+    if (response.headersSent) return void response.destroy();
+    const { status, retryAfterSeconds } = problem;
+    if (retryAfterSeconds !== undefined) response.setHeader("retry-after", Math.ceil(retryAfterSeconds));
+    // OpenAI's clients would otherwise repeat a 409, and with it a message that was refused for good reason.
+    else response.setHeader("x-should-retry", "false");
+    if (status === 401) response.setHeader("www-authenticate", "Bearer");
+    sendJson(response, status, protocol.showProblem(problem));
+  }
+
+  #explain(thrown: unknown): Problem {
+    const { redactor } = this.parts.service.app;
+    const { code, message, remedy, param, retryAfterSeconds } = asProblem(thrown);
+    const options = { param: redactor.value(param), retryAfterSeconds, cause: thrown };
+    this.problem = new Problem(code, redactor.text(message), redactor.text(remedy), options);
+    return this.problem;
+  }
+
+  #header(name: string): string | undefined {
+    return this.request.headers[name]?.toString();
+  }
+}

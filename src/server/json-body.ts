@@ -1,0 +1,66 @@
+import type { IncomingMessage } from "node:http";
+import { errorMessage } from "../base/errors.ts";
+import { excessIn } from "../base/json-bounds.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import { Problem } from "../base/problem.ts";
+
+const BOUNDS = { depthMax: LIMITS.requestDepth, valuesMax: LIMITS.requestValues };
+
+/** Reads one server's JSON bodies, within a bound for each and one for all together. */
+export class JsonBodies {
+  #pendingBytes = 0;
+
+  /** Nothing, for an empty body. The media type is not asked, since a key is needed that no form could send. */
+  async read(request: IncomingMessage): Promise<unknown> {
+    const encoding = request.headers["content-encoding"] ?? "identity";
+    if (encoding !== "identity") {
+      throw new Problem("wrong_media_type", "The body is compressed.", "Send it with no Content-Encoding.");
+    }
+    if (Number(request.headers["content-length"]) > LIMITS.requestBytes) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    try {
+      for await (const chunk of bodyOf(request)) {
+        size += chunk.length;
+        this.#pendingBytes += chunk.length;
+        if (size > LIMITS.requestBytes) throw tooLarge();
+        if (this.#pendingBytes > LIMITS.pendingBodyBytes) throw crowded();
+        chunks.push(chunk);
+      }
+    } finally {
+      this.#pendingBytes -= size;
+    }
+    return size === 0 ? undefined : parse(Buffer.concat(chunks));
+  }
+}
+
+/** A reader that stops early leaves the connection open, so that the client can still be told why. */
+export async function* bodyOf(request: IncomingMessage): AsyncGenerator<Buffer> {
+  try {
+    yield* request.iterator({ destroyOnReturn: false });
+  } catch (cause) {
+    throw new Problem("invalid_request", "The body broke off.", "Send the request again.", { cause });
+  }
+}
+
+function parse(bytes: Buffer): unknown {
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    const excess = excessIn(text, BOUNDS);
+    if (excess) throw new Error(excess);
+    return JSON.parse(text);
+  } catch (error) {
+    const message = `The body cannot be read as JSON: ${errorMessage(error)}.`;
+    throw new Problem("invalid_request", message, "Send one JSON object, in UTF-8.");
+  }
+}
+
+function tooLarge(): Problem {
+  const message = `The body is over ${formatBytes(LIMITS.requestBytes)}.`;
+  return new Problem("too_large", message, "Put large content in a file of the workspace.");
+}
+
+function crowded(): Problem {
+  const message = "The server is reading too many large bodies at once.";
+  return new Problem("rate_limited", message, "Try again shortly.", { retryAfterSeconds: 1 });
+}

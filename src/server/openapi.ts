@@ -1,0 +1,102 @@
+import * as z from "zod";
+import { description, version } from "../../package.json";
+import { rolesFor } from "../access/roles.ts";
+import type { Operation } from "../app/api/operation.ts";
+import type { Protocol } from "./protocol.ts";
+import { PROTOCOLS } from "./protocols.ts";
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+let built: object | undefined;
+
+/** Made from the very declarations that serve the routes. */
+export function openApiDocument(): object {
+  built ??= build();
+  return built;
+}
+
+function build(): object {
+  const components = new Components();
+  const paths: Record<string, Record<string, unknown>> = {};
+  for (const protocol of PROTOCOLS) {
+    for (const [operationId, operation] of Object.entries(protocol.operations)) {
+      const described = { operationId, ...describe(operation, protocol, components) };
+      paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: described };
+    }
+  }
+  const health = { summary: "Whether the server takes turns.", security: [] };
+  const responses = { 200: { description: "It does." }, 503: { description: "It is shutting down." } };
+  return {
+    openapi: "3.1.0",
+    info: { title: "Paddock", description, version },
+    security: [{ key: [] }],
+    paths: { "/health": { get: { operationId: "health", ...health, responses } }, ...paths },
+    components: { securitySchemes: { key: { type: "http", scheme: "bearer" } }, schemas: components.schemas },
+  };
+}
+
+function describe(operation: Operation, protocol: Protocol, components: Components): object {
+  const {
+    summary,
+    permission,
+    params,
+    query,
+    body,
+    takesBytes,
+    result,
+    status = 200,
+    givesBytes,
+  } = operation;
+  const json = (schema: z.ZodType, io: "input" | "output") => ({
+    "application/json": { schema: components.add(schema, io) },
+  });
+  const content = {
+    ...(result && json(result, "output")),
+    ...(givesBytes && { [givesBytes]: {} }),
+    ...(operation.follows && { "text/event-stream": {} }),
+  };
+  const hasContent = Object.keys(content).length > 0;
+  const accepted = body ? json(body, "input") : takesBytes && { [takesBytes]: {} };
+  return {
+    tags: [protocol.name],
+    summary,
+    "x-roles": rolesFor(permission),
+    parameters: [...parametersOf(params, "path", components), ...parametersOf(query, "query", components)],
+    requestBody: accepted && { content: accepted },
+    responses: {
+      ...(hasContent ? { [status]: { description: "Done.", content } } : { 204: { description: "Done." } }),
+      default: { description: "A failure.", content: json(protocol.errorSchema, "output") },
+    },
+  };
+}
+
+function parametersOf(
+  schema: z.ZodType | undefined,
+  place: "path" | "query",
+  components: Components,
+): object[] {
+  const { properties = {}, required = [] } = schema ? components.add(schema, "input") : {};
+  return Object.entries(properties).map(([name, each]) => ({
+    name,
+    in: place,
+    required: required.includes(name),
+    schema: each,
+  }));
+}
+
+/** Gathers the schemas that have a name, which zod would repeat inside each one that uses them. */
+class Components {
+  readonly schemas: Record<string, unknown> = {};
+  #unnamed = 0;
+
+  add(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+    const whole = z.toJSONSchema(schema, { io, unrepresentable: "any" });
+    // zod numbers the recursive ones afresh each time.
+    const text = JSON.stringify(whole)
+      .replaceAll(/__schema(?=\d)/g, `Value${++this.#unnamed}_`)
+      .replaceAll('"#/$defs/', '"#/components/schemas/');
+    const { $schema: _, $defs, ...own }: JsonSchema = JSON.parse(text);
+    Object.assign(this.schemas, $defs);
+    return own;
+  }
+}

@@ -1,0 +1,9 @@
+import { ownApi } from "./own/protocol.ts";
+import type { Protocol } from "./protocol.ts";
+
+export const PROTOCOLS: readonly Protocol[] = [ownApi];
+
+export function protocolAt(path: string): Protocol {
+  const fitting = PROTOCOLS.filter(({ prefix }) => path.startsWith(prefix));
+  return fitting.toSorted((a, b) => b.prefix.length - a.prefix.length)[0] ?? ownApi;
+}

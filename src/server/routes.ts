@@ -1,0 +1,69 @@
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { Hono } from "hono";
+import type { Caller } from "../access/roles.ts";
+import type { Service } from "../app/service/service.ts";
+import { Problem } from "../base/problem.ts";
+import { clipMiddle } from "../base/wording.ts";
+import type { Exchange } from "./exchange.ts";
+import { openApiDocument } from "./openapi.ts";
+import { ownApi } from "./own/protocol.ts";
+import { PROTOCOLS, protocolAt } from "./protocols.ts";
+import { sendJson } from "./send.ts";
+
+export type Bindings = HttpBindings & { exchange: Exchange };
+
+const PATH_SHOWN_MAX = 200;
+
+/** Every route but `/health` is behind `Exchange.guarded`, and so is every path that is none. */
+export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
+  const routes = new Hono<{ Bindings: Bindings }>();
+  routes.get("/health", ({ env }) => {
+    const { isDraining } = service.runner;
+    sendJson(env.outgoing, isDraining ? 503 : 200, { status: isDraining ? "draining" : "ok" });
+    return RESPONSE_ALREADY_SENT;
+  });
+  routes.get("/api/openapi.json", async ({ env }) => {
+    await env.exchange.guarded(ownApi, async () => sendJson(env.outgoing, 200, openApiDocument()));
+    return RESPONSE_ALREADY_SENT;
+  });
+  for (const { protocol, operation } of fixedPathsFirst()) {
+    routes.on(operation.method, honoPath(operation.path), async ({ env: { exchange }, req }) => {
+      const perform = (caller: Caller) =>
+        exchange.perform(caller, operation, { params: req.param(), query: req.query() });
+      await exchange.guarded(protocol, perform);
+      return RESPONSE_ALREADY_SENT;
+    });
+  }
+  routes.notFound(async ({ env: { exchange }, req }) => {
+    await exchange.guarded(protocolAt(req.path), async () => {
+      const allowed = METHODS.filter((method) => routes.router.match(method, req.path)[0].length > 0);
+      const path = clipMiddle(req.path, PATH_SHOWN_MAX);
+      if (allowed.length === 0)
+        throw new Problem("not_found", `There is no route ${path}.`, "See /api/openapi.json.");
+      exchange.response.setHeader("allow", allowed.join(", "));
+      throw new Problem(
+        "method_not_allowed",
+        `${path} takes no ${req.method}.`,
+        `Use ${allowed.join(" or ")}.`,
+      );
+    });
+    return RESPONSE_ALREADY_SENT;
+  });
+  return routes;
+}
+
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+
+/** So that `/v1/agents/sessions` is not read as the agent "sessions". */
+function fixedPathsFirst() {
+  const all = PROTOCOLS.flatMap((protocol) =>
+    Object.values(protocol.operations).map((operation) => ({ protocol, operation })),
+  );
+  const fixedLength = (path: string) => `${path}{`.indexOf("{");
+  return all.toSorted((a, b) => fixedLength(b.operation.path) - fixedLength(a.operation.path));
+}
+
+function honoPath(path: string): string {
+  return path.replace(/\{(\w+)\}/g, ":$1");
+}

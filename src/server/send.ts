@@ -1,0 +1,88 @@
+import type { ServerResponse } from "node:http";
+import type { Bytes, Frame, Frames } from "../app/api/operation.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Problem } from "../base/problem.ts";
+
+export interface StreamWatch {
+  keepAliveSeconds: number;
+  /** Is called that often. If it throws, the stream ends with that failure. */
+  recheck(): Promise<unknown>;
+  /** Ends the wait for the next frame. */
+  stop: AbortController;
+  explain(thrown: unknown): Problem;
+}
+
+export function sendJson(response: ServerResponse, status: number, value: unknown): void {
+  const body = JSON.stringify(value);
+  response.writeHead(status, {
+    "content-type": "application/json",
+    "content-length": Buffer.byteLength(body),
+  });
+  response.end(body);
+}
+
+export async function sendBytes(
+  response: ServerResponse,
+  status: number,
+  { content, mediaType, headers }: Bytes,
+) {
+  response.writeHead(status, { ...headers, "content-type": mediaType });
+  for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+    if (!(await write(response, chunk))) return;
+  }
+  response.end();
+}
+
+/** The next frame is asked for only when the client has taken the last, so a slow one costs no memory. */
+export async function sendFrames(response: ServerResponse, reply: Frames, watch: StreamWatch): Promise<void> {
+  response.writeHead(200, {
+    "content-type": "text/event-stream",
+    "cache-control": "no-cache",
+    "x-accel-buffering": "no",
+    // A client derives its own time-out from this.
+    "x-paddock-keep-alive": watch.keepAliveSeconds,
+    ...reply.headers,
+  });
+  response.flushHeaders();
+  let refusal: unknown;
+  const timer = setInterval(() => {
+    if (!response.writableNeedDrain) response.write(": keep-alive\n\n");
+    watch.recheck().catch((error) => {
+      refusal = error;
+      watch.stop.abort(error);
+    });
+  }, watch.keepAliveSeconds * 1000);
+  try {
+    for await (const frame of reply.frames) {
+      if (!(await write(response, textOf(frame)))) return;
+      if (refusal) throw refusal;
+    }
+  } catch (error) {
+    if (!response.destroyed) response.write(reply.onFailure(watch.explain(error)).map(textOf).join(""));
+  } finally {
+    clearInterval(timer);
+    response.end();
+  }
+}
+
+function textOf({ event, id, data }: Frame): string {
+  const name = event === undefined ? "" : `event: ${event}\n`;
+  const position = id === undefined ? "" : `id: ${id}\n`;
+  return `${name}${position}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
+}
+
+/** Whether the client is still there. One that takes nothing for too long is cut off. */
+async function write(response: ServerResponse, chunk: string | Uint8Array): Promise<boolean> {
+  if (response.destroyed) return false;
+  if (response.write(chunk)) return true;
+  await new Promise<void>((resolve) => {
+    const timer = setTimeout(() => response.destroy(), LIMITS.stalledStreamSeconds * 1000);
+    const over = () => {
+      clearTimeout(timer);
+      response.off("drain", over).off("close", over);
+      resolve();
+    };
+    response.on("drain", over).on("close", over);
+  });
+  return !response.destroyed;
+}

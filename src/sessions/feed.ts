@@ -1,0 +1,136 @@
+import { LIMITS } from "../base/limits.ts";
+import type { EventLog } from "../events/event-log.ts";
+import { lastSeqOf, readPage } from "../events/read-events.ts";
+import type { SessionEvent } from "../events/schema.ts";
+import type { Store } from "../store/store.ts";
+import { Channel } from "./channel.ts";
+
+/** Few, since a follower that stalls holds its page. */
+const ROWS_PER_PAGE = 32;
+/** Streamed text is stored, and then shown, in batches this far apart. */
+const TEXT_DELAY_MS = 15;
+/** Without transcripts the store has no text, and a quick turn may end before its caller begins to read. */
+const LINGER_MS = 5000;
+
+export interface Broadcast {
+  /** Shows the `result`. Call it when the session is free again, since a follower may act on that at once. */
+  end(): Promise<void>;
+}
+
+/**
+ * Brings each session's events to any number of followers, in order and once. An event is shown only when it
+ * is stored, so that a follower's position means the same after a crash.
+ */
+export class Feed {
+  readonly #channels = new Map<string, Channel>();
+  /** The last stored event of each session that is followed, as `poll` saw it. */
+  readonly #polled = new WeakMap<Channel, number>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly transcripts: boolean,
+  ) {}
+
+  /** Shows what is appended to a held session's log, from now until `end`. */
+  broadcast(log: EventLog): Broadcast {
+    const channel = this.#use(log.sessionId);
+    channel.continueFrom(log.lastSeq);
+    channel.isLive = true;
+    let unshown: SessionEvent[] = [];
+    let showing = Promise.resolve();
+    let timer: NodeJS.Timeout | undefined;
+    let hasResult = false;
+    const show = () => {
+      clearTimeout(timer);
+      timer = undefined;
+      const events = unshown;
+      unshown = [];
+      // A store that fails ends the turn, and its followers must hear of that.
+      const stored = log.flush().catch(() => {});
+      showing = showing.then(() => stored).then(() => channel.add(events));
+    };
+    log.subscribe((event) => {
+      unshown.push(event);
+      hasResult ||= event.type === "result";
+      if (hasResult) clearTimeout(timer);
+      else if (event.type.endsWith("_delta")) timer ??= setTimeout(show, TEXT_DELAY_MS);
+      // Other listeners have yet to queue what must be stored with it.
+      else queueMicrotask(() => hasResult || show());
+    });
+    return {
+      end: async () => {
+        show();
+        await showing;
+        channel.isLive = false;
+        const leave = () => this.#leave(log.sessionId, channel);
+        if (this.transcripts) leave();
+        else setTimeout(leave, LINGER_MS).unref();
+      },
+    };
+  }
+
+  /** Every event after `afterSeq`, as it comes. It ends only by throwing the signal's reason, once it has caught up. */
+  async *follow(
+    sessionId: string,
+    afterSeq: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<SessionEvent, never> {
+    const channel = this.#use(sessionId);
+    try {
+      for (let position = afterSeq; ; ) {
+        const { version } = channel;
+        const next = channel.after(position);
+        const events = next ? [next] : await this.#readStored(sessionId, channel, position);
+        for (const event of events) {
+          position = event.seq;
+          yield event;
+        }
+        if (events.length > 0) continue;
+        // Without transcripts, what has left the memory was never stored.
+        if (position < channel.base && Number.isFinite(channel.base) && version === channel.version) {
+          position = channel.base;
+          continue;
+        }
+        if (version === channel.version) signal.throwIfAborted();
+        await channel.changed(version, signal);
+      }
+    } finally {
+      this.#leave(sessionId, channel);
+    }
+  }
+
+  /** For events that were written with no broadcast. */
+  wake(sessionId: string): void {
+    this.#channels.get(sessionId)?.wake();
+  }
+
+  /** Finds what other processes have written. */
+  async poll(): Promise<void> {
+    for (const [sessionId, channel] of [...this.#channels]) {
+      if (channel.isLive) continue;
+      const lastSeq = await lastSeqOf(this.store, sessionId);
+      if (lastSeq !== this.#polled.get(channel)) channel.wake();
+      this.#polled.set(channel, lastSeq);
+    }
+  }
+
+  /** What the memory has, or is about to have, is read from there, since the store may lack its text. */
+  async #readStored(sessionId: string, channel: Channel, afterSeq: number): Promise<SessionEvent[]> {
+    if (channel.isLive && afterSeq >= channel.base) return [];
+    const events = await readPage(this.store, sessionId, { afterSeq, rowsMax: ROWS_PER_PAGE });
+    const isBeyondMemory = !channel.isLive && afterSeq >= channel.head;
+    return isBeyondMemory ? events : events.filter(({ seq }) => seq <= channel.base);
+  }
+
+  #use(sessionId: string): Channel {
+    const bytesMax = this.transcripts ? LIMITS.feedBytes : LIMITS.unstoredFeedBytes;
+    const channel = this.#channels.get(sessionId) ?? new Channel(bytesMax);
+    this.#channels.set(sessionId, channel);
+    channel.users++;
+    return channel;
+  }
+
+  #leave(sessionId: string, channel: Channel): void {
+    if (--channel.users === 0) this.#channels.delete(sessionId);
+  }
+}

@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { plainName, positiveInteger } from "../base/config/fields.ts";
+import { formatBytes, LIMITS } from "../base/limits.ts";
+import { AGENT_RUNTIMES } from "../policy/model-rules.ts";
+import { dollars } from "../policy/schema.ts";
+
+export function textUpTo(bytesMax: number) {
+  return z.string().refine((text) => Buffer.byteLength(text) <= bytesMax, `is over ${formatBytes(bytesMax)}`);
+}
+
+const metadataText = z.string().max(LIMITS.metadataCharacters);
+
+export const metadataSchema = z
+  .record(metadataText, metadataText)
+  .refine((all) => Object.keys(all).length <= LIMITS.metadataKeys, `has over ${LIMITS.metadataKeys} keys`);
+
+/** All that a key which may run agents can choose. None of it defines a tool or a program, or lifts a rule. */
+export const termsSchema = z.object({
+  agent: plainName.optional().describe("An agent's name."),
+  model: z
+    .string()
+    .min(1)
+    .max(256)
+    .optional()
+    .describe("PROVIDER/MODEL or an alias, in place of the agent's."),
+  runtime: z.enum(AGENT_RUNTIMES).optional().describe("In place of the agent's."),
+  instructions: textUpTo(LIMITS.instructionBytes).optional().describe("Added to the agent's own."),
+  mode: z.enum(["staged", "read_only"]).optional(),
+  max_cost_usd: dollars.optional().describe("For the whole session. It cannot be above the policy's."),
+  max_tokens: positiveInteger.optional().describe("The same, in tokens."),
+  max_steps: positiveInteger.optional().describe("Model calls in a turn."),
+  on_ask: z.enum(["wait", "deny"]).optional().describe("What a rule that says ask does. By default, wait."),
+});
+
+/** What a session was made with. Its terms hold for each turn that does not set its own. */
+export const setupSchema = z.object({
+  terms: termsSchema,
+  /** Null for an empty one that is the session's own. */
+  workspace: z.string().nullable(),
+  metadata: metadataSchema,
+});
+
+export type TurnTerms = z.infer<typeof termsSchema>;
+export type SessionSetup = z.infer<typeof setupSchema>;
