@@ -1,4 +1,5 @@
 import { APPROVAL_OPERATIONS } from "./approvals.ts";
+import { CHANGE_OPERATIONS } from "./changes.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 
@@ -7,4 +8,5 @@ export const OPERATIONS = {
   ...SESSION_OPERATIONS,
   ...TURN_OPERATIONS,
   ...APPROVAL_OPERATIONS,
+  ...CHANGE_OPERATIONS,
 };

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Caller } from "../../access/roles.ts";
 import { DEFAULT_TENANT, LOCAL_TENANT } from "../../access/tenants.ts";
 import { type Host, userPath } from "../../base/host.ts";
 import { resolveLinks } from "../../base/paths.ts";
-import { notFound } from "../../base/problem.ts";
+import { notFound, Problem } from "../../base/problem.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Service } from "./service.ts";
 
@@ -39,6 +40,9 @@ export async function requireWorkspace(
   session: { tenant: string; project: string; setup: { workspace: string | null } },
 ): Promise<void> {
   const name = session.setup.workspace;
+  if (!existsSync(session.project)) {
+    throw new Problem("conflict", "The session's workspace is gone.", "Start a session in another.");
+  }
   if (name === null || session.tenant === LOCAL_TENANT) return;
   if ((await workspaceRoot(service, session, name)) !== session.project) throw notFound("workspace", name);
 }

@@ -4,8 +4,7 @@ import { applyConflictError, conflictError, type StagedWork } from "../../app/st
 import { PaddockError } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import type { ApplyOptions } from "../../workspace/apply/apply.ts";
-import { hunkText } from "../../workspace/review/patch.ts";
-import { changedFile, type FileReview, type Hunk } from "../../workspace/review/review.ts";
+import { diffAsJson } from "../../workspace/review/diff-json.ts";
 import { Questions } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
 import { chooseHunks } from "../views/choose-hunks.ts";
@@ -51,11 +50,7 @@ export async function diff(
     const governing = found?.review.files.filter((file) => file.governing).map(({ path }) => path) ?? [];
     if (governing.length > 0) context.warn(`The patch changes governing files: ${pathList(governing)}`);
   } else if (flags.json) {
-    out.json({
-      id: found?.id ?? null,
-      files: found?.review.files.map(fileAsJson) ?? [],
-      left_out: found?.review.leftOut ?? [],
-    });
+    out.json({ id: found?.id ?? null, ...diffAsJson(found?.review ?? { files: [], leftOut: [] }) });
   } else if (found) {
     await showDiff(out, found.review.files);
     showStagedSummary(out, found.id, found.review);
@@ -68,13 +63,6 @@ export async function diff(
     out.line(NOTHING_STAGED);
   }
   return 0;
-}
-
-function fileAsJson(file: FileReview) {
-  const textOf = (hunk: Hunk) =>
-    hunk.kind === "lines" ? `${hunk.range}\n${Buffer.from(hunkText(hunk), "latin1")}` : hunk.description;
-  const hunks = file.hunks.map((hunk) => ({ number: hunk.number, kind: hunk.kind, text: textOf(hunk) }));
-  return { ...changedFile(file), hunks };
 }
 
 export async function apply(
