@@ -15,6 +15,7 @@ export const PERMISSIONS = {
   approve: { roles: ["approver"], what: "answer approvals" },
   /** For a route that takes both prompts and answers. Each is then checked for itself. */
   converse: { roles: ["runner", "approver"], what: "start turns or answer approvals" },
+  prepare: { roles: ["runner", "editor"], what: "validate agents" },
   edit: { roles: ["editor"], what: "change definitions, workspaces or files" },
   administer: { roles: [], what: "manage keys or policy" },
 } as const satisfies Record<string, { roles: readonly Role[]; what: string }>;

@@ -38,7 +38,7 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
   if (isPath) return readAgent(userPath(host, nameOrPath), host, projectRoot);
   if (nameOrPath === DEFAULT_AGENT) return defaultAgent(host, projectRoot);
 
-  const folders = [projectAgents(projectRoot), join(host.home, "agents")];
+  const folders = agentFolders(host, projectRoot);
   const [file, hidden] = folders.flatMap((folder) => findConfigFile(join(folder, nameOrPath)) ?? []);
   if (file) {
     const agent = await readAgent(file, host, projectRoot);
@@ -50,11 +50,10 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
       "Review the project's with `paddock trust`, or give --agent the path of the one that you mean.",
     );
   }
-  const names = folders.flatMap(agentNames);
   throw new PaddockError(
     "usage",
     `There is no agent named "${nameOrPath}" in ${folders.join(" or ")}.`,
-    suggest(nameOrPath, [...names, DEFAULT_AGENT]),
+    suggest(nameOrPath, [...fileAgentNames(host, projectRoot), DEFAULT_AGENT]),
   );
 }
 
@@ -72,6 +71,16 @@ async function defaultAgent(host: Host, projectRoot: string): Promise<Agent> {
     `The project's default agent, ${file}, has changed since it was trusted.`,
     "Review it with `paddock trust`, or name an agent with --agent.",
   );
+}
+
+function agentFolders(host: Host, projectRoot: string): string[] {
+  return [projectAgents(projectRoot), join(host.home, "agents")];
+}
+
+/** The names that `loadAgent` finds a file for, but for the default's. */
+export function fileAgentNames(host: Host, projectRoot: string): string[] {
+  const names = new Set(agentFolders(host, projectRoot).flatMap(agentNames));
+  return [...names].filter((name) => name !== DEFAULT_AGENT && configStem(name) === undefined);
 }
 
 function projectAgents(projectRoot: string): string {

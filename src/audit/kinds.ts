@@ -36,6 +36,8 @@ export const KNOWN_KINDS = [
   "apply_failed",
   "undo_failed",
   "session_removed",
+  "definition_written",
+  "definition_removed",
   KINDS.checkpoint,
   KINDS.lost,
   KINDS.damage,

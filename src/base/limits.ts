@@ -107,6 +107,8 @@ export const LIMITS = {
   instructionBytes: 256 * KIB,
   metadataKeys: 16,
   metadataCharacters: 512,
+  definitions: 1000,
+  definitionRevisions: 100,
   pageItems: 100,
   idempotencyKeyCharacters: 255,
   idempotencySeconds: 24 * 3600,

@@ -1,5 +1,6 @@
 import { APPROVAL_OPERATIONS } from "./approvals.ts";
 import { CHANGE_OPERATIONS } from "./changes.ts";
+import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 
@@ -9,4 +10,5 @@ export const OPERATIONS = {
   ...TURN_OPERATIONS,
   ...APPROVAL_OPERATIONS,
   ...CHANGE_OPERATIONS,
+  ...DEFINITION_OPERATIONS,
 };

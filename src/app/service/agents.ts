@@ -1,19 +1,117 @@
 import type { Caller } from "../../access/roles.ts";
-import { type Agent, DEFAULT_AGENT } from "../../agents/agent.ts";
-import { notFound } from "../../base/problem.ts";
+import { DEFAULT_TENANT, LOCAL_TENANT, readTenant } from "../../access/tenants.ts";
+import { type Agent, DEFAULT_AGENT, fileAgentNames, loadAgent } from "../../agents/agent.ts";
+import { type DefinitionContent, latestRevision, storedNames } from "../../agents/revisions.ts";
+import { notFound, Problem } from "../../base/problem.ts";
+import { grantsOf } from "../../policy/grants.ts";
+import { storedLayer } from "../../policy/stored-layer.ts";
+import { findProject } from "../../workspace/project.ts";
+import { LAUNCH_KEYS } from "../agents/fit.ts";
+import { secretsInVariable } from "../known-secrets.ts";
 import type { Service } from "./service.ts";
 
-/** The names that a caller can run. */
-export async function agentNames(_service: Service, _caller: Caller): Promise<string[]> {
-  return [DEFAULT_AGENT];
+type Within = Pick<Caller, "tenant">;
+
+/** The names that a caller can run, in order. */
+export async function agentNames(service: Service, { tenant }: Within): Promise<string[]> {
+  const stored = await storedNames(service.app.store, tenant);
+  return [...new Set([DEFAULT_AGENT, ...namesOfFiles(service, tenant), ...stored])].sort();
 }
 
-/** Finds an agent by its name, never by a path. */
-export async function findAgent(
-  _service: Service,
-  _caller: Pick<Caller, "tenant">,
+/** Finds an agent by its name, never by a path. The operator's files come first, so that no key can replace one. */
+export async function findAgent(service: Service, caller: Within, name: string): Promise<Agent> {
+  const fromFile = await fileAgent(service, caller, name);
+  if (fromFile) return fromFile;
+  const latest = await latestRevision(service.app.store, { tenant: caller.tenant, name });
+  if (latest?.content) return storedAgent(service, caller, { ...latest, content: latest.content });
+  if (name === DEFAULT_AGENT) return { name, definition: {}, standing: true };
+  throw notFound("agent", name);
+}
+
+/** A file may grant secrets and folders of the host, so only the operator's own projects see them. */
+function seesFiles(tenant: string): boolean {
+  return tenant === DEFAULT_TENANT || tenant === LOCAL_TENANT;
+}
+
+function namesOfFiles({ app: { host } }: Service, tenant: string): string[] {
+  return seesFiles(tenant) ? fileAgentNames(host, findProject(host).root) : [];
+}
+
+/** The one that `paddock run --agent NAME` would find where Paddock was started. */
+export async function fileAgent(
+  service: Service,
+  { tenant }: Within,
   name: string,
+): Promise<Agent | undefined> {
+  const { host } = service.app;
+  const mayExist = name === DEFAULT_AGENT ? seesFiles(tenant) : namesOfFiles(service, tenant).includes(name);
+  const agent = mayExist ? await loadAgent(host, findProject(host).root, name) : undefined;
+  return agent?.file ? agent : undefined;
+}
+
+/** It is judged each time, and not only when it is written, since the operator may have taken something back. */
+export async function storedAgent(
+  service: Service,
+  caller: Within,
+  { name, revision, content }: { name: string; revision: number; content: DefinitionContent },
 ): Promise<Agent> {
-  if (name !== DEFAULT_AGENT) throw notFound("agent", name);
-  return { name, definition: {}, standing: true };
+  const { definition, base } = content;
+  const stored = { place: `the definition of ${name}`, revision };
+  if (base !== undefined) {
+    const latest = await latestRevision(service.app.store, { tenant: caller.tenant, name: base });
+    if (base === name || latest?.content?.base !== undefined) {
+      throw invalid("base", `${base} cannot be a base, since it has one itself.`, "Name that agent's base.");
+    }
+    return {
+      ...withInstructions(await findAgent(service, caller, base), definition.instructions),
+      name,
+      stored,
+    };
+  }
+  // Policy is for an admin to grant, so an editor's has no standing.
+  const layer =
+    definition.policy && storedLayer("agent", stored.place, definition.policy, { standing: false });
+  const agent = { name, definition, stored, standing: true, layer };
+  await requireAllowed(service, caller, agent);
+  return agent;
+}
+
+export function withInstructions(agent: Agent, added: string | undefined): Agent {
+  if (!added) return agent;
+  const instructions = [agent.definition.instructions, added].filter(Boolean).join("\n\n");
+  return { ...agent, definition: { ...agent.definition, instructions } };
+}
+
+async function requireAllowed({ app, settings }: Service, { tenant }: Within, { definition, layer }: Agent) {
+  const launchKey = LAUNCH_KEYS.find((key) => definition[key]);
+  if (launchKey && settings.lock_commands) {
+    const message = `The definition sets ${launchKey}, and the server has lock_commands.`;
+    throw new Problem("locked", message, "Leave it out, or ask the operator for an agent file.", {
+      param: launchKey,
+    });
+  }
+  const [grant] = layer ? grantsOf(layer) : [];
+  if (grant) {
+    const remedy =
+      "A definition's policy can only restrict. An admin can grant that in the project's policy.";
+    throw invalid(`policy.${grant.key}`, `policy.${grant.key} is a grant.`, remedy);
+  }
+  const [secret] =
+    Object.entries(definition.env ?? {}).find((entry) => secretsInVariable(...entry).length > 0) ?? [];
+  const vaultRemedy =
+    "The operator can put it in the vault and allow it to the project. Then name it under secrets.";
+  if (secret)
+    throw invalid(`env.${secret}`, `env.${secret} is a secret, which a viewer could read.`, vaultRemedy);
+  if (!definition.secrets || tenant === LOCAL_TENANT) return;
+  const { allowance } = await readTenant(app.store, tenant);
+  const barred = definition.secrets.find((name) => !allowance.secrets?.includes(name));
+  if (barred) {
+    throw new Problem("refused", `The project may not use the secret ${barred}.`, vaultRemedy, {
+      param: "secrets",
+    });
+  }
+}
+
+function invalid(param: string, message: string, remedy: string): Problem {
+  return new Problem("invalid_request", message, remedy, { param });
 }

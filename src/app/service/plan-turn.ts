@@ -8,7 +8,7 @@ import type { App } from "../app.ts";
 import type { Job } from "../plan-run.ts";
 import { recoverProject } from "../recovery.ts";
 import { planJob } from "../run.ts";
-import { findAgent } from "./agents.ts";
+import { findAgent, withInstructions } from "./agents.ts";
 import type { Service } from "./service.ts";
 import type { Draft } from "./sessions.ts";
 import { requireWorkspace } from "./workspaces.ts";
@@ -20,6 +20,8 @@ export interface Plan {
   isStored: boolean;
   prompt: string;
   terms: TurnTerms;
+  /** In place of the one that the terms name. */
+  agent?: Agent;
   history?: EarlierMessage[];
   signal: AbortSignal;
 }
@@ -35,7 +37,7 @@ export async function planTurn(service: Service, app: App, plan: Plan): Promise<
     ...terms,
     prompt,
     history,
-    agent: withInstructions(await findAgent(service, caller, agent), instructions),
+    agent: withInstructions(plan.agent ?? (await findAgent(service, caller, agent)), instructions),
     resume: plan.isStored ? session.id : undefined,
     onAsk: on_ask,
     signal,
@@ -50,8 +52,15 @@ export async function planTurn(service: Service, app: App, plan: Plan): Promise<
   });
 }
 
-function withInstructions(agent: Agent, added: string | undefined): Agent {
-  if (!added) return agent;
-  const instructions = [agent.definition.instructions, added].filter(Boolean).join("\n\n");
-  return { ...agent, definition: { ...agent.definition, instructions } };
+/** Plans a first turn that will never run, to learn whether it could. */
+export async function rehearse(
+  service: Service,
+  caller: Caller,
+  session: Draft,
+  agent?: Agent,
+): Promise<Job> {
+  const app = await service.appForTurn(caller, session.project);
+  const { signal } = new AbortController();
+  const plan = { caller, session, isStored: false, prompt: "…", terms: session.setup.terms, agent, signal };
+  return planTurn(service, app, plan);
 }

@@ -46,7 +46,7 @@ export async function getSession(
   return toApiSession(record);
 }
 
-/** Lends `use` a draft with its workspace in place. If that throws, nothing is left. */
+/** Lends `use` a draft with its workspace in place. Unless that stores it, nothing is left. */
 export async function withDraft<T>(
   service: Service,
   caller: Caller,
@@ -59,9 +59,9 @@ export async function withDraft<T>(
   if (name === null) privateFolder(root);
   try {
     return await use({ id, project: root, tenant: caller.tenant, setup });
-  } catch (error) {
-    if (name === null) removeTree(root);
-    throw error;
+  } finally {
+    const stored = service.app.store.selectFrom("sessions").select("id").where("id", "=", id);
+    if (name === null && !(await stored.executeTakeFirst())) removeTree(root);
   }
 }
 

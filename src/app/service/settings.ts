@@ -44,6 +44,16 @@ export const SETTINGS = {
     fallback: {},
     description: "Host folders that requests may name, as `NAME: { path, projects }`.",
   }),
+  lock_definitions: setting({
+    schema: z.boolean(),
+    fallback: false,
+    description: "No key may write or remove a definition.",
+  }),
+  lock_commands: setting({
+    schema: z.boolean(),
+    fallback: false,
+    description: "No stored definition may have `command`, `extra_args` or `env`.",
+  }),
   max_turns: setting({ schema: positiveInteger, fallback: 64, description: "Turns that run at once." }),
   max_queued: setting({
     schema: z.number().int().min(0),

@@ -14,7 +14,7 @@ import type { TurnTerms } from "../../sessions/turn-terms.ts";
 import { holding } from "../choose-work.ts";
 import { killSession } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
-import { planTurn } from "./plan-turn.ts";
+import { rehearse } from "./plan-turn.ts";
 import { busy, cancellation } from "./runner.ts";
 import type { Service } from "./service.ts";
 import { type ApiSession, getSession, type SessionRequest, storeDraft, withDraft } from "./sessions.ts";
@@ -35,10 +35,8 @@ export async function createSession(
   requirePermission(caller, "run");
   service.runner.requireOpen();
   const id = await withDraft(service, caller, request, async (session) => {
-    const app = await service.appForTurn(caller, session.project);
-    const trial = { prompt: "…", terms: session.setup.terms, signal: new AbortController().signal };
-    await planTurn(service, app, { caller, session, isStored: false, ...trial });
-    await (await storeDraft(app, session)).release();
+    await rehearse(service, caller, session);
+    await (await storeDraft(service.appFor(caller), session)).release();
     return session.id;
   });
   return getSession(service, caller, id);
