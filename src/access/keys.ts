@@ -1,25 +1,28 @@
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import { newId } from "../base/ids.ts";
 import { Problem } from "../base/problem.ts";
 import { Secret } from "../base/secret.ts";
 import { sha256 } from "../base/sha256.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { type Caller, ROLES } from "./roles.ts";
-import { ensureTenant } from "./tenants.ts";
 
 const KEY_BYTES = 32;
 
 export const rolesSchema = z.array(z.enum(ROLES)).min(1);
 
+/** A label for people. Several keys may share one. */
+export const keyName = z
+  .string()
+  .regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u, "must be one line of 1 to 100 characters");
+
 export interface Key extends Omit<Tables["keys"], "hash" | "roles"> {
   roles: z.infer<typeof rolesSchema>;
 }
 
-export type NewKey = Pick<Key, "tenant" | "name" | "roles" | "expires_at">;
+export type NewKey = Pick<Key, "id" | "tenant" | "name" | "roles" | "created_by" | "expires_at">;
 
-function toKey({ hash: _, roles, ...row }: Tables["keys"]): Key {
+export function toKey({ hash: _, roles, ...row }: Tables["keys"]): Key {
   return { ...row, roles: rolesSchema.parse(JSON.parse(roles)) };
 }
 
@@ -29,10 +32,8 @@ export function newKeyText(): Secret {
 
 /** Only the text's hash is kept. */
 export async function addKey(store: Store, about: NewKey, text: Secret): Promise<Key> {
-  await ensureTenant(store, about.tenant);
   const row = {
     ...about,
-    id: `key_${newId()}`,
     hash: sha256(text.reveal()),
     roles: JSON.stringify(about.roles),
     created_at: new Date().toISOString(),
@@ -49,13 +50,47 @@ export async function findKey(store: Store, text: Secret): Promise<Key | undefin
   return row && toKey(row);
 }
 
+export function statusOf({ revoked_at, expires_at }: Key): "active" | "revoked" | "expired" {
+  if (revoked_at) return "revoked";
+  return expires_at && expires_at <= new Date().toISOString() ? "expired" : "active";
+}
+
+/** The oldest first. With no tenant, those of all. */
+export async function listKeys(store: Store, tenant?: string): Promise<Key[]> {
+  const all = store.selectFrom("keys").selectAll().orderBy("created_at").orderBy("id");
+  const rows = await (tenant === undefined ? all : all.where("tenant", "=", tenant)).execute();
+  return rows.map(toKey);
+}
+
+export async function keyById(store: Store, id: string): Promise<Key | undefined> {
+  const row = await store.selectFrom("keys").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && toKey(row);
+}
+
+export async function activeKeys(store: Store, tenant: string): Promise<Key[]> {
+  const rows = await store
+    .selectFrom("keys")
+    .selectAll()
+    .where("tenant", "=", tenant)
+    .where("revoked_at", "is", null)
+    .where((eb) => eb("expires_at", "is", null).or("expires_at", ">", new Date().toISOString()))
+    .execute();
+  return rows.map(toKey);
+}
+
+export async function stampKey(store: Store, id: string, column: "revoked_at" | "last_used_at") {
+  const now = new Date().toISOString();
+  await store.updateTable("keys").set(column, now).where("id", "=", id).execute();
+  return now;
+}
+
 /** The store is asked each time, so that a revocation by any process holds at once. */
 export async function authenticate(store: Store, text: Secret): Promise<Caller> {
   const key = await findKey(store, text);
   const refuse = (why: string) => new Problem("unauthenticated", `The key ${why}.`, "Ask for a new one.");
   if (!key) throw refuse("is not known to this server");
-  if (key.revoked_at) throw refuse(`was revoked at ${key.revoked_at}`);
-  if (key.expires_at && key.expires_at <= new Date().toISOString())
-    throw refuse(`expired at ${key.expires_at}`);
+  const status = statusOf(key);
+  if (status === "revoked") throw refuse(`was revoked at ${key.revoked_at}`);
+  if (status === "expired") throw refuse(`expired at ${key.expires_at}`);
   return { tenant: key.tenant, roles: key.roles, actor: key.id };
 }

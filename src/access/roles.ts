@@ -5,6 +5,8 @@ export type Role = (typeof ROLES)[number];
 
 /** What a route can ask for, and the roles besides `admin` that have it. */
 export const PERMISSIONS = {
+  /** What a client must know of its own key and of the server. */
+  identify: { roles: ["viewer", "runner", "approver", "editor"], what: "ask about itself" },
   /** Lists of sessions, definitions, usage, the audit trail. */
   read: { roles: ["viewer"], what: "read this" },
   /** One session and its events, by id, without which no client could run a turn or judge a call. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { variableName } from "../base/config/fields.ts";
-import { notFound } from "../base/problem.ts";
+import { plainName, variableName } from "../base/config/fields.ts";
+import { notFound, Problem } from "../base/problem.ts";
 import type { Layer } from "../policy/policy.ts";
 import { dollars, type PolicyFile, policySchema } from "../policy/schema.ts";
 import { storedLayer } from "../policy/stored-layer.ts";
@@ -26,6 +26,19 @@ export interface Tenant {
   policy: PolicyFile;
   allowance: z.infer<typeof allowanceSchema>;
   created_at: string;
+}
+
+/** Refuses a name that no served project can have. It becomes the name of a folder. */
+export function requireServedName(name: string): void {
+  if (name === LOCAL_TENANT) {
+    const message = `The project "${name}" is that of Paddock.open(), which can reach any folder, so it has no keys or settings.`;
+    throw new Problem("invalid_request", message, "Use a project of another name.");
+  }
+  const fault = plainName.safeParse(name).error?.issues[0]?.message;
+  if (fault) {
+    const remedy = "Begin it with a letter or a digit, as in team-a.";
+    throw new Problem("invalid_request", `A project's name ${fault}.`, remedy);
+  }
 }
 
 export async function ensureTenant(store: Store, name: string): Promise<void> {

@@ -115,6 +115,7 @@ export const LIMITS = {
   feedBytes: 256 * KIB,
   unstoredFeedBytes: 16 * MIB,
   stalledStreamSeconds: 60,
+  projectKeys: 1000,
 
   projectEntries: 2_000_000,
   sandboxMounts: 2000,

@@ -20,6 +20,18 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
+/** For a flag that takes some of `choices`, parted by commas or one at a time. */
+export function someOf<Choice extends string>(choices: readonly Choice[]) {
+  return (text: string, earlier: Choice[] = []): Choice[] => {
+    const named = text.split(",").map((name) => {
+      const choice = choices.find((known) => known === name.trim());
+      if (choice) return choice;
+      throw new InvalidArgumentError(`Give any of: ${choices.join(", ")}.`);
+    });
+    return [...new Set([...earlier, ...named])];
+  };
+}
+
 export function hunkNumbers(text: string, earlier: number[] = []): number[] {
   const numbers = text.split(",").flatMap((item) => {
     const [, from, to = from] = /^\s*([1-9]\d*)(?:-(\d+))?\s*$/.exec(item) ?? [];

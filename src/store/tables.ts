@@ -57,6 +57,7 @@ export interface Tables {
     name: string;
     hash: string;
     roles: string;
+    created_by: string;
     created_at: string;
     expires_at: string | null;
     revoked_at: string | null;

@@ -72,6 +72,12 @@ export class Served {
     return this.ended(await this.ok("POST", path, { prompt: "Go on.", ...body }, options), options);
   }
 
+  /** The text of a new key. `roles` is one role or a list. The project is made on first use. */
+  async key(roles, project = "default") {
+    const flags = ["--name", "test", "--role", [roles].flat().join(","), "--project", project];
+    return (await this.world.json(["keys", "create", ...flags])).key;
+  }
+
   stop(signal = "SIGTERM") {
     this.process.child.kill(signal);
     return this.process.finished;

@@ -1,6 +1,7 @@
 import { APPROVAL_OPERATIONS } from "./approvals.ts";
 import { CHANGE_OPERATIONS } from "./changes.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
+import { KEY_OPERATIONS } from "./keys.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 
@@ -9,6 +10,7 @@ export const OPERATIONS = {
   ...SESSION_OPERATIONS,
   ...TURN_OPERATIONS,
   ...APPROVAL_OPERATIONS,
+  ...KEY_OPERATIONS,
   ...CHANGE_OPERATIONS,
   ...DEFINITION_OPERATIONS,
 };

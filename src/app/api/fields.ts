@@ -16,6 +16,11 @@ export const wholeNumber = z.preprocess(
 
 export const flag = z.union([z.boolean(), z.stringbool()]);
 
+/** In the one spelling that the store compares as text. */
+export const timestamp = z.iso
+  .datetime({ offset: true, error: "must be a time such as 2030-03-01T12:00:00Z" })
+  .overwrite((text) => (Number.isNaN(Date.parse(text)) ? text : new Date(text).toISOString()));
+
 export const pageQuery = z.object({
   after: z.string().optional().describe("The id of the last item of the page before."),
   limit: wholeNumber.pipe(z.int().min(1).max(LIMITS.pageItems)).default(DEFAULT_PAGE_ITEMS),

@@ -1,6 +1,7 @@
 import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit.ts";
 import { addDoctor } from "./doctor.ts";
+import { addKeys } from "./keys.ts";
 import { addPolicy } from "./policy.ts";
 import { addReview } from "./review.ts";
 import { addSecrets } from "./secrets.ts";
@@ -16,6 +17,7 @@ export const DECLARATIONS = [
   addReview,
   addExec,
   addServe,
+  addKeys,
   addSessions,
   addApprovals,
   addUsage,

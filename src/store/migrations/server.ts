@@ -21,6 +21,7 @@ export async function addServer({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("name", "text", required)
     .addColumn("hash", "text", (column) => column.notNull().unique())
     .addColumn("roles", "text", required)
+    .addColumn("created_by", "text", required)
     .addColumn("created_at", "text", required)
     .addColumn("expires_at", "text")
     .addColumn("revoked_at", "text")

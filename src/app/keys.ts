@@ -1,0 +1,45 @@
+import { activeKeys, addKey, type Key, type NewKey, newKeyText, stampKey, statusOf } from "../access/keys.ts";
+import { ensureTenant, requireServedName } from "../access/tenants.ts";
+import { newId } from "../base/ids.ts";
+import { LIMITS } from "../base/limits.ts";
+import { Problem } from "../base/problem.ts";
+import type { Secret } from "../base/secret.ts";
+import { userName } from "../base/user-name.ts";
+import type { App } from "./app.ts";
+import { changeAccess } from "./change-access.ts";
+
+/** The project is made on first use. The text that is returned is kept nowhere. */
+export async function createKey(
+  app: App,
+  wanted: Omit<NewKey, "id" | "created_by">,
+  text = newKeyText(),
+): Promise<{ key: Key; text: Secret }> {
+  const { tenant, name, roles, expires_at } = wanted;
+  requireServedName(tenant);
+  if (expires_at !== null && expires_at <= new Date().toISOString()) {
+    const message = `The key would expire at ${expires_at}, which is past.`;
+    throw new Problem("invalid_request", message, "Give a later time.", { param: "expires_at" });
+  }
+  if ((await activeKeys(app.store, tenant)).length >= LIMITS.projectKeys) {
+    throw new Problem("conflict", `The project has ${LIMITS.projectKeys} active keys.`, "Revoke some.");
+  }
+  await ensureTenant(app.store, tenant);
+  const about = { ...wanted, id: `key_${newId()}`, created_by: app.actor ?? userName() };
+  const details = { name, roles, expires_at };
+  const entry = { kind: "key_created" as const, tenant, name: about.id, details };
+  return { key: await changeAccess(app, entry, () => addKey(app.store, about, text)), text };
+}
+
+/** To revoke a key again changes nothing. */
+export async function revokeKey(app: App, key: Key, reason?: string): Promise<Key> {
+  if (key.revoked_at) return key;
+  const { id, tenant, name } = key;
+  const entry = { kind: "key_revoked" as const, tenant, name: id, reason, details: { name } };
+  return { ...key, revoked_at: await changeAccess(app, entry, () => stampKey(app.store, id, "revoked_at")) };
+}
+
+/** As the API and `--json` give it. */
+export function showKey(key: Key) {
+  const { id, tenant, ...rest } = key;
+  return { id, project: tenant, status: statusOf(key), ...rest };
+}

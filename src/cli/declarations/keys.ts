@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { ROLES } from "../../access/roles.ts";
+import { someOf } from "../flag-values.ts";
+import { laterTime } from "../time-flag.ts";
+import { examples, JSON_FLAG, type Perform } from "./common.ts";
+
+export function addKeys(program: Command, perform: Perform): void {
+  const commands = () => import("../commands/keys.ts");
+  const keys = program
+    .command("keys")
+    .description("make, list and revoke the server's keys")
+    .addHelpText("after", examples("paddock keys create --name ci --role runner", "paddock keys list"));
+  keys
+    .command("create")
+    .description("make a key, and show it this once")
+    .requiredOption("--name <name>", "what it is for")
+    .requiredOption("--role <roles>", `any of ${ROLES.join(", ")}`, someOf(ROLES))
+    .option("--project <name>", "the one project that it reaches, made on first use; by default `default`")
+    .option(
+      "--expires <time>",
+      "after so long, such as 30d, or at a date or time; by default never",
+      laterTime,
+    )
+    .option(...JSON_FLAG)
+    .addHelpText(
+      "after",
+      examples("paddock keys create --name web --role runner,approver --project shop --expires 30d"),
+    )
+    .action((flags) => perform(async (context) => (await commands()).create(context, flags)));
+  keys
+    .command("list")
+    .description("list the keys, without their text")
+    .option("--project <name>", "only those of this project")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock keys list --project shop"))
+    .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
+  keys
+    .command("revoke")
+    .description("stop a key from working, at once and for good")
+    .argument("<id>", "the key's id, from `paddock keys list`")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock keys revoke key_7hq2m4xw9cde"))
+    .action((id, flags) => perform(async (context) => (await commands()).revoke(context, id, flags)));
+}
