@@ -5,6 +5,7 @@ import { Session } from "../../sessions/session.ts";
 import { findTurn, isUnfinished, type Turn, UNFINISHED } from "../../sessions/turn-records.ts";
 import { isLocked } from "../../store/locks.ts";
 import { chargeCrashedCalls } from "../usage.ts";
+import { observeTurn } from "./observers.ts";
 import type { Service } from "./service.ts";
 import { logEnd, logFailure } from "./turn-log.ts";
 
@@ -27,7 +28,8 @@ export async function markInterrupted(service: Service): Promise<void> {
 }
 
 /** Call it in the session's serial order. Says whether it ended the turn. */
-export async function endIfAbandoned({ app, feed }: Service, seen: Turn | undefined): Promise<boolean> {
+export async function endIfAbandoned(service: Service, seen: Turn | undefined): Promise<boolean> {
+  const { app, feed } = service;
   if (!seen || !isUnfinished(seen) || (await isLocked(app.store, sessionLockName(seen.session_id))))
     return false;
   const session = await Session.hold(app, seen.session_id);
@@ -38,11 +40,10 @@ export async function endIfAbandoned({ app, feed }: Service, seen: Turn | undefi
     await chargeCrashedCalls(app);
     const page = { afterSeq: turn.first_seq, rowsMax: 1, onlyType: "result" } as const;
     const [logged] = await readPage(app.store, session.id, page);
-    if (logged?.type === "result") await logEnd(session, turn, logged.status, logged.seq);
-    else {
-      await logFailure(session, interruption("the process that ran it ended"));
-      await logEnd(session, turn, "interrupted");
-    }
+    const status = logged?.type === "result" ? logged.status : "interrupted";
+    if (!logged) await logFailure(session, interruption("the process that ran it ended"));
+    await logEnd(session, turn, status, logged?.seq);
+    observeTurn(service, session, turn, { tenant: turn.tenant, actor: turn.actor, roles: [] }).end(status);
     return true;
   } finally {
     await session.release();

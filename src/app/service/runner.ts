@@ -2,8 +2,6 @@ import { once } from "node:events";
 import type { Caller } from "../../access/roles.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
-import type { Redactor } from "../../base/redactor.ts";
-import type { EventListener } from "../../events/event-log.ts";
 import type { EarlierMessage } from "../../events/schema.ts";
 import type { Place } from "../../sessions/fair-queue.ts";
 import type { Broadcast } from "../../sessions/feed.ts";
@@ -14,13 +12,11 @@ import { holdSoon } from "../choose-work.ts";
 import type { Job } from "../plan-run.ts";
 import { runJob } from "../run.ts";
 import { interruption } from "./interrupted.ts";
+import { observeTurn, type TurnObserver, type TurnWatch } from "./observers.ts";
 import { type Plan, planTurn } from "./plan-turn.ts";
 import type { Service } from "./service.ts";
 import { type Draft, storeDraft } from "./sessions.ts";
 import { type Acceptance, logAcceptance, logEnd, logFailure, newTurn } from "./turn-log.ts";
-
-/** Is told of each turn as it is accepted, and then of its events, which are redacted already. */
-export type TurnObserver = (about: { turn: Turn; caller: Caller; redactor: Redactor }) => EventListener;
 
 export interface Launch extends Acceptance {
   session: Draft;
@@ -44,6 +40,7 @@ interface Accepted {
   /** A turn that must wait has none, since the policy and the files may change meanwhile. */
   job: Job | undefined;
   broadcast: Broadcast;
+  watch: Pick<TurnWatch, "end">;
 }
 
 const STOPPED = interruption("Paddock was shut down");
@@ -112,6 +109,7 @@ export class Runner {
     const plan = { ...launch, signal };
     let session = launch.isStored ? await holdSoon(app, launch.session.id) : undefined;
     let broadcast: Broadcast | undefined;
+    let watch: Accepted["watch"] | undefined;
     try {
       const job = await planTurn(service, app, plan);
       session ??= await storeDraft(app, launch.session);
@@ -119,12 +117,11 @@ export class Runner {
       const { hasSlot } = place;
       if (hasSlot) Object.assign(turn, { status: "running", started_at: turn.created_at });
       broadcast = service.feed.broadcast(session.log);
-      for (const observe of this.observers) {
-        session.log.subscribe(observe({ turn, caller: launch.caller, redactor: app.redactor }));
-      }
+      watch = observeTurn(service, session, turn, launch.caller);
       await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision });
-      return { app, session, turn, plan, job: hasSlot ? job : undefined, broadcast };
+      return { app, session, turn, plan, job: hasSlot ? job : undefined, broadcast, watch };
     } catch (error) {
+      watch?.end("failed");
       await session?.release();
       await broadcast?.end();
       throw error;
@@ -132,13 +129,15 @@ export class Runner {
   }
 
   async #run(accepted: Accepted, place: Place, active: Active): Promise<void> {
-    const { session, turn, broadcast } = accepted;
+    const { session, turn, broadcast, watch } = accepted;
+    let status: TurnStatus = "failed";
     try {
-      const status = await this.#work(accepted, place);
+      status = await this.#work(accepted, place);
       active.isEnding = true;
       await logEnd(session, turn, status);
     } finally {
       active.isEnding = true;
+      watch.end(status);
       await session.release();
       place.leave();
       await broadcast.end();

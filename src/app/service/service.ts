@@ -38,7 +38,8 @@ export class Service {
     const { host, store } = this.app;
     const [config, vault] = await Promise.all([loadConfig(host), VaultContents.read(store, host)]);
     const redactor = learnSecrets(host, config, vault).fork();
-    return { ...this.appFor(caller), host: { ...host, cwd }, config, vault, redactor };
+    const warn = (message: string) => this.app.warn(redactor.text(message));
+    return { ...this.appFor(caller), host: { ...host, cwd }, config, vault, redactor, warn };
   }
 
   /** Repeats a chore until the service closes, never two at once. A failure is told once, until it changes. */

@@ -14,6 +14,7 @@ import type { TurnTerms } from "../../sessions/turn-terms.ts";
 import { holding } from "../choose-work.ts";
 import { killSession } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
+import { observeTurn } from "./observers.ts";
 import { rehearse } from "./plan-turn.ts";
 import { busy, cancellation } from "./runner.ts";
 import type { Service } from "./service.ts";
@@ -150,7 +151,9 @@ export async function endWait(
     const accepted = { ...labelsOf(waiting), caller, prompt: "", terms: waiting.terms, carriesOn: waiting };
     const turn = newTurn(app, session, accepted);
     await logAcceptance(app, session, turn, accepted);
-    await logEnd(session, turn, await logFailure(session, reason));
+    const status = await logFailure(session, reason);
+    await logEnd(session, turn, status);
+    observeTurn(service, session, turn, caller).end(status);
     return turn.id;
   });
   service.feed.wake(waiting.session_id);
