@@ -1,7 +1,8 @@
+import { chatApi } from "./chat/protocol.ts";
 import { ownApi } from "./own/protocol.ts";
 import type { Protocol } from "./protocol.ts";
 
-export const PROTOCOLS: readonly Protocol[] = [ownApi];
+export const PROTOCOLS: readonly Protocol[] = [ownApi, chatApi];
 
 export function protocolAt(path: string): Protocol {
   const fitting = PROTOCOLS.filter(({ prefix }) => path.startsWith(prefix));
