@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Caller } from "../access/roles.ts";
-import { Bytes, Frames, type Operation } from "../app/api/operation.ts";
+import { Bytes, Frames, type Operation, SlowJson } from "../app/api/operation.ts";
 import { perform } from "../app/api/perform.ts";
 import type { Service } from "../app/service/service.ts";
 import { newId } from "../base/ids.ts";
@@ -8,7 +8,7 @@ import { asProblem, Problem } from "../base/problem.ts";
 import type { Doorkeeper } from "./doorkeeper.ts";
 import { bodyOf, type JsonBodies } from "./json-body.ts";
 import type { Protocol } from "./protocol.ts";
-import { sendBytes, sendFrames, sendJson } from "./send.ts";
+import { type StreamWatch, sendBytes, sendFrames, sendJson, sendSlowJson } from "./send.ts";
 
 export interface ServerParts {
   service: Service;
@@ -72,18 +72,22 @@ export class Exchange {
   }
 
   async #send(reply: unknown, status: number): Promise<void> {
-    const { response, parts } = this;
+    const { response } = this;
     if (reply === undefined) response.writeHead(204).end();
     else if (reply instanceof Bytes) await sendBytes(response, status, reply);
-    else if (!(reply instanceof Frames)) sendJson(response, status, reply);
-    else {
-      await sendFrames(response, reply, {
-        keepAliveSeconds: parts.service.settings.keep_alive_seconds,
-        recheck: () => parts.doorkeeper.identify(this.request),
-        stop: this.stop,
-        explain: (thrown) => this.#explain(thrown),
-      });
-    }
+    else if (reply instanceof Frames) await sendFrames(response, reply, this.#watch());
+    else if (reply instanceof SlowJson) await sendSlowJson(response, status, reply, this.#watch());
+    else sendJson(response, status, reply);
+  }
+
+  #watch(): StreamWatch {
+    const { service, doorkeeper } = this.parts;
+    return {
+      keepAliveSeconds: service.settings.keep_alive_seconds,
+      recheck: () => doorkeeper.identify(this.request),
+      stop: this.stop,
+      explain: (thrown) => this.#explain(thrown),
+    };
   }
 
   #fail(protocol: Protocol, thrown: unknown): void {

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { Bytes, Frame, Frames } from "../app/api/operation.ts";
+import type { Bytes, Frame, Frames, SlowJson } from "../app/api/operation.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
 
@@ -19,6 +19,32 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
     "content-length": Buffer.byteLength(body),
   });
   response.end(body);
+}
+
+/** JSON may begin with white space, which keeps the connection alive. A quick reply has none. */
+export async function sendSlowJson(
+  response: ServerResponse,
+  status: number,
+  reply: SlowJson,
+  watch: StreamWatch,
+) {
+  const timer = setInterval(() => {
+    if (!response.headersSent) {
+      response.writeHead(status, { "content-type": "application/json", "x-accel-buffering": "no" });
+    }
+    if (!response.writableNeedDrain) response.write("\n");
+    watch.recheck().catch((error) => watch.stop.abort(error));
+  }, watch.keepAliveSeconds * 1000);
+  try {
+    const value = await reply.read();
+    if (response.headersSent) response.end(JSON.stringify(value));
+    else sendJson(response, status, value);
+  } catch (error) {
+    if (!response.headersSent || response.destroyed) throw error;
+    response.end(JSON.stringify(reply.onFailure(watch.explain(error))));
+  } finally {
+    clearInterval(timer);
+  }
 }
 
 export async function sendBytes(

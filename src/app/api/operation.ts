@@ -36,6 +36,15 @@ export class Frames {
   ) {}
 }
 
+/** A JSON reply that may take longer than a client or a proxy waits for a quiet connection. */
+export class SlowJson {
+  constructor(
+    readonly read: () => Promise<unknown>,
+    /** The body for a failure that comes when the status has been sent. */
+    readonly onFailure: (problem: Problem) => unknown,
+  ) {}
+}
+
 /** A reply that is not JSON. */
 export class Bytes {
   constructor(
@@ -78,7 +87,7 @@ export interface Operation<
   follows?: true;
   handle(
     call: Call<Output<Params>, Output<Query>, Output<Body>>,
-  ): Promise<Output<Result> | Frames | Bytes | undefined>;
+  ): Promise<Output<Result> | Frames | SlowJson | Bytes | undefined>;
 }
 
 export function operation<
