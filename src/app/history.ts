@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
-import type { EventOf, Status } from "../events/schema.ts";
+import type { EventOf, SessionEvent, Status } from "../events/schema.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Conversation } from "../runtimes/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
@@ -17,12 +17,18 @@ export interface History {
   lastTurn?: EventOf<"turn_started">;
   /** How it ended, unless it was killed. */
   lastStatus?: Status;
+  /** Of the last event that it has taken in. */
+  seq: number;
 }
 
 export type Caps = NonNullable<EventOf<"turn_started">["caps"]>;
 
-export async function readHistory(app: App, record: SessionRecord | undefined): Promise<History> {
-  const history: History = { conversation: new Conversation() };
+/** Given what is known of the session already, it reads only what has been logged since, into that. */
+export async function readHistory(
+  app: App,
+  record: SessionRecord | undefined,
+  history: History = { conversation: new Conversation(), seq: 0 },
+): Promise<History> {
   if (!record) return history;
   if (record.kind !== "agent") {
     throw new PaddockError(
@@ -31,18 +37,23 @@ export async function readHistory(app: App, record: SessionRecord | undefined): 
       "Start a new run.",
     );
   }
-  for await (const event of readEvents(app.store, record.id)) {
-    history.conversation.apply(event);
-    if (event.type === "result") history.lastStatus = event.status;
-    if (event.type !== "turn_started") continue;
-    history.lastTurn = event;
-    history.lastStatus = undefined;
-    if (!event.transcript) {
+  for await (const event of readEvents(app.store, record.id, undefined, history.seq)) {
+    if (event.type === "turn_started" && !event.transcript) {
       const message = `Session ${record.id} cannot be resumed: it ran with transcripts off, so its conversation was not kept.`;
       throw new PaddockError("usage", message, "Start a new run. Its staged changes can still be applied.");
     }
+    extendHistory(history, event);
   }
   return history;
+}
+
+export function extendHistory(history: History, event: SessionEvent): void {
+  history.seq = event.seq;
+  history.conversation.apply(event);
+  if (event.type === "result") history.lastStatus = event.status;
+  if (event.type !== "turn_started") return;
+  history.lastTurn = event;
+  history.lastStatus = undefined;
 }
 
 /** A resumed turn is under the session's policy files and agent, so it cannot go on without them. */

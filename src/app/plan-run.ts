@@ -2,7 +2,6 @@ import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
 import type { EarlierMessage, WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
-import type { Conversation } from "../runtimes/conversation.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import type { Project } from "../workspace/project.ts";
@@ -37,6 +36,8 @@ export interface RunOptions extends TurnOptions {
   runtime?: AgentRuntime;
   model?: string;
   resume?: string;
+  /** What this process has kept of that session. */
+  remembered?: History;
   /** By default staged, or as it was in a turn that is carried on. */
   mode?: WorkspaceMode;
   apply: boolean;
@@ -59,7 +60,7 @@ export interface Job {
   runtime: AgentRuntime;
   worker: Worker;
   mode: WorkspaceMode;
-  conversation: Conversation;
+  history: History;
   prepared: Preparation;
   caps: Caps;
 }
@@ -71,7 +72,7 @@ export async function planRun(
   record: SessionRecord | undefined,
   options: RunOptions,
 ): Promise<Job> {
-  const history = await readHistory(app, record);
+  const history = await readHistory(app, record, options.remembered);
   const { conversation, lastTurn } = history;
   if (!options.opening) requirePrompt(history, options.prompt);
   else if (record && conversation.isWaiting) throw stillWaiting(record.id);
@@ -115,7 +116,7 @@ export async function planRun(
     };
     worker = { external: await admitExternal(app, request) };
   }
-  return { options, agent, runtime, worker, mode, conversation, prepared: { ...prepared, policy }, caps };
+  return { options, agent, runtime, worker, mode, history, prepared: { ...prepared, policy }, caps };
 }
 
 function stillWaiting(sessionId: string): PaddockError {

@@ -10,6 +10,7 @@ import { bubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
 import { confine } from "../sandbox/resources/confine.ts";
 import { unsandboxed } from "../sandbox/unsandboxed.ts";
 import type { HostView } from "../sandbox/view/view.ts";
+import type { Berth } from "../sessions/berth.ts";
 import { inPlacePlacement } from "../sessions/in-place-placement.ts";
 import type { Session } from "../sessions/session.ts";
 import type { TurnSetup } from "../sessions/turn.ts";
@@ -92,14 +93,20 @@ function onHost({ env }: HostView, { host }: App): HostView {
 }
 
 /** Gives a held session its workspace. For a staged turn, also the stage. */
-export async function placeTurn(app: App, session: Session, prepared: Preparation, mode: WorkspaceMode) {
+export async function placeTurn(
+  app: App,
+  session: Session,
+  prepared: Preparation,
+  mode: WorkspaceMode,
+  berth?: Berth,
+) {
   try {
     await session.audit.govern(prepared.policy.audit, session.project);
   } catch (error) {
     await session.setStatus("refused").catch(() => {});
     throw error;
   }
-  const parts = { ...prepared, log: session.log };
+  const parts = { ...prepared, log: session.log, berth };
   if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");
   const { Stage } = await import("../workspace/staging/stage.ts");

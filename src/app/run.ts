@@ -4,6 +4,7 @@ import { userPath } from "../base/host.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Recorder } from "../models/recording.ts";
 import { BUILT_IN, type Policy } from "../policy/policy.ts";
+import type { Berth } from "../sessions/berth.ts";
 import { findSession, type SessionRecord } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
@@ -12,6 +13,7 @@ import { findProject, type Project, projectOfSession } from "../workspace/projec
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
 import { askingOfRun } from "./asking.ts";
+import { extendHistory } from "./history.ts";
 import { type Job, planRun, type RunOptions } from "./plan-run.ts";
 import { announce, placeTurn } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
@@ -47,7 +49,7 @@ export async function runAgent(app: App, options: RunOptions): Promise<RunReport
       await session?.setStatus("running");
       const title = options.opening ? `open ${job.runtime}` : options.prompt;
       session ??= await Session.create(app, { project: project.root, kind: "agent", title });
-      return await runJob(app, session, job, recorder);
+      return await runJob(app, session, job, { recorder });
     } finally {
       recorder?.close();
     }
@@ -82,16 +84,22 @@ async function recorderFor(app: App, { record }: RunOptions): Promise<Recorder |
 }
 
 /** The caller holds the session. */
-export async function runJob(app: App, session: Session, job: Job, recorder?: Recorder): Promise<RunReport> {
-  const { options, agent, mode, conversation, prepared } = job;
-  session.log.subscribe((event) => conversation.apply(event));
+export async function runJob(
+  app: App,
+  session: Session,
+  job: Job,
+  { recorder, berth }: { recorder?: Recorder; berth?: Berth },
+): Promise<RunReport> {
+  const { options, agent, mode, history, prepared } = job;
+  session.log.subscribe((event) => extendHistory(history, event));
   session.log.subscribe(options.onEvent);
-  const { placement, staged } = await placeTurn(app, session, prepared, mode);
+  const { placement, staged } = await placeTurn(app, session, prepared, mode, berth);
   const setup = {
     ...prepared,
     session,
     mode,
     placement,
+    berth,
     agent: { name: agent.name, tools: agent.definition.tools },
     asking: askingOf(app, options),
     signal: options.signal,
@@ -135,7 +143,7 @@ export async function runJob(app: App, session: Session, job: Job, recorder?: Re
     turn: { env: prepared.envFlags, sandbox: prepared.backend.name },
     readOnlyAgent: agent.definition.mode === "read_only",
     opened: options.opening && job.runtime,
-    resumable: app.transcripts && conversation.messages.length > 0,
+    resumable: app.transcripts && history.conversation.messages.length > 0,
   };
 }
 

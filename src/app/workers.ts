@@ -18,7 +18,8 @@ export function modelNameOf(worker: Worker): string | undefined {
 
 /** Returns the turn's answer. */
 export async function work(app: App, context: TurnContext, job: Job, recorder?: Recorder): Promise<string> {
-  const { worker, conversation, agent, prepared } = job;
+  const { worker, agent, prepared } = job;
+  const { conversation } = job.history;
   if ("external" in worker) {
     const { opening } = job.options;
     const records = new AgentRecords(prepared.survey.project.stateFolder, context.log.sessionId);

@@ -116,6 +116,7 @@ export const LIMITS = {
   unstoredFeedBytes: 16 * MIB,
   stalledStreamSeconds: 60,
   projectKeys: 1000,
+  warmScratchBytes: 64 * MIB,
 
   projectEntries: 2_000_000,
   sandboxMounts: 2000,

@@ -9,13 +9,16 @@ export interface ProcessFacts {
   foregroundGroupId: number;
   /** Clock ticks since boot. With the pid it names one process, however pids are reused. */
   startedAt: number;
+  isStopped: boolean;
+  /** The clock ticks for which it has run. */
+  cpuTicks: number;
 }
 
 /** Facts about a running process. One that has ended, even if not yet reaped, has none. */
-export function processFacts(pid: number): ProcessFacts | undefined {
+export function processFacts(pid: number, folder = "/proc"): ProcessFacts | undefined {
   let stat: string;
   try {
-    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    stat = readFileSync(`${folder}/${pid}/stat`, "latin1");
   } catch {
     return undefined;
   }
@@ -29,6 +32,8 @@ export function processFacts(pid: number): ProcessFacts | undefined {
     groupId: Number(fields[2]),
     foregroundGroupId: Number(fields[5]),
     startedAt: Number(fields[19]),
+    isStopped: fields[0] === "T",
+    cpuTicks: Number(fields[11]) + Number(fields[12]),
   };
 }
 

@@ -40,14 +40,17 @@ export function writeStateFile(path: string, content: string | Buffer, { durable
   }
 }
 
-/** Gives the owner full access to every folder of a tree that Paddock owns. Links are not followed. */
-export function unlockFolders(path: string | Buffer): void {
+/** Gives the owner full access to every folder of a tree that Paddock owns. Links are not followed. Says whether any lacked it. */
+export function unlockFolders(path: string | Buffer): boolean {
   const stats = ifPresent(() => lstatSync(path));
-  if (!stats?.isDirectory()) return;
-  if ((stats.mode & 0o700) !== 0o700) chmodSync(path, stats.mode | 0o700);
+  if (!stats?.isDirectory()) return false;
+  let wasLocked = (stats.mode & 0o700) !== 0o700;
+  if (wasLocked) chmodSync(path, stats.mode | 0o700);
   for (const child of readdirSync(path, { withFileTypes: true, encoding: "buffer" })) {
-    if (child.isDirectory()) unlockFolders(Buffer.concat([Buffer.from(path), Buffer.from("/"), child.name]));
+    if (!child.isDirectory()) continue;
+    if (unlockFolders(Buffer.concat([Buffer.from(path), Buffer.from("/"), child.name]))) wasLocked = true;
   }
+  return wasLocked;
 }
 
 /** Removes a tree that Paddock owns, even where an agent or the kernel took the permissions away. */

@@ -1,4 +1,5 @@
 import type { ChildProcess } from "node:child_process";
+import type { ProcessFacts } from "../base/processes.ts";
 import type { SandboxStrength } from "../policy/policy.ts";
 
 /** One piece of what a sandbox sees. Deeper targets lie over shallower ones; at one target, the last wins. */
@@ -56,6 +57,8 @@ export type Setup = () => Promise<{ argv: string[]; stdin: string } | undefined>
 export interface SandboxProcess {
   /** For its standard streams. */
   readonly child: ChildProcess;
+  /** Its process 1, where it has a process namespace of its own. */
+  readonly init?: ProcessFacts;
   /** The exit code, once no process of the sandbox is left. */
   readonly exited: Promise<number>;
   /** Asks the processes to stop. */

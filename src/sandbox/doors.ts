@@ -50,7 +50,7 @@ export async function openDoors(running: SandboxProcess, doors: readonly Door[])
       if (listener instanceof Server) {
         const options = { allowHalfOpen: true, pauseOnConnect: true, noDelay: true };
         const server = createServer(options, door.onConnection).on("error", () => {});
-        server.listen(listener);
+        server.listen(listener).unref();
         exited.then(() => server.close());
       } else if (door.onFailure) door.onFailure();
       else throw doorsFailed(`nothing can listen on ${door.address}:${door.port} inside`);

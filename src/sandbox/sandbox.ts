@@ -52,12 +52,13 @@ export class Sandbox {
   readonly #waiting = new Map<number, Waiting>();
   #setup: Setup | undefined;
   #doors: readonly Door[] = [];
+  #doorsOpen: Promise<void> | undefined;
   #ready: Promise<unknown> | undefined;
   #lastId = 0;
   #failure: Error | undefined;
 
   private constructor(
-    private readonly guest: SandboxProcess,
+    readonly guest: SandboxProcess,
     readonly ripgrep: string,
     /** The variables of its commands. */
     readonly env: Record<string, string>,
@@ -109,9 +110,20 @@ export class Sandbox {
     const sandbox = new Sandbox(guest, inside.ripgrep, env);
     // A guest that fails to start fails every later request too, so its start need not be waited for.
     sandbox.request("start", { cwd: spec.cwd, env, isolated }).catch(() => {});
-    sandbox.#setup = setup;
+    sandbox.prepareWith(setup);
     sandbox.#doors = doors;
     return sandbox;
+  }
+
+  /** It works, and owes no answer. */
+  get isIdle(): boolean {
+    return !this.#failure && this.#waiting.size === 0;
+  }
+
+  /** Has `setup` run before the next command. */
+  prepareWith(setup: Setup | undefined): void {
+    this.#setup = setup;
+    this.#ready = undefined;
   }
 
   /** This side of the attached program's streams, in a sandbox that was started with pipes for one. */
@@ -135,12 +147,11 @@ export class Sandbox {
   }
 
   async #runSetup(): Promise<void> {
-    const [command] = await Promise.all([this.#setup?.(), openDoors(this.guest, this.#doors)]).catch(
-      (error) => {
-        // Closing the sandbox also fails the doors, and its reason is the true one.
-        throw this.#failure ?? error;
-      },
-    );
+    this.#doorsOpen ??= openDoors(this.guest, this.#doors);
+    const [command] = await Promise.all([this.#setup?.(), this.#doorsOpen]).catch((error) => {
+      // Closing the sandbox also fails the doors, and its reason is the true one.
+      throw this.#failure ?? error;
+    });
     if (!command) return;
     await this.#send("run", { ...command, timeoutMs: ANSWER_TIMEOUT_MS, outputBytesMax: 0 }).catch(() => {});
   }

@@ -2,6 +2,7 @@ import type { EventLog } from "../events/event-log.ts";
 import type { Backend, SandboxSpec, Setup } from "../sandbox/backend.ts";
 import type { Survey } from "../workspace/survey.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Berth } from "./berth.ts";
 
 /** Starts something in a sandbox, given its workspace. */
 export type Starter<Started> = (workspace: Workspace) => Promise<Started>;
@@ -11,7 +12,7 @@ export interface Placement {
   /** Where commands find the project. */
   readonly path: string;
   open<Started>(start: Starter<Started>): Promise<Started>;
-  /** Call when no process of the sandbox is left. */
+  /** Call when no process of the sandbox is left, or can run. */
   close(): Promise<void>;
 }
 
@@ -19,6 +20,7 @@ export interface PlacementParts {
   survey: Survey;
   backend: Backend;
   log: EventLog;
+  berth?: Berth;
 }
 
 export type Launch = <Started>(

@@ -31,6 +31,8 @@ export class StagedPlacement implements Placement {
 
   async open<Started>(start: Starter<Started>): Promise<Started> {
     const preferred = this.parts.backend.strength === "none" ? "copy" : this.choice.layer;
+    const rested = await this.parts.berth?.takeLayer(this.parts.survey, preferred);
+    if (rested) return this.#startOn(rested, start);
     if (preferred) return this.#openOn(preferred, start);
     if (!(await this.#overlayMayWork())) return this.#openOn("copy", start);
     try {
@@ -44,7 +46,7 @@ export class StagedPlacement implements Placement {
 
   async close(): Promise<void> {
     if (!this.#turn) return;
-    await this.#turn.finish();
+    await (this.parts.berth?.leaveLayer(this.#turn) ?? this.#turn.finish());
     this.review = reviewStage(this.stage, this.parts.survey.scan.rules);
     const files = this.review.files.map(changedFile);
     this.parts.log.append({
@@ -69,7 +71,11 @@ export class StagedPlacement implements Placement {
 
   async #openOn<Started>(kind: LayerKind, start: Starter<Started>): Promise<Started> {
     const { survey, backend } = this.parts;
-    const turn = await StagedTurn.begin(this.stage, survey, kind, backend);
+    return this.#startOn(await StagedTurn.begin(this.stage, survey, kind, backend), start);
+  }
+
+  async #startOn<Started>(turn: StagedTurn, start: Starter<Started>): Promise<Started> {
+    const { survey, backend, berth } = this.parts;
     try {
       const workspace = turn.workspace(survey);
       const freeze: Mount[] = this.choice.readOnly ? [{ kind: "freeze", target: survey.project.root }] : [];
@@ -84,6 +90,7 @@ export class StagedPlacement implements Placement {
       this.#turn = turn;
       return started;
     } catch (error) {
+      await berth?.vacate();
       turn.abandon();
       throw error;
     }

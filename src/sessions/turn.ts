@@ -12,6 +12,7 @@ import type { TurnParts } from "../runtimes/turn-parts.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import type { HostView } from "../sandbox/view/view.ts";
 import type { Survey } from "../workspace/survey.ts";
+import type { Berth } from "./berth.ts";
 import type { Launch, Placement } from "./placement.ts";
 import type { Session } from "./session.ts";
 import { WorkClock } from "./work-clock.ts";
@@ -32,14 +33,17 @@ export interface TurnSetup {
   cwd: string;
   mode: WorkspaceMode;
   placement: Placement;
+  /** Keeps the sandbox for the session's next turn. */
+  berth?: Berth;
   /** Stops the turn. Its reason, if a `PaddockError`, is what the turn ends with. */
   signal: AbortSignal;
   timeLimit?: { seconds: number; error: PaddockError };
 }
 
 export interface TurnContext extends TurnParts {
-  /** Builds the turn's sandbox. The activity must have ended every process in it by the time that it returns. */
+  /** Builds the turn's sandbox. The activity must have ended or frozen every process in it by the time that it returns. */
   launch: Launch;
+  berth: Berth | undefined;
 }
 
 export interface Activity {
@@ -144,6 +148,7 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
     log,
     workspace,
     signal,
+    berth: setup.berth,
     launch: (start) =>
       placement.open(({ mounts, setup }) =>
         start(backend, { mounts: [...view.mounts, ...mounts], cwd, env }, setup),

@@ -4,15 +4,17 @@ import type { TurnContext } from "./turn.ts";
 
 /** Stopping the turn closes the sandbox, which ends whatever command is running and all that it started. */
 export async function withSandbox<T>(
-  { launch, network, workspace, signal }: TurnContext,
+  { launch, network, workspace, signal, policy, berth }: TurnContext,
   use: (sandbox: Sandbox) => Promise<T>,
   { mounts = [], attached }: Partial<Pick<SandboxSpec, "mounts" | "attached">> = {},
 ): Promise<T> {
   // Even with nothing allowed, the proxy is there to name and log what an agent tries.
   const { doors, equip } = await network.entrance(workspace.sandboxed);
-  const sandbox = await launch((backend, spec, setup) =>
-    Sandbox.start(backend, equip({ ...spec, attached, mounts: [...spec.mounts, ...mounts] }), setup, doors),
-  );
+  const sandbox = await launch((backend, bare, setup) => {
+    const spec = equip({ ...bare, attached, mounts: [...bare.mounts, ...mounts] });
+    if (!berth) return Sandbox.start(backend, spec, setup, doors);
+    return berth.takeSandbox({ backend, resources: policy.resources, spec, setup, doors });
+  });
   const stop = () => sandbox.close(signal.reason);
   signal.addEventListener("abort", stop);
   try {
@@ -20,6 +22,6 @@ export async function withSandbox<T>(
     return await use(sandbox);
   } finally {
     signal.removeEventListener("abort", stop);
-    await sandbox.close();
+    await (berth?.leaveSandbox() ?? sandbox.close());
   }
 }

@@ -13,6 +13,13 @@ export async function isLocked(store: Store, name: string): Promise<boolean> {
   return row !== undefined && isRunning(row.owner);
 }
 
+/** The names that begin with `prefix` and were left by a dead process. */
+export async function abandonedLocks(store: Store, prefix: string): Promise<string[]> {
+  const rows = await store.selectFrom("locks").selectAll().where("name", "like", `${prefix}%`).execute();
+  const dead = new Set([...new Set(rows.map(({ owner }) => owner))].filter((owner) => !isRunning(owner)));
+  return rows.filter(({ owner }) => dead.has(owner)).map(({ name }) => name);
+}
+
 /** Takes a lock that spans processes, unless it is held. */
 export async function tryLock(store: Store, name: string): Promise<Lock | undefined> {
   const owner = processName();

@@ -12,7 +12,10 @@ const MINUTE_MS = 60 * SECOND_MS;
 export async function openService(app: App, settings: Settings, as: "server" | "library"): Promise<Service> {
   const service = new Service(app, settings);
   await markInterrupted(service);
+  await service.pool.adoptAbandoned();
   service.every(SECOND_MS, () => service.feed.poll());
+  service.every(SECOND_MS, () => service.pool.sweep());
+  service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));

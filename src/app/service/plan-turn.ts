@@ -39,6 +39,7 @@ export async function planTurn(service: Service, app: App, plan: Plan): Promise<
     history,
     agent: withInstructions(plan.agent ?? (await findAgent(service, caller, agent)), instructions),
     resume: plan.isStored ? session.id : undefined,
+    remembered: service.pool.historyOf(session.id),
     onAsk: on_ask,
     signal,
     onEvent: () => {},

@@ -148,7 +148,9 @@ export class Runner {
     const { app, session } = accepted;
     try {
       const job = accepted.job ?? (await this.#planWhenDue(accepted, place));
-      const { result, error } = await runJob(app, session, job);
+      const { result, error } = await this.service.pool.lend(session, job, (berth) =>
+        runJob(app, session, job, { berth }),
+      );
       return error === STOPPED ? "interrupted" : result.status;
     } catch (thrown) {
       const status = await logFailure(session, explain(thrown));

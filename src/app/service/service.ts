@@ -7,6 +7,7 @@ import { VaultContents } from "../../vault/contents.ts";
 import type { App } from "../app.ts";
 import { loadConfig } from "../config.ts";
 import { learnSecrets } from "../known-secrets.ts";
+import { Pool } from "./pool.ts";
 import { Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";
 
@@ -14,6 +15,7 @@ import type { Settings } from "./settings.ts";
 export class Service {
   readonly feed: Feed;
   readonly queue: FairQueue;
+  readonly pool: Pool;
   readonly runner = new Runner(this);
   /** Keyed by a session's id, for whatever reads its state and then changes it. */
   readonly serial = new Serial();
@@ -25,6 +27,7 @@ export class Service {
     readonly settings: Settings,
   ) {
     this.feed = new Feed(app.store, app.transcripts);
+    this.pool = new Pool(app, settings);
     this.queue = new FairQueue({ slots: settings.max_turns, waitingPerTenant: settings.max_queued });
   }
 
@@ -71,5 +74,6 @@ export class Service {
     for (const timer of this.#chores) clearInterval(timer);
     await this.runner.drain(deadline);
     await Promise.all(this.#busyChores);
+    await this.pool.close();
   }
 }

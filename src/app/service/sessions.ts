@@ -110,5 +110,8 @@ export function betweenTurns<T>(
 
 export function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
   const app = service.appFor(caller);
-  return betweenTurns(service, caller, id, () => holding(app, id, (session) => removeSession(app, session)));
+  return betweenTurns(service, caller, id, async () => {
+    await service.pool.evict(id);
+    await holding(app, id, (session) => removeSession(app, session));
+  });
 }

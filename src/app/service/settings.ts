@@ -60,6 +60,17 @@ export const SETTINGS = {
     fallback: 256,
     description: "Turns of one project that may wait for a slot. More get 429.",
   }),
+  warm_sandboxes: setting({
+    schema: z.number().int().min(0),
+    fallback: 64,
+    description:
+      "Idle sessions whose sandbox is kept for their next turn. The least recently used goes first.",
+  }),
+  warm_seconds: setting({
+    schema: seconds,
+    fallback: 300,
+    description: "How long an idle session's sandbox is kept.",
+  }),
   max_subscribers: setting({
     schema: positiveInteger,
     fallback: 2000,

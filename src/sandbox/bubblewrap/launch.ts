@@ -80,6 +80,7 @@ export async function launch(
   channel(child, FD.handshake).end("\n");
   return {
     child,
+    init,
     // Bubblewrap returns with the command. Its process 1 outlives that, until the last straggler is dead.
     exited: ended.then(async (code) => {
       while (isAlive()) await sleep(1);

@@ -10,6 +10,8 @@ import { readPart, writeWhole } from "./files.ts";
 
 // Agents stop their servers with `pkill node`.
 process.title = "paddock-guest";
+// This signal would open Node's debugger to any command.
+process.on("SIGUSR1", () => {});
 
 let commands: Commands;
 

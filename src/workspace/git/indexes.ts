@@ -65,6 +65,12 @@ export class Indexes {
     return this.#dirty;
   }
 
+  /** Frees the memory of the lists, which can be read again. */
+  forget(): void {
+    this.#tracked = undefined;
+    this.#dirty = undefined;
+  }
+
   /** A clean tracked file as it would be checked out. */
   async content(path: string, isLink: boolean): Promise<Buffer | undefined> {
     const file = this.tracked.get(path);

@@ -31,10 +31,17 @@ export interface Collection {
   blobs: Blobs;
 }
 
+export interface Collected {
+  state: StageState;
+  /** The layer still shows what a new one, made from this state, would. */
+  isFaithful: boolean;
+}
+
 /** The stage after a turn: every write in the layer is either a change to review, or is left out for a reason. */
-export async function collect(collection: Collection, state: StageState): Promise<StageState> {
+export async function collect(collection: Collection, state: StageState): Promise<Collected> {
   const { turn, layer, originals, blobs } = collection;
-  unlockFolders(layer.tree);
+  let hasOddModes = unlockFolders(layer.tree);
+  const omitted = new Set<string>();
   const rules = new FileRules(turn.patterns);
   const changes = new Map(state.changes.map((change) => [change.path, change]));
   const paths = new Set([...(await layer.touched()), ...changes.keys()]);
@@ -65,13 +72,17 @@ export async function collect(collection: Collection, state: StageState): Promis
     const omission = omissionOf(path);
     if (omission) {
       leftOut.set(omission.path, omission.reason);
+      omitted.add(omission.path);
       if (omission.reason !== "git" && omission.reason !== "ignored") continue;
       kept.add(omission.path);
       changes.delete(path);
       continue;
     }
     const base = changes.get(path) ?? (await originals.of(path, blobs));
-    changes.set(path, { ...base, path, after: withoutSetId(captureWritten(collection, path), base.before) });
+    const written = statWithoutLinks(layer.tree, path);
+    const after = withoutSetId(captureWritten(collection, path), base.before);
+    changes.set(path, { ...base, path, after });
+    if (written?.isFile() && (written.mode & 0o7777) !== after?.mode) hasOddModes = true;
     for (const covering of [...ancestorsOf(path), path]) {
       if (kept.delete(covering) || covering === path) leftOut.delete(covering);
     }
@@ -80,7 +91,7 @@ export async function collect(collection: Collection, state: StageState): Promis
   const joined = (list: "governing" | "reveal") => [
     ...new Map([...state.runRules[list], ...turn.patterns[list]].map((rule) => [rule.value, rule])).values(),
   ];
-  return {
+  const next: StageState = {
     ...state,
     turn: turn.id,
     changes: tidyChanges(changes.values()),
@@ -89,6 +100,16 @@ export async function collect(collection: Collection, state: StageState): Promis
     keptFrom: { layer: turn.layer, head: turn.head },
     runRules: { governing: joined("governing"), reveal: joined("reveal") },
   };
+  return { state: next, isFaithful: !hasOddModes && losesNothing(state, next, omitted) };
+}
+
+/** A new layer would lack what was left out and not kept, and would show the host's file where a change was taken back. */
+function losesNothing(before: StageState, after: StageState, omitted: ReadonlySet<string>): boolean {
+  const restored = new Set([...after.kept, ...after.changes.map(({ path }) => path)]);
+  const kept = new Set(after.kept);
+  return (
+    [...omitted].every((path) => kept.has(path)) && before.changes.every(({ path }) => restored.has(path))
+  );
 }
 
 /** Half of a rename, whose other half can never be applied, would only lose the file. */

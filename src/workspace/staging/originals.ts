@@ -19,6 +19,8 @@ const GIT_EXECUTABLE_MODE = "100755";
  */
 export class Originals {
   #existed: Set<string> | undefined;
+  /** How many files have been copied aside. A later turn on the same layer goes on from there. */
+  #done = 0;
 
   constructor(
     private readonly folder: string,
@@ -35,13 +37,20 @@ export class Originals {
   /** Best effort: without it a file that both sides changed is still a conflict, only harder to merge. */
   async keep(survey: Survey, stop: AbortSignal): Promise<void> {
     await this.indexes.save("dirty", survey);
-    let remaining: number = LIMITS.originalFiles;
+    let seen = 0;
     for (const path of (survey.repository && this.indexes.dirty) ?? survey.scan.files) {
-      if (stop.aborted || remaining === 0) return;
+      if (stop.aborted || seen === LIMITS.originalFiles) return;
       if (isInPackage(path) || survey.scan.rules.ofFile(path)?.kind === "denied") continue;
-      remaining--;
+      if (++seen <= this.#done) continue;
       await this.#copyAside(path).catch(() => {});
+      this.#done = seen;
     }
+  }
+
+  /** Frees the memory of what can be read again. */
+  forget(): void {
+    this.#existed = undefined;
+    this.indexes.forget();
   }
 
   async of(path: string, blobs: Blobs): Promise<Pick<Change, "before" | "baseLost">> {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type * as z from "zod";
 import { ifPresent, PaddockError } from "../../base/errors.ts";
@@ -31,8 +31,10 @@ export function readStageFile<Schema extends z.ZodType>(
 export class Stage {
   readonly folder: string;
   readonly stateFile: string;
-  /** Holds the layer while a turn runs, or after it was killed. */
+  /** Holds the layer while a turn runs, after it was killed, or while it rests. */
   readonly turnFolder: string;
+  /** The last turn's record, while its layer stands with all its work collected. The kept paths are then in the layer. */
+  readonly restingFile: string;
   readonly keptFolder: string;
   readonly blobs: Blobs;
 
@@ -43,6 +45,7 @@ export class Stage {
     this.folder = join(project.stateFolder, "stages", sessionId);
     this.stateFile = join(this.folder, "stage.json");
     this.turnFolder = join(this.folder, "turn");
+    this.restingFile = join(this.turnFolder, "resting.json");
     this.keptFolder = join(this.folder, "kept");
     this.blobs = new Blobs(join(this.folder, "blobs"));
   }
@@ -52,8 +55,18 @@ export class Stage {
     return ids.map((id) => new Stage(project, id));
   }
 
+  /** There may be work that the state does not have yet. */
   get hasOpenTurn(): boolean {
-    return existsSync(this.turnFolder);
+    return existsSync(this.turnFolder) && !this.hasRestingLayer;
+  }
+
+  get hasRestingLayer(): boolean {
+    return existsSync(this.restingFile);
+  }
+
+  /** It comes before any change to a resting layer, so that no turn can take up half of one. */
+  endRest(): void {
+    rmSync(this.restingFile, { force: true });
   }
 
   read(): StageState {
@@ -70,12 +83,13 @@ export class Stage {
     const { changes, kept, leftOut, applied } = this.read();
     if (kept.length === 0) removeTree(this.keptFolder);
     const isEmpty = [changes, kept, leftOut, applied].every((list) => list.length === 0);
-    if (isEmpty && !this.hasOpenTurn) removeTree(this.folder);
+    if (isEmpty && !existsSync(this.turnFolder)) removeTree(this.folder);
   }
 
   /** Drops the staged work, and keeps the means to undo earlier applies. */
   discard(): void {
     const { applied, changes, runRules } = this.read();
+    this.endRest();
     removeTree(this.turnFolder);
     removeTree(this.keptFolder);
     if (applied.length === 0) {

@@ -1,8 +1,10 @@
-import { rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { ifPresent } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { ancestorsOf, beneath } from "../../base/paths.ts";
+import { sha256 } from "../../base/sha256.ts";
 import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
 import type { LayerKind } from "../../events/layer-kind.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
@@ -30,14 +32,16 @@ import { type TurnRecord, turnRecord } from "./state.ts";
 export class StagedTurn {
   readonly #layer: Layer;
   readonly #originals: Originals;
-  readonly #stopKeeping = new AbortController();
+  #stopKeeping = new AbortController();
   /** Ignored paths and `.git` from earlier turns that this one cannot have. */
   dropped: string[] = [];
   #keeping: Promise<void> | undefined;
+  /** What the stage's state was when the layer came to rest. */
+  #restedAt: string | undefined;
 
   private constructor(
     private readonly stage: Stage,
-    private readonly record: TurnRecord,
+    private record: TurnRecord,
     host: Host,
     backend: () => Backend,
   ) {
@@ -55,18 +59,8 @@ export class StagedTurn {
 
   /** Makes a new layer that shows the project as it is now, with the stage's earlier work on top. */
   static async begin(stage: Stage, survey: Survey, kind: LayerKind, backend: Backend): Promise<StagedTurn> {
-    const record: TurnRecord = {
-      id: newId(),
-      layer: kind,
-      head: survey.repository ? headOf(survey.repository) : "",
-      checkouts: survey.checkouts.map(({ prefix, repository }) => ({
-        prefix,
-        excludes: readSmallFile(join(repository.commonFolder, "info/exclude")) ?? "",
-      })),
-      startedAt: survey.takenAt,
-      patterns: survey.scan.rules.patterns,
-      ignores: survey.git.globalIgnores,
-    };
+    StagedTurn.removeResting(stage);
+    const record = recordOf(survey, kind);
     const turn = new StagedTurn(stage, record, survey.host, () => backend);
     try {
       privateFolder(stage.turnFolder);
@@ -94,9 +88,21 @@ export class StagedTurn {
     const record = readStageFile(recordFile(stage), turnRecord);
     if (record) return new StagedTurn(stage, record, host, backend).finish();
     // It died before its sandbox started, so there is no new work.
-    const layer = stage.read().keptFrom?.layer;
-    if (layer) putKeptAway(layerOf(layer, stage, backend).tree, stage);
-    removeTree(stage.turnFolder);
+    removeCollected(stage);
+  }
+
+  /** The caller holds the session. */
+  static removeResting(stage: Stage): void {
+    if (!stage.hasRestingLayer) return;
+    stage.endRest();
+    rmSync(recordFile(stage), { force: true });
+    removeCollected(stage);
+    stage.prune();
+  }
+
+  /** Whether the layer is still as `rest` left it. */
+  get isResting(): boolean {
+    return ifPresent(() => readFileSync(this.stage.restingFile, "utf8")) === JSON.stringify(this.record);
   }
 
   get layerKind(): LayerKind {
@@ -121,30 +127,64 @@ export class StagedTurn {
 
   /** Starts to keep, in the background, what is needed to merge with edits that the user makes meanwhile. */
   keepOriginals(survey: Survey): void {
+    this.#stopKeeping = new AbortController();
     this.#keeping = this.#originals.keep(survey, this.#stopKeeping.signal).catch(() => {});
   }
 
   /** Call only when no process of the sandbox is left. If it fails, `recover` can try again. */
   async finish(): Promise<void> {
-    this.#stopKeeping.abort();
-    await this.#keeping;
-    const { stage, record } = this;
-    const state = stage.read();
-    if (state.turn !== record.id) {
-      const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs };
-      stage.write(await collect({ root: stage.project.root, turn: record, ...parts }, state));
-    }
+    await this.#collect();
     this.abandon();
+  }
+
+  /** Collects the work while nothing runs in the sandbox, and says whether the layer can stay. If not, `finish`. */
+  async rest(): Promise<boolean> {
+    if (!(await this.#collect())) return false;
+    renameSync(recordFile(this.stage), this.stage.restingFile);
+    this.#restedAt = digestOf(this.stage);
+    this.#originals.forget();
+    return true;
+  }
+
+  /** Opens a resting layer for another turn, unless the rules or the stage have changed. The project must not have. */
+  wake(survey: Survey): boolean {
+    const { stage } = this;
+    const { id, startedAt, layer } = this.record;
+    const record = { ...recordOf(survey, layer), startedAt };
+    if (JSON.stringify({ ...record, id }) !== JSON.stringify(this.record)) return false;
+    if (digestOf(stage) !== this.#restedAt) return false;
+    this.record = record;
+    this.dropped = [];
+    writeStateFile(recordFile(stage), JSON.stringify(record), { durable: false });
+    stage.endRest();
+    return true;
   }
 
   /** Puts the kept paths away and removes the layer, with whatever in it has not been collected. */
   abandon(): void {
     const { stage } = this;
+    stage.endRest();
     putKeptAway(this.#layer.tree, stage);
     rmSync(recordFile(stage), { force: true });
     this.#layer.release();
     removeTree(stage.turnFolder);
     stage.prune();
+  }
+
+  /** Says whether the layer is known to show what a new one would. */
+  async #collect(): Promise<boolean> {
+    this.#stopKeeping.abort();
+    await this.#keeping;
+    const { stage, record } = this;
+    const earlier = stage.read();
+    if (earlier.turn === record.id) return false;
+    const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs };
+    const { state, isFaithful } = await collect(
+      { root: stage.project.root, turn: record, ...parts },
+      earlier,
+    );
+    stage.write(state);
+    return isFaithful;
   }
 
   async #skipMasked(survey: Survey) {
@@ -164,10 +204,40 @@ export class StagedTurn {
   }
 }
 
+function recordOf(survey: Survey, kind: LayerKind): TurnRecord {
+  return {
+    id: newId(),
+    layer: kind,
+    head: survey.repository ? headOf(survey.repository) : "",
+    checkouts: survey.checkouts.map(({ prefix, repository }) => ({
+      prefix,
+      excludes: readSmallFile(join(repository.commonFolder, "info/exclude")) ?? "",
+    })),
+    startedAt: survey.takenAt,
+    patterns: survey.scan.rules.patterns,
+    ignores: survey.git.globalIgnores,
+  };
+}
+
 function layerOf(kind: LayerKind, { turnFolder, project }: Stage, backend: () => Backend): Layer {
   return kind === "overlay"
     ? new OverlayLayer(turnFolder, project, backend)
     : new CopyLayer(turnFolder, project);
+}
+
+/** Removes a layer that holds no new work. */
+function removeCollected(stage: Stage): void {
+  const layer = stage.read().keptFrom?.layer;
+  if (layer) putKeptAway(layerOf(layer, stage, neverStarted).tree, stage);
+  removeTree(stage.turnFolder);
+}
+
+function neverStarted(): Backend {
+  throw new Error("A layer that is only removed needs no sandbox.");
+}
+
+function digestOf(stage: Stage): string {
+  return sha256(ifPresent(() => readFileSync(stage.stateFile)) ?? "");
 }
 
 function recordFile(stage: Stage): string {

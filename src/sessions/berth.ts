@@ -1,0 +1,72 @@
+import { sha256 } from "../base/sha256.ts";
+import type { LayerKind } from "../events/layer-kind.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { type Order, WarmSandbox } from "../sandbox/warm-sandbox.ts";
+import type { StagedTurn } from "../workspace/staging/staged-turn.ts";
+import { stampProject } from "../workspace/staging/stamp.ts";
+import type { Survey } from "../workspace/survey.ts";
+
+/**
+ * Where a session's sandbox and its layer wait between turns. Each is used again only if the next turn would
+ * build the same one. Only the session's holder may take or leave either; anyone may `vacate`.
+ */
+export class Berth {
+  #warm: WarmSandbox | undefined;
+  #rested: StagedTurn | undefined;
+  /** What the layer was built over, if that is known. */
+  #ground: string | undefined;
+  #closing: Promise<unknown> = Promise.resolve();
+
+  get isOccupied(): boolean {
+    return this.#warm !== undefined;
+  }
+
+  /** False once the layer has been removed, as by `discard`, or the sandbox has died or stirred. */
+  get isIntact(): boolean {
+    return this.#warm?.isFrozen === true && this.#rested?.isResting === true;
+  }
+
+  /** The last turn's layer, opened for this one, if it shows what a new one would. If not, the berth is vacated. */
+  async takeLayer(survey: Survey, kind: LayerKind | undefined): Promise<StagedTurn | undefined> {
+    const stamp = await stampProject(survey);
+    const ground = stamp && sha256(`${kind} ${stamp}`);
+    const rested = this.isIntact && ground === this.#ground ? this.#rested : undefined;
+    this.#ground = ground;
+    this.#rested = undefined;
+    if (rested?.wake(survey)) return rested;
+    await this.vacate();
+    return undefined;
+  }
+
+  async takeSandbox(order: Order): Promise<Sandbox> {
+    if (this.#warm?.thaw(order)) return this.#warm.sandbox;
+    await this.vacate();
+    this.#warm = await WarmSandbox.start(order);
+    return this.#warm.sandbox;
+  }
+
+  /** Afterwards nothing runs in the sandbox: it is frozen, or gone. */
+  async leaveSandbox(): Promise<void> {
+    if (!this.#ground || !(await this.#warm?.freeze())) await this.vacate();
+  }
+
+  /** Collects the turn's work, and leaves the layer standing if its sandbox can stay. */
+  async leaveLayer(turn: StagedTurn): Promise<void> {
+    // Whatever goes wrong here is tried again, and reported, with no sandbox in the way.
+    const isRested = this.#warm?.isFrozen && (await turn.rest().catch(() => false));
+    if (isRested && this.#warm?.isFrozen) {
+      this.#rested = turn;
+      return;
+    }
+    await this.vacate();
+    await turn.finish();
+  }
+
+  /** Ends the sandbox. A resting layer is left for the session's holder to remove. */
+  async vacate(): Promise<void> {
+    if (this.#warm) this.#closing = this.#warm.close();
+    this.#warm = undefined;
+    this.#rested = undefined;
+    await this.#closing;
+  }
+}
