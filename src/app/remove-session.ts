@@ -1,34 +1,66 @@
+import { rm } from "node:fs/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { MARKERS } from "../audit/line.ts";
+import { LIMITS } from "../base/limits.ts";
 import { removeTree } from "../base/state-files.ts";
 import { userName } from "../base/user-name.ts";
+import { sessionAccountName } from "../gate/accounts.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
 import type { Session } from "../sessions/session.ts";
+import type { Store } from "../store/store.ts";
 import { projectAt } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import type { App } from "./app.ts";
 import { governReview } from "./record.ts";
+import { rollBackApply } from "./recovery.ts";
 import { managedFolder } from "./service/workspaces.ts";
 
-/** Removes a held session with its staged work and its own workspace. Its usage and its audit entries stay. */
-export async function removeSession(app: App, session: Session): Promise<void> {
+/**
+ * Removes a held session with its staged work and its own workspace. Its usage and its audit entries stay.
+ * The marker comes first and the session's row last, so after a crash the trail verifies and this can be repeated.
+ */
+export async function removeSession(app: App, session: Session, reason?: string): Promise<void> {
   const { id } = session;
   const project = projectAt(app.host, session.project);
+  // Rolling back needs the stage.
+  await rollBackApply(app, project);
   await governReview(app, session);
-  await session.audit.announce({
-    kind: "session_removed",
-    project: project.root,
-    session: id,
-    user: app.actor ?? userName(),
-  });
-  removeTree(new Stage(project, id).folder);
+  const user = app.actor ?? userName();
+  await session.audit.attest({ kind: MARKERS.session, project: project.root, session: id, user, reason });
+
+  const stage = new Stage(project, id);
+  await rm(stage.stateFile, { force: true });
+  await removeLargeTree(stage.folder);
   new AgentRecords(project.stateFolder, id).remove();
   if (project.root === managedFolder(app.host, id)) {
-    removeTree(project.root);
-    removeTree(project.stateFolder);
+    await removeLargeTree(project.root);
+    await removeLargeTree(project.stateFolder);
   }
-  await app.store.transaction().execute(async (transaction) => {
-    for (const table of ["events", "approvals", "turns"] as const) {
-      await transaction.deleteFrom(table).where("session_id", "=", id).execute();
-    }
-    await transaction.deleteFrom("sessions").where("id", "=", id).execute();
-  });
+  await removeRows(app.store, id);
+}
+
+/** Off the event loop, unless permissions must be mended first. */
+function removeLargeTree(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true }).catch(() => removeTree(path));
+}
+
+/** A long log goes from its end, so that what a crash leaves is still a log. */
+async function removeRows(store: Store, id: string): Promise<void> {
+  const events = store.selectFrom("events").select("seq").where("session_id", "=", id);
+  const pageStart = events.orderBy("seq", "desc").limit(1).offset(LIMITS.pruneRows);
+  for (;;) {
+    const last = await pageStart.executeTakeFirst();
+    await store.transaction().execute(async (transaction) => {
+      for (const table of ["approvals", "turns"] as const) {
+        await transaction.deleteFrom(table).where("session_id", "=", id).execute();
+      }
+      const log = transaction.deleteFrom("events").where("session_id", "=", id);
+      await (last ? log.where("seq", ">", last.seq) : log).execute();
+      if (last) return;
+      await transaction.deleteFrom("accounts").where("name", "=", sessionAccountName(id)).execute();
+      await transaction.deleteFrom("sessions").where("id", "=", id).execute();
+    });
+    if (!last) return;
+    await nextTurn();
+  }
 }

@@ -11,6 +11,7 @@ import {
   type Link,
   lineAfter,
   linkOf,
+  markerAfter,
   type Signer,
 } from "./line.ts";
 import { headQuery, lastSeq, type Row } from "./rows.ts";
@@ -34,14 +35,15 @@ export class Chain {
   readonly #insert = new ReusableQuery();
 
   /**
-   * `own` is the last line that the caller committed. With a signer, a checkpoint follows the bodies. It throws
-   * only for a fault of the host, after which the whole transaction may be gone.
+   * `own` is the last line that the caller committed. With a signer, any `marker` and then a checkpoint follow the
+   * bodies. It throws only for a fault of the host, after which the whole transaction may be gone.
    */
   async append(
     transaction: Store,
     bodies: readonly string[],
     own?: Line,
     signer?: Signer,
+    marker?: string,
   ): Promise<Appended> {
     const appended: Appended = { stored: 0 };
     let bodiesStart: number | undefined;
@@ -56,6 +58,10 @@ export class Chain {
       for (const body of all) {
         if (lines.length === ROWS_PER_INSERT) lines = await this.#store(transaction, lines).then(() => []);
         last = lineAfter(last ?? link, body);
+        lines.push(last);
+      }
+      if (signer && marker) {
+        last = markerAfter(last ?? link, marker, signer);
         lines.push(last);
       }
       const checkpoint = signer && checkpointAfter(last ?? link, signer);

@@ -1,4 +1,4 @@
-import { KINDS } from "./line.ts";
+import { KINDS, MARKERS } from "./line.ts";
 
 /** The kinds that this version writes, by which a mistyped filter is told from one that matches nothing. */
 export const KNOWN_KINDS = [
@@ -40,7 +40,8 @@ export const KNOWN_KINDS = [
   "undo_requested",
   "apply_failed",
   "undo_failed",
-  "session_removed",
+  MARKERS.session,
+  MARKERS.head,
   "definition_written",
   "definition_removed",
   KINDS.checkpoint,

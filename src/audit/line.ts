@@ -11,6 +11,12 @@ export const KINDS = {
   damage: "damage_found",
 } as const;
 
+/**
+ * The kinds that account for something that is gone. Each is signed by itself, since a checkpoint signs whatever
+ * it finds before it, a forged entry too.
+ */
+export const MARKERS = { session: "session_removed", head: "pruned" } as const;
+
 /** Where a line stands in the chain. */
 export interface Link {
   seq: number;
@@ -57,6 +63,10 @@ export function lineAfter(previous: Link, body: string, signer?: Signer): Line {
 
 export function checkpointAfter(previous: Link, signer: Signer, more: object = {}): Line {
   return lineAfter(previous, bodyOf({ kind: KINDS.checkpoint, ...more, key: signer.id }), signer);
+}
+
+export function markerAfter(previous: Link, body: string, signer: Signer): Line {
+  return lineAfter(previous, `${body},"key":"${signer.id}"`, signer);
 }
 
 /** A line's place, if the line still matches its own hash. */

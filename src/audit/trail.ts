@@ -83,6 +83,21 @@ export class AuditTrail implements Writer {
     this.#throwRefusal();
   }
 
+  /** Stores a marker and anchors a checkpoint over it. It throws if it cannot sign, and then nothing may be removed. */
+  async attest(marker: AuditEntry): Promise<void> {
+    await this.announce();
+    const body = sanitisedBody({ tenant: this.tenant, ...marker }, this.options.redactor);
+    const appended = await this.batch.commit(async (transaction) => {
+      const signer = await this.#notary.signer(transaction);
+      if (!signer) throw this.#notary.fault;
+      const outcome = await this.#chain.append(transaction, [], this.#lastLine, signer, body);
+      if (outcome.error) throw storeFault(outcome.error);
+      return outcome;
+    });
+    this.#committed(appended);
+    this.#throwRefusal();
+  }
+
   /** Commits the batch. It warns, and never throws. */
   async flush(first?: () => Promise<void>): Promise<void> {
     await this.batch.commit(first).catch((error) => {

@@ -118,6 +118,8 @@ export const LIMITS = {
   projectKeys: 1000,
   warmScratchBytes: 64 * MIB,
 
+  pruneRows: 1000,
+
   projectEntries: 2_000_000,
   sandboxMounts: 2000,
   stagedFileBytes: 1024 * MIB,

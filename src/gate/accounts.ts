@@ -34,9 +34,13 @@ export function dailyAccounts(policy: Policy, project: Place, day: string): Acco
   }));
 }
 
+export function sessionAccountName(sessionId: string): string {
+  return `session ${sessionId}`;
+}
+
 export function sessionAccount({ limits }: Policy, sessionId: string): Account {
   return {
-    name: `session ${sessionId}`,
+    name: sessionAccountName(sessionId),
     caps: [...capOf("max_cost_usd", limits.max_cost_usd), ...capOf("max_tokens", limits.max_tokens)],
   };
 }

@@ -6,6 +6,7 @@ import { notedLosses } from "../losses.ts";
 import { parseLine, type Recorded } from "../recorded.ts";
 import { hasUnnumberedRows, lastSeq, pagesOf } from "../rows.ts";
 import { Flaw } from "./flaw.ts";
+import { Removals } from "./removals.ts";
 import type { Walk } from "./walk.ts";
 
 export interface CheckedLine {
@@ -25,6 +26,7 @@ export async function* verifyStore(store: Store, home: string, walk: Walk): Asyn
       unseen.delete(session);
       walk.lost += entries;
     }
+    const removals = new Removals();
     for await (const rows of pagesOf(store, 1, await lastSeq(store))) {
       const page = rows.map(({ seq, line: text }) => {
         const entry = walk.read(text);
@@ -33,9 +35,10 @@ export async function* verifyStore(store: Store, home: string, walk: Walk): Asyn
         unseen.delete(entry.session ?? "");
         return { entry, text };
       });
-      await requireSessions(store, page);
+      removals.see(page, await orphanedStarts(store, page));
       yield page;
     }
+    await removals.requireMarked(store, walk);
     walk.anchored.checkEnd(walk.last.seq);
     if (await hasUnnumberedRows(store)) throw new Flaw("A row was inserted with a number that no entry has.");
     const [removed] = unseen;
@@ -79,16 +82,12 @@ async function sessionsThatRan(store: Store, since: string | undefined): Promise
   return ids;
 }
 
-async function requireSessions(store: Store, page: readonly CheckedLine[]): Promise<void> {
+/** The entries that start a turn of a session which the store no longer has. */
+async function orphanedStarts(store: Store, page: readonly CheckedLine[]): Promise<Recorded[]> {
   const starts = page.map(({ entry }) => entry).filter(({ kind }) => kind === "turn_started");
-  if (starts.length === 0) return;
+  if (starts.length === 0) return [];
   const ids = starts.map(({ session = "" }) => session);
   const rows = await sessionsWithTurns(store).where("id", "in", ids).execute();
   const present = new Set(rows.map(({ id }) => id));
-  const start = starts.find(({ session = "" }) => !present.has(session));
-  if (!start) return;
-  throw new Flaw(
-    `Session ${start.session}, which entry ${start.seq} starts, was removed from the store.`,
-    start.seq,
-  );
+  return starts.filter(({ session = "" }) => !present.has(session));
 }

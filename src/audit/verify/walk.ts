@@ -1,8 +1,10 @@
-import { CHAIN_START, FORMAT_VERSION, KINDS, type Link, linkOf, signedPart } from "../line.ts";
+import { CHAIN_START, FORMAT_VERSION, KINDS, type Link, linkOf, MARKERS, signedPart } from "../line.ts";
 import { parseLine, type Recorded } from "../recorded.ts";
 import type { Anchored } from "./anchored.ts";
 import { Flaw } from "./flaw.ts";
 import type { PublicKey } from "./public-key.ts";
+
+const SIGNED_KINDS: readonly string[] = [KINDS.checkpoint, ...Object.values(MARKERS)];
 
 /** Follows a chain from its start, in a file or in the store, and throws the first `Flaw`. */
 export class Walk {
@@ -38,7 +40,7 @@ export class Walk {
   follow(entry: Recorded, text: string): void {
     const { seq, kind } = entry;
     this.checkPlace(entry);
-    if (kind === KINDS.checkpoint) this.checkSignature(entry, text);
+    if (SIGNED_KINDS.includes(kind)) this.checkSignature(entry, text);
     if (entry.export || kind === KINDS.export)
       throw new Flaw(`Entry ${seq} was inserted from an export.`, seq);
     if (kind === KINDS.damage) throw new Flaw(`Entry ${seq} records that ${entry.reason}.`, seq);
@@ -66,8 +68,10 @@ export class Walk {
     }
   }
 
-  checkSignature({ seq, key, sig = "" }: Recorded, text: string): void {
-    const flaw = (problem: string) => new Flaw(`The checkpoint at entry ${seq} ${problem}.`, seq);
+  checkSignature({ seq, kind, key, sig }: Recorded, text: string): void {
+    const what = kind === KINDS.checkpoint ? kind : `${kind} marker`;
+    const flaw = (problem: string) => new Flaw(`The ${what} at entry ${seq} ${problem}.`, seq);
+    if (sig === undefined) throw flaw("is not signed: it was forged");
     if (!this.key) throw flaw("cannot be checked: this installation's public key is missing");
     if (key !== this.key.id) {
       throw Object.assign(flaw(`was signed by another key than ${this.key.id}`), { isOtherKey: true });
