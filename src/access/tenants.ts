@@ -21,10 +21,12 @@ export const allowanceSchema = z.object({
   secrets: z.array(variableName).optional(),
 });
 
+export type Allowance = z.infer<typeof allowanceSchema>;
+
 export interface Tenant {
   name: string;
   policy: PolicyFile;
-  allowance: z.infer<typeof allowanceSchema>;
+  allowance: Allowance;
   created_at: string;
 }
 
@@ -57,6 +59,16 @@ export async function readTenant(store: Store, name: string): Promise<Tenant> {
     policy: policySchema.parse(JSON.parse(row.policy ?? "{}")),
     allowance: allowanceSchema.parse(JSON.parse(row.allowance)),
   };
+}
+
+/** Without the policy, which costs more to read. */
+export async function readAllowance(store: Store, name: string): Promise<Allowance> {
+  const query = store.selectFrom("tenants").select("allowance").where("name", "=", name);
+  return allowanceSchema.parse(JSON.parse((await query.executeTakeFirstOrThrow()).allowance));
+}
+
+export async function writeTenant(store: Store, name: string, part: "policy" | "allowance", value: object) {
+  await store.updateTable("tenants").set(part, JSON.stringify(value)).where("name", "=", name).execute();
 }
 
 export function tenantLayers({ name, policy, allowance }: Tenant): Layer[] {

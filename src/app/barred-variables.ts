@@ -3,17 +3,21 @@ import { googleSecrets } from "../models/apis/google-credentials.ts";
 import { PROVIDER_VARIABLES, providerSecrets } from "../models/presets.ts";
 import { masterKeySecrets } from "../vault/master-key.ts";
 import type { App } from "./app.ts";
-import { configuredKeys, redactorOf } from "./known-secrets.ts";
+import { configuredKeys, redactorOf, serverToken } from "./known-secrets.ts";
 
 const PROVIDER_KEY = "a provider's key";
+const SERVER_TOKEN = "the server's token";
 
-/** Refuses a provider's key or the master key, under any name and in any spelling that can be redacted. */
+/** Refuses a provider's key, the master key or the server's token, under any name and in any spelling that can be redacted. */
 export function refuseKeys(app: App, env: Record<string, string>, granted: readonly string[]): void {
   const { host, config, vault } = app;
   const variables = configuredKeys(config, "api_key_env");
   const keyNames = [...PROVIDER_VARIABLES, ...variables, ...configuredKeys(config, "api_key_secret")];
   const grantedKey = granted.find((name) => keyNames.includes(name));
   if (grantedKey) throw refusal(grantedKey, PROVIDER_KEY);
+  // It may be too short for a redactor to know.
+  if (env.PADDOCK_TOKEN && env.PADDOCK_TOKEN === host.env.PADDOCK_TOKEN)
+    throw refusal("PADDOCK_TOKEN", SERVER_TOKEN);
 
   const barred = {
     [PROVIDER_KEY]: redactorOf([
@@ -22,6 +26,7 @@ export function refuseKeys(app: App, env: Record<string, string>, granted: reado
       ...googleSecrets(host),
     ]),
     "a master key": redactorOf([...masterKeySecrets(host), ...vault.keySecrets]),
+    [SERVER_TOKEN]: redactorOf(serverToken(host.env)),
   };
   for (const [name, value] of Object.entries(env)) {
     for (const [what, redactor] of Object.entries(barred)) {

@@ -17,9 +17,14 @@ export function redactorFor(env: Environment): Redactor {
     ...providerSecrets(env, []),
     ...keysInVariables(env),
     ...upstreamSecrets(env),
+    ...serverToken(env),
   ]);
   redactors.set(env, redactor);
   return redactor;
+}
+
+export function serverToken({ PADDOCK_TOKEN }: Environment): Secret[] {
+  return PADDOCK_TOKEN ? [new Secret(PADDOCK_TOKEN)] : [];
 }
 
 export function redactorOf(secrets: readonly Secret[]): Redactor {

@@ -1,7 +1,19 @@
-import { LOCAL_TENANT, readTenant, requireServedName, type Tenant } from "../access/tenants.ts";
+import {
+  type Allowance,
+  LOCAL_TENANT,
+  readTenant,
+  requireServedName,
+  type Tenant,
+  writeTenant,
+} from "../access/tenants.ts";
 import { PaddockError } from "../base/errors.ts";
+import { sha256 } from "../base/sha256.ts";
 import { suggest } from "../base/wording.ts";
+import { dayOf } from "../budget/day.ts";
+import { sumUsage } from "../budget/report.ts";
+import type { PolicyFile } from "../policy/schema.ts";
 import type { App } from "./app.ts";
+import { changeAccess } from "./change-access.ts";
 
 export async function tenantNames({ store }: App): Promise<string[]> {
   const served = store.selectFrom("tenants").select("name").where("name", "!=", LOCAL_TENANT);
@@ -15,4 +27,29 @@ export async function findTenant(app: App, name: string): Promise<Tenant> {
   if (names.includes(name)) return readTenant(app.store, name);
   const remedy = names.length > 0 ? suggest(name, names) : "Make one with `paddock keys create`.";
   throw new PaddockError("usage", `There is no project "${name}".`, remedy);
+}
+
+/** `policy` has passed `tenantPolicySchema`. It holds from each session's next turn. */
+export async function setPolicy(app: App, tenant: string, policy: PolicyFile): Promise<void> {
+  const details = { sections: Object.keys(policy), sha256: sha256(JSON.stringify(policy)) };
+  const write = () => writeTenant(app.store, tenant, "policy", policy);
+  await changeAccess(app, { kind: "policy_set", tenant, name: tenant, details }, write);
+}
+
+export async function setAllowance(app: App, tenant: string, allowance: Allowance): Promise<void> {
+  const write = () => writeTenant(app.store, tenant, "allowance", allowance);
+  await changeAccess(app, { kind: "allowance_set", tenant, name: tenant, details: allowance }, write);
+}
+
+/** As the API and `--json` give it. */
+export async function showTenant({ store }: App, { name, allowance, created_at }: Tenant) {
+  const { daily_cost_usd = null, requests_per_minute = null, secrets = [] } = allowance;
+  const day = dayOf(Date.now());
+  const [spent] = await sumUsage(store, [], { project: name, since: day, until: day });
+  return {
+    name,
+    allowance: { daily_cost_usd, requests_per_minute, secrets },
+    today: { day, cost_usd: spent?.cost_usd ?? 0 },
+    created_at,
+  };
 }

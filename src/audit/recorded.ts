@@ -3,7 +3,7 @@ import * as z from "zod";
 const text = z.string().optional();
 
 /** Fields that a later version adds are passed over. */
-const recorded = z.object({
+export const recorded = z.object({
   v: z.number(),
   seq: z.number(),
   at: z.string(),

@@ -7,6 +7,7 @@ export interface Filter {
   session?: string;
   /** With the ids of its sessions, since not every entry of a session names the project. */
   project?: { root: string; sessions: ReadonlySet<string> };
+  tenant?: string;
   kinds?: readonly string[];
   verdict?: string;
   /** Times in ISO 8601 and UTC. `until` is not included. */
@@ -47,7 +48,9 @@ function matching(rows: readonly Row[], filter: Filter): Found[] {
   });
 }
 
-function matches(entry: Recorded, { session, project, kinds, verdict, since, until, text }: Filter): boolean {
+export function matches(entry: Recorded, filter: Filter): boolean {
+  const { session, project, tenant, kinds, verdict, since, until, text } = filter;
+  if (tenant !== undefined && entry.tenant !== tenant) return false;
   if (kinds ? !kinds.includes(entry.kind) : entry.kind === KINDS.checkpoint) return false;
   if (session !== undefined && entry.session !== session) return false;
   if (project && !belongs(entry, project)) return false;

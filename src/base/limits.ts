@@ -119,6 +119,11 @@ export const LIMITS = {
   warmScratchBytes: 64 * MIB,
 
   pruneRows: 1000,
+  tokenCharacters: 1024,
+  tokenCharactersFloor: 16,
+  projectPolicyBytes: 64 * KIB,
+  auditScanEntries: 10_000,
+  usageDays: 366,
 
   projectEntries: 2_000_000,
   sandboxMounts: 2000,

@@ -4,3 +4,10 @@ export const DAY_MS = 24 * 3600 * 1000;
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
+
+const DEFAULT_REPORT_DAYS = 30;
+
+/** Where a report starts if only its last day is given, or not even that. */
+export function defaultFirstDay(lastDay: string | undefined): string {
+  return dayOf((lastDay ? Date.parse(lastDay) : Date.now()) - (DEFAULT_REPORT_DAYS - 1) * DAY_MS);
+}

@@ -1,13 +1,20 @@
 import type { IncomingMessage } from "node:http";
-import { authenticate } from "../access/keys.ts";
+import { authenticate, stampKey } from "../access/keys.ts";
+import { RateLimiter } from "../access/rate-limiter.ts";
 import type { Caller } from "../access/roles.ts";
+import { readAllowance } from "../access/tenants.ts";
 import type { Service } from "../app/service/service.ts";
 import { Problem } from "../base/problem.ts";
 import { Secret } from "../base/secret.ts";
 
+const LAST_USE_PRECISION_MS = 60_000;
+
 /** Says who is asking, and whether their project has room for the request. */
 export class Doorkeeper {
   readonly #subscribers = new Map<string, number>();
+  readonly #rates = new RateLimiter();
+  readonly #lastStamped = new Map<string, number>();
+  #ready: Promise<unknown> | undefined;
 
   constructor(private readonly service: Service) {}
 
@@ -15,9 +22,29 @@ export class Doorkeeper {
     return [...this.#subscribers.values()].reduce((sum, each) => sum + each, 0);
   }
 
+  /** Requests wait for `work`, which is changing who may come in. */
+  holdFor<T>(work: Promise<T>): Promise<T> {
+    this.#ready = work;
+    return work;
+  }
+
   /** Once for each request. */
   async admit(request: IncomingMessage): Promise<Caller> {
-    return this.identify(request);
+    const { app, settings } = this.service;
+    await this.#ready;
+    const caller = await this.identify(request);
+    this.#stampUse(caller.actor);
+    const allowance = await readAllowance(app.store, caller.tenant);
+    this.#rates.take(caller.tenant, allowance.requests_per_minute ?? settings.requests_per_minute);
+    return caller;
+  }
+
+  #stampUse(keyId: string): void {
+    const now = Date.now();
+    if (now - (this.#lastStamped.get(keyId) ?? 0) < LAST_USE_PRECISION_MS) return;
+    this.#lastStamped.set(keyId, now);
+    // A store that cannot be written is no reason to turn a reader away.
+    stampKey(this.service.app.store, keyId, "last_used_at").catch(() => {});
   }
 
   async identify({ headers }: IncomingMessage): Promise<Caller> {

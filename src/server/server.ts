@@ -9,6 +9,7 @@ import type { Service } from "../app/service/service.ts";
 import { errorCode, errorMessage, PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import { Problem } from "../base/problem.ts";
+import { applyCors } from "./cors.ts";
 import { Doorkeeper } from "./doorkeeper.ts";
 import { Exchange, type ServerParts } from "./exchange.ts";
 import { JsonBodies } from "./json-body.ts";
@@ -51,7 +52,8 @@ export class Server {
       this.#open.set(request, exchange);
       response.once("close", () => this.#open.delete(request));
       for (const observe of this.observers) observe(exchange);
-      route(request, response);
+      const isPreflight = applyCors(service.settings.cors_origins, request, response);
+      if (!isPreflight) route(request, response);
     }).on("clientError", refuseMalformed);
   }
 

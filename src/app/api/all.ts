@@ -2,6 +2,8 @@ import { APPROVAL_OPERATIONS } from "./approvals.ts";
 import { CHANGE_OPERATIONS } from "./changes.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { KEY_OPERATIONS } from "./keys.ts";
+import { PROJECT_OPERATIONS } from "./project.ts";
+import { REPORT_OPERATIONS } from "./reports.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 
@@ -11,6 +13,8 @@ export const OPERATIONS = {
   ...TURN_OPERATIONS,
   ...APPROVAL_OPERATIONS,
   ...KEY_OPERATIONS,
+  ...PROJECT_OPERATIONS,
+  ...REPORT_OPERATIONS,
   ...CHANGE_OPERATIONS,
   ...DEFINITION_OPERATIONS,
 };

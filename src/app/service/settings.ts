@@ -21,6 +21,12 @@ const hostFolder = section({
     .describe("The projects that may use it. By default only `default`."),
 });
 
+/** Spelt as browsers send it, since any other spelling would never match. */
+const origin = z.string().refine((text) => {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  return url?.host && !text.includes("*") && text === `${url.protocol}//${url.host}`;
+}, "must be an origin such as https://app.example.com, in lower case, with no path, final slash or *");
+
 /** Every setting of the server, declared once. Each is `server.NAME` in `config.yaml`, or `PADDOCK_NAME`. */
 export const SETTINGS = {
   token: setting({
@@ -75,6 +81,16 @@ export const SETTINGS = {
     schema: positiveInteger,
     fallback: 2000,
     description: "Requests of one project that may stream or wait at once. More get 429.",
+  }),
+  requests_per_minute: setting({
+    schema: positiveInteger,
+    fallback: 30_000,
+    description: "Requests of one project, unless its allowance says otherwise. More get 429.",
+  }),
+  cors_origins: setting({
+    schema: z.array(origin),
+    fallback: [],
+    description: "The origins whose pages may call the server from a browser.",
   }),
   keep_alive_seconds: setting({
     schema: seconds,

@@ -1,7 +1,7 @@
 import { withApp } from "../../app/app.ts";
 import { reportUsage } from "../../app/usage.ts";
 import { PaddockError } from "../../base/errors.ts";
-import { DAY_MS, dayOf } from "../../budget/day.ts";
+import { defaultFirstDay } from "../../budget/day.ts";
 import type { Grouping } from "../../budget/groupings.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { CommandContext } from "../context.ts";
@@ -17,13 +17,10 @@ interface UsageFlags {
   json?: boolean;
 }
 
-const DEFAULT_DAYS = 30;
-
 export async function usage(context: CommandContext, flags: UsageFlags): Promise<number> {
   const { host, terminal } = context;
   const { until, session } = flags;
-  const lastDay = until ? Date.parse(until) : Date.now();
-  const since = flags.since ?? (session ? undefined : dayOf(lastDay - (DEFAULT_DAYS - 1) * DAY_MS));
+  const since = flags.since ?? (session ? undefined : defaultFirstDay(until));
   if (since && until && since > until) {
     throw new PaddockError("usage", `--since ${since} is after --until ${until}.`, "Swap them.");
   }

@@ -3,6 +3,7 @@ import { addAudit } from "./audit.ts";
 import { addDoctor } from "./doctor.ts";
 import { addKeys } from "./keys.ts";
 import { addPolicy } from "./policy.ts";
+import { addProjects } from "./projects.ts";
 import { addReview } from "./review.ts";
 import { addSecrets } from "./secrets.ts";
 import { addServe } from "./serve.ts";
@@ -18,6 +19,7 @@ export const DECLARATIONS = [
   addExec,
   addServe,
   addKeys,
+  addProjects,
   addSessions,
   addApprovals,
   addUsage,

@@ -18,6 +18,8 @@ export interface HostRule extends Pattern {
   /** As it was written. */
   text: string;
   source(): string;
+  /** A server's project may open the internet to its agents, and never the host's own networks. */
+  isPublicOnly: boolean;
 }
 
 export const WEB_PORTS = [80, 443];
@@ -37,7 +39,7 @@ export class RuleList {
         const source = () => layer.placeOf(["network", name, index]);
         const pattern = parsePattern(text);
         if (typeof pattern === "string") throw badFile(source(), `"${text}" ${pattern}.`);
-        this.#add({ ...pattern, text, source });
+        this.#add({ ...pattern, text, source, isPublicOnly: layer.kind === "tenant" });
       }
     }
   }

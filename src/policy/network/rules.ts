@@ -70,8 +70,11 @@ export function decideAddress(policy: Policy, destination: Destination, address:
 
   const problem = `${subject}, which is ${scope.kind}`;
   if (scope.kind !== "private") return notAllowed(lists, resolved, problem);
-  const isNamedExactly = lists[byName.verdict].matching(named).some((rule) => rule.host === name);
-  return isNamedExactly ? admitted : notAllowed(lists, named, problem);
+  const exact = lists[byName.verdict].matching(named).filter((rule) => rule.host === name);
+  if (exact.some(({ isPublicOnly }) => !isPublicOnly)) return admitted;
+  if (!exact[0]) return notAllowed(lists, named, problem);
+  const reason = `${problem}; only the server's operator can allow that, since a project's rules reach only public addresses`;
+  return { verdict: "deny", reason, source: exact[0].source() };
 }
 
 function scopeOfHost(host: string): Scope | undefined {
@@ -81,7 +84,8 @@ function scopeOfHost(host: string): Scope | undefined {
 
 /** What is not public is reached only by a rule that names it, or a range within its scope. */
 function reaches(rule: HostRule, scope: Scope | undefined): boolean {
-  return scope === undefined || (rule.range !== undefined && rule.range.bits >= scope.bits);
+  if (scope === undefined) return true;
+  return !rule.isPublicOnly && rule.range !== undefined && rule.range.bits >= scope.bits;
 }
 
 function deniedByRule(lists: Lists, { host, port }: Destination, subject: string): Ruling | undefined {

@@ -7,6 +7,7 @@ export async function addServer({ schema }: Kysely<Tables>): Promise<void> {
   await schema.alterTable("sessions").addColumn("setup", "text").execute();
   await schema.createIndex("sessions_by_tenant").on("sessions").columns(["tenant", "created_at"]).execute();
   await schema.createIndex("approvals_by_use").on("approvals").columns(["used", "expires_at"]).execute();
+  await schema.createIndex("usage_by_project").on("usage").columns(["project", "day"]).execute();
   await schema
     .createTable("tenants")
     .addColumn("name", "text", key)
@@ -27,6 +28,7 @@ export async function addServer({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("revoked_at", "text")
     .addColumn("last_used_at", "text")
     .execute();
+  await schema.createIndex("keys_by_tenant").on("keys").columns(["tenant", "created_at"]).execute();
   await schema
     .createTable("definitions")
     .addColumn("tenant", "text", required)
