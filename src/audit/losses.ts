@@ -20,7 +20,8 @@ export interface LossNote extends Loss {
 const NOTE_NAME = /^(\d{1,15})-([a-z0-9]*)-[a-z0-9]+$/;
 
 export function lossEntry({ entries, session }: Loss): AuditEntry {
-  return { kind: KINDS.lost, session, details: { entries } };
+  // The tenant of whoever records it has nothing to do with it.
+  return { kind: KINDS.lost, tenant: undefined, session, details: { entries } };
 }
 
 export function noteLoss(home: string, { entries, session = "" }: Loss): void {

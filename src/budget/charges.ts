@@ -20,6 +20,7 @@ export interface Payer {
   day: string;
   agent: string;
   model: string;
+  /** A folder, or for a served session its tenant's name. */
   project: string;
   accounts: string[];
 }
