@@ -17,6 +17,7 @@ import { recordAlone } from "./record.ts";
 export interface ApprovalSummary extends Approval {
   session_id: string;
   project: string;
+  tenant: string | null;
   status: "pending" | "approved" | "denied" | "expired" | "withdrawn";
   answer?: Answer;
   asked_at: string;
@@ -36,8 +37,8 @@ function statusOf({ answer, used }: ApprovalRecord): ApprovalSummary["status"] {
 
 async function summarise(app: App, record: ApprovalRecord): Promise<ApprovalSummary> {
   const { approval, session_id, asked_at, answer } = record;
-  const { project } = await findSession(app.store, session_id);
-  return { ...approval, session_id, project, status: statusOf(record), answer, asked_at };
+  const { project, tenant } = await findSession(app.store, session_id);
+  return { ...approval, session_id, project, tenant, status: statusOf(record), answer, asked_at };
 }
 
 /** The questions of every project that wait for an answer, or with `all` the closed ones too. */

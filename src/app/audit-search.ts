@@ -9,9 +9,10 @@ import { suggest } from "../base/wording.ts";
 import { findSession } from "../sessions/records.ts";
 import { findProject } from "../workspace/project.ts";
 import type { App } from "./app.ts";
+import { tenantNames } from "./tenants.ts";
 
-export interface SearchOptions extends Omit<Filter, "project"> {
-  /** A folder of the project. By default the current one, unless `all` or `session` is given. */
+export interface SearchOptions extends Omit<Filter, "project" | "tenant"> {
+  /** A folder of the project, or the name of a server's. By default the current folder, unless `all` or `session` is given. */
   project?: string;
   all?: boolean;
 }
@@ -19,9 +20,10 @@ export interface SearchOptions extends Omit<Filter, "project"> {
 export async function searchTrail(app: App, options: SearchOptions): Promise<AsyncIterable<Found[]>> {
   const session = options.session === undefined ? undefined : await sessionId(app, options.session);
   const folder = options.project ?? (options.all || session ? undefined : ".");
-  const project = folder === undefined ? undefined : await projectFilter(app, folder);
+  const tenant = (await tenantNames(app)).find((name) => name === folder);
+  const project = folder === undefined || tenant ? undefined : await projectFilter(app, folder);
   for (const kind of options.kinds ?? []) await requireKind(app, kind);
-  return search(app.store, { ...options, session, project });
+  return search(app.store, { ...options, session, project, tenant });
 }
 
 async function hasEntry({ store }: Pick<App, "store">, field: "session" | "project" | "kind", value: string) {

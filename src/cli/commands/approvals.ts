@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { withApp } from "../../app/app.ts";
 import { type ApprovalSummary, answerApproval, listApprovals, showApproval } from "../../app/approvals.ts";
 import { listSome } from "../../base/wording.ts";
@@ -7,6 +6,7 @@ import type { CommandContext } from "../context.ts";
 import { named, styled } from "../terminal.ts";
 import { sessionScopeOf, showCard } from "../views/card.ts";
 import { fit, localTime } from "../views/format.ts";
+import { projectLabel, servedLabel } from "../views/project.ts";
 import { resumeCommand } from "../views/resume-command.ts";
 import { showNext } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
@@ -19,7 +19,7 @@ const COLUMNS: Column<ApprovalSummary>[] = [
   ["ID", ({ id }) => id],
   ["STATUS", ({ status }) => status],
   ["SESSION", ({ session_id }) => session_id],
-  ["PROJECT", ({ project }) => fit(basename(project), 20)],
+  ["PROJECT", (approval) => fit(projectLabel(approval), 24)],
   [
     "CALL",
     ({ kind, name, summary }) => (kind === "connection" ? `connect to ${name}` : `${name} ${summary}`),
@@ -49,7 +49,7 @@ export async function show(context: CommandContext, id: string, flags: Flags) {
   const { status, session_id, project, expires_at } = approval;
   showCard(out, approval);
   const standing = status === "pending" ? `pending until ${localTime(expires_at)}` : status;
-  out.line(`Session ${session_id} in `, named(project), ` · ${standing}`);
+  out.line(`Session ${session_id} in `, named(servedLabel(approval) ?? project), ` · ${standing}`);
   return 0;
 }
 

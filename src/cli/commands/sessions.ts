@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { withApp, withAppForRescue } from "../../app/app.ts";
 import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
 import { count } from "../../base/wording.ts";
@@ -6,6 +5,7 @@ import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import type { CommandContext } from "../context.ts";
 import { named, type Output, styled } from "../terminal.ts";
 import { fit, formatCost, formatUsage, localTime } from "../views/format.ts";
+import { projectLabel, servedLabel } from "../views/project.ts";
 import { showStatusLine } from "../views/run-summary.ts";
 import { pathList } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
@@ -24,8 +24,9 @@ export async function list(
   const sessions = await withApp(context.host, context.warn, (app) =>
     listSessions(app, { all, limit: flags.limit }),
   );
+  const isMixed = all || sessions.some(servedLabel);
   if (flags.json) out.json(sessions);
-  else if (sessions.length > 0) showTable(out, sessions, [...COLUMNS, ...(all ? [PROJECT] : []), TASK]);
+  else if (sessions.length > 0) showTable(out, sessions, [...COLUMNS, ...(isMixed ? [PROJECT] : []), TASK]);
   else {
     out.line(
       all ? "There are no sessions." : "This project has no sessions. Add --all for those of every project.",
@@ -41,7 +42,7 @@ const COLUMNS: Column<SessionSummary>[] = [
   ["COST", ({ kind, usage }) => (kind === "agent" ? formatCost(usage) : "-")],
   ["UPDATED", ({ updated_at }) => localTime(updated_at)],
 ];
-const PROJECT: Column<SessionSummary> = ["PROJECT", ({ project }) => fit(basename(project), 24)];
+const PROJECT: Column<SessionSummary> = ["PROJECT", (session) => fit(projectLabel(session), 24)];
 const TASK: Column<SessionSummary> = [
   "TASK",
   ({ kind, title }) => (kind === "command" ? `$ ${title}` : title),
@@ -56,7 +57,8 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
       await out.jsonWithList(summary, "events", events);
       return 0;
     }
-    out.line(named(summary.project, "bold"), ` · ${summary.status} · ${formatUsage(summary.usage)}`);
+    const place = [servedLabel(summary), summary.project].filter(Boolean).join(" · ");
+    out.line(named(place, "bold"), ` · ${summary.status} · ${formatUsage(summary.usage)}`);
     const transcript = new TranscriptView(terminal);
     let turnStart = summary.created_at;
     for await (const event of events) {

@@ -1,4 +1,5 @@
 import { withApp } from "../../app/app.ts";
+import { findTenant } from "../../app/tenants.ts";
 import { reportUsage } from "../../app/usage.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { defaultFirstDay } from "../../budget/day.ts";
@@ -12,6 +13,7 @@ interface UsageFlags {
   since?: string;
   until?: string;
   here?: boolean;
+  project?: string;
   session?: string;
   csv?: boolean;
   json?: boolean;
@@ -24,8 +26,11 @@ export async function usage(context: CommandContext, flags: UsageFlags): Promise
   if (since && until && since > until) {
     throw new PaddockError("usage", `--since ${since} is after --until ${until}.`, "Swap them.");
   }
-  const filter = { since, until, session, project: flags.here ? findProject(host).root : undefined };
-  const report = await withApp(host, context.warn, (app) => reportUsage(app, flags.by ?? ["day"], filter));
+  const filter = { since, until, session, project: flags.here ? findProject(host).root : flags.project };
+  const report = await withApp(host, context.warn, async (app) => {
+    if (flags.project !== undefined) await findTenant(app, flags.project);
+    return reportUsage(app, flags.by ?? ["day"], filter);
+  });
   if (flags.json) terminal.out.json(report);
   else if (flags.csv) showUsageCsv(terminal.out, report);
   else showUsageChart(terminal.out, report, host.userHome);

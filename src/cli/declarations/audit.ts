@@ -13,7 +13,7 @@ export function addAudit(program: Command, perform: Perform): void {
     .command("show")
     .description("list this project's decisions and outcomes, oldest first")
     .option("--session <id>", "those of one session")
-    .option("--project <folder>", "those of another project")
+    .option("--project <folder>", "those of another project, or by its name of one on the server")
     .addOption(new Option("--all", "those of every project").conflicts("project"))
     .option("--kind <kinds>", "of these kinds, such as tool_call,connection (repeatable)", repeated)
     .addOption(new Option("--verdict <verdict>", "with this verdict").choices(["allow", "ask", "deny"]))

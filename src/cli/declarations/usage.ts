@@ -11,6 +11,7 @@ export function addUsage(program: Command, perform: Perform): void {
     .option("--since <day>", "from this day, as YYYY-MM-DD in UTC or 7d; by default the last 30 days", day)
     .option("--until <day>", "up to and including this day", day)
     .option("--here", "only this project")
+    .addOption(new Option("--project <name>", "only this project of the server").conflicts("here"))
     .option("--session <id>", "only this session")
     .addOption(new Option("--csv", "print CSV").conflicts("json"))
     .option(...JSON_FLAG)

@@ -30,9 +30,13 @@ const SHOWN_DETAILS = [
   "output_tokens",
   "address",
   "port",
+  "roles",
+  "daily_cost_usd",
+  "requests_per_minute",
 ];
 
-function describe({ name, target, reason, source, user, details = {} }: Found): string {
+function describe(entry: Found): string {
+  const { name, target, reason, source, user, tenant, details = {} } = entry;
   const { paths, entries, cost_usd } = details;
   const facts = SHOWN_DETAILS.filter((key) => details[key]).map(
     (key) => `${key}=${JSON.stringify(details[key])}`,
@@ -44,8 +48,9 @@ function describe({ name, target, reason, source, user, details = {} }: Found): 
     ? paths.map((path) => (typeof path === "string" ? path : "?")).join(", ")
     : "";
   const lost = typeof entries === "number" && count(entries, "record");
+  const who = [user && `by ${user}`, tenant && `in project ${tenant}`].filter(Boolean).join(" ");
   // What matters most comes first, since a terminal cuts the end.
-  return [cost, subject, reason, source, list, lost, rest, user && `by ${user}`].filter(Boolean).join(" · ");
+  return [cost, subject, reason, source, list, lost, rest, who].filter(Boolean).join(" · ");
 }
 
 /** Returns how many there were. */
