@@ -10,7 +10,11 @@ import { approvalResource, showTurn, turnResource } from "./resources.ts";
 export const reasonText = z.string().max(LIMITS.auditTextCharacters);
 
 /** Without the folder on the host. */
-function showApproval({ project: _, ...shown }: ApprovalSummary): z.infer<typeof approvalResource> {
+function showApproval({
+  project: _,
+  tenant: _tenant,
+  ...shown
+}: ApprovalSummary): z.infer<typeof approvalResource> {
   return shown;
 }
 
