@@ -8,6 +8,7 @@ import type { Tables } from "../store/tables.ts";
 import { type Caller, ROLES } from "./roles.ts";
 
 const KEY_BYTES = 32;
+export const KEY_PREFIX = "pdk_";
 
 export const rolesSchema = z.array(z.enum(ROLES)).min(1);
 
@@ -27,7 +28,7 @@ export function toKey({ hash: _, roles, ...row }: Tables["keys"]): Key {
 }
 
 export function newKeyText(): Secret {
-  return new Secret(`pdk_${randomBytes(KEY_BYTES).toString("base64url")}`);
+  return new Secret(KEY_PREFIX + randomBytes(KEY_BYTES).toString("base64url"));
 }
 
 /** Only the text's hash is kept. */

@@ -115,6 +115,13 @@ export const LIMITS = {
   feedBytes: 256 * KIB,
   unstoredFeedBytes: 16 * MIB,
   stalledStreamSeconds: 60,
+
+  logBacklogBytes: MIB,
+  logTextCharacters: 4000,
+  telemetryNameCharacters: 200,
+  metricModels: 50,
+  queuedSpans: 8192,
+  spanFlushSeconds: 3,
   projectKeys: 1000,
   warmScratchBytes: 64 * MIB,
 

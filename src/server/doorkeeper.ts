@@ -18,8 +18,9 @@ export class Doorkeeper {
 
   constructor(private readonly service: Service) {}
 
-  get subscribers(): number {
-    return [...this.#subscribers.values()].reduce((sum, each) => sum + each, 0);
+  /** By tenant. */
+  get subscribers(): ReadonlyMap<string, number> {
+    return this.#subscribers;
   }
 
   /** Requests wait for `work`, which is changing who may come in. */
@@ -30,13 +31,17 @@ export class Doorkeeper {
 
   /** Once for each request. */
   async admit(request: IncomingMessage): Promise<Caller> {
-    const { app, settings } = this.service;
     await this.#ready;
     const caller = await this.identify(request);
     this.#stampUse(caller.actor);
-    const allowance = await readAllowance(app.store, caller.tenant);
-    this.#rates.take(caller.tenant, allowance.requests_per_minute ?? settings.requests_per_minute);
     return caller;
+  }
+
+  /** Apart from `admit`, so that a request that is turned away is still logged as its project's. */
+  async limitRate({ tenant }: Caller): Promise<void> {
+    const { app, settings } = this.service;
+    const allowance = await readAllowance(app.store, tenant);
+    this.#rates.take(tenant, allowance.requests_per_minute ?? settings.requests_per_minute);
   }
 
   #stampUse(keyId: string): void {

@@ -22,9 +22,9 @@ const GONE = new Problem("conflict", "The client has gone.", "Connect again, and
 export class Exchange {
   readonly id = `req_${newId(16)}`;
   readonly stop = new AbortController();
-  /** These three are known once the request has got so far. */
+  /** These are known once the request has got so far. `route` has its parameters as `{name}`. */
+  route: string | undefined;
   caller: Caller | undefined;
-  operation: Operation | undefined;
   problem: Problem | undefined;
 
   constructor(
@@ -43,6 +43,7 @@ export class Exchange {
     try {
       const known = await this.parts.doorkeeper.admit(this.request);
       this.caller = { ...known, requestId: this.id, traceparent: this.#header("traceparent") };
+      await this.parts.doorkeeper.limitRate(known);
       await answer(this.caller);
     } catch (error) {
       this.#fail(protocol, error);
@@ -55,7 +56,6 @@ export class Exchange {
     input: { params: unknown; query: unknown },
   ): Promise<void> {
     const { request, parts } = this;
-    this.operation = operation;
     const unsubscribe = operation.follows ? parts.doorkeeper.subscribe(caller) : undefined;
     try {
       const reply = await perform(parts.service, caller, operation, {

@@ -19,16 +19,19 @@ const PATH_SHOWN_MAX = 200;
 export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
   const routes = new Hono<{ Bindings: Bindings }>();
   routes.get("/health", ({ env }) => {
+    env.exchange.route = "/health";
     const { isDraining } = service.runner;
     sendJson(env.outgoing, isDraining ? 503 : 200, { status: isDraining ? "draining" : "ok" });
     return RESPONSE_ALREADY_SENT;
   });
   routes.get("/api/openapi.json", async ({ env }) => {
+    env.exchange.route = "/api/openapi.json";
     await env.exchange.guarded(ownApi, async () => sendJson(env.outgoing, 200, openApiDocument()));
     return RESPONSE_ALREADY_SENT;
   });
   for (const { protocol, operation } of fixedPathsFirst()) {
     routes.on(operation.method, honoPath(operation.path), async ({ env: { exchange }, req }) => {
+      exchange.route = operation.path;
       const perform = (caller: Caller) =>
         exchange.perform(caller, operation, { params: req.param(), query: req.query() });
       await exchange.guarded(protocol, perform);

@@ -1,4 +1,5 @@
 import type { Caller } from "../../access/roles.ts";
+import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { errorMessage } from "../../base/errors.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import type { SessionEvent } from "../../events/schema.ts";
@@ -38,4 +39,8 @@ export function observeTurn({ runner, app }: Service, { log }: Session, turn: Tu
       for (const watch of watches.splice(0)) safely(() => watch.end(status));
     },
   };
+}
+
+export function agentOf({ terms }: Turn): string {
+  return terms.agent ?? DEFAULT_AGENT;
 }

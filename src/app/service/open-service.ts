@@ -2,15 +2,24 @@ import type { App } from "../app.ts";
 import { carryOnAnswered } from "./approvals.ts";
 import { forgetOldKeys } from "./idempotency.ts";
 import { markInterrupted } from "./interrupted.ts";
+import type { TurnObserver } from "./observers.ts";
 import { Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
+import { traceTurns } from "./tracing.ts";
 
 const SECOND_MS = 1000;
 const MINUTE_MS = 60 * SECOND_MS;
 
 /** A server also carries on the turns whose questions were answered elsewhere. A library's caller does its own. */
-export async function openService(app: App, settings: Settings, as: "server" | "library"): Promise<Service> {
+export async function openService(
+  app: App,
+  settings: Settings,
+  as: "server" | "library",
+  observers: readonly TurnObserver[] = [],
+): Promise<Service> {
   const service = new Service(app, settings);
+  service.runner.observers.push(...observers);
+  await traceTurns(service);
   await markInterrupted(service);
   await service.pool.adoptAbandoned();
   service.every(SECOND_MS, () => service.feed.poll());

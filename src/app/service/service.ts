@@ -19,6 +19,8 @@ export class Service {
   readonly runner = new Runner(this);
   /** Keyed by a session's id, for whatever reads its state and then changes it. */
   readonly serial = new Serial();
+  /** Each is called when the last turn has ended. */
+  readonly closers: Array<() => Promise<void>> = [];
   readonly #chores: NodeJS.Timeout[] = [];
   readonly #busyChores = new Set<Promise<unknown>>();
 
@@ -75,5 +77,6 @@ export class Service {
     await this.runner.drain(deadline);
     await Promise.all(this.#busyChores);
     await this.pool.close();
+    await Promise.all(this.closers.map((close) => close()));
   }
 }

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { plainName, positiveInteger, seconds, section } from "../../base/config/fields.ts";
+import { collectorUrl } from "../../telemetry/collector.ts";
+import { LOG_LEVELS } from "../../telemetry/log-levels.ts";
 
 interface Setting<Schema extends z.ZodType> {
   schema: Schema;
@@ -101,6 +103,21 @@ export const SETTINGS = {
     schema: seconds,
     fallback: 25,
     description: "How long turns may go on after SIGTERM, before they are interrupted.",
+  }),
+  log_level: setting({
+    schema: z.enum(LOG_LEVELS),
+    fallback: "info",
+    description: "The least that is logged: debug, info, warn, error or silent.",
+  }),
+  metrics_project: setting({
+    schema: plainName.optional(),
+    fallback: undefined,
+    description: "The project whose keys get every project's series from `/metrics`, and the process's.",
+  }),
+  otlp_endpoint: setting({
+    schema: collectorUrl.optional(),
+    fallback: undefined,
+    description: "The base URL of an OTLP/HTTP collector for spans. It beats `OTEL_EXPORTER_OTLP_ENDPOINT`.",
   }),
 };
 

@@ -1,20 +1,25 @@
 import { once } from "node:events";
 import { withApp } from "../../app/app.ts";
 import { checkExposure, ensureFirstKey } from "../../app/first-key.ts";
-import { openService } from "../../app/service/open-service.ts";
 import { readSettings } from "../../app/service/read-settings.ts";
 import type { Settings } from "../../app/service/settings.ts";
-import { Server } from "../../server/server.ts";
+import { observedServer } from "../../server/telemetry/observed-server.ts";
+import { Log } from "../../telemetry/log.ts";
 import type { CommandContext } from "../context.ts";
+import { logStream } from "../log-stream.ts";
 
 type ServeFlags = Partial<Pick<Settings, "host" | "port">> & { json?: boolean };
 
+const LAST_OUTPUT_MS = 1000;
+
 export function serve(context: CommandContext, { json, ...flags }: ServeFlags): Promise<number> {
   const { terminal, signal } = context;
-  return withApp(context.host, context.warn, async (app) => {
-    const settings = readSettings(app, flags);
+  return withApp(context.host, context.warn, async (opened) => {
+    const settings = readSettings(opened, flags);
+    const log = new Log(opened.redactor, settings.log_level, logStream());
+    const app = { ...opened, warn: (message: string) => log.write("warn", message) };
     checkExposure(app, settings);
-    const server = new Server(await openService(app, settings, "server"));
+    const server = await observedServer(app, settings, log);
     try {
       const url = await server.listen();
       // Only now, or a port that is in use would lose a key that was never shown.
@@ -25,6 +30,8 @@ export function serve(context: CommandContext, { json, ...flags }: ServeFlags): 
       if (!signal.aborted) await once(signal, "abort");
     } finally {
       await server.close(AbortSignal.timeout(Math.ceil(settings.drain_seconds * 1000)));
+      // Neither a reader of the log nor a collector may keep the process.
+      setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
     }
     return 0;
   });

@@ -1,0 +1,41 @@
+import { version } from "../../../package.json";
+import type { App } from "../../app/app.ts";
+import { openService } from "../../app/service/open-service.ts";
+import type { Settings } from "../../app/service/settings.ts";
+import type { Log } from "../../telemetry/log.ts";
+import { Metrics } from "../../telemetry/metrics.ts";
+import { Server } from "../server.ts";
+import { scrapers } from "./protocol.ts";
+import { watchRequest } from "./requests.ts";
+import { turnCounts } from "./turn-counts.ts";
+import { turnLines } from "./turn-lines.ts";
+
+/** A server whose requests and turns are logged and counted. */
+export async function observedServer(app: App, settings: Settings, log: Log) {
+  const metrics = new Metrics(app.redactor);
+  const service = await openService(app, settings, "server", [turnLines(log), turnCounts(metrics)]);
+  const server = new Server(service);
+  server.observers.push((exchange) => watchRequest(log, metrics, exchange));
+  if (settings.metrics_project !== undefined) metrics.watchProcess(() => service.pool.size);
+  scrapers.set(service, (tenant) => {
+    for (const [project, count] of server.parts.doorkeeper.subscribers)
+      metrics.of(project).subscribers.set(count);
+    return tenant === settings.metrics_project ? metrics.wholeText() : metrics.projectText(tenant);
+  });
+  let url: string | undefined;
+  return {
+    parts: server.parts,
+    async listen(): Promise<string> {
+      url = await server.listen();
+      log.write("info", "started", { url, version, pid: process.pid });
+      return url;
+    },
+    async close(deadline: AbortSignal): Promise<void> {
+      if (url === undefined) return server.close(deadline);
+      const { running, waiting } = service.queue;
+      log.write("info", "draining", { running, queued: waiting });
+      await server.close(deadline);
+      log.write("info", "stopped");
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { agentOf, type TurnObserver } from "../../app/service/observers.ts";
+import type { EventOf } from "../../events/schema.ts";
+import type { Log } from "../../telemetry/log.ts";
+
+/** A line for each turn's start and for its end. */
+export function turnLines(log: Log): TurnObserver {
+  return ({ turn, caller, redactor }) => {
+    const about = {
+      request_id: caller.requestId,
+      project: turn.tenant,
+      key_id: caller.actor,
+      session_id: turn.session_id,
+      turn_id: turn.id,
+      agent: agentOf(turn),
+    };
+    const age = () => Date.now() - Date.parse(turn.created_at);
+    let result: EventOf<"result"> | undefined;
+    return {
+      see(event) {
+        if (event.type === "result") result = event;
+        if (event.type !== "turn_started") return;
+        const { runtime, model } = event;
+        log.write("info", "turn started", { ...about, runtime, model, wait_ms: age() }, redactor);
+      },
+      end(status) {
+        const { input_tokens, output_tokens, cost_usd } = result?.usage ?? {};
+        const outcome = {
+          status,
+          duration_ms: age(),
+          input_tokens,
+          output_tokens,
+          cost_usd: cost_usd ?? undefined,
+        };
+        const level = status === "failed" || status === "interrupted" ? "warn" : "info";
+        log.write(level, "turn ended", { ...about, ...outcome }, redactor);
+        // A provider's error may quote the conversation.
+        if (result?.error)
+          log.write("debug", "turn error", { ...about, error: result.error.message }, redactor);
+      },
+    };
+  };
+}
