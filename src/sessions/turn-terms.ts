@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { plainName, positiveInteger } from "../base/config/fields.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Redactor } from "../base/redactor.ts";
 import { AGENT_RUNTIMES } from "../policy/model-rules.ts";
 import { dollars } from "../policy/schema.ts";
 
@@ -42,3 +43,13 @@ export const setupSchema = z.object({
 
 export type TurnTerms = z.infer<typeof termsSchema>;
 export type SessionSetup = z.infer<typeof setupSchema>;
+
+/** Only free text: a secret that is spelt like an agent's name or a mode must not make the terms unreadable. */
+export function redactTerms(redactor: Redactor, terms: TurnTerms): TurnTerms {
+  const { agent, runtime, mode, on_ask, ...free } = terms;
+  return { ...terms, ...redactor.value(free) };
+}
+
+export function redactSetup(redactor: Redactor, { terms, ...rest }: SessionSetup): SessionSetup {
+  return { ...redactor.value(rest), terms: redactTerms(redactor, terms) };
+}

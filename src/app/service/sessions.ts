@@ -4,7 +4,7 @@ import { notFound } from "../../base/problem.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
 import type { SessionRecord } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
-import { type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
+import { redactSetup, type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
 import type { App } from "../app.ts";
 import { holding } from "../choose-work.ts";
 import { removeSession } from "../remove-session.ts";
@@ -55,7 +55,7 @@ export async function withDraft<T>(
 ): Promise<T> {
   const id = newId();
   const { name, root } = await chooseWorkspace(service, caller, workspace, id);
-  const setup = service.app.redactor.value({ terms, workspace: name, metadata });
+  const setup = redactSetup(service.app.redactor, { terms, workspace: name, metadata });
   if (name === null) privateFolder(root);
   try {
     return await use({ id, project: root, tenant: caller.tenant, setup });
@@ -84,7 +84,7 @@ export async function changeSetup(
   const { store, redactor } = service.app;
   await service.serial.run(id, async () => {
     const { setup } = await getSession(service, caller, id);
-    const changed = JSON.stringify(redactor.value({ ...setup, ...change }));
+    const changed = JSON.stringify(redactSetup(redactor, { ...setup, ...change }));
     await store.updateTable("sessions").set({ setup: changed }).where("id", "=", id).execute();
   });
   return getSession(service, caller, id);

@@ -7,6 +7,7 @@ import { failureFields } from "../../events/failure.ts";
 import { NO_USAGE } from "../../events/usage.ts";
 import { type Session, titleOf } from "../../sessions/session.ts";
 import { addTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
+import { redactTerms } from "../../sessions/turn-terms.ts";
 import type { App } from "../app.ts";
 
 /** What a protocol keeps with a turn. */
@@ -35,7 +36,7 @@ export function newTurn(app: App, session: Session, accepted: Acceptance): Turn 
     first_seq: session.log.lastSeq + 1,
     last_seq: null,
     actor: accepted.caller.actor,
-    terms: app.redactor.value(accepted.terms),
+    terms: redactTerms(app.redactor, accepted.terms),
     echo: app.redactor.value(accepted.echo ?? {}),
     mark: accepted.mark ?? null,
     hidden: false,
