@@ -115,6 +115,8 @@ export const LIMITS = {
   feedBytes: 256 * KIB,
   unstoredFeedBytes: 16 * MIB,
   stalledStreamSeconds: 60,
+  responseOutputBytes: 8 * MIB,
+  historyCandidates: 100,
 
   logBacklogBytes: MIB,
   logTextCharacters: 4000,
