@@ -26,6 +26,8 @@ export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
 
 export function newTurn(app: App, session: Session, accepted: Acceptance): Turn {
   const id = newId(16);
+  // A client's system messages arrive as these, and are conversation text.
+  const instructions = app.transcripts ? accepted.terms.instructions : undefined;
   return {
     id,
     session_id: session.id,
@@ -36,7 +38,7 @@ export function newTurn(app: App, session: Session, accepted: Acceptance): Turn 
     first_seq: session.log.lastSeq + 1,
     last_seq: null,
     actor: accepted.caller.actor,
-    terms: redactTerms(app.redactor, accepted.terms),
+    terms: redactTerms(app.redactor, { ...accepted.terms, instructions }),
     echo: app.redactor.value(accepted.echo ?? {}),
     mark: accepted.mark ?? null,
     hidden: false,
