@@ -1,4 +1,4 @@
-import { run } from "@openai/agents";
+import { run, assistant as said } from "@openai/agents";
 import { expect, test } from "vitest";
 import { ASKS, agentOf, applyDiff, clientOf, questionsOf, user, verdict } from "../support/responses.ts";
 import { Served } from "../support/server.ts";
@@ -19,7 +19,8 @@ test("both of OpenAI's clients converse with Codex, an approval included, and it
   const server = await Served.start(world);
 
   const agent = agentOf(server, { model: "coder" });
-  const first = await run(agent, "Write a.");
+  const first = await run(agent, [user("My name is Quill."), said("Noted."), user("Write a.")]);
+  expect(provider.latest()).toContain("Quill");
   expect(first.finalOutput).toBe("Wrote a.");
   const asked = await run(agent, [...first.history, user("Make b.")]);
   asked.state.approve(asked.interruptions[0]);

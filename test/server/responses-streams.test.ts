@@ -1,7 +1,16 @@
 import { run } from "@openai/agents";
 import { expect, test } from "vitest";
-import { ASKS, agentOf, assistant, clientOf, questionsOf, refusalOf, user } from "../support/responses.ts";
-import { DONE, hangs, runs, says } from "../support/scripted-model.ts";
+import {
+  ASKS,
+  agentOf,
+  assistant,
+  clientOf,
+  IN_APP,
+  questionsOf,
+  refusalOf,
+  user,
+} from "../support/responses.ts";
+import { call, calls, DONE, hangs, runs, says } from "../support/scripted-model.ts";
 import { useProvider } from "../support/scripted-provider.ts";
 import { collect, eventually, gated, Served, serve } from "../support/server.ts";
 import { World } from "../support/world.ts";
@@ -128,6 +137,21 @@ test("a request that waits gets its headers while the turn still runs", async ()
   expect((await request).output_text).toBe("Done.");
 });
 
+test("a response holds only so much tool output", async () => {
+  const reads = Array(100).fill(call("read_file", { path: "big.txt" }));
+  const { server } = await serve([calls(...reads)], {
+    files: { "big.txt": `${"a".repeat(999)}\n`.repeat(99) },
+  });
+  const { output } = await clientOf(server).responses.create({
+    input: "Go.",
+    paddock: { max_steps: 1 },
+    ...IN_APP,
+  });
+  expect(output).toHaveLength(100);
+  expect(output[0].output).toContain("a".repeat(999));
+  expect(output[99].output).toContain("Left out");
+});
+
 test("reasoning is an item of its own, which a client may send back", async () => {
   const world = new World();
   const script = [{ reasoning: "Let me think.", text: "Four." }, DONE];
@@ -148,7 +172,10 @@ test("with transcripts off a resent history keeps its context, and nothing can b
   world.configure({ transcripts: false });
   const server = await Served.start(world);
   const { responses } = clientOf(server);
-  const first = await responses.create({ input: "Asked once.", instructions: "Told once." });
+  const headers = { "Idempotency-Key": "one" };
+  const create = () => responses.create({ input: "Asked once.", instructions: "Told once." }, { headers });
+  const first = await create();
+  expect((await refusalOf(create())).code).toBe("unsupported");
   expect(first.output_text).toBe("Said once.");
   await responses.create({ input: [user("Asked once."), ...first.output, assistant("More."), user("On.")] });
   expect(model.requests.at(-1).raw).toContain("Said once.");

@@ -167,6 +167,15 @@ test("a history of plain text keeps its session, past a failed turn too, and any
   expect((await refusalOf(responses.create({ input: [reference, user("Again.")] }))).status).toBe(400);
 });
 
+test("of two requests with one history, one takes the session and the other begins anew", async () => {
+  const { server } = await serve([DONE, DONE, DONE]);
+  const { responses } = clientOf(server);
+  const first = await responses.create({ input: "Hi." });
+  const onward = (text) => responses.create({ input: [user("Hi."), assistant("Done."), user(text)] });
+  const both = await Promise.all([onward("Left."), onward("Right.")]);
+  expect(both.map((each) => sessionOf(each) === sessionOf(first)).sort()).toEqual([false, true]);
+});
+
 test("each parameter is honoured, named as ignored, or refused by its name", async () => {
   const { server, model } = await serve([DONE]);
   const client = clientOf(server);

@@ -2,7 +2,6 @@ import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { promptText } from "../../app/api/fields.ts";
-import type { Call } from "../../app/api/operation.ts";
 import { checked } from "../../app/api/perform.ts";
 import { getSession } from "../../app/service/sessions.ts";
 import { startSession, startTurn, type TurnRequest } from "../../app/service/turns.ts";
@@ -14,10 +13,8 @@ import { responseId, turnOfOutput } from "./ids.ts";
 import { type Input, idOf, messagesIn, readInput, roleOf } from "./input.ts";
 import { requireModel } from "./models.ts";
 import { type Echo, findStored } from "./records.ts";
-import { type CreateRequest, ignoredIn } from "./request.ts";
+import { type Create, type CreateRequest, ignoredIn } from "./request.ts";
 import { extendMark, findResent, markOfHistory } from "./stateless.ts";
-
-type Create = Call<unknown, unknown, CreateRequest>;
 
 /** What a turn is given, once a request's several messages are joined. */
 const joinedText = z.object({ input: promptText, instructions: termsSchema.shape.instructions });
@@ -69,7 +66,7 @@ async function follow(call: Create, input: Input, previous: Turn): Promise<Turn>
   try {
     return await startTurn(service, caller, previous.session_id, { ...request, after: previous.id });
   } catch (error) {
-    if (!isNotLatest(error)) throw error;
+    if (!(error instanceof Problem && error.code === "not_latest")) throw error;
     const latest = (await latestTurn(service.app.store, previous.session_id)) ?? previous;
     const message = `The session has gone on since that response. Its latest is ${responseId(latest.id)}.`;
     throw new Problem("previous_response_not_latest", message, error.remedy, {
@@ -80,14 +77,9 @@ async function follow(call: Create, input: Input, previous: Turn): Promise<Turn>
 
 async function converse(call: Create, input: Input): Promise<Turn> {
   const { service, caller, body } = call;
-  const resent = await findResent(call, input.earlier, (turn) => isInWorkspace(call, turn));
-  if (resent) {
-    const latest = (await latestTurn(service.app.store, resent.session_id)) ?? resent;
-    return startTurn(service, caller, resent.session_id, {
-      ...turnRequest(call, input, resent),
-      after: latest.id,
-    });
-  }
+  // Of two requests with one history, the first takes the session and the second must find it taken.
+  const continued = await service.serial.run(markOfHistory(call, input.earlier), () => rejoin(call, input));
+  if (continued) return continued;
   if (input.earlier.some(({ type }) => type === "item_reference")) {
     const message = "An item_reference can only stand for a session's latest response.";
     throw invalid(message, "Send the items themselves.");
@@ -98,6 +90,11 @@ async function converse(call: Create, input: Input): Promise<Turn> {
     ...turnRequest(call, input),
     history: messagesIn(input.earlier),
   });
+}
+
+async function rejoin(call: Create, input: Input): Promise<Turn | undefined> {
+  const resent = await findResent(call, input.earlier, (turn) => isInWorkspace(call, turn));
+  return resent && startTurn(call.service, call.caller, resent.session_id, turnRequest(call, input, resent));
 }
 
 function turnRequest(call: Create, input: Input, before?: Turn): TurnRequest {
@@ -149,8 +146,4 @@ async function isInWorkspace({ service, caller, body }: Create, turn: Turn): Pro
   return (
     wanted === undefined || wanted === (await getSession(service, caller, turn.session_id)).setup.workspace
   );
-}
-
-function isNotLatest(error: unknown): error is Problem {
-  return error instanceof Problem && error.code === "not_latest";
 }

@@ -8,17 +8,30 @@ import { notFound, Problem } from "../../base/problem.ts";
 import { isUnfinished, type Turn, updateTurn } from "../../sessions/turn-records.ts";
 import { invalid } from "./answers.ts";
 import { createResponse } from "./create.ts";
-import { turnOfResponse } from "./ids.ts";
+import { responseId, turnOfResponse } from "./ids.ts";
 import { listInput } from "./input-items.ts";
 import { findOwnTurn, getStored } from "./records.ts";
 import { awaitResponse, readResponse, streamResponse } from "./replies.ts";
-import { createRequest } from "./request.ts";
+import { type Create, createRequest } from "./request.ts";
 import { listedInput, responseResource } from "./resources.ts";
 
 function requireTranscripts({ service }: Call, param: string): void {
   if (service.app.transcripts) return;
   const message = "This server has transcripts off, so a response cannot be read later.";
   throw new Problem("unsupported", message, "Read it from the request that creates it.", { param });
+}
+
+async function createOnce(call: Create): Promise<Turn> {
+  let made: Turn | undefined;
+  const id = await call.once(async () => {
+    made = await createResponse(call);
+    return made.id;
+  });
+  if (made) return made;
+  const earlier = await getTurn(call.service, call.caller, id);
+  if (earlier.hidden) throw notFound("response", responseId(id));
+  if (!isUnfinished(earlier)) requireTranscripts(call, "Idempotency-Key");
+  return earlier;
 }
 
 /** A response that has ended and waits for nothing is left as it is. */
@@ -37,11 +50,11 @@ export const RESPONSE_OPERATIONS = {
     result: responseResource,
     follows: true,
     async handle(call) {
-      const { service, caller, body, once } = call;
+      const { service, body } = call;
       if (body.background && body.store === false)
         throw invalid("A background response could never be read.", "Leave out store.", "store");
       if (body.background) requireTranscripts(call, "background");
-      const turn = await getTurn(service, caller, await once(async () => (await createResponse(call)).id));
+      const turn = await createOnce(call);
       if (body.stream) return streamResponse(call, turn);
       return body.background ? readResponse(service, turn) : awaitResponse(call, turn);
     },

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Call } from "../../app/api/operation.ts";
 import { section } from "../../base/config/fields.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { inputSchema } from "./input.ts";
@@ -74,6 +75,7 @@ export const createRequest = section({
 });
 
 export type CreateRequest = z.infer<typeof createRequest>;
+export type Create = Call<unknown, unknown, CreateRequest>;
 
 /** The response names these, so that nothing is dropped in silence. */
 export function ignoredIn(request: CreateRequest): string[] {

@@ -1,4 +1,3 @@
-import type { Call } from "../../app/api/operation.ts";
 import type { Service } from "../../app/service/service.ts";
 import { markedTurns } from "../../app/service/turns.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -8,9 +7,7 @@ import { turnOfOutput } from "./ids.ts";
 import { type InputItem, idOf, messagesIn, roleOf } from "./input.ts";
 import { findAsker, findOwnTurn } from "./records.ts";
 import { readResponse } from "./replies.ts";
-import type { CreateRequest } from "./request.ts";
-
-type Create = Call<unknown, unknown, CreateRequest>;
+import type { Create } from "./request.ts";
 
 /** A mark is a chain of hashes over who is speaking and each thing that they have said. */
 export function extendMark(mark: string, prompts: readonly string[]): string {
