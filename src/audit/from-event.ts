@@ -18,6 +18,7 @@ export function entryOf(event: EventBody, origin: Origin): AuditEntry | undefine
   const { session, project, transcripts, user } = origin;
   if (event.type === "text_delta" || event.type === "reasoning_delta") return undefined;
   if (event.type === "reply" || event.type === "thread" || event.type === "history") return undefined;
+  if (event.type === "turn_dequeued") return undefined;
   const fields = fieldsOf(event, user);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };

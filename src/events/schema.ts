@@ -102,6 +102,8 @@ export const eventBody = z.discriminatedUnion("type", [
     /** Of a stored definition. */
     revision: z.number().optional(),
   }),
+  /** A turn that had to wait in the queue has its slot. */
+  z.object({ type: z.literal("turn_dequeued") }),
   /** A conversation that a client had elsewhere, with which the session begins. */
   z.object({ type: z.literal("history"), messages: z.array(earlierMessage) }),
   z.object({

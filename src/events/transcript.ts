@@ -34,6 +34,7 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "approval_answered":
     case "approval_withdrawn":
       return { ...event, call: undefined };
+    case "turn_dequeued":
     case "thread":
     case "published":
     case "tool_held":

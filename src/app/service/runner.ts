@@ -158,13 +158,14 @@ export class Runner {
     }
   }
 
-  async #planWhenDue({ app, turn, plan }: Accepted, place: Place): Promise<Job> {
+  async #planWhenDue({ app, session, turn, plan }: Accepted, place: Place): Promise<Job> {
     const { signal } = plan;
     signal.throwIfAborted();
     await Promise.race([place.settled, once(signal, "abort")]);
     signal.throwIfAborted();
     turn.started_at = new Date().toISOString();
     await updateTurn(app.store, turn.id, { status: "running", started_at: turn.started_at });
+    session.log.append({ type: "turn_dequeued" });
     return planTurn(this.service, app, plan);
   }
 
