@@ -6,18 +6,26 @@ export function variableOf(name: string): string {
   return `PADDOCK_${name.toUpperCase()}`;
 }
 
+type Sources = Pick<App, "host" | "config">;
+
+const NAMES = Object.keys(SETTINGS) as SettingName[];
+
 /** A flag beats a variable, which beats `config.yaml`. */
-export function readSettings(
-  { host, config }: Pick<App, "host" | "config">,
-  flags: Partial<Settings> = {},
-): Settings {
-  const names = Object.keys(SETTINGS) as SettingName[];
-  const settingOf = (name: SettingName) =>
-    flags[name] ??
-    fromVariable(name, host.env[variableOf(name)]) ??
-    config.server?.[name] ??
-    SETTINGS[name].fallback;
-  return Object.fromEntries(names.map((name) => [name, settingOf(name)])) as Settings;
+export function readSettings(sources: Sources, flags: Partial<Settings> = {}): Settings {
+  return Object.fromEntries(NAMES.map((name) => [name, flags[name] ?? settingOf(sources, name)])) as Settings;
+}
+
+/**
+ * Each is read only when it is needed, so that one which concerns only a listening server cannot break a library.
+ * Kubernetes, for one, sets PADDOCK_PORT to a URL in every container near a service of that name.
+ */
+export function settingsOnDemand(sources: Sources): Settings {
+  const getters = NAMES.map((name) => [name, { get: () => settingOf(sources, name) }]);
+  return Object.defineProperties({}, Object.fromEntries(getters)) as Settings;
+}
+
+function settingOf({ host, config }: Sources, name: SettingName): unknown {
+  return fromVariable(name, host.env[variableOf(name)]) ?? config.server?.[name] ?? SETTINGS[name].fallback;
 }
 
 /** What is not plain text is written as JSON. */
