@@ -1,4 +1,4 @@
-// Bundles the CLI into dist/: the executable, the programs that it starts, and chunks that load on demand.
+// Bundles Paddock into dist/: the executable, the SDK, the programs that they start, and chunks that load on demand.
 import { randomUUID } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build, transform } from "esbuild";
+import { writeDeclarations } from "./sdk-types.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const output = join(root, `dist.${process.pid}.tmp`);
@@ -24,6 +25,16 @@ const englishOnly = {
   setup(bundler) {
     bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
       contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
+/** Copies of zod share their settings through a global, so a program that embeds Paddock would share its own. */
+const privateZod = {
+  name: "private-zod",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod\/v4\/core\/(core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, "utf8")}`,
     }));
   },
 };
@@ -52,14 +63,14 @@ const directEvents = {
 async function buildChunks() {
   const { outputFiles, metafile } = await build({
     ...common,
-    entryPoints: ["src/cli/main.ts"],
+    entryPoints: { main: "src/cli/main.ts", local: "src/sdk/local.ts" },
     format: "esm",
     splitting: true,
     mainFields: ["module", "main"],
     outdir: "chunks",
     write: false,
     metafile: true,
-    plugins: [englishOnly, directEvents],
+    plugins: [englishOnly, privateZod, directEvents],
     define: { PADDOCK_BUILD_ID: JSON.stringify(randomUUID()) },
   });
   const chunks = [];
@@ -100,6 +111,37 @@ function archiveOf(chunks) {
   return { archive: Buffer.concat(pieces), index };
 }
 
+/** A program that loads one chunk, and through it the others. */
+function buildLoader(name, entry, index, options) {
+  return build({
+    ...common,
+    ...options,
+    entryPoints: ["src/cli/loader.ts"],
+    outfile: join(output, name),
+    define: { PADDOCK_CHUNKS: JSON.stringify(index), PADDOCK_ENTRY: JSON.stringify(entry) },
+  });
+}
+
+/** The SDK is a small bundle of its own, with readable stack traces. Only `Paddock.open()` loads the chunks. */
+async function buildSdk(index) {
+  const localApart = {
+    name: "local-apart",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: /^\.\/local\.ts$/ }, () => ({ path: "./local.cjs", external: true })),
+  };
+  await build({
+    ...common,
+    entryPoints: ["src/sdk/index.ts"],
+    outfile: join(output, "index.cjs"),
+    supported: { "dynamic-import": false },
+    plugins: [localApart],
+  });
+  await buildLoader("local.cjs", "./local.js", index);
+  // One copy for both kinds of module, so that `instanceof` holds between them.
+  writeFileSync(join(output, "index.mjs"), 'export * from "./index.cjs";\n');
+  writeDeclarations(root, output);
+}
+
 function licencesOf(inputs) {
   const folders = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
   const notices = [...new Set(folders)].sort().map((folder) => {
@@ -114,22 +156,16 @@ try {
   mkdirSync(output);
   const { chunks, inputs } = await buildChunks();
   const { archive, index } = archiveOf(chunks);
-  const executable = join(output, "paddock.cjs");
   for (const program of PROGRAMS) {
     const placed = { outdir: output, outExtension: { ".js": ".cjs" }, metafile: true };
     const { metafile } = await build({ ...common, ...placed, ...program });
     inputs.push(...Object.keys(metafile.inputs));
   }
-  await build({
-    ...common,
-    entryPoints: ["src/cli/loader.ts"],
-    outfile: executable,
-    banner: { js: "#!/usr/bin/env node" },
-    define: { PADDOCK_CHUNKS: JSON.stringify(index) },
-  });
+  await buildLoader("paddock.cjs", "./main.js", index, { banner: { js: "#!/usr/bin/env node" } });
+  await buildSdk(index);
   writeFileSync(join(output, "chunks.bin"), archive);
   writeFileSync(join(output, "THIRD-PARTY-LICENSES.txt"), licencesOf(inputs));
-  chmodSync(executable, 0o755);
+  chmodSync(join(output, "paddock.cjs"), 0o755);
   rmSync(join(root, "dist"), { recursive: true, force: true });
   renameSync(output, join(root, "dist"));
 } finally {

@@ -1,4 +1,4 @@
-// Writes schemas/ again from the zod schemas. Run it after changing one of those.
+// Writes schemas/ and src/sdk/generated/ again from the zod schemas. Run it after changing one of those.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -7,6 +7,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const run = (program, ...args) =>
   execFileSync(program, args, { cwd: root, stdio: ["ignore", "pipe", "inherit"] });
 
+run(process.execPath, "scripts/sdk-shapes.mjs");
 run(process.execPath, "scripts/build.mjs");
 mkdirSync(`${root}/schemas`, { recursive: true });
 for (const kind of ["policy", "config", "agent"]) {

@@ -124,6 +124,8 @@ export const LIMITS = {
   metricModels: 50,
   queuedSpans: 8192,
   spanFlushSeconds: 3,
+  sdkRetries: 10,
+  sdkRetryAfterSeconds: 60,
   projectKeys: 1000,
   warmScratchBytes: 64 * MIB,
 

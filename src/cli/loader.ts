@@ -1,5 +1,5 @@
-// The `paddock` executable. It loads the bundle's chunks with the bytecode that the build compiled for
-// them, which saves most of the start-up time. V8 ignores bytecode from another version of Node.
+// The `paddock` executable, and the SDK's way to the same code. It loads the bundle's chunks with the bytecode
+// that the build compiled for them, which saves most of the start-up time. V8 ignores another Node's bytecode.
 import { openSync, readSync } from "node:fs";
 import { Script } from "node:vm";
 
@@ -8,6 +8,9 @@ declare const PADDOCK_CHUNKS: Record<
   string,
   [position: number, sourceLength: number, bytecodeLength: number]
 >;
+
+/** The chunk to start with. The bundler fills it in too. */
+declare const PADDOCK_ENTRY: string;
 
 /** The build has wrapped each chunk in a function of these arguments. */
 type Chunk = (require: (name: string) => unknown, module: object, dirname: string) => void;
@@ -34,4 +37,4 @@ function load(name: string): unknown {
 }
 load.resolve = require.resolve;
 
-load("./main.js");
+Object.assign(module, { exports: load(PADDOCK_ENTRY) });

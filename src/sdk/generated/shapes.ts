@@ -1,0 +1,1075 @@
+// Written by scripts/sdk-shapes.mjs from src/app/api/all.ts. Do not edit.
+
+export type Agent = {
+  name: string;
+  source: "built_in" | "file" | "stored";
+  /** Of a file, only the keys that cannot hold a secret. */
+  definition: AgentDefinition;
+  /** The agent to which this one only adds instructions. */
+  base?: string;
+  revision: number | null;
+  author: string | null;
+  createdAt: string | null;
+  updatedAt: string | null;
+};
+
+export type AgentDefinition = {
+  /** For people. It defaults to the file's name. */
+  name?: string;
+  /** For people. */
+  description?: string;
+  /** The agent that does the work. */
+  runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+  /** PROVIDER/MODEL or an alias, unless --model is given. */
+  model?: string;
+  /** Added to the system prompt. */
+  instructions?: string;
+  /** read_only is --plan. */
+  mode?: "write" | "read_only";
+  /** The only tools that it may use, by name. * is a wildcard. */
+  tools?: string[];
+  /** Variables for its commands. */
+  env?: Record<string, string | number | boolean>;
+  /** A grant: vault secrets that become variables of the same name. */
+  secrets?: string[];
+  /** A grant: the program to run, and its arguments. acp and command need it. */
+  command?: (string | number | boolean)[];
+  /** A grant: more arguments for the runtime's program. */
+  extra_args?: (string | number | boolean)[];
+  /** A policy layer, with this file's standing. */
+  policy?: Policy;
+};
+
+export type Approval = {
+  callId: string;
+  kind: "tool" | "connection";
+  name: string;
+  input: unknown;
+  summary: string;
+  effect: "reads" | "edits" | "runs" | "connects";
+  folder: string;
+  workspace: "staged" | "in_place" | "read_only";
+  sandboxed: boolean;
+  reason: string;
+  source: string;
+  byRetry?: boolean;
+  id: string;
+  expiresAt: string;
+  sessionId: string;
+  status: "pending" | "approved" | "denied" | "expired" | "withdrawn";
+  answer?: { verdict: "once" | "session" | "denied" | "expired"; reason?: string; by?: string };
+  askedAt: string;
+};
+
+export type Failure = {
+  error: {
+    code:
+      | "invalid_request"
+      | "unsupported"
+      | "not_latest"
+      | "previous_response_not_latest"
+      | "previous_response_not_found"
+      | "unauthenticated"
+      | "limit"
+      | "forbidden"
+      | "refused"
+      | "locked"
+      | "not_found"
+      | "model_not_found"
+      | "method_not_allowed"
+      | "timeout"
+      | "busy"
+      | "waiting"
+      | "conflict"
+      | "too_large"
+      | "wrong_media_type"
+      | "idempotency_mismatch"
+      | "source_failed"
+      | "rate_limited"
+      | "queue_full"
+      | "too_many_subscribers"
+      | "headers_too_large"
+      | "internal"
+      | "unavailable"
+      | "draining";
+    message: string;
+    remedy: string;
+    param?: string;
+  };
+};
+
+export type Policy = {
+  /** What an agent may read and change. */
+  files?: {
+    /** Paths that cannot be read, and are never applied. Patterns read as in .gitignore. */
+    deny?: string[];
+    /** Paths that can be read, and are never applied. */
+    read_only?: string[];
+    /** A grant: folders outside the project that are shown, read-only. */
+    mount?: string[];
+    /** A grant: files to show that the built-in policy hides. */
+    reveal?: string[];
+  };
+  /** Which calls run, ask or are denied. */
+  tools?: {
+    /** For calls that no list of this file names. */
+    default?: "allow" | "ask" | "deny";
+    /** Tool names, or shell(PATTERN), that this file's default does not apply to. */
+    allow?: string[];
+    /** Tool names, or shell(PATTERN), that need a person's approval. */
+    ask?: string[];
+    /** Tool names, or shell(PATTERN), that never run. */
+    deny?: string[];
+  };
+  /** The sandbox's strength and resources. */
+  sandbox?: {
+    /** The weakest sandbox that a run may use. */
+    require?: "none" | "os" | "container" | "gvisor";
+    /** The most memory, in MiB. */
+    memory_mb?: number;
+    /** The most processes and threads at once. */
+    processes?: number;
+  };
+  /** Caps on work and money. The lowest of all layers holds. */
+  limits?: {
+    /** Model calls in a turn. */
+    max_steps?: number;
+    /** Working time in a turn. */
+    max_seconds?: number;
+    /** What a session may cost. */
+    max_cost_usd?: number;
+    /** Tokens in a session, input and output. */
+    max_tokens?: number;
+    /** What all that this file governs may cost in a day. */
+    daily_cost_usd?: number;
+  };
+  /** Which models may be called. */
+  models?: {
+    /** PROVIDER/MODEL patterns, one of which the resolved name must match. */
+    allow?: string[];
+    /** Patterns that neither the resolved name nor an alias on the way may match. */
+    deny?: string[];
+    /** A grant: tools and request fields that act at the provider, such as web_search*, which the gateway would remove. */
+    provider_tools?: string[];
+  };
+  /** Which agents may run. */
+  runtimes?: {
+    /** The only runtimes that may run. To name cursor is a grant. */
+    allow?: ("native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command" | "open")[];
+    /** Runtimes that never run. */
+    deny?: ("native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command" | "open")[];
+  };
+  /** Which hosts may be reached. allow and ask are grants. */
+  network?: { allow?: string[]; ask?: string[]; deny?: string[] };
+  /** The signed record. */
+  audit?: {
+    /** An action that cannot be recorded does not run. */
+    required?: boolean;
+    /** A grant: a folder that gets the signed checkpoints. */
+    anchor?: string;
+  };
+  /** What an agent's frames may show. */
+  ui?: {
+    /** A grant: hosts that an agent's frames may load images from. */
+    image_hosts?: string[];
+    /** A grant: frames may offer destructive actions. */
+    destructive?: boolean;
+  };
+};
+
+export type Question = {
+  callId: string;
+  kind: "tool" | "connection";
+  name: string;
+  input: unknown;
+  summary: string;
+  effect: "reads" | "edits" | "runs" | "connects";
+  folder: string;
+  workspace: "staged" | "in_place" | "read_only";
+  sandboxed: boolean;
+  reason: string;
+  source: string;
+  byRetry?: boolean;
+  id: string;
+  expiresAt: string;
+};
+
+export type Session = {
+  id: string;
+  title: string;
+  /** That of its latest turn. */
+  status:
+    | "new"
+    | "queued"
+    | "running"
+    | "completed"
+    | "failed"
+    | "refused"
+    | "limit"
+    | "waiting"
+    | "cancelled"
+    | "interrupted";
+  latestTurnId: string | null;
+  /** Null for an empty one of its own. */
+  workspace: string | null;
+  /** An agent's name. */
+  agent?: string;
+  /** PROVIDER/MODEL or an alias, in place of the agent's. */
+  model?: string;
+  /** In place of the agent's. */
+  runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+  /** Added to the agent's own. */
+  instructions?: string;
+  mode?: "staged" | "read_only";
+  /** For the whole session. It cannot be above the policy's. */
+  maxCostUsd?: number;
+  /** The same, in tokens. */
+  maxTokens?: number;
+  /** Model calls in a turn. */
+  maxSteps?: number;
+  /** What a rule that says ask does. By default, wait. */
+  onAsk?: "wait" | "deny";
+  metadata: Record<string, string>;
+  usage: Usage;
+  createdAt: string;
+  updatedAt: string;
+};
+
+export type SessionEvent =
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "turn_accepted";
+      turnId: string;
+      origin: string;
+      prompt: string;
+      agent: string;
+      revision?: number;
+    }
+  | { sessionId: string; seq: number; at: string; type: "turn_dequeued" }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "history";
+      messages: { role: "user" | "assistant"; text: string }[];
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "turn_started";
+      prompt: string;
+      agent?: string;
+      agentFile?: string;
+      runtime?: string;
+      interactive?: boolean;
+      policyFiles: string[];
+      caps?: { maxCostUsd?: number; maxTokens?: number };
+      env?: string[];
+      cwd: string;
+      model?: string;
+      workspace: "staged" | "in_place" | "read_only";
+      sandbox: string;
+      transcript: boolean;
+    }
+  | { sessionId: string; seq: number; at: string; type: "thread"; id?: string }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "model_call";
+      callId: string;
+      model: string;
+      purpose: "step" | "compaction" | "count";
+      decision:
+        | { verdict: "allow"; source?: string; approval?: string }
+        | { verdict: "deny"; reason: string; source: string; approval?: string };
+      loweredOutputTokens?: number;
+    }
+  | { sessionId: string; seq: number; at: string; type: "text_delta"; text: string }
+  | { sessionId: string; seq: number; at: string; type: "reasoning_delta"; text: string }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "model_result";
+      callId: string;
+      outcome: "done" | "denied" | "failed" | "cancelled";
+      usage?: Usage;
+      error?: string;
+      counted?: { keys: string[]; preamble: string[] };
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "reply";
+      model: string;
+      parts: (
+        | { type: "text"; text: string; provider?: Record<string, Record<string, unknown>> }
+        | { type: "reasoning"; text: string; provider?: Record<string, Record<string, unknown>> }
+        | {
+            type: "tool_call";
+            callId: string;
+            name: string;
+            arguments: string;
+            provider?: Record<string, Record<string, unknown>>;
+          }
+      )[];
+      preamble?: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "tool_call";
+      callId: string;
+      name: string;
+      input: unknown;
+      summary: string;
+      decision:
+        | { verdict: "allow"; source?: string; approval?: string }
+        | { verdict: "deny"; reason: string; source: string; approval?: string };
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "tool_result";
+      callId: string;
+      name: string;
+      outcome: "done" | "denied" | "failed" | "cancelled";
+      output: string;
+      summary: string;
+      durationMs: number;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "connection";
+      callId: string;
+      parentCallId?: string;
+      host: string;
+      port: number;
+      via: "proxy" | "forward" | "web_fetch";
+      request?: string;
+      decision:
+        | { verdict: "allow"; source?: string; approval?: string }
+        | { verdict: "deny"; reason: string; source: string; approval?: string };
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "connection_result";
+      callId: string;
+      outcome: "done" | "denied" | "failed" | "cancelled";
+      address?: string;
+      bytesSent?: number;
+      bytesReceived?: number;
+      error?: string;
+    }
+  | { sessionId: string; seq: number; at: string; type: "published"; port: number; hostPort: number }
+  | { sessionId: string; seq: number; at: string; type: "approval_requested"; approval: Question }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "approval_answered";
+      id: string;
+      callId: string;
+      answer: { verdict: "once" | "session" | "denied" | "expired"; reason?: string; by?: string };
+      destination?: string;
+      call?: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "approval_withdrawn";
+      id: string;
+      callId: string;
+      destination?: string;
+      call?: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "tool_held";
+      callId: string;
+      name: string;
+      folder: string;
+    }
+  | { sessionId: string; seq: number; at: string; type: "compaction"; text: string }
+  | { sessionId: string; seq: number; at: string; type: "notice"; level: "info" | "warning"; message: string }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "staged";
+      layer: "overlay" | "copy";
+      files: {
+        path: string;
+        kind: "added" | "modified" | "deleted" | "renamed";
+        from?: string;
+        governing: boolean;
+      }[];
+      leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "applied";
+      paths: string[];
+      accepted: string[];
+      hunksLeft: number;
+    }
+  | { sessionId: string; seq: number; at: string; type: "undone"; paths: string[] }
+  | { sessionId: string; seq: number; at: string; type: "discarded"; paths: string[] }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "result";
+      id: string;
+      status: "completed" | "failed" | "refused" | "limit" | "waiting" | "cancelled";
+      text: string;
+      outputs: Record<string, unknown>;
+      usage: Usage;
+      error?: { message: string; remedy: string };
+      approvals?: Question[];
+    };
+
+export type TurnRecord = {
+  id: string;
+  sessionId: string;
+  status:
+    | "queued"
+    | "running"
+    | "completed"
+    | "failed"
+    | "refused"
+    | "limit"
+    | "waiting"
+    | "cancelled"
+    | "interrupted";
+  /** The turn that had the prompt. It is another where this one follows an approval. */
+  origin: string;
+  /** The turn that carried this waiting one on. */
+  next: string | null;
+  /** Its first event. */
+  firstSeq: number;
+  /** Its `result` event. */
+  lastSeq: number | null;
+  text: string;
+  usage: Usage | null;
+  error: { message: string; remedy: string } | null;
+  /** What it ended to wait for. */
+  approvals: Question[];
+  createdAt: string;
+  startedAt: string | null;
+  endedAt: string | null;
+};
+
+export type Usage = {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  costUsd: number | null;
+  estimated: boolean;
+};
+
+export interface Operations {
+  answerApproval: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      approved: boolean;
+      /** Also approves the same call for the rest of the session. */
+      forSession?: boolean;
+      /** For a denial. The agent is told. */
+      reason?: string;
+    };
+    result: {
+      approval: Approval;
+      /** The turn that carries on, if this answer started it. */
+      turn: TurnRecord | null;
+    };
+  };
+  applyChanges: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** Their numbers in the diff. By default, all. */
+      hunks?: number[];
+      /** Join the changes with edits made in the workspace meanwhile. */
+      merge?: boolean;
+      /** The governing files to apply, by name. */
+      accept?: string[];
+      /** The diff's. If the changes are others by now, the reply is 409. */
+      digest?: string;
+    };
+    result: {
+      id: string;
+      applied: string[];
+      merged: string[];
+      /** Merged files that now hold conflict markers. */
+      marked: string[];
+      /** Governing files that stay staged, since `accept` did not name them. */
+      held: string[];
+      leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
+      hunksLeft: number;
+    };
+  };
+  cancelSession: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** Then a later prompt's turn is left alone. */
+      turnId?: string;
+    };
+    result: { turn: TurnRecord | null };
+  };
+  continueTurn: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: { turn: TurnRecord | null };
+  };
+  createKey: {
+    params: undefined;
+    query: undefined;
+    body: {
+      name: string;
+      roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+      /** By default, never. */
+      expiresAt?: string | null;
+    };
+    result: {
+      id: string;
+      project: string;
+      status: "active" | "revoked" | "expired";
+      name: string;
+      roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+      /** The id of a key, an account on the host, or `PADDOCK_TOKEN`. */
+      createdBy: string;
+      createdAt: string;
+      expiresAt: string | null;
+      revokedAt: string | null;
+      /** To the minute. */
+      lastUsedAt: string | null;
+      key: string;
+    };
+  };
+  createSession: {
+    params: undefined;
+    query: undefined;
+    body: {
+      /** A workspace's name. By default, an empty one of its own. */
+      workspace?: string;
+      /** An agent's name. */
+      agent?: string;
+      /** PROVIDER/MODEL or an alias, in place of the agent's. */
+      model?: string;
+      /** In place of the agent's. */
+      runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+      /** Added to the agent's own. */
+      instructions?: string;
+      mode?: "staged" | "read_only";
+      /** For the whole session. It cannot be above the policy's. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** Model calls in a turn. */
+      maxSteps?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+      metadata?: Record<string, string>;
+    };
+    result: Session;
+  };
+  deleteDefinition: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  deleteSession: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  discardChanges: {
+    params: { id: string };
+    query: undefined;
+    body: Record<string, never>;
+    result: {
+      id: string;
+      discarded: string[];
+      /** The work of an interrupted turn went too, and is not listed. */
+      interrupted: boolean;
+    };
+  };
+  getApproval: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: Approval;
+  };
+  getDefinition: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: Agent;
+  };
+  getDiff: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: {
+      id: string;
+      /** Names exactly these changes, for `apply`. */
+      digest: string;
+      files: {
+        path: string;
+        kind: "added" | "modified" | "deleted" | "renamed";
+        from?: string;
+        governing: boolean;
+        hunks: {
+          /** Counts from 1 across all files. */
+          number: number;
+          kind: "lines" | "mode" | "whole";
+          text: string;
+        }[];
+      }[];
+      /** What the agent changed and can never be applied. */
+      leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
+    };
+  };
+  getPatch: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: Uint8Array;
+  };
+  getSession: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: Session;
+  };
+  getTurn: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: TurnRecord;
+  };
+  getUsage: {
+    params: undefined;
+    query: {
+      /** Parted by commas. */
+      by?: ("day" | "agent" | "model")[];
+      /** The first day, in UTC. By default the period is 30 days. */
+      since?: string;
+      /** The last day. By default, today. */
+      until?: string;
+      /** Only this session's, even one that was removed. */
+      session?: string;
+    };
+    body: undefined;
+    result: {
+      since: string;
+      until: string;
+      data: {
+        calls: number;
+        estimatedCalls: number;
+        /** `cost_usd` leaves these out. */
+        unpricedCalls: number;
+        inputTokens: number;
+        outputTokens: number;
+        cacheReadTokens: number;
+        cacheWriteTokens: number;
+        costUsd: number;
+        day?: string;
+        agent?: string;
+        model?: string;
+      }[];
+      total: {
+        calls: number;
+        estimatedCalls: number;
+        /** `cost_usd` leaves these out. */
+        unpricedCalls: number;
+        inputTokens: number;
+        outputTokens: number;
+        cacheReadTokens: number;
+        cacheWriteTokens: number;
+        costUsd: number;
+      };
+    };
+  };
+  listApprovals: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+      sessionId?: string;
+      /** The closed ones too. */
+      all?: boolean;
+    };
+    body: undefined;
+    result: { data: Approval[]; hasMore: boolean };
+  };
+  listAudit: {
+    params: undefined;
+    query: {
+      /** The `next` of the page before, or an entry's `seq`. */
+      after?: number;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+      /** Only this session's, even one that was removed. */
+      session?: string;
+      /** Parted by commas. */
+      kind?: (
+        | "turn_accepted"
+        | "turn_started"
+        | "model_call"
+        | "model_result"
+        | "tool_call"
+        | "tool_result"
+        | "connection"
+        | "connection_result"
+        | "published"
+        | "approval_requested"
+        | "tool_held"
+        | "answer_given"
+        | "approval_answered"
+        | "approval_withdrawn"
+        | "project_trusted"
+        | "trust_revoked"
+        | "run_refused"
+        | "audit_refused"
+        | "vault_change_requested"
+        | "secret_set"
+        | "secret_removed"
+        | "master_key_rotated"
+        | "access_change_requested"
+        | "key_created"
+        | "key_revoked"
+        | "policy_set"
+        | "allowance_set"
+        | "notice"
+        | "compaction"
+        | "result"
+        | "staged"
+        | "applied"
+        | "undone"
+        | "discarded"
+        | "apply_requested"
+        | "undo_requested"
+        | "apply_failed"
+        | "undo_failed"
+        | "session_removed"
+        | "pruned"
+        | "definition_written"
+        | "definition_removed"
+        | "checkpoint"
+        | "entries_lost"
+        | "damage_found"
+      )[];
+      verdict?: "allow" | "ask" | "deny";
+      since?: string;
+      /** This time itself is left out. */
+      until?: string;
+      /** Text in any field, in any case. */
+      grep?: string;
+    };
+    body: undefined;
+    result: {
+      data: {
+        seq: number;
+        at: string;
+        kind: string;
+        session?: string;
+        parent?: string;
+        call?: string;
+        user?: string;
+        name?: string;
+        target?: string;
+        verdict?: string;
+        reason?: string;
+        source?: string;
+        outcome?: string;
+        details?: Record<string, unknown>;
+        hash: string;
+        /** It no longer matches its own hash. */
+        damaged: boolean;
+      }[];
+      hasMore: boolean;
+      /** Send it as `after`. */
+      next: number | null;
+    };
+  };
+  listDefinitions: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      order?: "asc" | "desc";
+    };
+    body: undefined;
+    result: { data: Agent[]; hasMore: boolean };
+  };
+  listEvents: {
+    params: { id: string };
+    query: {
+      /** The `seq` of the last event that was read. `Last-Event-ID` beats it. */
+      after?: number;
+      limit?: number;
+    };
+    body: undefined;
+    result: { data: SessionEvent[]; hasMore: boolean };
+  };
+  listKeys: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+    };
+    body: undefined;
+    result: {
+      data: {
+        id: string;
+        project: string;
+        status: "active" | "revoked" | "expired";
+        name: string;
+        roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+        /** The id of a key, an account on the host, or `PADDOCK_TOKEN`. */
+        createdBy: string;
+        createdAt: string;
+        expiresAt: string | null;
+        revokedAt: string | null;
+        /** To the minute. */
+        lastUsedAt: string | null;
+      }[];
+      hasMore: boolean;
+    };
+  };
+  listRevisions: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        revision: number;
+        /** Null for a removal. */
+        definition: AgentDefinition | null;
+        author: string;
+        createdAt: string;
+      }[];
+    };
+  };
+  listSessions: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+    };
+    body: undefined;
+    result: { data: Session[]; hasMore: boolean };
+  };
+  listTurns: {
+    params: { id: string };
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+    };
+    body: undefined;
+    result: { data: TurnRecord[]; hasMore: boolean };
+  };
+  putDefinition: {
+    params: { name: string };
+    query: undefined;
+    body: {
+      definition: AgentDefinition;
+      /** The one that this replaces, or 0 for none. Otherwise 409. */
+      revision?: number;
+    };
+    result: Agent;
+  };
+  revokeKey: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  run: {
+    params: undefined;
+    query: undefined;
+    body: {
+      prompt: string;
+      /** A workspace's name. By default, an empty one of its own. */
+      workspace?: string;
+      /** An agent's name. */
+      agent?: string;
+      /** PROVIDER/MODEL or an alias, in place of the agent's. */
+      model?: string;
+      /** In place of the agent's. */
+      runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+      /** Added to the agent's own. */
+      instructions?: string;
+      mode?: "staged" | "read_only";
+      /** For the whole session. It cannot be above the policy's. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** Model calls in a turn. */
+      maxSteps?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+      metadata?: Record<string, string>;
+    };
+    result: TurnRecord;
+  };
+  startTurn: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      prompt: string;
+      /** An agent's name. */
+      agent?: string;
+      /** PROVIDER/MODEL or an alias, in place of the agent's. */
+      model?: string;
+      /** In place of the agent's. */
+      runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+      /** Added to the agent's own. */
+      instructions?: string;
+      mode?: "staged" | "read_only";
+      /** For the whole session. It cannot be above the policy's. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** Model calls in a turn. */
+      maxSteps?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+    };
+    result: TurnRecord;
+  };
+  streamSession: {
+    params: { id: string };
+    query: {
+      /** The `seq` of the last event that was read. `Last-Event-ID` beats it. */
+      after?: number;
+    };
+    body: undefined;
+    result: undefined;
+  };
+  streamTurn: {
+    params: { id: string };
+    query: {
+      /** The `seq` of the last event that was read. `Last-Event-ID` beats it. */
+      after?: number;
+    };
+    body: undefined;
+    result: undefined;
+  };
+  undoApply: {
+    params: { id: string };
+    query: undefined;
+    body: Record<string, never>;
+    result: { id: string; restored: string[] };
+  };
+  updateSession: {
+    params: { id: string };
+    query: undefined;
+    body: { metadata: Record<string, string> };
+    result: Session;
+  };
+  validateAgent: {
+    params: undefined;
+    query: undefined;
+    body: {
+      /** A workspace's name. By default, an empty one of its own. */
+      workspace?: string;
+      /** An agent's name. */
+      agent?: string;
+      /** PROVIDER/MODEL or an alias, in place of the agent's. */
+      model?: string;
+      /** In place of the agent's. */
+      runtime?: "native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command";
+      /** Added to the agent's own. */
+      instructions?: string;
+      mode?: "staged" | "read_only";
+      /** For the whole session. It cannot be above the policy's. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** Model calls in a turn. */
+      maxSteps?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+      /** In place of `agent`. It takes an editor. */
+      definition?: Record<string, unknown>;
+    };
+    result: {
+      valid: boolean;
+      runtime?: string;
+      model?: string;
+      error?: {
+        code:
+          | "invalid_request"
+          | "unsupported"
+          | "not_latest"
+          | "previous_response_not_latest"
+          | "previous_response_not_found"
+          | "unauthenticated"
+          | "limit"
+          | "forbidden"
+          | "refused"
+          | "locked"
+          | "not_found"
+          | "model_not_found"
+          | "method_not_allowed"
+          | "timeout"
+          | "busy"
+          | "waiting"
+          | "conflict"
+          | "too_large"
+          | "wrong_media_type"
+          | "idempotency_mismatch"
+          | "source_failed"
+          | "rate_limited"
+          | "queue_full"
+          | "too_many_subscribers"
+          | "headers_too_large"
+          | "internal"
+          | "unavailable"
+          | "draining";
+        message: string;
+        remedy: string;
+        param?: string;
+      };
+    };
+  };
+}

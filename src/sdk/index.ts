@@ -1,0 +1,22 @@
+// The package's public surface.
+export { type ErrorCode, PaddockError } from "./error.ts";
+export type {
+  Agent,
+  AgentDefinition,
+  Approval,
+  Question,
+  Session,
+  SessionEvent,
+  TurnRecord,
+  Usage,
+} from "./generated/shapes.ts";
+export type { List } from "./list.ts";
+export { type ConnectOptions, type OpenOptions, Paddock } from "./paddock.ts";
+export type { Validation } from "./resources/agents.ts";
+export type { Applied, ApplyOptions, Diff, Discarded } from "./resources/changes.ts";
+export type { Key } from "./resources/keys.ts";
+export type { AuditEntry, UsageReport } from "./resources/reports.ts";
+export type { SessionOptions } from "./resources/sessions.ts";
+export type { TurnResult } from "./turn/follow.ts";
+export type { Answer, FollowOptions, Progress, RunOptions, SendOptions } from "./turn/options.ts";
+export type { Turn } from "./turn/turn.ts";

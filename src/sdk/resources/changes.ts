@@ -1,0 +1,38 @@
+import type { Api, Body, Result } from "../api.ts";
+
+export type Diff = Result<"getDiff">;
+export type ApplyOptions = Body<"applyChanges">;
+export type Applied = Result<"applyChanges">;
+export type Discarded = Result<"discardChanges">;
+
+/** What a session has staged. Each method takes the session's id. */
+export class Changes {
+  readonly #api: Api;
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  diff(id: string): Promise<Diff> {
+    return this.#api.call("getDiff", { params: { id } });
+  }
+
+  /** For `git apply`. It is bytes, since a file need not be UTF-8. */
+  patch(id: string): Promise<Uint8Array> {
+    return this.#api.call("getPatch", { params: { id } });
+  }
+
+  /** On a conflict it rejects, and nothing is written. */
+  apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
+    return this.#api.call("applyChanges", { params: { id }, body: options });
+  }
+
+  discard(id: string): Promise<Discarded> {
+    return this.#api.call("discardChanges", { params: { id } });
+  }
+
+  /** Takes the last apply back out of the workspace, and stages its changes again. */
+  undo(id: string): Promise<Result<"undoApply">> {
+    return this.#api.call("undoApply", { params: { id } });
+  }
+}
