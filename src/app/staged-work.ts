@@ -63,8 +63,8 @@ export class StagedWork {
   constructor(
     private readonly app: App,
     private readonly session: Session,
-    private readonly stage: Stage,
-    private readonly rules: FileRules,
+    readonly stage: Stage,
+    readonly rules: FileRules,
     /** Puts the session's trail under its policy, unless a turn has. Looking at the work does not need it. */
     private readonly govern?: () => Promise<void>,
   ) {}

@@ -26,6 +26,15 @@ export function isBeneathAny(folders: ReadonlySet<string>, path: string): boolea
   return ancestorsOf(path).some((folder) => folders.has(folder));
 }
 
+const NAME_BYTES_MAX = 255;
+
+/** Whether a path is relative, normalised, goes only downwards, and has names that Linux takes. */
+export function isPlainPath(path: string): boolean {
+  const isName = (name: string) =>
+    !["", ".", ".."].includes(name) && Buffer.byteLength(name) <= NAME_BYTES_MAX;
+  return !path.includes("\0") && path.split("/").every(isName);
+}
+
 export function expandHome(path: string, userHome: string): string {
   return isWithin("~", path) ? join(userHome, path.slice(1)) : path;
 }

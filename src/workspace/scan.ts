@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { errorCode, ifPresent, PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -150,7 +150,7 @@ export function scanFolder(root: string, rules: FileRules): Scan {
   return { ...scan, read_only: scan.read_only.filter(isShown), governing: scan.governing.filter(isShown) };
 }
 
-export function typeOf(entry: Dirent): Found["type"] | undefined {
+export function typeOf(entry: Dirent | Stats): Found["type"] | undefined {
   if (entry.isFile()) return "file";
   if (entry.isDirectory()) return "folder";
   return entry.isSymbolicLink() ? "link" : undefined;

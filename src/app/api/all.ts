@@ -1,11 +1,13 @@
 import { APPROVAL_OPERATIONS } from "./approvals.ts";
 import { CHANGE_OPERATIONS } from "./changes.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
+import { FILE_OPERATIONS } from "./files.ts";
 import { KEY_OPERATIONS } from "./keys.ts";
 import { PROJECT_OPERATIONS } from "./project.ts";
 import { REPORT_OPERATIONS } from "./reports.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
+import { WORKSPACE_OPERATIONS } from "./workspaces.ts";
 
 /** Paddock's own API. */
 export const OPERATIONS = {
@@ -16,5 +18,7 @@ export const OPERATIONS = {
   ...PROJECT_OPERATIONS,
   ...REPORT_OPERATIONS,
   ...CHANGE_OPERATIONS,
+  ...WORKSPACE_OPERATIONS,
+  ...FILE_OPERATIONS,
   ...DEFINITION_OPERATIONS,
 };

@@ -16,7 +16,7 @@ export const newSession = section({
     .string()
     .min(1)
     .optional()
-    .describe("A workspace's name. By default, an empty one of its own."),
+    .describe("A workspace's name. By default `default`, or failing that an empty one of its own."),
   ...termsSchema.shape,
   metadata: metadataSchema.optional(),
 });

@@ -1,4 +1,6 @@
 import type { App } from "../app.ts";
+import { sweepIncoming } from "../workspaces/incoming.ts";
+import { checkListedFolders } from "../workspaces/listed.ts";
 import { carryOnAnswered } from "./approvals.ts";
 import { forgetOldKeys } from "./idempotency.ts";
 import { markInterrupted } from "./interrupted.ts";
@@ -17,6 +19,7 @@ export async function openService(
   as: "server" | "library",
   observers: readonly TurnObserver[] = [],
 ): Promise<Service> {
+  if (as === "server") checkListedFolders(app.host, settings);
   const service = new Service(app, settings);
   service.runner.observers.push(...observers);
   await traceTurns(service);
@@ -27,6 +30,7 @@ export async function openService(
   service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
+  service.every(MINUTE_MS, () => sweepIncoming(app.host));
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
   return service;
 }

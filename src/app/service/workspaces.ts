@@ -8,30 +8,64 @@ import { notFound, Problem } from "../../base/problem.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Service } from "./service.ts";
 
+type Owner = Pick<Caller, "tenant">;
+
+/** The one that a request gets if it names none, and the project has it. */
+const DEFAULT_WORKSPACE = "default";
+
 /** Where the workspaces that Paddock made are, by their id. A session's own has the session's id. */
 export function managedFolder(host: Host, id: string): string {
   return join(host.home, "workspaces", id);
 }
 
-/** The folder of a workspace that the caller may use. Only in the SDK's own process can the name be a path. */
-export async function workspaceRoot(service: Service, { tenant }: Pick<Caller, "tenant">, name: string) {
-  const { host } = service.app;
-  if (tenant === LOCAL_TENANT) return findProject({ ...host, cwd: resolveLinks(userPath(host, name)) }).root;
-  const { workspaces } = service.settings;
-  const listed = Object.hasOwn(workspaces, name) ? workspaces[name] : undefined;
-  if (!listed || !(listed.projects ?? [DEFAULT_TENANT]).includes(tenant)) throw notFound("workspace", name);
-  return resolveLinks(userPath(host, listed.path));
+export function storedWorkspaces({ app }: Service, { tenant }: Owner) {
+  return app.store.selectFrom("workspaces").selectAll().where("tenant", "=", tenant);
 }
 
-/** What a new session works in. With no name, that is an empty folder of its own, which is not made here. */
+export function findStored(service: Service, owner: Owner, name: string) {
+  return storedWorkspaces(service, owner).where("name", "=", name).executeTakeFirst();
+}
+
+/** The paths of the host folders that the operator has listed for a project, by their names. */
+export function listedFolders({ settings }: Service, { tenant }: Owner): Map<string, string> {
+  const own = Object.entries(settings.workspaces).filter(([, { projects = [DEFAULT_TENANT] }]) =>
+    projects.includes(tenant),
+  );
+  return new Map(own.map(([name, { path }]) => [name, path]));
+}
+
+/** A stored workspace comes first, so that listing a folder moves no session into it. */
+async function namedRoot(service: Service, owner: Owner, name: string): Promise<string | undefined> {
+  const { host } = service.app;
+  const stored = await findStored(service, owner, name);
+  if (stored) return managedFolder(host, stored.id);
+  const listed = listedFolders(service, owner).get(name);
+  return listed === undefined ? undefined : resolveLinks(userPath(host, listed));
+}
+
+/** The folder of a workspace that the caller may use. Only in the SDK's own process can the name be a path. */
+export async function workspaceRoot(service: Service, owner: Owner, name: string): Promise<string> {
+  const { host } = service.app;
+  const root = await namedRoot(service, owner, name);
+  if (root !== undefined) return present(root);
+  if (owner.tenant !== LOCAL_TENANT) throw notFound("workspace", name);
+  const cwd = resolveLinks(userPath(host, name));
+  // The search for a repository would otherwise turn a mistyped name into the folder above it.
+  if (!existsSync(cwd)) throw notFound("workspace or folder", name);
+  return findProject({ ...host, cwd }).root;
+}
+
+/** What a new session works in. Failing a name and a default, an empty folder of its own, which is not made here. */
 export async function chooseWorkspace(
   service: Service,
   caller: Caller,
   name: string | undefined,
   sessionId: string,
 ) {
-  if (name === undefined) return { name: null, root: managedFolder(service.app.host, sessionId) };
-  return { name, root: await workspaceRoot(service, caller, name) };
+  if (name !== undefined) return { name, root: await workspaceRoot(service, caller, name) };
+  const root = await namedRoot(service, caller, DEFAULT_WORKSPACE);
+  if (root !== undefined) return { name: DEFAULT_WORKSPACE, root };
+  return { name: null, root: managedFolder(service.app.host, sessionId) };
 }
 
 /** The operator may have taken a folder off the list since a session began in it. */
@@ -40,9 +74,12 @@ export async function requireWorkspace(
   session: { tenant: string; project: string; setup: { workspace: string | null } },
 ): Promise<void> {
   const name = session.setup.workspace;
-  if (!existsSync(session.project)) {
-    throw new Problem("conflict", "The session's workspace is gone.", "Start a session in another.");
-  }
+  present(session.project);
   if (name === null || session.tenant === LOCAL_TENANT) return;
-  if ((await workspaceRoot(service, session, name)) !== session.project) throw notFound("workspace", name);
+  if ((await namedRoot(service, session, name)) !== session.project) throw notFound("workspace", name);
+}
+
+function present(root: string): string {
+  if (existsSync(root)) return root;
+  throw new Problem("conflict", "The workspace's folder is gone.", "Use another, or ask the operator.");
 }

@@ -3,19 +3,23 @@ import { withApp } from "../../app/app.ts";
 import { checkExposure, ensureFirstKey } from "../../app/first-key.ts";
 import { readSettings } from "../../app/service/read-settings.ts";
 import type { Settings } from "../../app/service/settings.ts";
+import { withListedFolders } from "../../app/workspaces/listed.ts";
 import { observedServer } from "../../server/telemetry/observed-server.ts";
 import { Log } from "../../telemetry/log.ts";
 import type { CommandContext } from "../context.ts";
 import { logStream } from "../log-stream.ts";
 
-type ServeFlags = Partial<Pick<Settings, "host" | "port">> & { json?: boolean };
+type ServeFlags = Partial<Pick<Settings, "host" | "port">> & { json?: boolean; workspace?: string[] };
 
 const LAST_OUTPUT_MS = 1000;
 
-export function serve(context: CommandContext, { json, ...flags }: ServeFlags): Promise<number> {
+export function serve(
+  context: CommandContext,
+  { json, workspace = [], ...flags }: ServeFlags,
+): Promise<number> {
   const { terminal, signal } = context;
   return withApp(context.host, context.warn, async (opened) => {
-    const settings = readSettings(opened, flags);
+    const settings = withListedFolders(opened.host, readSettings(opened, flags), workspace);
     const log = new Log(opened.redactor, settings.log_level, logStream());
     const app = { ...opened, warn: (message: string) => log.write("warn", message) };
     checkExposure(app, settings);

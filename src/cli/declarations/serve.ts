@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { repeated } from "../flag-values.ts";
 import { examples, JSON_FLAG, type Perform } from "./common.ts";
 
 const PORT_MAX = 65_535;
@@ -14,8 +15,16 @@ export function addServe(program: Command, perform: Perform): void {
     .description("serve agents over OpenAI's, the AI SDK's and Paddock's own API")
     .option("--host <address>", "the address to listen on; by default loopback")
     .option("--port <number>", "the port to listen on", port)
+    .option("--workspace <name=path>", "let the project `default` work in this folder (repeatable)", repeated)
     .option(...JSON_FLAG)
-    .addHelpText("after", examples("paddock serve", "paddock serve --host 0.0.0.0 --port 8080"))
+    .addHelpText(
+      "after",
+      examples(
+        "paddock serve",
+        "paddock serve --workspace app=.",
+        "paddock serve --host 0.0.0.0 --port 8080",
+      ),
+    )
     .action((flags) =>
       perform(async (context) => (await import("../commands/serve.ts")).serve(context, flags)),
     );

@@ -42,7 +42,7 @@ function hashOfFile(path: string): { blob: string; size: number } {
 
 /** The content of staged files, before and after, named by its hash. What was reviewed is what is applied. */
 export class Blobs {
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   read(entry: Entry | null): Buffer {
     return entry ? readFileSync(join(this.folder, entry.blob)) : Buffer.alloc(0);
