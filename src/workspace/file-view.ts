@@ -9,6 +9,7 @@ import { coveredBy, type Found, typeOf } from "./scan.ts";
 import { barredChange, gitFolderOf } from "./staging/barred.ts";
 import { emptiedFolders } from "./staging/restore.ts";
 import type { Stage } from "./staging/stage.ts";
+import { StagedTurn } from "./staging/staged-turn.ts";
 import type { Entry } from "./staging/state.ts";
 
 export interface Seen extends Found {
@@ -30,6 +31,7 @@ export class FileView {
   readonly #added = new Map<string, Set<string>>();
   readonly #isRemoved: (path: string) => boolean;
   readonly #isKept: (path: string) => boolean;
+  readonly #keptPlaces: string[];
 
   constructor(
     private readonly root: string,
@@ -47,6 +49,7 @@ export class FileView {
     const emptied = stage ? emptiedFolders(stage, changes) : [];
     this.#isRemoved = coveredBy([...changes.map(({ path }) => path), ...emptied]);
     this.#isKept = coveredBy(kept);
+    this.#keptPlaces = stage ? StagedTurn.keptPlaces(stage) : [];
   }
 
   find(path: string): Seen | undefined {
@@ -99,7 +102,7 @@ export class FileView {
 
   /** Ignored paths that the agent changed lie over the project's. */
   #layersOf(path: string): string[] {
-    const kept = this.stage && this.#isKept(path) ? [this.stage.keptFolder] : [];
+    const kept = this.#isKept(path) ? this.#keptPlaces : [];
     return this.#isRemoved(path) ? kept : [...kept, this.root];
   }
 

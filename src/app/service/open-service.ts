@@ -24,13 +24,13 @@ export async function openService(
   service.runner.observers.push(...observers);
   await traceTurns(service);
   await markInterrupted(service);
+  await sweepIncoming(app.host);
   await service.pool.adoptAbandoned();
   service.every(SECOND_MS, () => service.feed.poll());
   service.every(SECOND_MS, () => service.pool.sweep());
   service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
-  service.every(MINUTE_MS, () => sweepIncoming(app.host));
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
   return service;
 }

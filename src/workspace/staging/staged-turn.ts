@@ -91,6 +91,12 @@ export class StagedTurn {
     removeCollected(stage);
   }
 
+  /** Where the kept paths are between turns: in a layer while it rests, and put away when that goes. */
+  static keptPlaces(stage: Stage): string[] {
+    const layer = stage.hasRestingLayer ? stage.read().keptFrom?.layer : undefined;
+    return [...(layer ? [layerOf(layer, stage, neverStarted).tree] : []), stage.keptFolder];
+  }
+
   /** The caller holds the session. */
   static removeResting(stage: Stage): void {
     if (!stage.hasRestingLayer) return;
