@@ -5,7 +5,7 @@ import { readBounded, unreadable } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
-import { isWithin, resolveLinks } from "../base/paths.ts";
+import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
 import { suggest } from "../base/wording.ts";
 import type { Layer } from "../policy/policy.ts";
 import { isPinned, standingOf } from "../policy/trust.ts";
@@ -113,7 +113,9 @@ export async function readAgent(
   const { parseConfigFile } = await import("../base/config/read.ts");
   const { agentSchema } = await import("./schema.ts");
   const { value, placeOf } = parseConfigFile(file, bytes, agentSchema);
-  const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isWithin(host.home, path);
+  // The home is the user's own, but for a server's workspace that lies in it.
+  const isUsers = (path: string) => isWithin(host.home, path) && !beneath(host.home, projectRoot);
+  const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isUsers(path);
   const inProject = [file, join(resolveLinks(dirname(file)), basename(file)), resolveLinks(file)].find(
     isProjectFile,
   );

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { findConfigFile } from "../base/config/optional-file.ts";
 import { readRemembered } from "../base/config/remembered.ts";
-import { readBounded } from "../base/config/source-text.ts";
+import { badFile, readBounded } from "../base/config/source-text.ts";
 import { LIMITS } from "../base/limits.ts";
-import { resolveLinks } from "../base/paths.ts";
+import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
 import type { Layer } from "./policy.ts";
 import { standingOf, type TrustPlace } from "./trust.ts";
 
@@ -34,6 +34,10 @@ export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
 
 export function findProjectPolicy({ home, projectRoot }: TrustPlace): string | undefined {
   const file = findConfigFile(join(projectRoot, ".paddock", "policy"));
+  // A server's client made such a link, and would read of the host's file in the errors that it gives.
+  if (file && beneath(home, projectRoot) && !isWithin(projectRoot, resolveLinks(file))) {
+    throw badFile(file, "a link out of the workspace.", "Put the file itself there.");
+  }
   // In the user's home folder, `.paddock` is Paddock's own.
   return file && resolveLinks(dirname(file)) !== home ? file : undefined;
 }

@@ -86,21 +86,27 @@ export class Toolchains {
       const store = host.env[variable]?.split(":")[0] || join(host.userHome, fallback);
       for (const part of parts) this.add(join(store, part));
     }
-    this.#addVirtualEnvironments();
+    // A server's client filled such a project, and must not choose what it sees of the host.
+    if (!this.#isInHome(projectRoot)) this.#addVirtualEnvironments();
     if (host.env.VIRTUAL_ENV) this.#addBasePython(host.env.VIRTUAL_ENV);
     if (host.env.JAVA_HOME) this.#addProgram(join(host.env.JAVA_HOME, "bin/java"));
   }
 
-  /** Shows a path, unless it is the project's to show or would bring the user's home or Paddock's with it. */
+  /** Shows a path, unless it is the project's to show or would bring the user's home or any of Paddock's with it. */
   add(path: string): boolean {
     if (!isAbsolute(path) || this.isSystemPath(path) || !exists(path)) return false;
     const real = resolveLinks(path);
     if (isWithin(this.projectRoot, path) || isWithin(this.projectRoot, real)) return false;
     const guarded = [resolveLinks(this.host.userHome), this.projectRoot, "/tmp", "/etc", "/run"];
-    if (guarded.some((folder) => isWithin(real, folder)) || real === this.host.home) return false;
+    if (guarded.some((folder) => isWithin(real, folder)) || this.#isInHome(real)) return false;
     if (!isOpenToSandbox(real)) return false;
     this.paths.add(path);
     return true;
+  }
+
+  /** Paddock's home holds other projects' workspaces, and caches that sandboxes write. */
+  #isInHome(realPath: string): boolean {
+    return isWithin(this.host.home, realPath);
   }
 
   #addProgramFolder(folder: string): void {
