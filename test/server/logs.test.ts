@@ -62,9 +62,10 @@ test.each(["pause", "destroy"])("the server works and stops, though stderr's rea
   const { child } = server.process;
   child.stderr[how]();
   const headers = { "x-request-id": "x".repeat(128) };
-  // More than the pipe holds.
-  for (let sent = 0; sent < (how === "pause" ? 1200 : 3); sent++) {
-    await server.request("GET", "/api/sessions", { key: null, headers });
+  const ask = () => server.request("GET", "/api/sessions", { key: null, headers });
+  // More lines than the pipe holds.
+  for (let round = 0; round < (how === "pause" ? 24 : 1); round++) {
+    await Promise.all(Array.from({ length: 50 }, ask));
   }
   expect((await server.run()).status).toBe("completed");
   const exited = new Promise((resolve) => child.once("exit", resolve));
