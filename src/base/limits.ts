@@ -110,6 +110,7 @@ export const LIMITS = {
   definitions: 1000,
   definitionRevisions: 100,
   pageItems: 100,
+  batchEvents: 100,
   idempotencyKeyCharacters: 255,
   idempotencySeconds: 24 * 3600,
   feedBytes: 256 * KIB,

@@ -1,0 +1,66 @@
+import { DEFAULT_AGENT } from "../../agents/agent.ts";
+import type { EventOf, Status, Usage } from "../../events/schema.ts";
+import { addUsage, NO_USAGE } from "../../events/usage.ts";
+import { findTurn, type Turn } from "../../sessions/turn-records.ts";
+import type { Store } from "../../store/store.ts";
+import { showUsage, type TurnResource, unixSeconds } from "./resources.ts";
+
+/** A turn of this API: the one that had the prompt, and all that carried it on after approvals. */
+export interface Chain extends Pick<Turn, "id" | "session_id" | "created_at" | "started_at" | "ended_at"> {
+  agent: string;
+  /** Of the turns that have ended. */
+  usage: Usage;
+  /** The latest turn's, once it has ended. */
+  result: EventOf<"result"> | undefined;
+}
+
+const ERROR_CODES: Partial<Record<Status, string>> = {
+  failed: "server_error",
+  refused: "invalid_request",
+  limit: "usage_limit_exceeded",
+};
+
+/** A limit's own remedy speaks of the command line. */
+const AT_LIMIT = "Send another message to carry on, after raising the limit if it is the session's.";
+
+export async function readChain(store: Store, origin: Turn): Promise<Chain> {
+  let usage = NO_USAGE;
+  for (let turn = origin; ; ) {
+    usage = addUsage(usage, turn.result?.usage ?? NO_USAGE);
+    const next = turn.next === null ? undefined : await findTurn(store, turn.next);
+    const { result, ended_at } = turn;
+    if (!next) return { ...origin, agent: origin.terms.agent ?? DEFAULT_AGENT, usage, result, ended_at };
+    turn = next;
+  }
+}
+
+export function showTurn(chain: Chain): TurnResource {
+  const { id, session_id, agent, usage, result, created_at, started_at, ended_at } = chain;
+  const error = errorOf(result);
+  const isOver = result !== undefined && result.status !== "waiting";
+  return {
+    id,
+    object: "agent.session.turn",
+    session_id,
+    agent_id: agent,
+    subagent_id: null,
+    status: statusOf(chain),
+    error,
+    usage: result ? showUsage(usage) : null,
+    created_at: unixSeconds(created_at),
+    started_at: started_at === null ? null : unixSeconds(started_at),
+    completed_at: isOver && ended_at !== null ? unixSeconds(ended_at) : null,
+  };
+}
+
+function statusOf({ result, started_at }: Chain): TurnResource["status"] {
+  if (!result) return started_at === null ? "queued" : "in_progress";
+  return result.status === "refused" || result.status === "limit" ? "failed" : result.status;
+}
+
+function errorOf(result: Chain["result"]): TurnResource["error"] {
+  const code = result && ERROR_CODES[result.status];
+  if (!code || !result.error) return null;
+  const { message, remedy } = result.error;
+  return { code, message: `${message} ${result.status === "limit" ? AT_LIMIT : remedy}` };
+}
