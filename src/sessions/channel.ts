@@ -10,6 +10,8 @@ export class Channel {
   version = 0;
   /** Every event after this one is in memory. */
   base = Number.POSITIVE_INFINITY;
+  /** The session was removed, and this is what its followers are told. */
+  gone: Error | undefined;
   #events: Array<{ event: SessionEvent; bytes: number }> = [];
   #bytes = 0;
   readonly #sleepers = new Set<() => void>();

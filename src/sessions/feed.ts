@@ -69,7 +69,7 @@ export class Feed {
     };
   }
 
-  /** Every event after `afterSeq`, as it comes. It ends only by throwing the signal's reason, once it has caught up. */
+  /** Every event after `afterSeq`, as it comes. It ends only by throwing, once it has caught up. */
   async *follow(
     sessionId: string,
     afterSeq: number,
@@ -91,6 +91,7 @@ export class Feed {
           position = channel.base;
           continue;
         }
+        if (channel.gone) throw channel.gone;
         if (version === channel.version) signal.throwIfAborted();
         await channel.changed(version, signal);
       }
@@ -102,6 +103,14 @@ export class Feed {
   /** For events that were written with no broadcast. */
   wake(sessionId: string): void {
     this.#channels.get(sessionId)?.wake();
+  }
+
+  /** Ends the followers of a session that was removed, who would otherwise wait for ever. */
+  close(sessionId: string, reason: Error): void {
+    const channel = this.#channels.get(sessionId);
+    if (!channel) return;
+    channel.gone = reason;
+    channel.wake();
   }
 
   /** Finds what other processes have written. */

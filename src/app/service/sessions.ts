@@ -108,10 +108,11 @@ export function betweenTurns<T>(
   });
 }
 
-export function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
+export async function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
   const app = service.appFor(caller);
-  return betweenTurns(service, caller, id, async () => {
+  await betweenTurns(service, caller, id, async () => {
     await service.pool.evict(id);
     await holding(app, id, (session) => removeSession(app, session));
   });
+  service.feed.close(id, notFound("session", id));
 }
