@@ -4,6 +4,7 @@ import { badCursor } from "../../app/service/lists.ts";
 import { readEvents, readPage } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { originAt } from "./chain.ts";
 import { type ItemChange, Items, keyOf } from "./items.ts";
 import type { Item } from "./resources.ts";
 
@@ -66,8 +67,10 @@ async function readItems(store: Store, span: Span, most = Number.POSITIVE_INFINI
 async function* eventsFor(store: Store, { sessionId, first }: Span): AsyncGenerator<SessionEvent> {
   const boundary = await seqBefore(store, sessionId, first + 1, BOUNDARIES);
   const accepted = await seqBefore(store, sessionId, first + 1, ["turn_accepted"]);
+  for (const seq of new Set([await originAt(store, sessionId, first), accepted])) {
+    if (seq > 0 && seq < boundary) yield* await readPage(store, sessionId, { afterSeq: seq - 1, rowsMax: 1 });
+  }
   if (accepted < boundary) {
-    yield* await readPage(store, sessionId, { afterSeq: accepted - 1, rowsMax: 1 });
     // Whether the turn has said anything decides whether its end is given a message.
     for await (const event of readEvents(store, sessionId, "text_delta", accepted)) {
       if (event.seq > boundary) break;

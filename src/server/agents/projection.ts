@@ -1,9 +1,9 @@
 import type { SessionEvent } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
+import { type Chain, showTurn } from "./chain.ts";
 import { type ItemChange, Items, partOf } from "./items.ts";
 import { OF_ITEMS, OF_STATE, type Position } from "./position.ts";
 import { IDLE, IN_PROGRESS, type SessionState, waitingFor } from "./show-session.ts";
-import { type Chain, showTurn } from "./show-turn.ts";
 
 /** An event of this API. Its type lacks the prefix `agent.session.`. */
 export interface Update {

@@ -1,7 +1,7 @@
 import type { Service } from "../../app/service/service.ts";
 import { lastSeqOf } from "../../events/read-events.ts";
 import { latestTurn } from "../../sessions/turn-records.ts";
-import type { Store } from "../../store/store.ts";
+import { originAt } from "./chain.ts";
 import { endOf, isAfter, OF_STATE, type Position } from "./position.ts";
 import { Projection, type Update } from "./projection.ts";
 import { IDLE, IN_PROGRESS } from "./show-session.ts";
@@ -68,18 +68,4 @@ function stillStanding(lead: Update[], update: Update): Update[] {
   if (update.state) return [...lead.filter(({ state }) => !state), update];
   if (update.itemId || update.type === "turn.created") lead.push(update);
   return lead;
-}
-
-/** The first event of the prompt's turn that `seq` belongs to. */
-async function originAt(store: Store, sessionId: string, seq: number): Promise<number> {
-  const origin = await store
-    .selectFrom("turns")
-    .select("first_seq")
-    .where("session_id", "=", sessionId)
-    .where("first_seq", "<=", seq)
-    .whereRef("id", "=", "origin")
-    .orderBy("first_seq", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return origin?.first_seq ?? 1;
 }

@@ -34,6 +34,20 @@ export async function readChain(store: Store, origin: Turn): Promise<Chain> {
   }
 }
 
+/** The first event of the prompt's turn that `seq` belongs to. */
+export async function originAt(store: Store, sessionId: string, seq: number): Promise<number> {
+  const origin = await store
+    .selectFrom("turns")
+    .select("first_seq")
+    .where("session_id", "=", sessionId)
+    .where("first_seq", "<=", seq)
+    .whereRef("id", "=", "origin")
+    .orderBy("first_seq", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return origin?.first_seq ?? 1;
+}
+
 export function showTurn(chain: Chain): TurnResource {
   const { id, session_id, agent, usage, result, created_at, started_at, ended_at } = chain;
   const error = errorOf(result);
