@@ -91,8 +91,7 @@ test("a session can begin with its input, streamed or not, and a repeated reques
   expect(again.id).toBe(id);
   const isIdle = () => eventually(async () => (await sessions.retrieve(id)).status, "idle");
   await isIdle();
-  const send = (text) =>
-    sessions.events.create(id, { events: [message(text)], "Idempotency-Key": "say" });
+  const send = (text) => sessions.events.create(id, { events: [message(text)], "Idempotency-Key": "say" });
   await send("More.");
   await isIdle();
   await send("More.");
@@ -293,9 +292,9 @@ test("what cannot be honoured is refused by name, and a route that is not served
   await expect(sessions.create({ metadata: { workspace: world.project } })).rejects.toMatchObject({
     status: 404,
   });
-  await expect(
-    agents.create({ model: "default", ...refused["agent.tools"].agent }),
-  ).rejects.toMatchObject({ param: "tools" });
+  await expect(agents.create({ model: "default", ...refused["agent.tools"].agent })).rejects.toMatchObject({
+    param: "tools",
+  });
   expect((await sessions.list()).data).toEqual([]);
 
   const tuning = {

@@ -3,7 +3,8 @@ import type { EventOf, Status, Usage } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
 import { findTurn, type Turn } from "../../sessions/turn-records.ts";
 import type { Store } from "../../store/store.ts";
-import { showUsage, type TurnResource, unixSeconds } from "./resources.ts";
+import { showUsage, unixSeconds } from "../openai-fields.ts";
+import type { TurnResource } from "./resources.ts";
 
 /** A turn of this API: the one that had the prompt, and all that carried it on after approvals. */
 export interface Chain extends Pick<Turn, "id" | "session_id" | "created_at" | "started_at" | "ended_at"> {

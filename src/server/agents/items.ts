@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Outcome, SessionEvent } from "../../events/schema.ts";
 import { type Activity, type ToolCall, TurnActivity } from "../activity.ts";
-import { type Item, SERVER_LABEL } from "./resources.ts";
+import { SERVER_LABEL } from "../openai-fields.ts";
+import type { Item } from "./resources.ts";
 
 /** `item` is as it stands after the change. `key` is the `seq` of the event that began it. */
 export interface ItemChange {

@@ -1,10 +1,7 @@
 import * as z from "zod";
 import { pageOf } from "../../app/api/fields.ts";
-import type { Usage } from "../../events/schema.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
-
-/** Paddock runs every tool itself, and this API knows such tools only as those of an MCP server. */
-export const SERVER_LABEL = "paddock";
+import { usageResource } from "../openai-fields.ts";
 
 /** What the clients' types require of an agent, and no agent here can set. */
 export const FIXED_SETTINGS = {
@@ -14,14 +11,6 @@ export const FIXED_SETTINGS = {
   text: { format: { type: "text" }, verbosity: "medium" },
   tools: [],
 };
-
-const usageResource = z.object({
-  input_tokens: z.number(),
-  input_tokens_details: z.object({ cached_tokens: z.number() }),
-  output_tokens: z.number(),
-  output_tokens_details: z.object({ reasoning_tokens: z.number() }),
-  total_tokens: z.number(),
-});
 
 const agentInBrief = z.looseObject({
   id: z.string(),
@@ -107,20 +96,4 @@ export function listOf<Each extends z.ZodType>(each: Each) {
 export function showList<Each extends { id: string }>(data: Each[], has_more: boolean) {
   const [first_id, last_id] = [data[0]?.id ?? null, data.at(-1)?.id ?? null];
   return { object: "list" as const, data, has_more, first_id, last_id };
-}
-
-export function showUsage(usage: Usage): z.infer<typeof usageResource> {
-  const { input_tokens, output_tokens, cache_read_tokens } = usage;
-  return {
-    input_tokens,
-    input_tokens_details: { cached_tokens: cache_read_tokens },
-    output_tokens,
-    // They are counted with the rest of the output.
-    output_tokens_details: { reasoning_tokens: 0 },
-    total_tokens: input_tokens + output_tokens,
-  };
-}
-
-export function unixSeconds(time: string): number {
-  return Math.floor(Date.parse(time) / 1000);
 }

@@ -4,7 +4,8 @@ import { type DefinitionContent, latestRevision } from "../../agents/revisions.t
 import type { Definition } from "../../app/service/definitions.ts";
 import type { Service } from "../../app/service/service.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
-import { type AgentResource, FIXED_SETTINGS, unixSeconds } from "./resources.ts";
+import { unixSeconds } from "../openai-fields.ts";
+import { type AgentResource, FIXED_SETTINGS } from "./resources.ts";
 
 /** What this API keeps with a definition. An agent that it did not make has neither. */
 const labelsSchema = z.object({ name: z.string().nullish(), metadata: metadataSchema.default({}) });

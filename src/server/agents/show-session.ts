@@ -6,7 +6,8 @@ import { roundCost } from "../../base/money.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import type { Approval } from "../../events/schema.ts";
 import { isUnfinished, latestTurn } from "../../sessions/turn-records.ts";
-import { FIXED_SETTINGS, SERVER_LABEL, type SessionResource, showUsage, unixSeconds } from "./resources.ts";
+import { SERVER_LABEL, showUsage, unixSeconds } from "../openai-fields.ts";
+import { FIXED_SETTINGS, type SessionResource } from "./resources.ts";
 import { CENTS_PER_USD } from "./session-request.ts";
 import { readIdentity } from "./show-agent.ts";
 

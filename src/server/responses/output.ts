@@ -1,8 +1,9 @@
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import type { Approval, Outcome } from "../../events/schema.ts";
 import type { Activity, ToolCall } from "../activity.ts";
+import { SERVER_LABEL } from "../openai-fields.ts";
 import { itemId, questionId } from "./ids.ts";
-import { type OutputItem, SERVER_LABEL, textPart } from "./resources.ts";
+import { type OutputItem, textPart } from "./resources.ts";
 
 /** A stream's event, not yet numbered. */
 export type StreamEvent = { type: string } & Record<string, unknown>;

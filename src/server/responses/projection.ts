@@ -1,7 +1,8 @@
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
-import type { EventOf, SessionEvent, Status, Usage } from "../../events/schema.ts";
+import type { EventOf, SessionEvent, Status } from "../../events/schema.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
 import { TurnActivity } from "../activity.ts";
+import { showUsage, unixSeconds } from "../openai-fields.ts";
 import { responseId } from "./ids.ts";
 import { Output, type StreamEvent } from "./output.ts";
 import { echoOf } from "./records.ts";
@@ -108,18 +109,4 @@ function begun(turn: Turn, previous: string | undefined): ResponseResource {
 
 function showError(code: string, { message, remedy }: Explained) {
   return { code, message: `${message} ${remedy}` };
-}
-
-function showUsage({ input_tokens, output_tokens, cache_read_tokens, cache_write_tokens }: Usage) {
-  return {
-    input_tokens,
-    input_tokens_details: { cached_tokens: cache_read_tokens, cache_write_tokens },
-    output_tokens,
-    output_tokens_details: { reasoning_tokens: 0 },
-    total_tokens: input_tokens + output_tokens,
-  };
-}
-
-function unixSeconds(time: string): number {
-  return Math.floor(Date.parse(time) / 1000);
 }

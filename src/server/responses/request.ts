@@ -2,8 +2,8 @@ import * as z from "zod";
 import type { Call } from "../../app/api/operation.ts";
 import { section } from "../../base/config/fields.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
+import { SERVER_LABEL } from "../openai-fields.ts";
 import { inputSchema } from "./input.ts";
-import { SERVER_LABEL } from "./resources.ts";
 
 /** Clients send null for what they leave unset. */
 function refused(remedy: string) {

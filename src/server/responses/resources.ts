@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { approval } from "../../events/schema.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
-
-/** The MCP server that an agent's tools appear to be on. */
-export const SERVER_LABEL = "paddock";
+import { usageResource } from "../openai-fields.ts";
 
 const itemStatus = z.enum(["in_progress", "completed", "incomplete"]);
 const call = { id: z.string(), server_label: z.string(), name: z.string(), arguments: z.string() };
@@ -88,15 +86,7 @@ export const responseResource = z
     output: z.array(outputItem),
     error: z.object({ code: z.string(), message: z.string() }).nullable(),
     incomplete_details: z.object({ reason: z.literal("max_output_tokens") }).nullable(),
-    usage: z
-      .object({
-        input_tokens: z.number(),
-        input_tokens_details: z.object({ cached_tokens: z.number(), cache_write_tokens: z.number() }),
-        output_tokens: z.number(),
-        output_tokens_details: z.object({ reasoning_tokens: z.number() }),
-        total_tokens: z.number(),
-      })
-      .nullable(),
+    usage: usageResource.nullable(),
     paddock: z.object({
       session_id: z.string().describe("For the routes under /api/sessions/{id}/."),
       turn_id: z.string(),
