@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Api, Input, OperationName, Result } from "./api.ts";
 import { camelCase, respell, snakeCase } from "./casing.ts";
 import { badArgument, PaddockError } from "./error.ts";
@@ -14,6 +15,8 @@ export class Client implements Api {
 
   constructor(transport: Transport) {
     this.#transport = transport;
+    // Each call and stream under way listens.
+    setMaxListeners(Number.POSITIVE_INFINITY, this.closed);
   }
 
   get closed(): AbortSignal {

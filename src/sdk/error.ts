@@ -39,13 +39,18 @@ export class PaddockError extends Error {
   }
 }
 
-/** A failure that the API reports, with the field at fault named as the SDK's user wrote it. */
+export const SEE_OPTIONS = "See the method's type, or docs/sdk.md, for its options.";
+
+/** A failure that the API reports, with options named as the SDK's user writes them. */
 export function reported(facts: ErrorFacts): PaddockError {
-  const { message, param } = facts;
+  const { param } = facts;
   if (!param) return new PaddockError(facts);
-  const [first = "", ...rest] = param.split(".");
-  const spelt = VERBATIM.includes(first) ? [first, ...rest].join(".") : camelCase(param);
-  return new PaddockError({ ...facts, param: spelt, message: message.replaceAll(param, () => spelt) });
+  const remedy = facts.remedy.includes("openapi.json") ? SEE_OPTIONS : facts.remedy;
+  if (VERBATIM.includes(param.replace(/\..*/s, ""))) return new PaddockError({ ...facts, remedy });
+  const message = facts.message
+    .replace(param, () => camelCase(param))
+    .replace(/(?<=Did you mean ")\w+/, camelCase);
+  return new PaddockError({ ...facts, param: camelCase(param), message, remedy });
 }
 
 export function badArgument(param: string, message: string, remedy: string): PaddockError {

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { ifReachable } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Client } from "./client.ts";
-import { badArgument, reported } from "./error.ts";
+import { badArgument, reported, SEE_OPTIONS } from "./error.ts";
 import { Endpoint } from "./http/endpoint.ts";
 import { HttpTransport } from "./http/transport.ts";
 import { Agents } from "./resources/agents.ts";
@@ -12,6 +12,7 @@ import { Keys } from "./resources/keys.ts";
 import { Audit, UsageReports } from "./resources/reports.ts";
 import { Sessions } from "./resources/sessions.ts";
 import { Turns } from "./resources/turns.ts";
+import { Workspaces } from "./resources/workspaces.ts";
 import type { Transport } from "./transport.ts";
 import { type RunOptions, termsOf } from "./turn/options.ts";
 import { begin, type Turn } from "./turn/turn.ts";
@@ -40,6 +41,7 @@ export class Paddock {
   readonly turns: Turns;
   readonly approvals: Approvals;
   readonly agents: Agents;
+  readonly workspaces: Workspaces;
   readonly usage: UsageReports;
   readonly audit: Audit;
   readonly keys: Keys;
@@ -77,6 +79,7 @@ export class Paddock {
     this.turns = new Turns(client);
     this.approvals = new Approvals(client);
     this.agents = new Agents(client, defaultWorkspace);
+    this.workspaces = new Workspaces(client);
     this.usage = new UsageReports(client);
     this.audit = new Audit(client);
     this.keys = new Keys(client);
@@ -104,5 +107,5 @@ function emitWarning(message: string): void {
 
 function requireNone(unknown: object): void {
   const [name] = Object.keys(unknown);
-  if (name) throw badArgument(name, `There is no option ${name}.`, "See docs/sdk.md for the options.");
+  if (name) throw badArgument(name, `There is no option ${name}.`, SEE_OPTIONS);
 }

@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { call, DONE, runs, says } from "../support/scripted-model.ts";
 import { connectTo, failureOf, openIn, PaddockError } from "../support/sdk.ts";
 import { collect, gated, Served } from "../support/server.ts";
@@ -150,6 +150,14 @@ describe.each(Object.keys(WAYS))("Paddock.%s", (way) => {
     const running = await paddock.run("Go.", { signal: first.signal });
     await stuck.reached;
     const queued = await paddock.run("Go.");
+    const warn = vi.spyOn(process, "emitWarning");
+    const many = new AbortController();
+    const crowd = await Promise.all(
+      Array.from({ length: 12 }, () => paddock.run("Go.", { signal: many.signal })),
+    );
+    many.abort();
+    await Promise.all(crowd.map((turn) => turn.result()));
+    expect(warn).not.toHaveBeenCalled();
     const phases = [];
     const asking = await paddock.run("Go.", {
       signal: third.signal,
@@ -158,7 +166,8 @@ describe.each(Object.keys(WAYS))("Paddock.%s", (way) => {
     });
     await queued.cancel();
     first.abort();
-    for (const turn of [running, queued, asking]) expect((await turn.result()).status).toBe("cancelled");
+    for (const turn of [running, queued, asking, ...crowd])
+      expect((await turn.result()).status).toBe("cancelled");
     expect(phases.slice(0, 4)).toEqual(["queued", "preparing", "starting", "ready"]);
     expect(await paddock.approvals.list().toArray()).toEqual([]);
   });
@@ -223,6 +232,7 @@ describe.each(Object.keys(WAYS))("Paddock.%s", (way) => {
       });
       expect(error.message).toContain(param);
     }
+    expect((await failureOf(paddock.run("Go.", { maxStep: 1 }))).message).toContain('mean "maxSteps"');
     for (const missing of [paddock.sessions.get("a/b?c#d"), collect(paddock.sessions.follow("a/b?c#d"))].map(
       failureOf,
     )) {
@@ -258,6 +268,34 @@ describe.each(Object.keys(WAYS))("Paddock.%s", (way) => {
     expect((await paddock.sessions.update(id, { metadata: { n: "2" } })).metadata).toEqual({ n: "2" });
     await paddock.sessions.delete(id);
     expect(await paddock.sessions.list().toArray()).toEqual([]);
+  });
+
+  test("a workspace is filled, worked in, read and copied", async () => {
+    const { paddock } = await start([runs("cp 'src/a b.bin' copy.bin"), DONE]);
+    const bytes = new Uint8Array([0, 255, 10, 200]);
+    expect(await paddock.workspaces.create("site")).toMatchObject({
+      name: "site",
+      source: { type: "empty" },
+    });
+    const site = paddock.workspaces.files("site");
+    await site.write("src/a b.bin", bytes);
+    await site.write("né.txt", "né");
+    expect(await failureOf(site.write("x", { text: "x" }))).toMatchObject({ param: "content" });
+    const { sessionId } = await (await paddock.run("Go.", { workspace: "site" })).result();
+
+    const staged = paddock.sessions.files(sessionId);
+    expect(await staged.read("copy.bin")).toEqual(bytes);
+    expect(await failureOf(site.read("copy.bin"))).toMatchObject({ code: "not_found" });
+    expect(await staged.list({ path: "src" }).toArray()).toEqual([
+      { path: "src/a b.bin", type: "file", size: 4 },
+    ]);
+    await paddock.workspaces.upload("twin", await staged.download());
+    const twin = paddock.workspaces.files("twin");
+    await twin.delete("copy.bin");
+    expect((await twin.list().toArray()).map(({ path }) => path)).toEqual(["né.txt", "src"]);
+    await paddock.workspaces.delete("twin");
+    const made = (await paddock.workspaces.list().toArray()).filter(({ createdAt }) => createdAt);
+    expect(made).toEqual([await paddock.workspaces.get("site")]);
   });
 
   test("usage and the audit trail are read, and only a server has keys", async () => {

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { dependencies } from "../../package.json";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { failureOf, openIn, Paddock, PaddockError } from "../support/sdk.ts";
+import { failureOf, openIn, Paddock } from "../support/sdk.ts";
 import { REPOSITORY, World, writeFiles } from "../support/world.ts";
 
 const TSC = join(REPOSITORY, "node_modules/typescript/bin/tsc");
@@ -113,7 +113,7 @@ test("open heeds its own home, and no setting of a listening server", async () =
   await apart.close();
   const missing = { env: world.env, cwd: world.path("nowhere") };
   expect(await failureOf(Paddock.open(missing))).toMatchObject({ param: "cwd" });
-  expect(await failureOf((await openIn(world)).run("Go.", { workspace: "nowhere" }))).toBeInstanceOf(
-    PaddockError,
-  );
+  expect(await failureOf((await openIn(world)).run("Go.", { workspace: "nowhere" }))).toMatchObject({
+    code: "not_found",
+  });
 });

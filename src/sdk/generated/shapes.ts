@@ -571,7 +571,7 @@ export interface Operations {
     params: undefined;
     query: undefined;
     body: {
-      /** A workspace's name. By default, an empty one of its own. */
+      /** A workspace's name. By default `default`, or failing that an empty one of its own. */
       workspace?: string;
       /** An agent's name. */
       agent?: string;
@@ -594,6 +594,45 @@ export interface Operations {
     };
     result: Session;
   };
+  createWorkspace: {
+    params: undefined;
+    query: undefined;
+    body: {
+      name: string;
+      /** By default, empty. */
+      source?:
+        | { type: "empty" }
+        | {
+            type: "git";
+            /** A user and a password in it serve this clone, and are not kept. */
+            url: string;
+            /** A branch, a tag or a commit. By default, the remote's own branch. */
+            ref?: string;
+            /** Whether to clone them too, as is the default. */
+            submodules?: boolean;
+          };
+    };
+    result: {
+      name: string;
+      source:
+        | { type: "empty" }
+        | {
+            type: "git";
+            url: string;
+            ref: string | null;
+            /** What was checked out. Null for a repository with no commit. */
+            commit: string | null;
+          }
+        | {
+            type: "upload";
+            /** The first `.git` folders that the archive held. */
+            leftOut: string[];
+          }
+        | { type: "host" };
+      /** Null for a host folder. */
+      createdAt: string | null;
+    };
+  };
   deleteDefinition: {
     params: { name: string };
     query: undefined;
@@ -603,6 +642,22 @@ export interface Operations {
   deleteSession: {
     params: { id: string };
     query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  deleteWorkspace: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  deleteWorkspaceFile: {
+    params: { name: string };
+    query: {
+      path?: string;
+      /** For a governing file, the same path again. */
+      accept?: string;
+    };
     body: undefined;
     result: undefined;
   };
@@ -616,6 +671,18 @@ export interface Operations {
       /** The work of an interrupted turn went too, and is not listed. */
       interrupted: boolean;
     };
+  };
+  downloadSession: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: Uint8Array;
+  };
+  downloadWorkspace: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: Uint8Array;
   };
   getApproval: {
     params: { id: string };
@@ -714,6 +781,31 @@ export interface Operations {
       };
     };
   };
+  getWorkspace: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: {
+      name: string;
+      source:
+        | { type: "empty" }
+        | {
+            type: "git";
+            url: string;
+            ref: string | null;
+            /** What was checked out. Null for a repository with no commit. */
+            commit: string | null;
+          }
+        | {
+            type: "upload";
+            /** The first `.git` folders that the archive held. */
+            leftOut: string[];
+          }
+        | { type: "host" };
+      /** Null for a host folder. */
+      createdAt: string | null;
+    };
+  };
   listApprovals: {
     params: undefined;
     query: {
@@ -781,6 +873,10 @@ export interface Operations {
         | "undo_failed"
         | "session_removed"
         | "pruned"
+        | "workspace_created"
+        | "workspace_removed"
+        | "file_written"
+        | "file_deleted"
         | "definition_written"
         | "definition_removed"
         | "checkpoint"
@@ -883,6 +979,18 @@ export interface Operations {
       }[];
     };
   };
+  listSessionFiles: {
+    params: { id: string };
+    query: {
+      /** The folder. By default, the root. */
+      path?: string;
+      /** The path of the last item of the page before. */
+      after?: string;
+      limit?: number;
+    };
+    body: undefined;
+    result: { data: { path: string; type: "file" | "folder" | "link"; size: number }[]; hasMore: boolean };
+  };
   listSessions: {
     params: undefined;
     query: {
@@ -907,6 +1015,46 @@ export interface Operations {
     body: undefined;
     result: { data: TurnRecord[]; hasMore: boolean };
   };
+  listWorkspaceFiles: {
+    params: { name: string };
+    query: {
+      /** The folder. By default, the root. */
+      path?: string;
+      /** The path of the last item of the page before. */
+      after?: string;
+      limit?: number;
+    };
+    body: undefined;
+    result: { data: { path: string; type: "file" | "folder" | "link"; size: number }[]; hasMore: boolean };
+  };
+  listWorkspaces: {
+    params: undefined;
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        name: string;
+        source:
+          | { type: "empty" }
+          | {
+              type: "git";
+              url: string;
+              ref: string | null;
+              /** What was checked out. Null for a repository with no commit. */
+              commit: string | null;
+            }
+          | {
+              type: "upload";
+              /** The first `.git` folders that the archive held. */
+              leftOut: string[];
+            }
+          | { type: "host" };
+        /** Null for a host folder. */
+        createdAt: string | null;
+      }[];
+      hasMore: boolean;
+    };
+  };
   putDefinition: {
     params: { name: string };
     query: undefined;
@@ -916,6 +1064,18 @@ export interface Operations {
       revision?: number;
     };
     result: Agent;
+  };
+  readSessionFile: {
+    params: { id: string };
+    query: { path?: string };
+    body: undefined;
+    result: Uint8Array;
+  };
+  readWorkspaceFile: {
+    params: { name: string };
+    query: { path?: string };
+    body: undefined;
+    result: Uint8Array;
   };
   revokeKey: {
     params: { id: string };
@@ -928,7 +1088,7 @@ export interface Operations {
     query: undefined;
     body: {
       prompt: string;
-      /** A workspace's name. By default, an empty one of its own. */
+      /** A workspace's name. By default `default`, or failing that an empty one of its own. */
       workspace?: string;
       /** An agent's name. */
       agent?: string;
@@ -1006,11 +1166,39 @@ export interface Operations {
     body: { metadata: Record<string, string> };
     result: Session;
   };
+  uploadWorkspace: {
+    params: { name: string };
+    query: {
+      /** Folders to take off the start of each name. */
+      strip?: number;
+    };
+    body: Uint8Array;
+    result: {
+      name: string;
+      source:
+        | { type: "empty" }
+        | {
+            type: "git";
+            url: string;
+            ref: string | null;
+            /** What was checked out. Null for a repository with no commit. */
+            commit: string | null;
+          }
+        | {
+            type: "upload";
+            /** The first `.git` folders that the archive held. */
+            leftOut: string[];
+          }
+        | { type: "host" };
+      /** Null for a host folder. */
+      createdAt: string | null;
+    };
+  };
   validateAgent: {
     params: undefined;
     query: undefined;
     body: {
-      /** A workspace's name. By default, an empty one of its own. */
+      /** A workspace's name. By default `default`, or failing that an empty one of its own. */
       workspace?: string;
       /** An agent's name. */
       agent?: string;
@@ -1071,5 +1259,17 @@ export interface Operations {
         param?: string;
       };
     };
+  };
+  writeWorkspaceFile: {
+    params: { name: string };
+    query: {
+      path?: string;
+      /** For a governing file, the same path again. */
+      accept?: string;
+      /** By default a file keeps its mode, and a new one is not. */
+      executable?: boolean;
+    };
+    body: Uint8Array;
+    result: undefined;
   };
 }

@@ -4,6 +4,7 @@ import { type List, listOf } from "../list.ts";
 import type { SendOptions } from "../turn/options.ts";
 import { sendMessage, type Turn } from "../turn/turn.ts";
 import { Changes } from "./changes.ts";
+import { type Files, sessionFiles } from "./files.ts";
 
 export type SessionOptions = Body<"createSession">;
 
@@ -49,6 +50,11 @@ export class Sessions extends Changes {
   /** Stops whatever it is doing or waiting for. */
   async cancel(id: string): Promise<void> {
     await this.#api.call("cancelSession", { params: { id } });
+  }
+
+  /** As the agent sees them, with the staged changes. */
+  files(id: string): Files {
+    return sessionFiles(this.#api, id);
   }
 
   turns(id: string, options: Query<"listTurns"> = {}): List<TurnRecord> {

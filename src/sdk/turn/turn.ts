@@ -25,7 +25,8 @@ export class Turn {
     this.#api = api;
     this.#changes = new Changes(api);
     this.#callbacks = { onApproval, onProgress };
-    this.#result = this.#follow(record, signal);
+    // A copy of the signal, since Node warns of many listeners on one that turns share.
+    this.#result = this.#follow(record, signal && AbortSignal.any([signal]));
     this.#tape.endWith(this.#result);
     api.hold(this.#result);
   }
