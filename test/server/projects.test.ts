@@ -4,7 +4,7 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { sql } from "../audit/support.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { DONE, hangs, runs } from "../support/scripted-model.ts";
-import { eventually, Served, serve } from "../support/server.ts";
+import { eventually, Served, serve, TOKEN } from "../support/server.ts";
 import { World } from "../support/world.ts";
 
 test("the operator sets, keeps and clears each part of an allowance, and a policy from a file", async () => {
@@ -177,21 +177,18 @@ test("a request for the trail looks at only so many entries, and its cursor lead
   });
 });
 
-test("a call that a crash left open is entered in its own project's trail, whoever charges it", async () => {
-  const {
-    server: killed,
-    world,
-    model,
-  } = await serve([hangs, DONE], { policy: { limits: { daily_cost_usd: 50 } } });
-  const key = await killed.key("admin", "shop");
-  const lost = await killed.ok("POST", "/api/turns", { prompt: "Go." }, { key });
-  await eventually(() => model.requests.length, 1);
+test("calls that a crash left open are each entered in their own project's trail", async () => {
+  const { server: killed, world, model } = await serve([hangs, hangs]);
+  const keys = [TOKEN, await killed.key("admin", "shop")];
+  const lost = await Promise.all(
+    keys.map((key) => killed.ok("POST", "/api/turns", { prompt: "Go." }, { key })),
+  );
+  await eventually(() => model.requests.length, 2);
   await killed.stop("SIGKILL");
 
   const server = await Served.start(world);
-  await server.run();
-  const abandoned = async (options) =>
-    (await server.ok("GET", "/api/audit?grep=abandoned", undefined, options)).data;
-  expect(await abandoned()).toEqual([]);
-  expect(await abandoned({ key })).toMatchObject([{ session: lost.session_id }]);
+  for (const [index, key] of keys.entries()) {
+    const { data } = await server.ok("GET", "/api/audit?grep=abandoned", undefined, { key });
+    expect(data).toMatchObject([{ session: lost[index].session_id }]);
+  }
 });
