@@ -81,6 +81,8 @@ function parametersOf(
     in: place,
     required: required.includes(name),
     schema: each,
+    // A list is parted by commas. By default a client would repeat the name.
+    ...(typeof each === "object" && each.type === "array" && { explode: false }),
   }));
 }
 
