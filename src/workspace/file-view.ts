@@ -1,6 +1,5 @@
-import { constants, createReadStream, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { constants, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Readable } from "node:stream";
 import { ifReachable } from "../base/errors.ts";
 import { ancestorsOf } from "../base/paths.ts";
 import type { FileRules } from "../policy/file-rules.ts";
@@ -67,13 +66,11 @@ export class FileView {
       .map((name) => join(folder, name));
   }
 
-  /** Opens a file at once, so that it can be read after the session has been let go. */
-  open({ source }: Seen, signal: AbortSignal): Readable {
+  /** Gives a descriptor, which the caller closes. */
+  open({ source }: Seen): number {
     const { root, path } = "blob" in source ? { root: this.#blobs.folder, path: source.blob } : source;
     const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-    const fd = withoutLinks(root, path, (safePath) => openSync(safePath, flags));
-    // The signal closes one that nobody reads.
-    return createReadStream("", { fd, signal }).on("error", () => {});
+    return withoutLinks(root, path, (safePath) => openSync(safePath, flags));
   }
 
   targetOf({ source }: Seen): string {

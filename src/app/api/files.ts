@@ -1,13 +1,7 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import {
-  findOfType,
-  type Look,
-  listFolder,
-  lookAtSession,
-  lookAtWorkspace,
-} from "../workspaces/read-files.ts";
+import { type Look, listFolder, lookAtSession, lookAtWorkspace, openFile } from "../workspaces/read-files.ts";
 import { editFile } from "../workspaces/write-files.ts";
 import { byId, flag, page, pageOf, wholeNumber } from "./fields.ts";
 import { Bytes, operation } from "./operation.ts";
@@ -58,10 +52,12 @@ function readers<Params>(about: {
       query: section({ path: workspacePath }),
       givesBytes: FILE_TYPE,
       handle: ({ service, caller, params, query, signal }) =>
-        look(service, caller, nameIn(params), (view) => {
-          const file = findOfType(view, query.path, "file");
-          return new Bytes(view.open(file, signal), FILE_TYPE, INERT);
-        }),
+        look(
+          service,
+          caller,
+          nameIn(params),
+          (view) => new Bytes(openFile(view, query.path, signal), FILE_TYPE, INERT),
+        ),
     }),
     download: operation({
       ...common,

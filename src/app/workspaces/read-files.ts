@@ -1,3 +1,4 @@
+import { createReadStream } from "node:fs";
 import type { Caller } from "../../access/roles.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
@@ -37,7 +38,7 @@ export async function rulesOf(app: App, project: Project): Promise<FileRules> {
 }
 
 /** What is denied is answered as what is absent. */
-export function findOfType(view: FileView, path: string, type: "file" | "folder"): Seen {
+function findOfType(view: FileView, path: string, type: "file" | "folder"): Seen {
   const seen = view.find(path);
   if (!seen) throw notFound(type, path);
   if (seen.type === type) return seen;
@@ -45,6 +46,12 @@ export function findOfType(view: FileView, path: string, type: "file" | "folder"
   throw new Problem("invalid_request", `${path} is a ${seen.type}, not a ${type}.`, remedy, {
     param: "path",
   });
+}
+
+/** It is opened at once, so that it can be read when the session has been let go. The signal closes one that never is. */
+export function openFile(view: FileView, path: string, signal: AbortSignal): AsyncIterable<Buffer> {
+  const fd = view.open(findOfType(view, path, "file"));
+  return createReadStream("", { fd, signal }).on("error", () => {});
 }
 
 export function listFolder(view: FileView, query: { path?: string; after?: string; limit: number }) {
