@@ -33,7 +33,7 @@ export async function rollBackApply(app: App, project: Project): Promise<void> {
 }
 
 /** Runs `write` as the project's only writer, once any interrupted apply has been rolled back. */
-export async function writingProject<T>(app: App, project: Project, write: () => T): Promise<T> {
+export async function writingProject<T>(app: App, project: Project, write: () => T | Promise<T>): Promise<T> {
   const { rollBackInterrupted } = await import("../workspace/apply/journal.ts");
   const deadline = Date.now() + LOCK_WAIT_MS;
   for (;;) {
@@ -43,7 +43,7 @@ export async function writingProject<T>(app: App, project: Project, write: () =>
         const sessionId = rollBackInterrupted(project);
         if (sessionId)
           await tell(app, project, `An interrupted apply or undo of session ${sessionId} was rolled back.`);
-        return write();
+        return await write();
       } finally {
         await lock.release();
       }

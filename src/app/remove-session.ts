@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { MARKERS } from "../audit/line.ts";
 import { LIMITS } from "../base/limits.ts";
-import { removeTree } from "../base/state-files.ts";
+import { removeLargeTree } from "../base/state-files.ts";
 import { userName } from "../base/user-name.ts";
 import { sessionAccountName } from "../gate/accounts.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
@@ -29,6 +29,7 @@ export async function removeSession(app: App, session: Session, reason?: string)
   await session.audit.attest({ kind: MARKERS.session, project: project.root, session: id, user, reason });
 
   const stage = new Stage(project, id);
+  stage.endRest();
   await rm(stage.stateFile, { force: true });
   await removeLargeTree(stage.folder);
   new AgentRecords(project.stateFolder, id).remove();
@@ -37,11 +38,6 @@ export async function removeSession(app: App, session: Session, reason?: string)
     await removeLargeTree(project.stateFolder);
   }
   await removeRows(app.store, id);
-}
-
-/** Off the event loop, unless permissions must be mended first. */
-function removeLargeTree(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true }).catch(() => removeTree(path));
 }
 
 /** A long log goes from its end, so that what a crash leaves is still a log. */

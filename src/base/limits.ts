@@ -146,6 +146,8 @@ export const LIMITS = {
   gitUrlCharacters: 2048,
   writtenFileBytes: 32 * MIB,
   folderPageItems: 1000,
+  retentionDays: 36_500,
+  backupPathBytes: 3 * KIB,
 
   projectEntries: 2_000_000,
   sandboxMounts: 2000,

@@ -63,3 +63,9 @@ export function removeTree(path: string): void {
     rmSync(path, { recursive: true, force: true });
   }
 }
+
+/** The same, off the event loop. Only a tree with locked folders holds that up. */
+export async function removeLargeTree(path: string): Promise<void> {
+  const { rm } = await import("node:fs/promises");
+  await rm(path, { recursive: true, force: true }).catch(() => removeTree(path));
+}

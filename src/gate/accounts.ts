@@ -13,11 +13,15 @@ export interface Place {
   tenant?: string;
 }
 
+export function projectScope(root: string): string {
+  return `project ${root}`;
+}
+
 /** All that a layer governs. Its daily cap spans that. */
 function scopeOf({ kind, file }: Pick<Layer, "kind" | "file">, { root, tenant }: Place): string {
   if (kind === "administrator" || kind === "user") return "everything";
   if (kind === "tenant") return `tenant ${tenant}`;
-  if (kind === "project") return `project ${root}`;
+  if (kind === "project") return projectScope(root);
   // A stored definition has no file.
   return isAbsolute(file) ? `file ${resolveLinks(file)}` : `tenant ${tenant} ${file}`;
 }

@@ -12,15 +12,18 @@ import {
 import { errorMessage } from "../base/errors.ts";
 import { connect, type Database, type Statement } from "./sqlite-module.ts";
 
-const BUSY_TIMEOUT_MS = 15_000;
+export const BUSY_TIMEOUT_MS = 15_000;
 const BIG_LOG_BYTES = 512 * 1024;
 
 function openDatabase(file: string): Database {
   // SQLite gives its other files the mode of this one. Closing a descriptor drops the process's locks on
   // the file, so an existing one is left alone.
-  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+  const isNew = !existsSync(file);
+  if (isNew) closeSync(openSync(file, "a", 0o600));
   const database = connect(file, { readOnly: false });
   database.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  // So that space can be given back in small steps. It cannot be switched on later without a rewrite.
+  if (isNew) database.exec("pragma auto_vacuum = incremental");
   useWriteAheadLog(database);
   // A checkpoint stalls the turn for two syncs, so they are made rarer than the default.
   database.exec("pragma synchronous = normal; pragma foreign_keys = on; pragma wal_autocheckpoint = 4000");

@@ -8,10 +8,14 @@ import type { Tables } from "./tables.ts";
 
 export type Store = Kysely<Tables>;
 
+export function storeFile(home: string): string {
+  return join(home, "paddock.db");
+}
+
 export async function openStore(home: string): Promise<Store> {
   // The user may have made the folder by hand, to put a config file in it.
   chmodSync(privateFolder(home), 0o700);
-  const store = new Kysely<Tables>({ dialect: sqliteDialect(join(home, "paddock.db")) });
+  const store = new Kysely<Tables>({ dialect: sqliteDialect(storeFile(home)) });
   try {
     await migrate(store);
   } catch (error) {

@@ -39,7 +39,7 @@ function namedSource(host: Host, variable: string): KeySource | undefined {
   return variableSource(host.env, variable) ?? (file ? fileSource(userPath(host, file)) : undefined);
 }
 
-function ownKeyFile(host: Host): string {
+export function ownKeyFile(host: Host): string {
   return join(host.home, "master.key");
 }
 

@@ -55,7 +55,7 @@ export const WORKSPACE_OPERATIONS = {
     handle({ service, caller, params, query, bytes }) {
       const unpack: Fill = async (folder) => {
         const { unpackArchive } = await import("../../workspace/archive/unpack.ts");
-        const { leftOut } = await unpackArchive(bytes, folder, query);
+        const { leftOut } = await unpackArchive(bytes, folder, { strip: query.strip });
         return { type: "upload", left_out: leftOut.slice(0, LIMITS.auditListItems) };
       };
       return createWorkspace(service, caller, params.name, rationed(service, caller, unpack));

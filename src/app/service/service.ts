@@ -21,6 +21,9 @@ export class Service {
   readonly serial = new Serial();
   /** Each is called when the last turn has ended. */
   readonly closers: Array<() => Promise<void>> = [];
+  readonly #closing = new AbortController();
+  /** For a long chore to stop at. */
+  readonly closing = this.#closing.signal;
   readonly #chores: NodeJS.Timeout[] = [];
   readonly #busyChores = new Set<Promise<unknown>>();
 
@@ -73,6 +76,7 @@ export class Service {
 
   /** Takes no more turns, and lets those that it has go on until `deadline`. The store stays open. */
   async close(deadline: AbortSignal): Promise<void> {
+    this.#closing.abort();
     for (const timer of this.#chores) clearInterval(timer);
     await this.runner.drain(deadline);
     await Promise.all(this.#busyChores);

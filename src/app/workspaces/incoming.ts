@@ -1,13 +1,12 @@
 import { mkdirSync, readdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ifPresent } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { isRunning, processName } from "../../base/processes.ts";
-import { privateFolder, removeTree } from "../../base/state-files.ts";
+import { privateFolder, removeLargeTree } from "../../base/state-files.ts";
 
-function incomingFolder(host: Host): string {
+export function incomingFolder(host: Host): string {
   return join(host.home, "incoming");
 }
 
@@ -18,7 +17,7 @@ export async function withIncoming<T>(host: Host, use: (folder: string) => Promi
   try {
     return await use(folder);
   } finally {
-    await remove(folder);
+    await removeLargeTree(folder);
   }
 }
 
@@ -26,11 +25,6 @@ export async function withIncoming<T>(host: Host, use: (folder: string) => Promi
 export async function sweepIncoming(host: Host): Promise<void> {
   for (const name of ifPresent(() => readdirSync(incomingFolder(host))) ?? []) {
     const [owner = ""] = name.split(".");
-    if (!isRunning(owner)) await remove(join(incomingFolder(host), name));
+    if (!isRunning(owner)) await removeLargeTree(join(incomingFolder(host), name));
   }
-}
-
-/** A large tree must not hold up the event loop. Only one with locked folders does. */
-function remove(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true }).catch(() => removeTree(folder));
 }

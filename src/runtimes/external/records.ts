@@ -31,6 +31,11 @@ export class AgentRecords {
     return join(this.stateFolder, "agents", this.sessionId, runtime);
   }
 
+  /** There while the records may hold a secret. */
+  get markFile(): string {
+    return join(this.stateFolder, MARKS, this.sessionId);
+  }
+
   /** Call before an agent may write. */
   open(): void {
     this.#sinceMs = Date.now() - CLOCK_SLACK_MS;
@@ -40,12 +45,12 @@ export class AgentRecords {
   /** No link is followed, and no process of the agent may be left to plant one. */
   redact(redactor: Redactor): void {
     this.#redact(this.folderOf(""), redactor);
-    rmSync(join(this.stateFolder, MARKS, this.sessionId), { force: true });
+    rmSync(this.markFile, { force: true });
   }
 
   remove(): void {
     removeTree(this.folderOf(""));
-    rmSync(join(this.stateFolder, MARKS, this.sessionId), { force: true });
+    rmSync(this.markFile, { force: true });
   }
 
   #redact(path: string, redactor: Redactor): void {

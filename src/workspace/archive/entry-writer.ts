@@ -1,4 +1,13 @@
-import { chmodSync, closeSync, linkSync, mkdirSync, openSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  futimesSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { ReadEntry } from "tar";
 import { LIMITS } from "../../base/limits.ts";
@@ -12,6 +21,8 @@ import { badArchive } from "./plain-tar.ts";
 export interface UnpackOptions {
   /** Folders to take off the start of each name. */
   strip: number;
+  /** It is Paddock's own: it has no workspace's limits, and keeps git's folders and the files' times. */
+  isBackup?: boolean;
 }
 
 const NAME_SHOWN_MAX = 200;
@@ -43,7 +54,7 @@ export class EntryWriter {
     this.close();
     this.#grow(entry.size);
     const path = this.#pathOf(entry.path);
-    const gitFolder = gitFolderOf(path);
+    const gitFolder = this.options.isBackup ? undefined : gitFolderOf(path);
     if (gitFolder !== undefined) this.leftOut.add(gitFolder);
     else if (path !== "") this.#write(entry, path);
     else if (entry.type !== "Directory") throw refusal(entry.path, "which has no name left after stripping");
@@ -90,10 +101,12 @@ export class EntryWriter {
     chmodSync(join(this.root, path), mode | 0o400);
     this.#made.set(path, entry.size);
     entry.on("data", (chunk) => writeFileSync(descriptor, chunk));
+    const { mtime } = entry;
+    if (this.options.isBackup && mtime) entry.on("end", () => futimesSync(descriptor, mtime, mtime));
   }
 
   #makeLink(path: string, target: string): void {
-    if (!fits(target) || target.includes("\0")) throw refusal(path, "a link whose target is not valid");
+    if (!this.#fits(target) || target.includes("\0")) throw refusal(path, "a link whose target is not valid");
     symlinkSync(target, join(this.root, path));
     this.#made.set(path, "link");
   }
@@ -112,7 +125,7 @@ export class EntryWriter {
   #grow(bytes: number): void {
     this.#size.bytes += bytes;
     this.#size.entries++;
-    requireRoom(this.#size);
+    if (!this.options.isBackup) requireRoom(this.#size);
   }
 
   /** Empty for the folder itself. */
@@ -120,13 +133,16 @@ export class EntryWriter {
     const names = name.split("/").filter((part) => part !== "" && part !== ".");
     if (name.startsWith("/") || names.includes("..")) throw refusal(name, "which leads out of its folder");
     const isValid = names.length === 0 || isPlainPath(names.join("/"));
-    if (!isValid || !fits(name) || hasLossyName(name)) throw refusal(name, "a name too long or not UTF-8");
+    if (!isValid || !this.#fits(name) || hasLossyName(name))
+      throw refusal(name, "a name too long or not UTF-8");
     return names.slice(this.options.strip).join("/");
   }
-}
 
-function fits(name: string): boolean {
-  return Buffer.byteLength(name) <= LIMITS.workspacePathBytes;
+  #fits(name: string): boolean {
+    return (
+      Buffer.byteLength(name) <= (this.options.isBackup ? LIMITS.backupPathBytes : LIMITS.workspacePathBytes)
+    );
+  }
 }
 
 function refusal(name: string, fault: string) {

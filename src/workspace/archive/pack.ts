@@ -1,9 +1,10 @@
 import { closeSync, fstatSync, readSync } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
-import { Header, type HeaderData, Pax } from "tar";
+import type { HeaderData } from "tar";
 import { Problem } from "../../base/problem.ts";
 import type { FileView, Seen } from "../file-view.ts";
+import { encodeHeader, paddingAfter } from "./blocks.ts";
 import { BLOCK_BYTES } from "./plain-tar.ts";
 
 const PIECE_BYTES = 64 * 1024;
@@ -52,15 +53,12 @@ function* packFile(view: FileView, file: Seen): Generator<Buffer> {
       }
       yield chunk;
     }
-    yield Buffer.alloc((BLOCK_BYTES - (size % BLOCK_BYTES)) % BLOCK_BYTES);
+    yield paddingAfter(size);
   } finally {
     closeSync(descriptor);
   }
 }
 
 function headerOf({ path, mode }: Seen, more: HeaderData): Buffer {
-  const fields = { path, mode, size: 0, mtime: new Date(), ...more };
-  const block = Buffer.alloc(BLOCK_BYTES);
-  const needsPax = new Header(fields).encode(block);
-  return needsPax ? Buffer.concat([new Pax(fields).encode(), block]) : block;
+  return encodeHeader({ path, mode, mtime: new Date(), ...more });
 }

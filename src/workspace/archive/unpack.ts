@@ -26,8 +26,8 @@ export async function unpackArchive(
     });
   try {
     // What follows the end is still read, since gzip's checksum comes last.
-    for await (const chunk of plainTar(source)) {
-      if (!isComplete) parser.write(chunk);
+    for await (const chunk of options.isBackup ? source : plainTar(source)) {
+      if (!isComplete) parser.write(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
     }
   } finally {
     writer.close();

@@ -44,8 +44,12 @@ function hashOfFile(path: string): { blob: string; size: number } {
 export class Blobs {
   constructor(readonly folder: string) {}
 
+  fileOf({ blob }: Entry): string {
+    return join(this.folder, blob);
+  }
+
   read(entry: Entry | null): Buffer {
-    return entry ? readFileSync(join(this.folder, entry.blob)) : Buffer.alloc(0);
+    return entry ? readFileSync(this.fileOf(entry)) : Buffer.alloc(0);
   }
 
   add(bytes: Buffer, type: Entry["type"], mode: number): Entry {
@@ -66,7 +70,7 @@ export class Blobs {
       symlinkSync(this.read(entry), path);
       return;
     }
-    copyFileSync(join(this.folder, entry.blob), path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+    copyFileSync(this.fileOf(entry), path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
     chmodSync(path, entry.mode);
   }
 
