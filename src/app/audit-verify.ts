@@ -10,7 +10,7 @@ import { Endings } from "../audit/verify/endings.ts";
 import { type ExportFacts, verifyExport } from "../audit/verify/file.ts";
 import { Flaw } from "../audit/verify/flaw.ts";
 import { type PublicKey, readPublicKey } from "../audit/verify/public-key.ts";
-import { verifyStore } from "../audit/verify/store.ts";
+import { PrunedMeanwhile, verifyStore } from "../audit/verify/store.ts";
 import type { Chunks } from "../audit/verify/text-lines.ts";
 import { Walk } from "../audit/verify/walk.ts";
 import { badFile } from "../base/config/source-text.ts";
@@ -39,6 +39,8 @@ export interface Verification extends Partial<ExportFacts> {
   anchored_checkpoints: number;
   unsigned_entries: number;
   lost_entries: number;
+  /** How many are gone from the start, with a marker. */
+  pruned_entries: number;
   partial: boolean;
   problem?: { message: string; entry?: number; line?: number; other_key?: true };
   warnings: string[];
@@ -59,7 +61,17 @@ export async function verifyFile(host: Host, chunks: Chunks, options: VerifyOpti
   });
 }
 
-export function verifyTrail(app: App, options: VerifyOptions): Promise<Verification> {
+export async function verifyTrail(app: App, options: VerifyOptions): Promise<Verification> {
+  for (;;) {
+    try {
+      return await verifyOnce(app, options);
+    } catch (error) {
+      if (!(error instanceof PrunedMeanwhile)) throw error;
+    }
+  }
+}
+
+function verifyOnce(app: App, options: VerifyOptions): Promise<Verification> {
   const walk = walkFor(app.host, options);
   const warnings: string[] = [];
   return verification(walk, warnings, async () => {
@@ -202,6 +214,7 @@ async function verification(
     anchored_checkpoints: walk.anchored.matched,
     unsigned_entries: walk.unsigned,
     lost_entries: walk.lost,
+    pruned_entries: Math.min(walk.start.seq, walk.pruned.seq),
     partial: walk.allowsGaps,
     ...outcome,
     warnings,

@@ -21,6 +21,17 @@ export function recordBefore(app: App, ...entries: AuditEntry[]): Promise<void> 
   return record(app, entries, { mayRefuse: true });
 }
 
+/** Signs the marker for something that is about to be removed, or throws. */
+export async function attestAlone(app: App, marker: AuditEntry): Promise<void> {
+  const trail = new AuditTrail(app, new Batch(app.store), app.warn);
+  try {
+    await govern(app, trail, marker, { mayRefuse: true });
+    await trail.attest({ user: app.actor ?? userName(), ...marker });
+  } finally {
+    await trail.close();
+  }
+}
+
 async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boolean }): Promise<void> {
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {

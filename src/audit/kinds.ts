@@ -40,6 +40,8 @@ export const KNOWN_KINDS = [
   "undo_requested",
   "apply_failed",
   "undo_failed",
+  "backup_requested",
+  "restored",
   MARKERS.session,
   MARKERS.head,
   "workspace_created",

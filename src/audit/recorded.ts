@@ -32,6 +32,10 @@ export const recorded = z.object({
 /** A line of the trail, read back. */
 export type Recorded = z.infer<typeof recorded>;
 
+/** The details of a `pruned` marker: the last entry that went, and a time that all which went are older than. */
+export const cutSchema = z.object({ seq: z.number(), hash: z.string(), before: z.string() });
+export type Cut = z.infer<typeof cutSchema>;
+
 export function parseLine(line: string): Recorded | undefined {
   try {
     return recorded.parse(JSON.parse(line));

@@ -35,6 +35,10 @@ export async function lastSeq(store: Store): Promise<number> {
   return (await headQuery(store).executeTakeFirst())?.seq ?? 0;
 }
 
+export async function firstSeq(store: Store): Promise<number> {
+  return (await rows(store).where(NUMBERED).orderBy("seq").limit(1).executeTakeFirst())?.seq ?? 0;
+}
+
 export function lastCheckpoint(store: Store): Promise<Row | undefined> {
   return headQuery(store)
     .where("audit.line", "like", `%Z","kind":"${KINDS.checkpoint}",%`)

@@ -29,6 +29,12 @@ function spanOf(text: string): number | undefined {
   return amount ? Number(amount) * (UNIT_SECONDS[unit] ?? 0) * 1000 : undefined;
 }
 
+/** The time that was so long ago. */
+export function age(text: string): string {
+  if (SPAN.test(text)) return startTime(text);
+  throw new InvalidArgumentError("Give an age such as 12h, 30d or 8w.");
+}
+
 /** Local time, as tables show it, unless a zone is given. */
 function parseTime(text: string): Date {
   const span = spanOf(text);

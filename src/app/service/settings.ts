@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { plainName, positiveInteger, seconds, section } from "../../base/config/fields.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { collectorUrl } from "../../telemetry/collector.ts";
 import { LOG_LEVELS } from "../../telemetry/log-levels.ts";
 
@@ -14,6 +15,8 @@ interface Setting<Schema extends z.ZodType> {
 function setting<Schema extends z.ZodType>(declared: Setting<Schema>): Setting<Schema> {
   return declared;
 }
+
+const days = positiveInteger.max(LIMITS.retentionDays);
 
 const hostFolder = section({
   path: z.string().min(1).describe("Absolute, or from ~/."),
@@ -118,6 +121,16 @@ export const SETTINGS = {
     schema: collectorUrl.optional(),
     fallback: undefined,
     description: "The base URL of an OTLP/HTTP collector for spans. It beats `OTEL_EXPORTER_OTLP_ENDPOINT`.",
+  }),
+  retention_days: setting({
+    schema: days.optional(),
+    fallback: undefined,
+    description: "Sessions that have been idle for longer are removed. By default all are kept.",
+  }),
+  audit_retention_days: setting({
+    schema: days.optional(),
+    fallback: undefined,
+    description: "Older entries of the audit trail are removed. By default all are kept.",
   }),
 };
 

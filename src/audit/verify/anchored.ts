@@ -40,7 +40,12 @@ export class Anchored {
     this.#latest = Math.max(this.#latest, seq);
   }
 
-  check({ seq, hash }: Link): void {
+  check(link: Link): void {
+    this.requireAgreement(link);
+    if (this.#claims.has(link.seq)) this.matched++;
+  }
+
+  requireAgreement({ seq, hash }: Link): void {
     const first = this.#claims.get(seq);
     if (first === undefined) return;
     const actual = claimOf(0, hash).slice(1);
@@ -52,7 +57,6 @@ export class Anchored {
         seq,
       );
     }
-    this.matched++;
   }
 
   checkEnd(lastSeq: number): void {

@@ -6,6 +6,8 @@ import { Flaw } from "./flaw.ts";
 import { type Chunks, isTooLong, linesOf } from "./text-lines.ts";
 import type { Walk } from "./walk.ts";
 
+const FIRST_ENTRY_LINE = 2;
+
 export interface ExportFacts {
   exported_at: string;
   /** Set if the export is partial. */
@@ -24,7 +26,7 @@ export async function verifyExport(chunks: Chunks, walk: Walk): Promise<ExportFa
     }
     return reader.finish();
   } catch (error) {
-    if (error instanceof Flaw) error.line = number;
+    if (error instanceof Flaw) error.line = error.isAtStart ? FIRST_ENTRY_LINE : number;
     throw error;
   }
 }
@@ -87,6 +89,7 @@ class ExportReader {
   }
 
   #checkEnd(end: Recorded, text: string): void {
+    this.walk.checkStart();
     this.walk.checkPlace(end);
     this.walk.checkSignature(end, text);
     const { lines, sha256 } = this.#digest.finish();

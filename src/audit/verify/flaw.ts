@@ -4,6 +4,8 @@ export class Flaw extends Error {
   line?: number;
   /** The trail may be sound, under a key that was not given. */
   isOtherKey?: true;
+  /** It lies before the first entry, though it could be told only at the end. */
+  isAtStart?: true;
 
   constructor(
     message: string,

@@ -1,13 +1,20 @@
 import { statSync } from "node:fs";
-import { asHostFault, errorMessage, ifPresent } from "../../base/errors.ts";
+import { asHostFault, errorMessage, ifPresent, PaddockError } from "../../base/errors.ts";
 import type { Store } from "../../store/store.ts";
 import { auditFiles } from "../files.ts";
 import { notedLosses } from "../losses.ts";
 import { parseLine, type Recorded } from "../recorded.ts";
-import { hasUnnumberedRows, lastSeq, pagesOf } from "../rows.ts";
+import { firstSeq, hasUnnumberedRows, lastSeq, pagesOf } from "../rows.ts";
 import { Flaw } from "./flaw.ts";
 import { Removals } from "./removals.ts";
 import type { Walk } from "./walk.ts";
+
+/** Says nothing of whether the trail is sound. */
+export class PrunedMeanwhile extends PaddockError {
+  constructor() {
+    super("failed", "The start of the audit trail was being removed while it was read.", "Try again.");
+  }
+}
 
 export interface CheckedLine {
   entry: Recorded;
@@ -20,6 +27,8 @@ export interface CheckedLine {
  * whatever other processes append.
  */
 export async function* verifyStore(store: Store, home: string, walk: Walk): AsyncGenerator<CheckedLine[]> {
+  // A store that has lost its table is reported below.
+  const first = await firstSeq(store).catch(() => 0);
   try {
     const unseen = await sessionsThatRan(store, await trailStart(store, home));
     for (const { session = "", entries } of notedLosses(home)) {
@@ -27,7 +36,8 @@ export async function* verifyStore(store: Store, home: string, walk: Walk): Asyn
       walk.lost += entries;
     }
     const removals = new Removals();
-    for await (const rows of pagesOf(store, 1, await lastSeq(store))) {
+    const last = await lastSeq(store);
+    for await (const rows of pagesOf(store, 1, last)) {
       const page = rows.map(({ seq, line: text }) => {
         const entry = walk.read(text);
         walk.follow(entry, text);
@@ -38,15 +48,24 @@ export async function* verifyStore(store: Store, home: string, walk: Walk): Asyn
       removals.see(page, await orphanedStarts(store, page));
       yield page;
     }
+    if (walk.last.seq < last) throw new Flaw(`Entry ${last} was removed while the trail was read.`, last);
+    walk.checkStart();
     await removals.requireMarked(store, walk);
     walk.anchored.checkEnd(walk.last.seq);
     if (await hasUnnumberedRows(store)) throw new Flaw("A row was inserted with a number that no entry has.");
-    const [removed] = unseen;
+    const removed = await withoutEntries(store, unseen, walk);
     if (removed) throw new Flaw(`Session ${removed} ran, but its entries are not in the trail.`);
   } catch (error) {
+    if (error instanceof Flaw && first > 0 && (await firstSeq(store)) > first) throw new PrunedMeanwhile();
     if (asHostFault(error) || !/no such (table|column)/.test(errorMessage(error))) throw error;
     throw new Flaw(`Part of the store was deleted (${errorMessage(error)}).`);
   }
+}
+
+/** A session may have outlived its entries, if all its turns are older than the cut. */
+async function withoutEntries(store: Store, unseen: ReadonlySet<string>, { pruned }: Walk) {
+  if (unseen.size === 0 || pruned.seq === 0) return [...unseen][0];
+  return [...(await sessionsThatRan(store, pruned.before))].find((id) => unseen.has(id));
 }
 
 /** Sessions from before there was a trail are not expected in it. */

@@ -1,5 +1,5 @@
 import { CHAIN_START, FORMAT_VERSION, KINDS, type Link, linkOf, MARKERS, signedPart } from "../line.ts";
-import { parseLine, type Recorded } from "../recorded.ts";
+import { type Cut, cutSchema, parseLine, type Recorded } from "../recorded.ts";
 import type { Anchored } from "./anchored.ts";
 import { Flaw } from "./flaw.ts";
 import type { PublicKey } from "./public-key.ts";
@@ -17,6 +17,10 @@ export class Walk {
   lost = 0;
   /** One session's entries have others' between them. */
   allowsGaps = false;
+  /** The last entry that is missing from the start. Only a marker further on can account for that. */
+  start: Link = CHAIN_START;
+  /** How far the markers say that the start was pruned. */
+  pruned: Cut = { seq: 0, hash: CHAIN_START.hash, before: "" };
 
   constructor(
     readonly key: PublicKey | undefined,
@@ -39,6 +43,8 @@ export class Walk {
   /** Checks that an entry comes next, and counts it. */
   follow(entry: Recorded, text: string): void {
     const { seq, kind } = entry;
+    if (this.entries === 0 && seq > 1 && !this.allowsGaps)
+      this.#startAfter({ seq: seq - 1, hash: entry.prev });
     this.checkPlace(entry);
     if (SIGNED_KINDS.includes(kind)) this.checkSignature(entry, text);
     if (entry.export || kind === KINDS.export)
@@ -50,6 +56,31 @@ export class Walk {
     this.unsigned = kind === KINDS.checkpoint ? 0 : this.unsigned + 1;
     if (kind === KINDS.checkpoint) this.checkpoints++;
     if (kind === KINDS.lost) this.lost += Number(entry.details?.entries) || 0;
+    if (kind === MARKERS.head) this.#takeCut(entry);
+  }
+
+  /** Call at the end. The marker's signature covers the chain back to the start, so no other start fits it. */
+  checkStart(): void {
+    const { start, pruned } = this;
+    if (start.seq <= pruned.seq) return;
+    const first = pruned.seq + 1;
+    const flaw = new Flaw(
+      `Entry ${first} was removed or moved: entry ${start.seq + 1} stands in its place.`,
+      first,
+    );
+    throw Object.assign(flaw, { isAtStart: true });
+  }
+
+  #startAfter(link: Link): void {
+    this.anchored.requireAgreement(link);
+    this.start = link;
+    this.last = link;
+  }
+
+  #takeCut({ seq, details }: Recorded): void {
+    const cut = cutSchema.safeParse(details).data;
+    if (!cut) throw new Flaw(`Entry ${seq} does not say what was pruned.`, seq);
+    if (cut.seq > this.pruned.seq) this.pruned = cut;
   }
 
   checkPlace({ seq, prev }: Recorded): void {

@@ -1,6 +1,7 @@
 import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit.ts";
 import { addDoctor } from "./doctor.ts";
+import { addKeeping } from "./keeping.ts";
 import { addKeys } from "./keys.ts";
 import { addPolicy } from "./policy.ts";
 import { addProjects } from "./projects.ts";
@@ -26,5 +27,6 @@ export const DECLARATIONS = [
   addPolicy,
   addAudit,
   addSecrets,
+  addKeeping,
   addDoctor,
 ];

@@ -80,6 +80,9 @@ export function showVerified(out: Output, report: Verification, source: string):
     named(source),
     report.partial ? "." : ` (${signed}).`,
   );
+  if (report.pruned_entries > 0) {
+    out.line(`Pruned from its start, with a signed marker: ${entryCount(report.pruned_entries)}.`);
+  }
   if (key) out.line(`Key: ${key}`);
   if (exported_at !== undefined) out.line("Exported and signed at ", named(exported_at), ".");
   if (session !== undefined) out.line("This export is partial: it holds only session ", named(session), ".");

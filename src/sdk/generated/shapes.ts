@@ -871,6 +871,8 @@ export interface Operations {
         | "undo_requested"
         | "apply_failed"
         | "undo_failed"
+        | "backup_requested"
+        | "restored"
         | "session_removed"
         | "pruned"
         | "workspace_created"

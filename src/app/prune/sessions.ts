@@ -1,0 +1,91 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { selectOpen } from "../../approvals/records.ts";
+import { explain } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { sessionLockName } from "../../sessions/records.ts";
+import { Session } from "../../sessions/session.ts";
+import { isLocked } from "../../store/locks.ts";
+import type { Store } from "../../store/store.ts";
+import { projectAt } from "../../workspace/project.ts";
+import { Stage } from "../../workspace/staging/stage.ts";
+import type { App } from "../app.ts";
+import { removeSession } from "../remove-session.ts";
+import type { Pruning } from "./pruning.ts";
+
+/** Why a session that is old enough stays. */
+export interface Kept {
+  id: string;
+  reason: "running" | "open_question" | "staged_work" | "failed";
+  error?: string;
+}
+
+interface Candidate {
+  id: string;
+  project: string;
+}
+
+type Fate = "removed" | "not_old" | Omit<Kept, "id">;
+
+/** Removes the sessions in which nothing has happened since `before`. One that fails does not stop the rest. */
+export async function pruneSessions(app: App, before: string, pruning: Pruning) {
+  const removed: string[] = [];
+  const kept: Kept[] = [];
+  const { signal, inOrder = (_id, step) => step() } = pruning;
+  for await (const candidate of candidates(app.store, before)) {
+    await nextTurn();
+    if (signal.aborted) break;
+    const { id } = candidate;
+    const fate = await inOrder(id, () => pruneOne(app, candidate, before, pruning)).catch(failure);
+    if (fate === "removed") removed.push(id);
+    else if (fate !== "not_old") kept.push({ id, ...fate });
+  }
+  return { removed, kept };
+}
+
+function failure(thrown: unknown): Fate {
+  const { message, remedy } = explain(thrown);
+  return { reason: "failed", error: `${message} ${remedy}` };
+}
+
+function oldSessions(store: Store, before: string) {
+  return store.selectFrom("sessions").select(["id", "project"]).where("updated_at", "<", before);
+}
+
+async function* candidates(store: Store, before: string): AsyncGenerator<Candidate> {
+  for (let last: string | undefined = ""; last !== undefined; ) {
+    const next = oldSessions(store, before).where("id", ">", last).orderBy("id");
+    const page: Candidate[] = await next.limit(LIMITS.pruneRows).execute();
+    yield* page;
+    last = page.at(-1)?.id;
+  }
+}
+
+async function pruneOne(app: App, candidate: Candidate, before: string, pruning: Pruning): Promise<Fate> {
+  if (await isLocked(app.store, sessionLockName(candidate.id))) return { reason: "running" };
+  const foreseen = await fateOf(app, candidate, before, pruning);
+  if (foreseen !== "removed" || pruning.dryRun) return foreseen;
+  const session = await Session.hold(app, candidate.id);
+  try {
+    // Another process may have used it before it was held.
+    const fate = await fateOf(app, candidate, before, pruning);
+    if (fate === "removed") await removeSession(app, session, `idle since before ${before}`);
+    return fate;
+  } finally {
+    await session.release();
+  }
+}
+
+async function fateOf(app: App, { id, project }: Candidate, before: string, pruning: Pruning): Promise<Fate> {
+  const { store, host } = app;
+  if (!(await oldSessions(store, before).where("id", "=", id).executeTakeFirst())) return "not_old";
+  // An apply or an undo is in the log, and does not change the session's row.
+  const events = store.selectFrom("events").select("at").where("session_id", "=", id);
+  const latest = await events.orderBy("seq", "desc").limit(1).executeTakeFirst();
+  if (latest && latest.at >= before) return "not_old";
+
+  const question = await selectOpen(store).select("id").where("session_id", "=", id).executeTakeFirst();
+  if (question) return { reason: "open_question" };
+  if (pruning.discardStaged) return "removed";
+  const stage = new Stage(projectAt(host, project), id);
+  return stage.hasOpenTurn || stage.read().changes.length > 0 ? { reason: "staged_work" } : "removed";
+}

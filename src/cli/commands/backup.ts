@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { type App, requireLinux, withApp, withAppForRescue } from "../../app/app.ts";
+import { verifyTrail } from "../../app/audit-verify.ts";
+import { backUp } from "../../app/backup/backup.ts";
+import type { Manifest } from "../../app/backup/format.ts";
+import { restoreHome } from "../../app/backup/restore.ts";
+import { PaddockError } from "../../base/errors.ts";
+import { userPath } from "../../base/host.ts";
+import { formatBytes } from "../../base/limits.ts";
+import { count, listSome } from "../../base/wording.ts";
+import { storeFile } from "../../store/store.ts";
+import type { CommandContext } from "../context.ts";
+import { named } from "../terminal.ts";
+import { localTime } from "../views/format.ts";
+
+export async function backup(
+  { host, terminal, signal, warn }: CommandContext,
+  file: string,
+  { json, ...flags }: { withMasterKey?: boolean; overwrite?: boolean; json?: boolean },
+): Promise<number> {
+  // Or a job with the wrong home would go on saving an empty one.
+  if (!existsSync(storeFile(host.home))) {
+    throw new PaddockError("usage", `${host.home} holds no store to back up.`, "Check PADDOCK_HOME.");
+  }
+  const made = await withApp(host, warn, (app) => backUp(app, userPath(host, file), { ...flags, signal }));
+  const { out } = terminal;
+  if (json) out.json(made);
+  else {
+    out.line(
+      `Saved ${count(made.sessions, "session")} to `,
+      named(made.file),
+      ` (${formatBytes(made.bytes)}).`,
+    );
+    out.line(`SHA-256: ${made.sha256}`);
+    out.line("It is not encrypted. It holds conversations, files and the key that signs the audit trail.");
+    out.line(aboutMasterKey(made));
+  }
+  if (made.left_out.length > 0)
+    warn(`These could not be read, and were left out: ${listSome(made.left_out)}.`);
+  return 0;
+}
+
+function aboutMasterKey({ has_master_key, secrets }: Manifest): string {
+  if (has_master_key) return "It holds the master key too, so whoever reads it can read every secret.";
+  if (secrets === 0) return "It holds no master key, and the vault is empty.";
+  return `It holds no master key. Keep that apart: without it, the vault's ${count(secrets, "secret")} cannot be read.`;
+}
+
+export async function restore(
+  { host, terminal, signal, warn }: CommandContext,
+  file: string,
+  { json, ...flags }: { replace?: boolean; sha256?: string; json?: boolean },
+): Promise<number> {
+  requireLinux();
+  const restored = await restoreHome(host, userPath(host, file), { ...flags, signal, warn });
+  const { backup: manifest, replaced } = restored;
+  const audit_verified = await withAppForRescue(host, warn, (app) => checkRestored(app, manifest, signal));
+  const { out } = terminal;
+  if (json) out.json({ ...restored, audit_verified });
+  else {
+    const when = `, as of ${localTime(manifest.created_at)}.`;
+    out.line(`Restored ${count(manifest.sessions, "session")} to `, named(host.home), when);
+    if (replaced) out.line("What it held before is in ", named(replaced), ".");
+    if (audit_verified) out.line("The audit trail verifies.");
+    out.line("Keys that were revoked since then work again. Check `paddock keys list`.");
+  }
+  return 0;
+}
+
+/** Warns of what the user has yet to mend, and says whether the trail verifies. */
+async function checkRestored(app: App, { secrets }: Manifest, signal: AbortSignal): Promise<boolean> {
+  if (secrets > 0 && app.vault.problem) app.warn(`${app.vault.problem.message} ${app.vault.problem.remedy}`);
+  const { problem } = await verifyTrail(app, { signal });
+  if (!problem) return true;
+  const remedy =
+    "An anchor outside the home also knows what happened after the backup. Give this home a new audit.anchor folder, and keep the old one as evidence.";
+  app.warn(`The restored audit trail does not verify. ${problem.message} ${remedy}`);
+  return false;
+}
