@@ -7,7 +7,20 @@ import { interruption } from "./support/run.mjs";
 import { openScratch, withRunFolder } from "./support/scratch.mjs";
 import { formatTable } from "./support/table.mjs";
 
-const MEASURES = ["exec", "step", "launch", "memory", "decision", "proxy", "verify", "gateway", "agents"];
+const MEASURES = [
+  "exec",
+  "step",
+  "launch",
+  "memory",
+  "decision",
+  "proxy",
+  "verify",
+  "gateway",
+  "agents",
+  "sessions",
+  "warm",
+  "turns",
+];
 
 function chosenMeasures(names) {
   const unknown = names.find((name) => !MEASURES.includes(name));

@@ -62,7 +62,7 @@ class ScriptedModel {
   }
 }
 
-function toolCallReply({ name, input }, step) {
+export function toolCallReply({ name, input }, step) {
   const start = { index: 0, id: `call_${step}`, type: "function", function: { name, arguments: "" } };
   const rest = { index: 0, function: { arguments: JSON.stringify(input) } };
   return streamOf([{ tool_calls: [start] }, { tool_calls: [rest] }], "tool_calls");

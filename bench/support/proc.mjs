@@ -32,6 +32,17 @@ export function peakResidentMb(pid) {
   return (Number(kibibytes) * 1024) / 1e6;
 }
 
+/** The proportional set size of a server and of its sandboxes: a page that several processes share counts once. */
+export function proportionalMb(server) {
+  const kibibytesOf = (pid) => Number(/^Pss:\s+(\d+) kB/m.exec(readProc(pid, "smaps_rollup"))?.[1] ?? 0);
+  const sumOf = (pids) => pids.reduce((sum, pid) => sum + (kibibytesOf(pid) * 1024) / 1e6, 0);
+  return { server: sumOf([server]), sandboxes: sumOf(descendantsOf(server)) };
+}
+
+export function frozenGuestsOf(server) {
+  return descendantsOf(server).filter((pid) => readProc(pid, "stat").includes(" (paddock-guest) T "));
+}
+
 /** Calls `sample` with the process's id for as long as `run` takes. `run` is given an `onSpawn`. */
 export async function whileSampling(sample, run) {
   let timer;

@@ -48,6 +48,7 @@ function formatTarget({ target, unit }) {
 function verdictOf(row) {
   if (row.paddock.failure) return "MISSED (failed)";
   if (row.peer?.failure) return "unknown (peer failed)";
+  if (!row.target) return "-";
   return meetsTarget(row) ? "met" : "MISSED";
 }
 

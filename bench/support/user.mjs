@@ -17,7 +17,7 @@ export function newUser(bench) {
  * `governed` switches on every part of the policy, and puts a secret in the vault. `agent` is the default agent.
  */
 export function newPaddockUser(bench, model, settings = {}) {
-  const { staging, deny, governed, agent, runtime = agent?.runtime ?? "native" } = settings;
+  const { staging, deny, governed, agent, server, runtime = agent?.runtime ?? "native" } = settings;
   const { baseUrl, api = "openai-chat", name = "coder" } = model;
   const env = newUser(bench);
   const home = join(env.HOME, ".paddock");
@@ -33,6 +33,7 @@ export function newPaddockUser(bench, model, settings = {}) {
     `  local/${name}: { input_usd_per_mtok: 1, output_usd_per_mtok: 5 }`,
   ];
   if (staging) config.push(`staging: ${staging}`);
+  if (server) config.push(`server: ${JSON.stringify(server)}`);
   writeFileSync(join(home, "config.yaml"), `${config.join("\n")}\n`);
   if (agent) {
     mkdirSync(join(home, "agents"));

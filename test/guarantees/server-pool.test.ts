@@ -64,7 +64,9 @@ test("nothing runs between turns, and kill -9 leaves no warm process and loses n
 
   await busy.run("echo two > c");
   const sleep = markedSleep();
-  const killed = busy.run(`test $(wc -l < /tmp/turns) = 2 && echo three > d && ${sleep.command}`).catch(() => {});
+  const killed = busy
+    .run(`test $(wc -l < /tmp/turns) = 2 && echo three > d && ${sleep.command}`)
+    .catch(() => {});
   await sleep.started();
   const processes = processesOf(server);
   await Promise.all([server.stop("SIGKILL"), killed]);

@@ -5,14 +5,17 @@ import { Shell, serveShell } from "../support/warm.ts";
 
 const FILES = { a: "a\n", "d/b": "b\n", "d/c.log": "c\n", ".gitignore": "*.log\n" };
 /** Empty folders are left out, since only a warm sandbox keeps them. */
-const VIEW = "find . -name .git -prune -o -type f -print | sort | xargs -r stat -c '%n %a'; grep -rs . a d n | sort";
+const VIEW =
+  "find . -name .git -prune -o -type f -print | sort | xargs -r stat -c '%n %a'; grep -rs . a d n | sort";
 
 const path = fc.constantFrom("a", "d/b", "d/c.log", "n", "d/.env");
 const text = fc.constantFrom("a", "b", "x");
 const edit = fc.oneof(
   fc.tuple(path, text).map(([to, line]) => `mkdir -p d; echo ${line} > ${to}`),
   fc.tuple(path, text).map(([to, line]) => `echo ${line} > saved; mkdir -p d; mv saved ${to}`),
-  fc.tuple(path, path).map(([from, to]) => `test -f ${from} && cat ${from} | head -3 > copied && cat copied >> ${to}`),
+  fc
+    .tuple(path, path)
+    .map(([from, to]) => `test -f ${from} && cat ${from} | head -3 > copied && cat copied >> ${to}`),
   path.map((gone) => `rm -f ${gone}`),
   path.map((file) => `chmod +x ${file}`),
   fc.constantFrom("rm -rf d", "rm -rf d; mkdir d; echo new > d/b", "echo n > .gitignore"),
@@ -26,7 +29,8 @@ const step = fc.oneof(
 
 /** All that a user or the agent could see along the way, and how many turns were warm. */
 async function play({ server, world }, steps) {
-  const onHost = (script) => execFileSync("sh", ["-c", `${script}; true`], { cwd: world.project, env: world.env, stdio: "pipe" });
+  const onHost = (script) =>
+    execFileSync("sh", ["-c", `${script}; true`], { cwd: world.project, env: world.env, stdio: "pipe" });
   onHost("git checkout -q .; git clean -qfdx");
   world.write(FILES);
   world.setPolicy({});
@@ -54,7 +58,8 @@ const EXAMPLES = [
 ];
 
 test.each(["overlay", "copy"])("on %s, warm turns show and stage what cold ones do", async (staging) => {
-  const start = (warm_sandboxes) => serveShell({ files: FILES, git: true, staging, settings: { warm_sandboxes } });
+  const start = (warm_sandboxes) =>
+    serveShell({ files: FILES, git: true, staging, settings: { warm_sandboxes } });
   const servers = await Promise.all([start(1), start(0)]);
   let warmTurns = 0;
   const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {

@@ -8,7 +8,10 @@ const FILES = { "src/a": "a\n", "src/b": "b\n", ".env": "secret\n", ".gitignore"
 test.each([
   ["an overlay", { staging: "overlay" }],
   ["a copy", { staging: "copy" }],
-  ["an ordinary user's overlay, under limits", { before: asOrdinaryUser, policy: { sandbox: { processes: 200 } } }],
+  [
+    "an ordinary user's overlay, under limits",
+    { before: asOrdinaryUser, policy: { sandbox: { processes: 200 } } },
+  ],
 ])("on %s, turns share one guest, and looking at the work does not cost it", async (_name, options) => {
   const { server, world } = await serveShell({ files: FILES, git: true, ...options });
   const shell = new Shell(server);
