@@ -34,8 +34,7 @@ export async function openSigningKey(home: string, store: Store): Promise<Signin
     createKey(files.privateKey);
   }
 
-  const privateKey = readPrivateKey(files.privateKey);
-  const publicPem = pemOf(createPublicKey(privateKey));
+  const { privateKey, publicPem } = readKeyPair(files.privateKey);
   const id = keyId(publicPem);
   if (checkpoint && linkOf(checkpoint.line) && !checkpoint.line.includes(`"key":"${id}"`)) {
     throw keyProblem(files.privateKey, "was replaced: it is not the one that signed the trail");
@@ -62,8 +61,19 @@ function createKey(file: string): void {
   }
 }
 
-function readPrivateKey(file: string): KeyObject {
+/** The file is read each time, and parsed only when it has changed. */
+let lastPair: { digest: string; privateKey: KeyObject; publicPem: string } | undefined;
+
+function readKeyPair(file: string) {
   const pem = readFileSync(file);
+  const digest = sha256(pem);
+  if (lastPair?.digest === digest) return lastPair;
+  const privateKey = parsePrivateKey(file, pem);
+  lastPair = { digest, privateKey, publicPem: pemOf(createPublicKey(privateKey)) };
+  return lastPair;
+}
+
+function parsePrivateKey(file: string, pem: Buffer): KeyObject {
   try {
     const key = createPrivateKey(pem);
     if (key.asymmetricKeyType === "ed25519") return key;

@@ -52,10 +52,16 @@ export function childrenOf(pid: number): ProcessFacts[] {
   return runningProcesses().filter(({ parentPid }) => parentPid === pid);
 }
 
+let boot: string | undefined;
+let ownName: string | undefined;
+
 /** A name for a running process that no later process will have, in this boot or another. */
 export function processName(pid = process.pid): string {
-  const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
-  return `${pid}-${processFacts(pid)?.startedAt}-${boot}`;
+  if (pid === process.pid && ownName) return ownName;
+  boot ??= readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
+  const name = `${pid}-${processFacts(pid)?.startedAt}-${boot}`;
+  if (pid === process.pid) ownName = name;
+  return name;
 }
 
 export function isRunning(name: string): boolean {

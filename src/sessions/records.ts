@@ -12,7 +12,11 @@ export function sessionLockName(id: string): string {
 
 /** Finds a session by its id, or by a start of it that no other shares. */
 export async function findSession(store: Store, idOrPrefix: string): Promise<SessionRecord> {
-  const query = store.selectFrom("sessions").selectAll().where("id", "like", `${idOrPrefix}%`).limit(10);
+  const sessions = store.selectFrom("sessions").selectAll();
+  // A search by the start of an id reads the whole table.
+  const exact = await sessions.where("id", "=", idOrPrefix).executeTakeFirst();
+  if (exact) return exact;
+  const query = sessions.where("id", "like", `${idOrPrefix}%`).limit(10);
   const [found, ...others] = /^[a-z0-9]+$/.test(idOrPrefix) ? await query.execute() : [];
   if (!found) {
     throw new PaddockError(

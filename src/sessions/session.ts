@@ -9,7 +9,6 @@ import type { Store } from "../store/store.ts";
 import { findSession, type SessionRecord, sessionLockName } from "./records.ts";
 
 const TITLE_LENGTH_MAX = 120;
-const CANCEL_POLL_MS = 200;
 
 export interface SessionOptions extends EventLogOptions, TrailOptions {
   /** Tells the user something that belongs in no log. */
@@ -84,16 +83,6 @@ export class Session {
   async setStatus(status: string): Promise<void> {
     const change = { status, cancel_requested: 0, updated_at: new Date().toISOString() };
     await this.store.updateTable("sessions").set(change).where("id", "=", this.id).execute();
-  }
-
-  /** Calls back when another process asks for the turn to stop. Returns the function that ends the watch. */
-  watchForCancel(onCancel: () => void): () => void {
-    const query = this.store.selectFrom("sessions").select("cancel_requested").where("id", "=", this.id);
-    const timer = setInterval(async () => {
-      const row = await query.executeTakeFirst().catch(() => undefined);
-      if (row?.cancel_requested) onCancel();
-    }, CANCEL_POLL_MS);
-    return () => clearInterval(timer);
   }
 
   async release(): Promise<void> {

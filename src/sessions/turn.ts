@@ -13,6 +13,7 @@ import type { Backend } from "../sandbox/backend.ts";
 import type { HostView } from "../sandbox/view/view.ts";
 import type { Survey } from "../workspace/survey.ts";
 import type { Berth } from "./berth.ts";
+import { watchForCancel } from "./cancel-watch.ts";
 import type { Launch, Placement } from "./placement.ts";
 import type { Session } from "./session.ts";
 import { WorkClock } from "./work-clock.ts";
@@ -163,7 +164,7 @@ function stopConditions({ session, signal, timeLimit }: TurnSetup) {
     controller.abort(signal.reason instanceof PaddockError ? signal.reason : cancelled("Cancelled."));
   if (signal.aborted) onAbort();
   signal.addEventListener("abort", onAbort);
-  const stopWatching = session.watchForCancel(() =>
+  const stopWatching = watchForCancel(session.store, session.id, () =>
     controller.abort(cancelled("Stopped by `paddock sessions kill`.")),
   );
   return {

@@ -28,7 +28,7 @@ export class Toolbox {
   readonly descriptions: ToolDescription[];
 
   constructor(private readonly gate: Gate) {
-    this.descriptions = TOOLS.filter(({ name, effect }) => gate.permits(name, effect)).map(describeTool);
+    this.descriptions = TOOLS.filter(({ name, effect }) => gate.permits(name, effect)).map(descriptionOf);
   }
 
   onlyReads(call: ToolCallPart): boolean {
@@ -61,6 +61,14 @@ export class Toolbox {
 
 function baseAction(call: Call) {
   return { kind: "tool" as const, callId: call.call_id, name: call.name, heldIn: call.heldIn };
+}
+
+const described = new WeakMap<Tool, ToolDescription>();
+
+function descriptionOf(tool: Tool): ToolDescription {
+  const description = described.get(tool) ?? describeTool(tool);
+  described.set(tool, description);
+  return description;
 }
 
 function describeTool({ name, description, schema }: Tool): ToolDescription {

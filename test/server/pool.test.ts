@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { eventually } from "../support/server.ts";
 import { asOrdinaryUser } from "../support/users.ts";
 import { guestsOf, layersIn, processesOf, Shell, serveShell } from "../support/warm.ts";
+import { writeFiles } from "../support/world.ts";
 
 const FILES = { "src/a": "a\n", "src/b": "b\n", ".env": "secret\n", ".gitignore": "build\n" };
 
@@ -82,6 +83,18 @@ test("a sandbox is not used again if a new one would differ, or if it has died o
     expect(await shell.run()).toMatchObject({ age: 1, status: "completed" });
   }
   expect((await shell.run()).age).toBe(2);
+});
+
+test("git's config is read again at each turn, and so is what it includes", async () => {
+  const { server, world } = await serveShell({ files: FILES, git: true });
+  const shell = new Shell(server);
+  const name = async () => (await shell.run("git config --system user.name")).output;
+  const naming = (value) => `[user]\n\tname = ${value}\n`;
+  expect([await name(), await name()]).toEqual(["Test", "Test"]);
+  writeFiles(world.userHome, { ".gitconfig": `${naming("Second")}[include]\n\tpath = more\n` });
+  expect([await name(), await name()]).toEqual(["Second", "Second"]);
+  writeFiles(world.userHome, { more: naming("Third") });
+  expect(await name()).toBe("Third");
 });
 
 test("a warm session's model is sent what a cold one's is, through an approval and a discard", async () => {

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Caller } from "../../access/roles.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
@@ -132,6 +133,8 @@ export class Runner {
     const { session, turn, broadcast, watch } = accepted;
     let status: TurnStatus = "failed";
     try {
+      // The reply and the first event go out before the work takes the thread.
+      await nextTurn();
       status = await this.#work(accepted, place);
       active.isEnding = true;
       await logEnd(session, turn, status);

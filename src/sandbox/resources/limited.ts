@@ -17,6 +17,10 @@ const NODE_NEEDS = {
 /** The most that the kernel's files take. No machine has more. */
 const KERNEL_MAX = { memory_mb: 2 ** 32, processes: 4 * 1024 * 1024 };
 
+const PROVEN_MAX = 64;
+/** The limits that cgroups or a scope have been seen to hold in full. A server need not try them out at each turn. */
+const proven = new Map<string, Mechanism[]>();
+
 /** Puts a back end under the rules, each by the best mechanism that this host allows. */
 export async function limited(backend: Backend, rules: Rules, host: Host) {
   const isolated = backend.strength !== "none";
@@ -39,6 +43,7 @@ export async function limited(backend: Backend, rules: Rules, host: Host) {
         : await backend.start(spec, [...outside, ...command], stdio);
       return { ...started, exited: started.exited.finally(leave) };
     } catch (error) {
+      proven.clear();
       await leave();
       throw error;
     }
@@ -56,10 +61,15 @@ async function chooseMechanisms(rules: Rules, host: Host, isolated: boolean): Pr
       ),
     );
   };
+  const wanted = JSON.stringify(unheld());
+  const known = proven.get(wanted);
+  if (known) return known;
   chosen.push(...cgroups(unheld()));
   const scope = Object.keys(unheld()).length > 0 && (await systemdScope(unheld(), host));
   if (scope) chosen.push(scope);
   const { memory_mb, processes } = unheld();
+  if (proven.size >= PROVEN_MAX) proven.clear();
+  if (memory_mb === undefined && processes === undefined) proven.set(wanted, chosen);
   if (memory_mb !== undefined) chosen.push(memoryRlimit(memory_mb));
   if (processes !== undefined) chosen.push(await processRlimit(processes, isolated));
   return chosen;

@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { ifPresent } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
@@ -139,15 +140,22 @@ export class StagedTurn {
 
   /** Call only when no process of the sandbox is left. If it fails, `recover` can try again. */
   async finish(): Promise<void> {
-    await this.#collect();
+    const collected = await this.#collect();
+    if (collected) this.stage.write(collected.state);
     this.abandon();
   }
 
   /** Collects the work while nothing runs in the sandbox, and says whether the layer can stay. If not, `finish`. */
   async rest(): Promise<boolean> {
-    if (!(await this.#collect())) return false;
-    renameSync(recordFile(this.stage), this.stage.restingFile);
-    this.#restedAt = digestOf(this.stage);
+    const { stage } = this;
+    const collected = await this.#collect();
+    if (!collected) return false;
+    const { state, earlier, isFaithful } = collected;
+    // A write waits for the disk, which a turn that changed nothing can be spared.
+    if (!isFaithful || !isDeepStrictEqual({ ...state, turn: earlier.turn }, earlier)) stage.write(state);
+    if (!isFaithful) return false;
+    renameSync(recordFile(stage), stage.restingFile);
+    this.#restedAt = digestOf(stage);
     this.#originals.forget();
     return true;
   }
@@ -177,20 +185,15 @@ export class StagedTurn {
     stage.prune();
   }
 
-  /** Says whether the layer is known to show what a new one would. */
-  async #collect(): Promise<boolean> {
+  /** Gives nothing if the stage has this turn's work already. */
+  async #collect() {
     this.#stopKeeping.abort();
     await this.#keeping;
     const { stage, record } = this;
     const earlier = stage.read();
-    if (earlier.turn === record.id) return false;
+    if (earlier.turn === record.id) return undefined;
     const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs };
-    const { state, isFaithful } = await collect(
-      { root: stage.project.root, turn: record, ...parts },
-      earlier,
-    );
-    stage.write(state);
-    return isFaithful;
+    return { ...(await collect({ root: stage.project.root, turn: record, ...parts }, earlier)), earlier };
   }
 
   async #skipMasked(survey: Survey) {

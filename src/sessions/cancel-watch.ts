@@ -1,0 +1,37 @@
+import type { Store } from "../store/store.ts";
+
+const POLL_MS = 200;
+
+interface Watch {
+  listeners: Map<string, () => void>;
+  timer: NodeJS.Timeout;
+}
+
+/** One query serves all of a process's turns. */
+const watches = new WeakMap<Store, Watch>();
+
+/** Calls back when another process asks for the session's turn to stop. Returns the function that ends the watch. */
+export function watchForCancel(store: Store, sessionId: string, onCancel: () => void): () => void {
+  const { listeners, timer } = watches.get(store) ?? startWatch(store);
+  listeners.set(sessionId, onCancel);
+  return () => {
+    listeners.delete(sessionId);
+    if (listeners.size > 0) return;
+    clearInterval(timer);
+    watches.delete(store);
+  };
+}
+
+function startWatch(store: Store): Watch {
+  const listeners: Watch["listeners"] = new Map();
+  const poll = async () => {
+    // A session's next turn must not be told what was asked of this one.
+    const asked = new Map(listeners);
+    const query = store.selectFrom("sessions").select("id").where("cancel_requested", "=", 1);
+    const rows = await query.where("id", "in", [...asked.keys()]).execute();
+    for (const { id } of rows) asked.get(id)?.();
+  };
+  const watch = { listeners, timer: setInterval(() => poll().catch(() => {}), POLL_MS) };
+  watches.set(store, watch);
+  return watch;
+}
