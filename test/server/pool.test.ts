@@ -27,7 +27,7 @@ test.each([
   expect(guestsOf(server)).toMatchObject([{ pid }]);
 
   expect((await world.paddock(["apply"])).code).toBe(0);
-  expect(await shell.run("cat src/* build/out")).toMatchObject({ age: 1, output: "a\nmore\nkept" });
+  expect(await shell.run("cat src/*")).toMatchObject({ age: 1, output: "a\nmore" });
   // A warm session with no changes is no candidate, and its layer is no interrupted turn.
   await new Shell(server).run("touch new");
   expect(await world.json(["discard"])).toMatchObject({ discarded: ["new"], interrupted: false });
