@@ -230,7 +230,7 @@ test("a moved session resumes under its own home's files, and trying a backup le
   expect((await other.json(["audit", "verify"])).ok).toBe(true);
 });
 
-test("a named workspace comes back with its history, modes and times, whatever its files are called", async () => {
+test("a named workspace comes back with its git folders, modes and times, whatever its files are called", async () => {
   const { server, world } = await serve([DONE]);
   await server.ok("POST", "/api/workspaces", { name: "site", source: { type: "empty" } });
   const [[id]] = sql(world, "select id from workspaces");
