@@ -21,7 +21,7 @@ export class EventLog implements Writer {
   /** What else must be stored with the events joins this. */
   readonly batch: Batch;
   readonly #queued: Tables["events"][] = [];
-  readonly #listeners: EventListener[] = [];
+  readonly #listeners = new Set<EventListener>();
   readonly #rows = new Inserter("events");
 
   constructor(
@@ -46,8 +46,10 @@ export class EventLog implements Writer {
     return this.options.store;
   }
 
-  subscribe(listener: EventListener): void {
-    this.#listeners.push(listener);
+  /** Returns the function that ends it. */
+  subscribe(listener: EventListener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   /** Shows the event at once and stores it soon. Await `flush` where it must be stored first. */

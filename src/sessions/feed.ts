@@ -49,7 +49,7 @@ export class Feed {
       const stored = log.flush().catch(() => {});
       showing = showing.then(() => stored).then(() => channel.add(events));
     };
-    log.subscribe((event) => {
+    const unsubscribe = log.subscribe((event) => {
       unshown.push(event);
       hasResult ||= event.type === "result";
       if (hasResult) clearTimeout(timer);
@@ -59,6 +59,7 @@ export class Feed {
     });
     return {
       end: async () => {
+        unsubscribe();
         show();
         await showing;
         channel.isLive = false;

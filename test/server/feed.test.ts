@@ -1,0 +1,85 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Redactor } from "../../src/base/redactor.ts";
+import { FairQueue } from "../../src/sessions/fair-queue.ts";
+import { Feed } from "../../src/sessions/feed.ts";
+import { Session } from "../../src/sessions/session.ts";
+import { openStore } from "../../src/store/store.ts";
+import { scratchFolder } from "../support/world.ts";
+
+const step = fc.oneof(
+  fc.record({ write: fc.array(fc.constantFrom(1, 90_000), { maxLength: 6 }), isBroadcast: fc.boolean() }),
+  fc.record({ followFrom: fc.nat(20), ticksPerEvent: fc.nat(3) }),
+);
+const tick = () => new Promise((resolve) => setImmediate(resolve));
+
+test("each follower gets every event once and in order, however writers and followers interleave", async () => {
+  const home = scratchFolder();
+  const store = await openStore(home);
+  const options = { store, host: { home }, redactor: new Redactor(), transcripts: true, warn: () => {} };
+  const property = fc.asyncProperty(fc.array(step, { maxLength: 12 }), async (steps) => {
+    const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+    const { log } = session;
+    const feed = new Feed(store, true);
+    const stop = new AbortController();
+    const followers = [];
+    for (const { write, isBroadcast, followFrom, ticksPerEvent } of steps) {
+      if (!write) {
+        const from = Math.min(followFrom, log.lastSeq);
+        followers.push(follow(feed.follow(session.id, from, stop.signal), from, ticksPerEvent));
+        continue;
+      }
+      // With no broadcast, it stands for another process.
+      const broadcast = isBroadcast ? feed.broadcast(log) : undefined;
+      for (const size of write) {
+        log.append({ type: size === 1 ? "compaction" : "text_delta", text: "x".repeat(size) });
+        await tick();
+      }
+      await (broadcast ? broadcast.end() : log.flush());
+    }
+    await feed.poll();
+    stop.abort();
+    for (const { from, seen } of await Promise.all(followers)) {
+      expect(seen).toEqual(Array.from({ length: log.lastSeq - from }, (_, index) => from + index + 1));
+    }
+    await session.release();
+  });
+  await fc.assert(property, { seed: 5, numRuns: 150 });
+  await store.destroy();
+});
+
+async function follow(events, from, ticksPerEvent) {
+  const seen = [];
+  try {
+    for await (const { seq } of events) {
+      seen.push(seq);
+      for (let waited = 0; waited < ticksPerEvent; waited++) await tick();
+    }
+  } catch (error) {
+    expect(error.name).toBe("AbortError");
+  }
+  return { from, seen };
+}
+
+test("the queue never passes its slots, idles none, and favours the project that has fewest", () => {
+  const move = fc.oneof(fc.constantFrom("a", "b", "c"), fc.nat(9));
+  const property = fc.property(fc.array(move, { maxLength: 60, size: "max" }), (moves) => {
+    const queue = new FairQueue({ slots: 3, waitingPerTenant: 100 });
+    const places = [];
+    const running = (tenant) => places.filter((each) => each.place.hasSlot && each.tenant === tenant).length;
+    for (const next of moves) {
+      const waiting = places.filter(({ place }) => !place.hasSlot);
+      if (typeof next === "string") places.push({ tenant: next, place: queue.enter(next) });
+      else places.splice(next, 1)[0]?.place.leave();
+      expect([queue.running, queue.waiting]).toEqual([
+        Math.min(3, places.length),
+        Math.max(0, places.length - 3),
+      ]);
+      const served = waiting.find(({ place }) => place.hasSlot);
+      for (const other of served ? places.filter(({ place }) => !place.hasSlot) : []) {
+        expect(running(served.tenant) - 1).toBeLessThanOrEqual(running(other.tenant));
+      }
+    }
+  });
+  fc.assert(property, { seed: 5, numRuns: 200 });
+});
