@@ -1,7 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { settingsFiles } from "../scripts/settings-pages.mjs";
+import * as settings from "../src/app/service/settings.ts";
 import { formatBytes, LIMITS } from "../src/base/limits.ts";
+import { PROBLEM_STATUS } from "../src/base/problem.ts";
 import { DONE } from "./support/scripted-model.ts";
 import { REPOSITORY, World } from "./support/world.ts";
 
@@ -17,6 +20,17 @@ test("docs/limits.md lists every limit with its value", () => {
     name.endsWith("Bytes") ? formatBytes(value) : String(value),
   ]);
   expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(actual));
+});
+
+test("the settings' page and the example env file are those of the declaration", () => {
+  for (const [path, text] of Object.entries(settingsFiles(settings))) expect(read(path)).toBe(text);
+});
+
+test("docs/api.md lists every error with its status", () => {
+  const listed = [...read("docs/api.md").matchAll(/^\| (\d{3}) \| `(\w+)` \|/gm)];
+  expect(Object.fromEntries(listed.map(([, status, code]) => [code, Number(status)]))).toEqual(
+    PROBLEM_STATUS,
+  );
 });
 
 test("the example agent is accepted", async () => {

@@ -161,6 +161,6 @@ function timeLimitOf({ limits, layers }: Policy, options: RunOptions): TurnSetup
   const message = `The turn stopped: max_seconds of ${value} is reached (${source}).`;
   return {
     seconds: value,
-    error: new PaddockError("limit", message, "Carry on with --resume, or raise that limit."),
+    error: new PaddockError("limit", message, "Resume the session, or raise that limit."),
   };
 }

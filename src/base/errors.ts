@@ -16,7 +16,7 @@ export class PaddockError extends Error {
 }
 
 /** The remedy for a turn that broke off through no fault of its user's. */
-export const RESUME_REMEDY = "The work so far is kept. Carry on with --resume.";
+export const RESUME_REMEDY = "The work so far is kept. Resume the session to carry on.";
 
 export function errorCode(error: unknown): string | undefined {
   if (error instanceof Error && "code" in error && typeof error.code === "string") return error.code;

@@ -51,16 +51,16 @@ export function stepsReached({ limits }: Policy): ModelRefusal {
     "limit",
     `max_steps of ${value} is reached`,
     source,
-    "Carry on with --resume, or raise that limit.",
+    "Resume the session, or raise that limit.",
   );
 }
 
-const CROWDED_REMEDY = "Carry on with --resume: there is room again once those calls have finished.";
+const CROWDED_REMEDY = "Resume the session: there is room again once those calls have finished.";
 
 function remedyFor({ setting }: Cap): string {
   return setting === "daily_cost_usd"
-    ? "Carry on with --resume after midnight UTC, or raise that cap."
-    : "Raise that cap, and carry on with --resume.";
+    ? "Resume the session after midnight UTC, or raise that cap."
+    : "Raise that cap, and resume the session.";
 }
 
 function atCap(cap: Cap, what: string, remedy = remedyFor(cap)): ModelRefusal {

@@ -109,7 +109,7 @@ function accountFault(symptoms: Symptoms, { model, provider, credentials }: Subj
       recovery: "none",
       scope: "provider",
       cause: `${who(provider)} says that credit has run out`,
-      remedy: "Add credit or raise the limit with the provider, then carry on with --resume.",
+      remedy: "Add credit or raise the limit with the provider, then resume the session.",
     };
   }
   if (status !== 401 && status !== 403 && !mentions(symptoms, BAD_KEY)) return undefined;

@@ -42,6 +42,6 @@ export class SignInFailed extends Error {
 }
 
 export function cutOffAtLimit(model: string): PaddockError {
-  const remedy = `Carry on with --resume, or raise max_output_tokens for ${model} in config.yaml.`;
+  const remedy = `Resume the session, or raise max_output_tokens for ${model} in config.yaml.`;
   return new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
 }

@@ -1,10 +1,6 @@
 import { PaddockError } from "../../base/errors.ts";
 import type { App } from "../app.ts";
-import { SETTINGS, type SettingName, type Settings } from "./settings.ts";
-
-export function variableOf(name: string): string {
-  return `PADDOCK_${name.toUpperCase()}`;
-}
+import { SETTINGS, type SettingName, type Settings, variableOf } from "./settings.ts";
 
 type Sources = Pick<App, "host" | "config">;
 

@@ -137,6 +137,10 @@ export const SETTINGS = {
 export type SettingName = keyof typeof SETTINGS;
 export type Settings = { [Name in SettingName]: (typeof SETTINGS)[Name]["fallback"] };
 
+export function variableOf(name: string): string {
+  return `PADDOCK_${name.toUpperCase()}`;
+}
+
 const inFile = Object.entries(SETTINGS).filter(([, { isSecret }]) => !isSecret);
 
 /** The `server` section of `config.yaml`. */

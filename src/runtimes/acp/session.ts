@@ -80,7 +80,7 @@ export class Session {
     throw new PaddockError(
       "limit",
       `The agent still made calls that were denied after being told so ${LIMITS.denialPrompts} times.`,
-      "See what it needs with `paddock policy suggest`, then carry on with --resume.",
+      "See what it needs with `paddock policy suggest`, then resume the session.",
     );
   }
 

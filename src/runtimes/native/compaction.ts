@@ -50,7 +50,7 @@ export async function compact(
   );
   const note = textOf(reply).trim();
   if (note === "") {
-    const remedy = "Carry on with --resume, or with a model that has a larger context.";
+    const remedy = "Resume the session, or use a model that has a larger context.";
     throw new PaddockError("failed", "The context is full, and the model gave no summary of it.", remedy);
   }
 
