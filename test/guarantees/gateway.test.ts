@@ -136,7 +136,7 @@ test("64 calls at once through the gateway spend no more than the cap, and then 
   expect(spent).toBeLessThanOrEqual(0.1);
   expect(spent).toBeGreaterThan(0.08);
   expect(replies.filter(({ status }) => status === 200).length).toBeGreaterThanOrEqual(8);
-  expectRefusal(await ask({ max_tokens: 1 }), /max_cost_usd of 0.1 .* --resume/);
+  expectRefusal(await ask({ max_tokens: 1 }), /max_cost_usd of 0.1 .* resume the session/);
   expect(requests).toHaveLength(bills.length);
   const run = await end();
   expect([run.code, run.result.status]).toEqual([4, "limit"]);
