@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PaddockError } from "../base/errors.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { EventOf, SessionEvent, Status } from "../events/schema.ts";
-import type { Policy } from "../policy/policy.ts";
+import { askedSource, type LimitFlags, type Policy } from "../policy/policy.ts";
 import { Conversation } from "../runtimes/conversation.ts";
 import type { SessionRecord } from "../sessions/records.ts";
 import { emptiedFolders } from "../workspace/staging/restore.ts";
@@ -114,14 +114,14 @@ export function requirePrompt(history: History, prompt: string): void {
 }
 
 /** A cap that a flag set holds for the whole session, until that flag sets another. */
-export function keepEarlierCaps(policy: Policy, earlier: Caps | undefined, flags: Caps) {
+export function keepEarlierCaps(policy: Policy, earlier: Caps | undefined, flags: LimitFlags) {
   const caps: Caps = {};
   const limits = { ...policy.limits };
   for (const name of ["max_cost_usd", "max_tokens"] as const) {
     const value = flags[name] ?? earlier?.[name];
     caps[name] = value;
     if (value !== undefined && value < (limits[name]?.value ?? Number.POSITIVE_INFINITY)) {
-      limits[name] = { value, source: `--${name.replaceAll("_", "-")} on an earlier turn` };
+      limits[name] = { value, source: `${askedSource(name, flags)} on an earlier turn` };
     }
   }
   return { caps, policy: { ...policy, limits } };

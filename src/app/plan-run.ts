@@ -1,6 +1,6 @@
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
-import type { EarlierMessage, WorkspaceMode } from "../events/schema.ts";
+import type { WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
 import type { SessionRecord } from "../sessions/records.ts";
@@ -31,8 +31,6 @@ export interface RunOptions extends TurnOptions {
   prompt: string;
   /** A name or a path, or an agent that has been found already. */
   agent?: string | Agent;
-  /** What a new session begins with, before the prompt. */
-  history?: EarlierMessage[];
   runtime?: AgentRuntime;
   model?: string;
   resume?: string;

@@ -109,7 +109,6 @@ export async function runJob(
 
   const end = await runTurn(setup, {
     async perform(context) {
-      if (options.history?.length) session.log.append({ type: "history", messages: options.history });
       announce(app, setup, {
         prompt: options.prompt,
         agent: agent.name,

@@ -2,6 +2,9 @@ import type { ReplyPart, Usage } from "../events/schema.ts";
 
 export const REPLAY_PREFIX = "replay:";
 
+/** For a name from someone who is not trusted. It may become a part of a URL and of the log. */
+export const MODEL_NAME = /^(?!.*\.\.)[\w@~][\w.:@/+=~[\]-]{0,255}$/;
+
 export interface ToolOutput {
   text: string;
   isError: boolean;

@@ -60,7 +60,19 @@ export interface Policy {
   ignoredGrants: string[];
 }
 
-export type LimitFlags = Partial<Record<LimitName, number>>;
+/** The limits that one run asks for: by flag, unless it is a request to the API. */
+export type LimitFlags = Partial<Record<LimitName, number>> & { askedBy?: "request" };
+
+const OF_REQUEST = "the request's ";
+
+/** The source of such a limit. */
+export function askedSource(name: LimitName, { askedBy }: Pick<LimitFlags, "askedBy">): string {
+  return askedBy === "request" ? OF_REQUEST + name : `--${name.replaceAll("_", "-")}`;
+}
+
+export function isAsked({ source }: Rule<number>): boolean {
+  return source.startsWith("--") || source.startsWith(OF_REQUEST);
+}
 
 /** Restrictions add up across the layers; grants count only where the layer has standing. */
 export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}): Policy {
@@ -75,10 +87,10 @@ export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}):
       reveal: grantedList(layers, "files", "reveal"),
     },
     limits: {
-      max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags.max_steps),
-      max_seconds: limitOr(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags.max_seconds),
-      max_cost_usd: lowestLimit(layers, "max_cost_usd", flags.max_cost_usd),
-      max_tokens: lowestLimit(layers, "max_tokens", flags.max_tokens),
+      max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags),
+      max_seconds: limitOr(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags),
+      max_cost_usd: lowestLimit(layers, "max_cost_usd", flags),
+      max_tokens: lowestLimit(layers, "max_tokens", flags),
     },
     dailyCaps: settings(layers, "limits", "daily_cost_usd"),
     sandbox: strongestSandbox(layers),
@@ -113,23 +125,30 @@ function settings(layers: readonly Layer[], section: "limits" | "sandbox", name:
   return set.toSorted((a, b) => a.value - b.value);
 }
 
-function lowestLimit(layers: readonly Layer[], name: LimitName, flag?: number): Rule<number> | undefined {
+function lowestLimit(layers: readonly Layer[], name: LimitName, flags: LimitFlags): Rule<number> | undefined {
+  const flag = flags[name];
   const [lowest] = settings(layers, "limits", name);
   if (flag === undefined) return lowest && { value: lowest.value, source: lowest.source };
-  const source = `--${name.replaceAll("_", "-")}`;
+  const source = askedSource(name, flags);
   if (lowest && flag > lowest.value) {
     throw new PaddockError(
       "usage",
-      `${source} ${flag} is above the limit of ${lowest.value} in ${lowest.source}.`,
-      "Lower the flag, or raise the limit in that file.",
+      `${flags.askedBy ? name : source} ${flag} is above the limit of ${lowest.value} in ${lowest.source}.`,
+      "Ask for less, or raise the limit there.",
     );
   }
   return { value: flag, source };
 }
 
-function limitOr(layers: readonly Layer[], name: LimitName, builtIn: number, flag?: number): Rule<number> {
-  const lowest = lowestLimit(layers, name, flag);
-  const mayRaise = flag !== undefined || settings(layers, "limits", name).some(({ layer }) => layer.standing);
+function limitOr(
+  layers: readonly Layer[],
+  name: LimitName,
+  builtIn: number,
+  flags: LimitFlags,
+): Rule<number> {
+  const lowest = lowestLimit(layers, name, flags);
+  const mayRaise =
+    flags[name] !== undefined || settings(layers, "limits", name).some(({ layer }) => layer.standing);
   return lowest && (lowest.value <= builtIn || mayRaise) ? lowest : { value: builtIn, source: BUILT_IN };
 }
 

@@ -33,7 +33,7 @@ export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
     routes.on(operation.method, honoPath(operation.path), async ({ env: { exchange }, req }) => {
       exchange.route = operation.path;
       const perform = (caller: Caller) =>
-        exchange.perform(caller, operation, { params: req.param(), query: req.query() });
+        exchange.perform(caller, operation, { params: req.param(), query: singleValues(req.queries()) });
       await exchange.guarded(protocol, perform);
       return RESPONSE_ALREADY_SENT;
     });
@@ -54,6 +54,16 @@ export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
     return RESPONSE_ALREADY_SENT;
   });
   return routes;
+}
+
+/** To take the first of two would silently drop the other. OpenAI's clients write a list as `name[]`. */
+function singleValues(query: Record<string, string[]>): Record<string, string | undefined> {
+  const [param] =
+    Object.entries(query).find(([name, values]) => values.length > 1 && !name.endsWith("[]")) ?? [];
+  if (param === undefined)
+    return Object.fromEntries(Object.entries(query).map(([name, [value]]) => [name, value]));
+  const message = `The query has ${clipMiddle(param, PATH_SHOWN_MAX)} more than once.`;
+  throw new Problem("invalid_request", message, "Give it once, with commas between the items of a list.");
 }
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];

@@ -10,7 +10,18 @@ import { DONE, runs } from "../support/scripted-model.ts";
 import { serve, TOKEN } from "../support/server.ts";
 import { CLI, REPOSITORY, writeFiles } from "../support/world.ts";
 
-const PAGES = ["server", "api", "chat"];
+const PAGES = [
+  "server",
+  "api",
+  "chat",
+  "responses",
+  "agents-api",
+  "access",
+  "workspaces",
+  "sdk",
+  "observability",
+  "backup",
+];
 const PACKAGES = ["openai", "@openai/agents", "ai"];
 /** A YAML example says in its first line which file it is. */
 const FILES = { "# config.yaml": configSchema, "# policy.yaml": policySchema };

@@ -115,3 +115,54 @@ test("after a crash the turn is marked as interrupted, its stream reads on, and 
   expect((await again.next(turn)).status).toBe("completed");
   expect(model.toolOutputs().at(-1)).toContain("kept");
 });
+
+test("a list can be paged while its sessions are deleted, and a cap is named as the request's", async () => {
+  const { server } = await serve([runs("true")], { policy: { limits: { max_cost_usd: 5 } } });
+  const made = [];
+  for (const _ of [1, 2, 3]) made.push((await server.ok("POST", "/api/sessions", {})).id);
+  const seen = [];
+  for (let has_more = true; has_more; ) {
+    const found = await server.ok(
+      "GET",
+      `/api/sessions?order=asc&limit=1${seen[0] ? `&after=${seen.at(-1)}` : ""}`,
+    );
+    seen.push(found.data[0].id);
+    await server.ok("DELETE", `/api/sessions/${seen.at(-1)}`);
+    has_more = found.has_more;
+  }
+  expect(seen).toEqual(made);
+
+  const above = await server.request("POST", "/api/turns", { body: { prompt: "Go.", max_cost_usd: 9 } });
+  expect(above.body.error.message).toMatch(/^max_cost_usd 9 is above the limit of 5/);
+  const stopped = await server.run({ max_steps: 1 });
+  expect([stopped.status, JSON.stringify(stopped.error)]).toEqual([
+    "limit",
+    expect.not.stringContaining("--"),
+  ]);
+});
+
+test("a client's earlier conversation is kept although its first turn is cancelled in the queue", async () => {
+  const first = gated(DONE);
+  const { server, model } = await serve([first, DONE], { settings: { max_turns: 1 } });
+  await server.ok("POST", "/api/turns", { prompt: "Take the slot." });
+  await first.reached;
+  const input = [
+    { role: "user", content: "The word is heron." },
+    { role: "assistant", content: "Noted." },
+    { role: "user", content: "Never mind." },
+  ];
+  const { status, paddock } = await server.ok("POST", "/v1/responses", {
+    model: "default",
+    input,
+    background: true,
+  });
+  expect(status).toBe("queued");
+  await server.ok("POST", `/api/sessions/${paddock.session_id}/cancel`);
+  first.open();
+  await server.next(paddock);
+  expect(model.requests[1].body.messages.slice(1).map(({ content }) => content)).toEqual([
+    "The word is heron.",
+    "Noted.",
+    "Go on.",
+  ]);
+});

@@ -1,7 +1,7 @@
 import type { Agent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { WorkspaceMode } from "../../events/schema.ts";
-import type { Policy } from "../../policy/policy.ts";
+import { isAsked, type Policy } from "../../policy/policy.ts";
 import { type ExternalName, RUNTIMES } from "../../runtimes/catalogue.ts";
 import type { ExternalAgent } from "../../runtimes/external/lodging.ts";
 import type { App } from "../app.ts";
@@ -45,11 +45,11 @@ function requireHeld({ runtime, policy, mode, backend, isInteractive }: External
     );
   }
   const { max_cost_usd, max_tokens, max_steps } = policy.limits;
-  const flag = [max_cost_usd, max_tokens, max_steps].find((limit) => limit?.source.startsWith("--"))?.source;
+  const flag = [max_cost_usd, max_tokens, max_steps].find((limit) => limit && isAsked(limit))?.source;
   if (reach.models || !flag) return;
   throw new PaddockError(
     "usage",
     `The runtime ${runtime} passes no model gateway, so ${flag} cannot be held.`,
-    "Start a run without that flag, or use another runtime.",
+    "Start a run without it, or use another runtime.",
   );
 }

@@ -4,7 +4,7 @@ import type { Caller } from "../../access/roles.ts";
 import { section } from "../../base/config/fields.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { createKey, revokeKey, showKey } from "../keys.ts";
-import { BEYOND, badCursor } from "../service/lists.ts";
+import { rowsByTime } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
 import { byId, page, pageOf, pageQuery, timestamp } from "./fields.ts";
 import { operation } from "./operation.ts";
@@ -69,16 +69,9 @@ export const KEY_OPERATIONS = {
     query: pageQuery,
     result: pageOf(keyResource),
     async handle({ service, caller, query }) {
-      const { after, limit, order } = query;
-      let rows = service.app.store.selectFrom("keys").selectAll().where("tenant", "=", caller.tenant);
-      if (after !== undefined) {
-        const last = await getKey(service, caller, after).catch(badCursor);
-        rows = rows.where(({ eb, refTuple, tuple }) =>
-          eb(refTuple("created_at", "id"), BEYOND[order], tuple(last.created_at, last.id)),
-        );
-      }
-      const sorted = rows.orderBy("created_at", order).orderBy("id", order);
-      const found = await sorted.limit(limit + 1).execute();
+      const rows = service.app.store.selectFrom("keys").selectAll().where("tenant", "=", caller.tenant);
+      const timeOf = async (id: string) => (await getKey(service, caller, id)).created_at;
+      const found = await rowsByTime(rows, "created_at", query, timeOf);
       return page(found.map(toKey).map(showKey), query);
     },
   }),

@@ -1,12 +1,16 @@
+import * as z from "zod";
 import type { Caller } from "../../access/roles.ts";
+import { tenantPolicySchema } from "../../access/tenant-policy.ts";
 import { DEFAULT_TENANT, LOCAL_TENANT, readTenant } from "../../access/tenants.ts";
 import { type Agent, DEFAULT_AGENT, fileAgentNames, loadAgent } from "../../agents/agent.ts";
 import { type DefinitionContent, latestRevision, storedNames } from "../../agents/revisions.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
 import { grantsOf } from "../../policy/grants.ts";
 import { storedLayer } from "../../policy/stored-layer.ts";
 import { findProject } from "../../workspace/project.ts";
 import { LAUNCH_KEYS } from "../agents/fit.ts";
+import { checked } from "../api/perform.ts";
 import { secretsInVariable } from "../known-secrets.ts";
 import type { Service } from "./service.ts";
 
@@ -82,7 +86,19 @@ export function withInstructions(agent: Agent, added: string | undefined): Agent
   return { ...agent, definition: { ...agent.definition, instructions } };
 }
 
+/** A recording is a file of the host, and a name like a path could lead elsewhere at the provider. */
+export function requireNamedModel({ tenant }: Within, model: string | undefined): void {
+  if (model === undefined || tenant === LOCAL_TENANT) return;
+  if (MODEL_NAME.test(model) && !model.startsWith(REPLAY_PREFIX)) return;
+  throw invalid(
+    "model",
+    "The model is not one that a request can name.",
+    "Give PROVIDER/MODEL, or an alias.",
+  );
+}
+
 async function requireAllowed({ app, settings }: Service, { tenant }: Within, { definition, layer }: Agent) {
+  requireNamedModel({ tenant }, definition.model);
   const launchKey = LAUNCH_KEYS.find((key) => definition[key]);
   if (launchKey && settings.lock_commands) {
     const message = `The definition sets ${launchKey}, and the server has lock_commands.`;
@@ -96,6 +112,8 @@ async function requireAllowed({ app, settings }: Service, { tenant }: Within, { 
       "A definition's policy can only restrict. An admin can grant that in the project's policy.";
     throw invalid(`policy.${grant.key}`, `policy.${grant.key} is a grant.`, remedy);
   }
+  // It has no grant by now, but may still name a path of the host.
+  if (tenant !== LOCAL_TENANT) checked(z.object({ policy: tenantPolicySchema.optional() }), definition);
   const [secret] =
     Object.entries(definition.env ?? {}).find((entry) => secretsInVariable(...entry).length > 0) ?? [];
   const vaultRemedy =

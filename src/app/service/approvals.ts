@@ -7,7 +7,7 @@ import type { Answer } from "../../events/schema.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
 import { type PageQuery, page } from "../api/fields.ts";
 import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
-import { BEYOND, badCursor } from "./lists.ts";
+import { rowsByTime } from "./lists.ts";
 import type { Service } from "./service.ts";
 import { getSession } from "./sessions.ts";
 import type { TurnLabels } from "./turn-log.ts";
@@ -44,7 +44,7 @@ export async function listApprovals(
   query: PageQuery & { session_id?: string; all: boolean },
 ) {
   const { app } = service;
-  const { after, limit, order, session_id, all } = query;
+  const { session_id, all } = query;
   let rows = (all ? app.store.selectFrom("approvals") : selectOpen(app.store))
     .select("approvals.id")
     .where(
@@ -54,17 +54,8 @@ export async function listApprovals(
     );
   if (session_id !== undefined)
     rows = rows.where("session_id", "=", (await getSession(service, caller, session_id)).id);
-  if (after !== undefined) {
-    const last = await getApproval(service, caller, after).catch(badCursor);
-    rows = rows.where(({ eb, refTuple, tuple }) =>
-      eb(refTuple("asked_at", "id"), BEYOND[order], tuple(last.asked_at, last.id)),
-    );
-  }
-  const found = await rows
-    .orderBy("asked_at", order)
-    .orderBy("id", order)
-    .limit(limit + 1)
-    .execute();
+  const timeOf = async (id: string) => (await getApproval(service, caller, id)).asked_at;
+  const found = await rowsByTime(rows, "asked_at", query, timeOf);
   return page(await Promise.all(found.map(({ id }) => showApproval(app, id))), query);
 }
 

@@ -1,3 +1,4 @@
+import { type SelectQueryBuilder, sql } from "kysely";
 import type { Caller } from "../../access/roles.ts";
 import { Problem } from "../../base/problem.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
@@ -6,23 +7,31 @@ import type { Service } from "./service.ts";
 import { getSession, toApiSession } from "./sessions.ts";
 import { getTurn } from "./turns.ts";
 
-export const BEYOND = { asc: ">", desc: "<" } as const;
+const BEYOND = { asc: ">", desc: "<" } as const;
 
-export async function listSessions(service: Service, caller: Caller, query: PageQuery) {
-  const { after, limit, order } = query;
-  let rows = service.app.store.selectFrom("sessions").selectAll().where("tenant", "=", caller.tenant);
-  if (after !== undefined) {
-    const last = await getSession(service, caller, after).catch(badCursor);
-    rows = rows.where(({ eb, refTuple, tuple }) =>
-      eb(refTuple("created_at", "id"), BEYOND[order], tuple(last.created_at, last.id)),
-    );
-  }
-  const found = await rows
-    .orderBy("created_at", order)
-    .orderBy("id", order)
+/** One more than a page of rows, in the order of a time and then of their id. `timeOf` throws for a wrong cursor. */
+export async function rowsByTime<DB, Table extends keyof DB, Row>(
+  rows: SelectQueryBuilder<DB, Table, Row>,
+  time: "created_at" | "asked_at",
+  { after, limit, order }: PageQuery,
+  timeOf: (id: string) => Promise<string>,
+): Promise<Row[]> {
+  const [byTime, byId] = [sql.ref(time), sql.ref("id")];
+  const lastTime = after === undefined ? undefined : await timeOf(after).catch(badCursor);
+  const isBeyond = sql<boolean>`(${byTime}, ${byId}) ${sql.raw(BEYOND[order])} (${lastTime}, ${after})`;
+  const rest = after === undefined ? rows : rows.where(isBeyond);
+  return rest
+    .orderBy(byTime, order)
+    .orderBy(byId, order)
     .limit(limit + 1)
     .execute();
-  return page(found.map(toApiSession), query);
+}
+
+export async function listSessions(service: Service, caller: Caller, query: PageQuery) {
+  const rows = service.app.store.selectFrom("sessions").selectAll().where("tenant", "=", caller.tenant);
+  const timeOf = async (id: string) =>
+    service.justRemoved.get(`${caller.tenant} ${id}`) ?? (await getSession(service, caller, id)).created_at;
+  return page((await rowsByTime(rows, "created_at", query, timeOf)).map(toApiSession), query);
 }
 
 /** With `onlyOrigins`, turns that only carry another on are left out. */

@@ -1,6 +1,5 @@
 import type { Caller } from "../../access/roles.ts";
 import { type Agent, DEFAULT_AGENT } from "../../agents/agent.ts";
-import type { EarlierMessage } from "../../events/schema.ts";
 import { findSession } from "../../sessions/records.ts";
 import type { TurnTerms } from "../../sessions/turn-terms.ts";
 import { projectOfSession } from "../../workspace/project.ts";
@@ -8,7 +7,7 @@ import type { App } from "../app.ts";
 import type { Job } from "../plan-run.ts";
 import { recoverProject } from "../recovery.ts";
 import { planJob } from "../run.ts";
-import { findAgent, withInstructions } from "./agents.ts";
+import { findAgent, requireNamedModel, withInstructions } from "./agents.ts";
 import type { Service } from "./service.ts";
 import type { Draft } from "./sessions.ts";
 import { requireWorkspace } from "./workspaces.ts";
@@ -22,24 +21,24 @@ export interface Plan {
   terms: TurnTerms;
   /** In place of the one that the terms name. */
   agent?: Agent;
-  history?: EarlierMessage[];
   signal: AbortSignal;
 }
 
 /** Settles all that can refuse a turn of the API, in the very way that `paddock run` does. */
 export async function planTurn(service: Service, app: App, plan: Plan): Promise<Job> {
-  const { caller, session, prompt, history, signal } = plan;
+  const { caller, session, prompt, signal } = plan;
   const { agent = DEFAULT_AGENT, instructions, on_ask, ...terms } = plan.terms;
+  requireNamedModel(caller, terms.model);
   await requireWorkspace(service, session);
   const project = projectOfSession(app.host, session);
   await recoverProject(app, project);
   return planJob(app, project, plan.isStored ? await findSession(app.store, session.id) : undefined, {
     ...terms,
     prompt,
-    history,
     agent: withInstructions(plan.agent ?? (await findAgent(service, caller, agent)), instructions),
     resume: plan.isStored ? session.id : undefined,
     remembered: service.pool.historyOf(session.id),
+    askedBy: "request",
     onAsk: on_ask,
     signal,
     onEvent: () => {},

@@ -3,13 +3,14 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Caller } from "../../access/roles.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
-import type { EarlierMessage } from "../../events/schema.ts";
 import type { Place } from "../../sessions/fair-queue.ts";
 import type { Broadcast } from "../../sessions/feed.ts";
+import { findSession } from "../../sessions/records.ts";
 import type { Session } from "../../sessions/session.ts";
 import { type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
 import type { App } from "../app.ts";
 import { holdSoon } from "../choose-work.ts";
+import { readHistory } from "../history.ts";
 import type { Job } from "../plan-run.ts";
 import { runJob } from "../run.ts";
 import { interruption } from "./interrupted.ts";
@@ -22,7 +23,6 @@ import { type Acceptance, logAcceptance, logEnd, logFailure, newTurn } from "./t
 export interface Launch extends Acceptance {
   session: Draft;
   isStored: boolean;
-  history?: EarlierMessage[];
 }
 
 interface Active {
@@ -120,7 +120,17 @@ export class Runner {
       broadcast = service.feed.broadcast(session.log);
       watch = observeTurn(service, session, turn, launch.caller);
       await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision });
-      return { app, session, turn, plan, job: hasSlot ? job : undefined, broadcast, watch };
+      if (launch.history?.length)
+        await readHistory(app, await findSession(app.store, session.id), job.history);
+      return {
+        app,
+        session,
+        turn,
+        plan: { ...plan, isStored: true },
+        job: hasSlot ? job : undefined,
+        broadcast,
+        watch,
+      };
     } catch (error) {
       watch?.end("failed");
       await session?.release();

@@ -11,6 +11,8 @@ import { removeSession } from "../remove-session.ts";
 import type { Service } from "./service.ts";
 import { chooseWorkspace } from "./workspaces.ts";
 
+const REMOVALS_REMEMBERED = 1000;
+
 /** A session that was made through the API or the SDK. */
 export interface ApiSession extends Omit<SessionRecord, "tenant" | "setup"> {
   tenant: string;
@@ -110,9 +112,13 @@ export function betweenTurns<T>(
 
 export async function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
   const app = service.appFor(caller);
-  await betweenTurns(service, caller, id, async () => {
+  await betweenTurns(service, caller, id, async ({ created_at }) => {
     await service.pool.evict(id);
     await holding(app, id, (session) => removeSession(app, session));
+    const { justRemoved } = service;
+    justRemoved.set(`${caller.tenant} ${id}`, created_at);
+    const [oldest] = justRemoved.keys();
+    if (oldest !== undefined && justRemoved.size > REMOVALS_REMEMBERED) justRemoved.delete(oldest);
   });
   service.feed.close(id, notFound("session", id));
 }

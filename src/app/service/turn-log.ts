@@ -4,6 +4,7 @@ import { findApprovals, markUsed } from "../../approvals/records.ts";
 import type { PaddockError } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { failureFields } from "../../events/failure.ts";
+import type { EarlierMessage } from "../../events/schema.ts";
 import { NO_USAGE } from "../../events/usage.ts";
 import { type Session, titleOf } from "../../sessions/session.ts";
 import { addTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
@@ -20,6 +21,8 @@ export interface TurnLabels {
 export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
   caller: Caller;
   prompt: string;
+  /** A conversation that the client had elsewhere, for a new session. */
+  history?: EarlierMessage[];
   /** The turn that ended as `waiting`, which this one carries on. */
   carriesOn?: Turn;
 }
@@ -54,7 +57,7 @@ export async function logAcceptance(
   app: App,
   session: Session,
   turn: Turn,
-  { prompt, carriesOn, revision }: Pick<Acceptance, "prompt" | "carriesOn"> & { revision?: number },
+  { prompt, history, carriesOn, revision }: Acceptance & { revision?: number },
 ): Promise<void> {
   const { id: turn_id, origin, terms } = turn;
   const title = turn.first_seq === 1 ? titleOf(app, prompt) : undefined;
@@ -65,6 +68,7 @@ export async function logAcceptance(
     await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
     const agent = terms.agent ?? DEFAULT_AGENT;
     session.log.append({ type: "turn_accepted", turn_id, origin, prompt, agent, revision });
+    if (history?.length) session.log.append({ type: "history", messages: history });
   });
 }
 

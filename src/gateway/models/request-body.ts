@@ -2,13 +2,11 @@ import * as z from "zod";
 import { excessIn } from "../../base/json-bounds.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { type Fields, parseJson } from "../../models/fields.ts";
+import { MODEL_NAME } from "../../models/model.ts";
 import { PROTOCOLS, type Protocol } from "../../models/protocols.ts";
 import { BadRequest } from "./errors.ts";
 
 const BOUNDS = { depthMax: LIMITS.gatewayRequestDepth, valuesMax: LIMITS.gatewayRequestValues };
-
-/** It may become a part of a URL and of the log. */
-const MODEL_NAME = /^(?!.*\.\.)[\w@~][\w.:@/+=~[\]-]{0,255}$/;
 
 const cap = z.int().positive().nullish();
 const objects = z.array(z.object({}));
