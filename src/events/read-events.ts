@@ -9,17 +9,39 @@ export interface Page {
   onlyType?: SessionEvent["type"];
 }
 
-export async function readPage(store: Store, sessionId: string, page: Page): Promise<SessionEvent[]> {
-  const rows = await store
+function rowsOf(store: Store, sessionId: string, { afterSeq, rowsMax, onlyType }: Page) {
+  return store
     .selectFrom("events")
-    .select(["session_id", "seq", "at", "data"])
     .where("session_id", "=", sessionId)
-    .where("seq", ">", page.afterSeq)
-    .$if(page.onlyType !== undefined, (query) => query.where("type", "=", page.onlyType as string))
+    .where("seq", ">", afterSeq)
+    .$if(onlyType !== undefined, (query) => query.where("type", "=", onlyType as string))
     .orderBy("seq")
-    .limit(page.rowsMax)
-    .execute();
+    .limit(rowsMax);
+}
+
+export async function readPage(store: Store, sessionId: string, page: Page): Promise<SessionEvent[]> {
+  const rows = await rowsOf(store, sessionId, page).select(["session_id", "seq", "at", "data"]).execute();
   return rows.map(({ data, ...envelope }) => ({ ...eventBody.parse(JSON.parse(data)), ...envelope }));
+}
+
+/** As many of those rows as fit in `bytesMax`, and at least one. */
+export async function readSmallPage(
+  store: Store,
+  sessionId: string,
+  page: Omit<Page, "onlyType">,
+  bytesMax: number,
+) {
+  const sizes = await rowsOf(store, sessionId, page)
+    .select(({ fn }) => fn<number>("octet_length", ["data"]).as("bytes"))
+    .execute();
+  let total = 0;
+  const fitting = sizes.filter(({ bytes }) => {
+    total += bytes;
+    return total <= bytesMax;
+  });
+  return sizes.length === 0
+    ? []
+    : readPage(store, sessionId, { ...page, rowsMax: Math.max(1, fitting.length) });
 }
 
 /** A session's stored events in order, read a page at a time. */

@@ -1,12 +1,13 @@
 import { LIMITS } from "../base/limits.ts";
 import type { EventLog } from "../events/event-log.ts";
-import { lastSeqOf, readPage } from "../events/read-events.ts";
+import { lastSeqOf, readSmallPage } from "../events/read-events.ts";
 import type { SessionEvent } from "../events/schema.ts";
 import type { Store } from "../store/store.ts";
 import { Channel } from "./channel.ts";
 
-/** Few, since a follower that stalls holds its page. */
-const ROWS_PER_PAGE = 32;
+const ROWS_PER_PAGE = 200;
+/** A follower that stalls holds its page. */
+const PAGE_BYTES = 64 * 1024;
 /** Streamed text is stored, and then shown, in batches this far apart. */
 const TEXT_DELAY_MS = 15;
 /** Without transcripts the store has no text, and a quick turn may end before its caller begins to read. */
@@ -127,7 +128,12 @@ export class Feed {
   /** What the memory has, or is about to have, is read from there, since the store may lack its text. */
   async #readStored(sessionId: string, channel: Channel, afterSeq: number): Promise<SessionEvent[]> {
     if (channel.isLive && afterSeq >= channel.base) return [];
-    const events = await readPage(this.store, sessionId, { afterSeq, rowsMax: ROWS_PER_PAGE });
+    const events = await readSmallPage(
+      this.store,
+      sessionId,
+      { afterSeq, rowsMax: ROWS_PER_PAGE },
+      PAGE_BYTES,
+    );
     const isBeyondMemory = !channel.isLive && afterSeq >= channel.head;
     return isBeyondMemory ? events : events.filter(({ seq }) => seq <= channel.base);
   }

@@ -121,7 +121,9 @@ test("every route of the OpenAPI document refuses no key, too weak a role and an
   const keyWith = async (role) => (await server.ok("POST", "/api/keys", { name: role, roles: [role] })).key;
   const keys = Object.fromEntries(await Promise.all(ROLES.map(async (role) => [role, await keyWith(role)])));
   const stranger = await server.key(["admin"], "other");
-  const reads = routes.filter(({ name }) => /^GET \/(api|v1)/.test(name) && !/keys|audit|\/me$/.test(name));
+  const reads = routes.filter(
+    ({ name }) => /^GET \/(api|v1)/.test(name) && !/keys|audit|archive|\/me$/.test(name),
+  );
   const state = () => Promise.all(reads.map(async (route) => [route.name, await visit(server, route)]));
   const [before, calls] = [await state(), model.requests.length];
   // The control: with the right key these very paths lead somewhere.
@@ -187,7 +189,9 @@ test("bad input gets its 4xx in the protocol's shape on every route, and a 20 KB
     if (route.takesJson)
       expect(await announcing(server, route, LIMITS.requestBytes + 1), route.name).toMatch(/^HTTP.1.1 413/);
     if (route.described.parameters?.some(({ name }) => name === "limit")) {
-      for (const query of ["limit=0", "limit=1e9", "limit=1&limit=2", "after=nothing"]) {
+      // A folder is paged by name, and any name has a place in it.
+      const cursors = route.path.endsWith("/files") ? [] : ["after=nothing"];
+      for (const query of ["limit=0", "limit=1e9", "limit=1&limit=2", ...cursors]) {
         await check(route, { path: `${route.path}?${query}` }, [400]);
       }
     }

@@ -141,16 +141,17 @@ test("turns and subscribers past their caps get 429, and a flood does not starve
 });
 
 test("subscribers that read nothing cost bounded memory, hold up nobody, and lose nothing", async () => {
-  const [pieces, size, stalledCount] = [150, 40_000, 60];
+  const [turns, pieces, size, stalledCount] = [10, 15, 40_000, 60];
   const floods = (_request, response) => {
     response.writeHead(200, { "content-type": "text/event-stream" });
     const send = (choice) =>
       response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`);
     for (let piece = 0; piece < pieces; piece++) send({ delta: { content: "x".repeat(size) } });
     send({ delta: {}, finish_reason: "stop" });
+    response.write('data: {"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":9}}\n\n');
     response.end("data: [DONE]\n\n");
   };
-  const { server } = await serve([floods]);
+  const { server } = await serve(Array(turns).fill(floods));
   const { id } = await server.ok("POST", "/api/sessions", {});
   const stalled = await Promise.all(
     Array.from({ length: stalledCount }, () => stall(server, `/api/sessions/${id}/stream`)),
@@ -158,16 +159,17 @@ test("subscribers that read nothing cost bounded memory, hold up nobody, and los
   const status = () => readFileSync(`/proc/${server.process.child.pid}/status`, "utf8");
   const before = Number(/VmRSS:\s+(\d+)/.exec(status())[1]) * 1024;
 
-  const turn = await server.next({ session_id: id });
+  let turn = { session_id: id };
+  for (let done = 0; done < turns; done++) turn = await server.next(turn);
   expect(turn.text).toHaveLength(pieces * size);
   // Each is owed the text three times over: in pieces, as the reply and as the result.
-  const owed = stalledCount * 3 * pieces * size;
+  const owed = stalledCount * 3 * turns * pieces * size;
   expect(Number(/VmHWM:\s+(\d+)/.exec(status())[1]) * 1024 - before).toBeLessThan(owed / 3);
 
   let heard = "";
   for await (const chunk of stalled[0]) {
     heard += chunk;
-    if (heard.includes('"type":"result"', heard.length - chunk.length - 20)) break;
+    if (heard.slice(-chunk.length - 20).includes(`id: ${turn.last_seq}\n`)) break;
   }
   const ids = [...heard.matchAll(/^id: (\d+)$/gm)].map(([, seq]) => Number(seq));
   expect(ids).toEqual(Array.from({ length: turn.last_seq }, (_, index) => index + 1));
@@ -185,15 +187,15 @@ async function stall(server, path) {
 test("with transcripts off every protocol streams its text, and none of it is stored", async () => {
   const world = new World();
   world.configure({ transcripts: false });
-  await world.useModel(Array(4).fill(says("zebras")));
+  await world.useModel(Array(4).fill(says("Kiwi 7!")));
   const server = await Served.start(world);
   for (const { open } of Object.values(STREAMS))
-    expect(await (await open(server)).text()).toContain("zebras");
+    expect(await (await open(server)).text()).toContain("Kiwi 7!");
   await server.stop("SIGKILL");
   const stored = ["paddock.db", "paddock.db-wal"]
     .map((name) => readFileSync(join(world.home, name), "latin1"))
     .join();
-  expect(["zebras", "Go.", "turn_accepted"].filter((text) => stored.includes(text))).toEqual([
+  expect(["Kiwi 7!", "Go.", "turn_accepted"].filter((text) => stored.includes(text))).toEqual([
     "turn_accepted",
   ]);
 });
