@@ -8,7 +8,7 @@ import type { Survey } from "../workspace/survey.ts";
 
 /**
  * Where a session's sandbox and its layer wait between turns. Each is used again only if the next turn would
- * build the same one. Only the session's holder may take or leave either; anyone may `vacate`.
+ * build the same one. Only the session's holder may touch the layer, but anyone may `vacate`.
  */
 export class Berth {
   #warm: WarmSandbox | undefined;
@@ -30,11 +30,14 @@ export class Berth {
   async takeLayer(survey: Survey, kind: LayerKind | undefined): Promise<StagedTurn | undefined> {
     const stamp = await stampProject(survey);
     const ground = stamp && sha256(`${kind} ${stamp}`);
-    const rested = this.isIntact && ground === this.#ground ? this.#rested : undefined;
-    this.#ground = ground;
-    this.#rested = undefined;
-    if (rested?.wake(survey)) return rested;
+    const rested = this.#rested;
+    if (this.isIntact && ground === this.#ground && rested?.wake(survey)) {
+      this.#rested = undefined;
+      return rested;
+    }
     await this.vacate();
+    this.removeLayer();
+    this.#ground = ground;
     return undefined;
   }
 
@@ -66,7 +69,12 @@ export class Berth {
   async vacate(): Promise<void> {
     if (this.#warm) this.#closing = this.#warm.close();
     this.#warm = undefined;
-    this.#rested = undefined;
     await this.#closing;
+  }
+
+  /** Once it is vacated. The turn that made a layer knows how to be rid of a large one quickly. */
+  removeLayer(): void {
+    if (this.#rested?.isResting) this.#rested.abandon();
+    this.#rested = undefined;
   }
 }

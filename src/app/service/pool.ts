@@ -73,7 +73,7 @@ export class Pool {
     const berth = this.#idle.get(sessionId)?.berth;
     this.#idle.delete(sessionId);
     const eviction = Promise.all([this.#evictions.get(sessionId), berth?.vacate()])
-      .then(() => this.#removeLayer(sessionId))
+      .then(() => this.#removeLayer(sessionId, berth))
       .catch(() => {})
       .finally(() => this.#evictions.get(sessionId) === eviction && this.#evictions.delete(sessionId));
     this.#evictions.set(sessionId, eviction);
@@ -119,13 +119,18 @@ export class Pool {
     if (lock) this.#claims.set(sessionId, lock);
   }
 
-  async #removeLayer(sessionId: string): Promise<void> {
+  async #removeLayer(sessionId: string, berth: Berth | undefined): Promise<void> {
     const { app } = this;
     if (await isLocked(app.store, sessionLockName(sessionId))) return;
     const query = app.store.selectFrom("sessions").select(["project", "tenant"]).where("id", "=", sessionId);
     const record = await query.executeTakeFirst();
     const stage = record && new Stage(projectOfSession(app.host, record), sessionId);
-    if (stage?.hasRestingLayer) await holding(app, sessionId, async () => StagedTurn.removeResting(stage));
+    if (stage?.hasRestingLayer) {
+      await holding(app, sessionId, async () => {
+        berth?.removeLayer();
+        StagedTurn.removeResting(stage);
+      });
+    }
     const claim = this.#claims.get(sessionId);
     this.#claims.delete(sessionId);
     await claim?.release();
