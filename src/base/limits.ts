@@ -128,6 +128,7 @@ export const LIMITS = {
   sdkRetries: 10,
   sdkRetryAfterSeconds: 60,
   projectKeys: 1000,
+  warmProjectFiles: 10_000,
   warmScratchBytes: 64 * MIB,
 
   pruneRows: 1000,

@@ -1,3 +1,4 @@
+import { LIMITS } from "../base/limits.ts";
 import { sha256 } from "../base/sha256.ts";
 import type { LayerKind } from "../events/layer-kind.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -15,6 +16,7 @@ export class Berth {
   #rested: StagedTurn | undefined;
   /** What the layer was built over, if that is known. */
   #ground: string | undefined;
+  #lastKind: LayerKind | undefined;
   #closing: Promise<unknown> = Promise.resolve();
 
   get isOccupied(): boolean {
@@ -28,7 +30,10 @@ export class Berth {
 
   /** The last turn's layer, opened for this one, if it shows what a new one would. If not, the berth is vacated. */
   async takeLayer(survey: Survey, kind: LayerKind | undefined): Promise<StagedTurn | undefined> {
-    const stamp = await stampProject(survey);
+    // Looking at every file of a large project takes longer than a new overlay, though not than a new copy.
+    const isWorthIt =
+      (kind ?? this.#lastKind) === "copy" || survey.scan.files.length <= LIMITS.warmProjectFiles;
+    const stamp = isWorthIt ? await stampProject(survey) : undefined;
     const ground = stamp && sha256(`${kind} ${stamp}`);
     const rested = this.#rested;
     if (this.isIntact && ground === this.#ground && rested?.wake(survey)) {
@@ -55,6 +60,7 @@ export class Berth {
 
   /** Collects the turn's work, and leaves the layer standing if its sandbox can stay. */
   async leaveLayer(turn: StagedTurn): Promise<void> {
+    this.#lastKind = turn.layerKind;
     // Whatever goes wrong here is tried again, and reported, with no sandbox in the way.
     const isRested = this.#warm?.isFrozen && (await turn.rest().catch(() => false));
     if (isRested && this.#warm?.isFrozen) {

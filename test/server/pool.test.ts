@@ -1,4 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { eventually } from "../support/server.ts";
 import { asOrdinaryUser } from "../support/users.ts";
 import { guestsOf, layersIn, processesOf, Shell, serveShell } from "../support/warm.ts";
@@ -83,6 +85,16 @@ test("a sandbox is not used again if a new one would differ, or if it has died o
     expect(await shell.run()).toMatchObject({ age: 1, status: "completed" });
   }
   expect((await shell.run()).age).toBe(2);
+});
+
+test("a large project starts each turn cold on an overlay, and stays warm on a copy", async () => {
+  const script = `mkdir many; cd many; seq ${LIMITS.warmProjectFiles + 1} | xargs touch`;
+  const before = (world) => execFileSync("sh", ["-c", script], { cwd: world.project, env: world.env });
+  const { server, world } = await serveShell({ before });
+  const shell = new Shell(server);
+  expect([(await shell.run()).age, (await shell.run()).age]).toEqual([1, 1]);
+  world.configure({ staging: "copy" });
+  expect([(await shell.run()).age, (await shell.run()).age]).toEqual([1, 2]);
 });
 
 test("git's config is read again at each turn, and so is what it includes", async () => {

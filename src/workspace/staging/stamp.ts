@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { ifReachable } from "../../base/errors.ts";
 import type { Survey } from "../survey.ts";
 
-/** About two milliseconds' worth. */
+/** A few milliseconds' worth. */
 const ENTRIES_AT_ONCE = 500;
 
 /**
