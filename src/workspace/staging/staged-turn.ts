@@ -151,8 +151,9 @@ export class StagedTurn {
     const collected = await this.#collect();
     if (!collected) return false;
     const { state, earlier, isFaithful } = collected;
-    // A write waits for the disk, which a turn that changed nothing can be spared.
-    if (!isFaithful || !isDeepStrictEqual({ ...state, turn: earlier.turn }, earlier)) stage.write(state);
+    // A write waits for the disk, which a turn that changed nothing can be spared. Kept paths change unseen.
+    const isSame = state.kept.length === 0 && isDeepStrictEqual({ ...state, turn: earlier.turn }, earlier);
+    if (!isFaithful || !isSame) stage.write(state);
     if (!isFaithful) return false;
     renameSync(recordFile(stage), stage.restingFile);
     this.#restedAt = digestOf(stage);
