@@ -16,8 +16,8 @@ export interface ToolCall {
 export type Activity =
   | { kind: "speech_start"; key: number; speech: Speech }
   | { kind: "speech_delta"; key: number; speech: Speech; delta: string }
-  /** `isAnswer`: the turn completed, and nothing came after it. */
-  | { kind: "speech_end"; key: number; speech: Speech; text: string; isAnswer: boolean }
+  /** `isAnswer`: the turn completed, and nothing came after it. `isCut`: its model call or its turn broke off. */
+  | { kind: "speech_end"; key: number; speech: Speech; text: string; isAnswer: boolean; isCut: boolean }
   | { kind: "call_start"; key: number; call: ToolCall; approvalId: string | undefined }
   | { kind: "call_end"; key: number; call: ToolCall; outcome: Outcome; output: string; durationMs: number }
   /** Always the last. Every item has ended before it. */
@@ -27,11 +27,15 @@ const NOTHING_SAID = "The agent finished without a reply.";
 
 /** Projects one turn's events. Make a new one for each turn. */
 export class TurnActivity {
-  #speaking: { key: number; speech: Speech; text: string } | undefined;
+  #speaking: { key: number; speech: Speech; text: string; isCut: boolean } | undefined;
   /** Its reply is whole. It stays open until what follows shows whether it was the answer. */
   #isSpoken = false;
-  #hasText = false;
+  /** The last message that has ended, and was not blank. */
+  #lastText: string | undefined;
   readonly #calls = new Map<string, { key: number; call: ToolCall }>();
+
+  /** With `needsAnswer`, a completed turn that did not end on a message repeats its last one as the answer. */
+  constructor(private readonly options: { needsAnswer?: boolean } = {}) {}
 
   take(event: SessionEvent): Activity[] {
     switch (event.type) {
@@ -44,14 +48,14 @@ export class TurnActivity {
         return [];
       case "model_result":
         // A failed call is tried again from its start.
-        this.#isSpoken ||= event.outcome !== "done";
+        if (event.outcome !== "done") this.#cut();
         return [];
       case "tool_call":
         return [...this.#stopSpeaking(), this.#startCall(event)];
       case "tool_result":
         return this.#endCall(event.call_id, event.outcome, event.output, event.duration_ms);
       case "result":
-        return this.#end(event);
+        return this.end(event);
       default:
         return [];
     }
@@ -60,15 +64,26 @@ export class TurnActivity {
   #speak(seq: number, speech: Speech, delta: string): Activity[] {
     const before = this.#speaking?.speech !== speech || this.#isSpoken ? this.#stopSpeaking() : [];
     if (!this.#speaking) before.push({ kind: "speech_start", key: seq, speech });
-    this.#speaking ??= { key: seq, speech, text: "" };
+    this.#speaking ??= { key: seq, speech, text: "", isCut: false };
     this.#speaking.text += delta;
     this.#isSpoken = false;
-    this.#hasText ||= speech === "text" && delta.trim() !== "";
     return [...before, { kind: "speech_delta", key: this.#speaking.key, speech, delta }];
+  }
+
+  get #openText(): string | undefined {
+    return this.#speaking?.speech === "text" && this.#speaking.text.trim() !== ""
+      ? this.#speaking.text
+      : undefined;
+  }
+
+  #cut(): void {
+    if (this.#speaking && !this.#isSpoken) this.#speaking.isCut = true;
+    this.#isSpoken = true;
   }
 
   #stopSpeaking(isAnswer = false): Activity[] {
     const speaking = this.#speaking;
+    this.#lastText = this.#openText ?? this.#lastText;
     this.#speaking = undefined;
     return speaking
       ? [{ kind: "speech_end", ...speaking, isAnswer: isAnswer && speaking.speech === "text" }]
@@ -93,17 +108,25 @@ export class TurnActivity {
     return started ? [{ kind: "call_end", ...started, outcome, output, durationMs }] : [];
   }
 
-  #end(result: SessionEvent & { type: "result" }): Activity[] {
+  /** `lastWords` are said as a message of their own. */
+  end(result: SessionEvent & { type: "result" }, lastWords?: string): Activity[] {
     const isCompleted = result.status === "completed";
+    if (!isCompleted && result.status !== "waiting") this.#cut();
     // A process that was killed logs no result for its calls.
     const cut = [...this.#calls.keys()].flatMap((id) =>
       this.#endCall(id, "cancelled", INTERRUPTED.output, 0),
     );
-    // Judged on what was shown, not on what the result says.
-    const owed = isCompleted && !this.#hasText ? result.text.trim() || NOTHING_SAID : "";
+    const owed = lastWords ?? (isCompleted ? this.#owed(result) : undefined);
     if (owed) this.#isSpoken = true;
     const said = owed ? this.#speak(result.seq, "text", owed) : [];
     const end: Activity = { kind: "end", result, approvals: result.approvals ?? [] };
     return [...cut, ...said, ...this.#stopSpeaking(isCompleted), end];
+  }
+
+  /** Judged on what was shown, not on what the result says. */
+  #owed(result: EventOf<"result">): string | undefined {
+    if (this.#openText !== undefined) return undefined;
+    if (this.#lastText === undefined) return result.text.trim() || NOTHING_SAID;
+    return this.options.needsAnswer ? this.#lastText : undefined;
   }
 }

@@ -22,6 +22,9 @@ export interface Turn extends Omit<Tables["turns"], "status" | "terms" | "echo" 
   result: EventOf<"result"> | undefined;
 }
 
+/** A session's instructions and a turn's may together be longer than a request's. */
+const storedTerms = termsSchema.extend({ instructions: z.string().optional() });
+
 export function isUnfinished({ status }: Pick<Turn, "status">): boolean {
   return UNFINISHED.some((each) => each === status);
 }
@@ -47,7 +50,7 @@ export async function readTurns(query: ReturnType<typeof selectTurns>): Promise<
     return {
       ...row,
       status: turnStatus.parse(row.status),
-      terms: termsSchema.parse(JSON.parse(row.terms)),
+      terms: storedTerms.parse(JSON.parse(row.terms)),
       echo: JSON.parse(row.echo),
       hidden: row.hidden === 1,
       result: last?.type === "result" ? last : undefined,

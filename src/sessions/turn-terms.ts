@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { DEFAULT_AGENT } from "../agents/agent.ts";
 import { plainName, positiveInteger } from "../base/config/fields.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { Redactor } from "../base/redactor.ts";
@@ -33,7 +34,7 @@ export const termsSchema = z.object({
   on_ask: z.enum(["wait", "deny"]).optional().describe("What a rule that says ask does. By default, wait."),
 });
 
-/** What a session was made with. Its terms hold for each turn that does not set its own. */
+/** What a session was made with. Its terms are those of its next turn, unless that sets its own. */
 export const setupSchema = z.object({
   terms: termsSchema,
   /** Null for an empty one that is the session's own. */
@@ -52,4 +53,21 @@ export function redactTerms(redactor: Redactor, terms: TurnTerms): TurnTerms {
 
 export function redactSetup(redactor: Redactor, { terms, ...rest }: SessionSetup): SessionSetup {
   return { ...redactor.value(rest), terms: redactTerms(redactor, terms) };
+}
+
+/** A turn's terms: the session's, with what the turn sets. Another agent brings its own model and runtime. */
+export function termsOfTurn(session: TurnTerms, given: TurnTerms = {}): TurnTerms {
+  const isNewAgent = given.agent !== undefined && given.agent !== (session.agent ?? DEFAULT_AGENT);
+  const kept = isNewAgent ? { ...session, model: undefined, runtime: undefined } : session;
+  const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  return { ...kept, ...set, instructions: joinInstructions(session.instructions, given.instructions) };
+}
+
+/** What a turn sets stays for the session, but for its instructions. */
+export function termsAfter(session: TurnTerms, turn: TurnTerms): TurnTerms {
+  return { ...turn, instructions: session.instructions };
+}
+
+export function joinInstructions(...parts: Array<string | null | undefined>): string | undefined {
+  return parts.filter(Boolean).join("\n\n") || undefined;
 }

@@ -141,6 +141,7 @@ test("turns and subscribers past their caps get 429, and a flood does not starve
 });
 
 test("subscribers that read nothing cost bounded memory, hold up nobody, and lose nothing", async () => {
+  // Each is owed the text in pieces, as the reply and as the result: a gigabyte in all, which the heap cannot hold.
   const [turns, pieces, size, stalledCount] = [10, 15, 40_000, 60];
   const floods = (_request, response) => {
     response.writeHead(200, { "content-type": "text/event-stream" });
@@ -151,21 +152,17 @@ test("subscribers that read nothing cost bounded memory, hold up nobody, and los
     response.write('data: {"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":9}}\n\n');
     response.end("data: [DONE]\n\n");
   };
-  const { server } = await serve(Array(turns).fill(floods));
+  const { server } = await serve(Array(turns).fill(floods), {
+    env: { NODE_OPTIONS: "--max-old-space-size=256" },
+  });
   const { id } = await server.ok("POST", "/api/sessions", {});
   const stalled = await Promise.all(
     Array.from({ length: stalledCount }, () => stall(server, `/api/sessions/${id}/stream`)),
   );
-  const status = () => readFileSync(`/proc/${server.process.child.pid}/status`, "utf8");
-  const before = Number(/VmRSS:\s+(\d+)/.exec(status())[1]) * 1024;
 
   let turn = { session_id: id };
   for (let done = 0; done < turns; done++) turn = await server.next(turn);
   expect(turn.text).toHaveLength(pieces * size);
-  // Each is owed the text three times over: in pieces, as the reply and as the result.
-  const owed = stalledCount * 3 * turns * pieces * size;
-  expect(Number(/VmHWM:\s+(\d+)/.exec(status())[1]) * 1024 - before).toBeLessThan(owed / 3);
-
   let heard = "";
   for await (const chunk of stalled[0]) {
     heard += chunk;

@@ -75,6 +75,18 @@ test("a write whose reply is lost is done once", async () => {
   expect([world.has("a"), world.has("b")]).toEqual([true, false]);
 });
 
+test("a signal that fires while a lost reply is asked for again still cancels the turn", async () => {
+  const { server } = await serve([gated(DONE)]);
+  const stop = new AbortController();
+  const relay = await relayTo(server.url, (chunk, link) => {
+    if (stop.signal.aborted) return link.pass(chunk);
+    stop.abort();
+    link.cut();
+  });
+  const turn = await connectTo(relay.url).run("Go.", { signal: stop.signal });
+  expect((await turn.result()).status).toBe("cancelled");
+});
+
 test("a full queue is waited out", async () => {
   const stuck = gated(DONE);
   const { server } = await serve([stuck, DONE], { settings: { max_turns: 1, max_queued: 0 } });

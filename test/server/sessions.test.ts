@@ -166,3 +166,27 @@ test("a client's earlier conversation is kept although its first turn is cancell
     "Go on.",
   ]);
 });
+
+test("what a turn sets stays for the session, on every protocol, but for its instructions", async () => {
+  const { server, model } = await serve([DONE, DONE, runs("touch a"), DONE]);
+  await server.ok("PUT", "/api/definitions/reader", { definition: { mode: "read_only" } });
+  const first = await server.run({ max_cost_usd: 1, instructions: "Always." });
+  const path = `/sessions/${first.session_id}`;
+  expect((await server.next(first, { max_cost_usd: 0.0001 })).status).toBe("limit");
+  expect((await server.next(first)).status).toBe("limit");
+  const raised = await server.next(first, { max_cost_usd: 2, instructions: "Once." });
+  expect(model.requests[1].body.messages[0].content).toContain("Always.\n\nOnce.");
+  expect((await server.ok("GET", `/v1/agents${path}`)).spend_control.limit).toBe(200);
+
+  await server.ok("POST", `/v1/agents${path}`, { agent: { model: "reader" } });
+  const response = await server.ok("POST", "/v1/responses", {
+    previous_response_id: `resp_${raised.id}`,
+    input: "Write.",
+  });
+  expect([response.model, response.instructions, response.status]).toEqual([
+    "reader",
+    "Always.",
+    "completed",
+  ]);
+  expect((await server.ok("GET", `/api${path}/diff`)).files).toEqual([]);
+});

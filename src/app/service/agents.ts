@@ -8,6 +8,7 @@ import { notFound, Problem } from "../../base/problem.ts";
 import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
 import { grantsOf } from "../../policy/grants.ts";
 import { storedLayer } from "../../policy/stored-layer.ts";
+import { joinInstructions } from "../../sessions/turn-terms.ts";
 import { findProject } from "../../workspace/project.ts";
 import { LAUNCH_KEYS } from "../agents/fit.ts";
 import { checked } from "../api/perform.ts";
@@ -82,7 +83,7 @@ export async function storedAgent(
 
 export function withInstructions(agent: Agent, added: string | undefined): Agent {
   if (!added) return agent;
-  const instructions = [agent.definition.instructions, added].filter(Boolean).join("\n\n");
+  const instructions = joinInstructions(agent.definition.instructions, added);
   return { ...agent, definition: { ...agent.definition, instructions } };
 }
 

@@ -118,7 +118,10 @@ async function carryOn(service: Service, caller: Caller, waiting: Turn, labels: 
   const open = selectOpen(service.app.store).select("id").where("session_id", "=", waiting.session_id);
   if (await open.executeTakeFirst()) return undefined;
   const session = await getSession(service, caller, waiting.session_id);
-  const launch = { ...labelsOf(waiting), ...labels, prompt: "", terms: waiting.terms, carriesOn: waiting };
+  // The session's caps may have been changed meanwhile.
+  const { max_cost_usd, max_tokens } = session.setup.terms;
+  const terms = { ...waiting.terms, max_cost_usd, max_tokens };
+  const launch = { ...labelsOf(waiting), ...labels, prompt: "", terms, carriesOn: waiting };
   try {
     return await service.runner.launch({ ...launch, caller, session, isStored: true });
   } catch (error) {

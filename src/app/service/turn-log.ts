@@ -8,7 +8,7 @@ import type { EarlierMessage } from "../../events/schema.ts";
 import { NO_USAGE } from "../../events/usage.ts";
 import { type Session, titleOf } from "../../sessions/session.ts";
 import { addTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
-import { redactTerms } from "../../sessions/turn-terms.ts";
+import { redactTerms, type SessionSetup, termsAfter } from "../../sessions/turn-terms.ts";
 import type { App } from "../app.ts";
 
 /** What a protocol keeps with a turn. */
@@ -23,6 +23,8 @@ export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
   prompt: string;
   /** A conversation that the client had elsewhere, for a new session. */
   history?: EarlierMessage[];
+  /** The session as it is, for a turn that may change its terms. */
+  session?: { setup: SessionSetup };
   /** The turn that ended as `waiting`, which this one carries on. */
   carriesOn?: Turn;
 }
@@ -57,14 +59,17 @@ export async function logAcceptance(
   app: App,
   session: Session,
   turn: Turn,
-  { prompt, history, carriesOn, revision }: Acceptance & { revision?: number },
+  accepted: Acceptance & { revision?: number },
 ): Promise<void> {
+  const { prompt, history, carriesOn, revision } = accepted;
+  const before = carriesOn ? undefined : accepted.session?.setup;
+  const setup = before && JSON.stringify({ ...before, terms: termsAfter(before.terms, turn.terms) });
   const { id: turn_id, origin, terms } = turn;
   const title = turn.first_seq === 1 ? titleOf(app, prompt) : undefined;
   await session.log.batch.commit(async (transaction) => {
     await addTurn(transaction, turn);
     if (carriesOn) await updateTurn(transaction, carriesOn.id, { next: turn_id });
-    const change = { status: "running", cancel_requested: 0, updated_at: turn.created_at, title };
+    const change = { status: "running", cancel_requested: 0, updated_at: turn.created_at, title, setup };
     await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
     const agent = terms.agent ?? DEFAULT_AGENT;
     session.log.append({ type: "turn_accepted", turn_id, origin, prompt, agent, revision });

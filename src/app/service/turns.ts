@@ -10,7 +10,7 @@ import {
   selectTurns,
   type Turn,
 } from "../../sessions/turn-records.ts";
-import type { TurnTerms } from "../../sessions/turn-terms.ts";
+import { type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
 import { holding } from "../choose-work.ts";
 import { killSession } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
@@ -23,7 +23,7 @@ import { logAcceptance, logEnd, logFailure, newTurn, type TurnLabels } from "./t
 
 export interface TurnRequest extends TurnLabels {
   prompt: string;
-  /** For this turn, over the session's. */
+  /** Over the session's, from this turn on. */
   terms?: TurnTerms;
 }
 
@@ -53,7 +53,7 @@ export async function startSession(
   requirePermission(caller, "run");
   requireText(request.prompt);
   return withDraft(service, caller, about, (session) => {
-    const terms = overlaid(session.setup.terms, request.terms);
+    const terms = termsOfTurn(session.setup.terms, request.terms);
     return service.runner.launch({ ...request, caller, session, isStored: false, terms });
   });
 }
@@ -73,7 +73,7 @@ export async function startTurn(
       requireLatest(request.after, await latestTurn(service.app.store, sessionId));
     const latest = await lastEndedTurn(service, sessionId);
     if (latest?.status === "waiting") throw stillWaiting(latest);
-    const terms = overlaid(session.setup.terms, request.terms);
+    const terms = termsOfTurn(session.setup.terms, request.terms);
     return service.runner.launch({ ...request, caller, session, isStored: true, terms });
   });
 }
@@ -162,10 +162,6 @@ export async function endWait(
 
 export function labelsOf({ echo, mark }: Turn): TurnLabels {
   return { echo, mark: mark ?? undefined };
-}
-
-function overlaid(base: TurnTerms, over: TurnTerms = {}): TurnTerms {
-  return { ...base, ...Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined)) };
 }
 
 function requireText(prompt: string): void {

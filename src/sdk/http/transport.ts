@@ -27,11 +27,14 @@ export class HttpTransport implements Transport {
     const isRead = ROUTES[request.name].method === "GET";
     const headers: Record<string, string> = isRead ? {} : { "idempotency-key": randomUUID() };
     const signal = isRead ? request.signal : this.#closed.signal;
+    let patience = request.signal;
     for (let failures = 0; ; failures++) {
       try {
         return await this.#read(request, await this.endpoint.fetch(request, headers, signal));
       } catch (thrown) {
-        await this.#recover(thrown, failures, isRead || request.isRepeatable, request.signal);
+        // A turn that may have started can be cancelled only once its id is known.
+        if (!isRead && this.#setbackOf(thrown).kind === "unsure") patience = this.#closed.signal;
+        await this.#recover(thrown, failures, isRead || request.isRepeatable, patience);
       }
     }
   }
@@ -98,11 +101,15 @@ export class HttpTransport implements Transport {
     }
   }
 
+  #setbackOf(thrown: unknown): Setback {
+    return thrown instanceof Setback ? thrown : lostConnection(this.endpoint.origin, thrown);
+  }
+
   /** Waits for the next try, or throws if there is to be none. */
   async #recover(thrown: unknown, failures: number, isRepeatable: boolean, signal: AbortSignal) {
     signal.throwIfAborted();
     const { endpoint, maxRetries } = this;
-    const { error, kind } = thrown instanceof Setback ? thrown : lostConnection(endpoint.origin, thrown);
+    const { error, kind } = this.#setbackOf(thrown);
     const retries = endpoint.isKnown ? maxRetries : Math.min(maxRetries, RETRIES_WHILE_UNKNOWN);
     const askedSeconds = error.retryAfterSeconds ?? 0;
     const mayHelp = kind === "passing" || (kind === "unsure" && isRepeatable);

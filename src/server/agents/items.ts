@@ -22,6 +22,9 @@ const STATUS_OF_OUTCOME: Record<Outcome, Item["status"]> = {
   cancelled: "incomplete",
 };
 
+/** A client's `finalResult()` passes over commentary. */
+const FOR_FINAL_RESULT = { needsAnswer: true };
+
 const shellInput = z.object({ command: z.string() });
 
 export function keyOf(sessionId: string, itemId: string): number | undefined {
@@ -31,7 +34,7 @@ export function keyOf(sessionId: string, itemId: string): number | undefined {
 
 /** Turns a session's events into changes to its items. Begin at a `turn_accepted`. */
 export class Items {
-  #activity = new TurnActivity();
+  #activity = new TurnActivity(FOR_FINAL_RESULT);
   #turnId = "";
   #spoken = "";
   /** The turn is read from a store that keeps no transcripts, so its silence means nothing. */
@@ -44,7 +47,7 @@ export class Items {
         this.#isTextGone && event.type === "result" && "key" in activity && activity.key === event.seq;
       return activities.flatMap((activity) => (isMadeUp(activity) ? [] : this.#changes(activity, event)));
     }
-    this.#activity = new TurnActivity();
+    this.#activity = new TurnActivity(FOR_FINAL_RESULT);
     this.#turnId = event.origin;
     if (event.origin !== event.turn_id) return [];
     this.#isTextGone = event.prompt === "";
@@ -72,9 +75,13 @@ export class Items {
         this.#spoken += activity.delta;
         return change("delta", speechOf(activity.speech, "in_progress", this.#spoken), activity.delta);
       case "speech_end": {
-        const isCut = event.type === "result" && event.status !== "completed" && event.status !== "waiting";
         const phase = activity.isAnswer ? "final_answer" : "commentary";
-        const content = speechOf(activity.speech, isCut ? "incomplete" : "completed", activity.text, phase);
+        const content = speechOf(
+          activity.speech,
+          activity.isCut ? "incomplete" : "completed",
+          activity.text,
+          phase,
+        );
         return change("done", content, activity.text);
       }
       case "call_start":

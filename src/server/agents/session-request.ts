@@ -1,13 +1,15 @@
 import * as z from "zod";
+import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import type { Call } from "../../app/api/operation.ts";
 import { getDefinition } from "../../app/service/definitions.ts";
 import type { ApiSession, SessionRequest } from "../../app/service/sessions.ts";
 import { plainName, positiveInteger, section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { metadataSchema, type SessionSetup, type TurnTerms } from "../../sessions/turn-terms.ts";
+import { metadataSchema, type SessionSetup, type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
+import { requireModel } from "../openai-models.ts";
 import { agentName, agentSettings, badParam, ignored, none, only, SANDBOX_IS_OURS } from "./fields.ts";
 import { messageEvent, messages, promptOf } from "./inputs.ts";
-import { showAgent } from "./show-agent.ts";
+import { readIdentity, showAgent } from "./show-agent.ts";
 
 export const CENTS_PER_USD = 100;
 
@@ -90,7 +92,12 @@ export function firstPrompt({ input, events }: NewSession): string | undefined {
   return promptOf(said, "events");
 }
 
-export function changedSetup({ setup }: ApiSession, change: z.infer<typeof sessionChange>) {
+export async function changedSetup(
+  call: Pick<Call, "service" | "caller">,
+  session: ApiSession,
+  change: z.infer<typeof sessionChange>,
+) {
+  const { setup } = session;
   const { agent, spend_control, metadata = setup.metadata } = change;
   const named = change.metadata?.workspace;
   if (named !== undefined && named !== setup.workspace)
@@ -98,13 +105,19 @@ export function changedSetup({ setup }: ApiSession, change: z.infer<typeof sessi
   const cap = spend_control === undefined ? setup.terms.max_cost_usd : capOf(spend_control);
   if (cap === undefined && setup.terms.max_cost_usd !== undefined)
     throw badParam("spend_control", "a session's limit cannot be removed", "Raise it instead.");
-  const terms = { ...setup.terms, agent: agent?.model ?? setup.terms.agent, max_cost_usd: cap };
+  // A saved agent shows its base as its model, and to send that back changes nothing.
+  const { model } = await readIdentity(call.service, call.caller, setup.terms.agent ?? DEFAULT_AGENT);
+  const another = agent?.model === model ? undefined : agent?.model;
+  if (another !== undefined) await requireModel(call, another);
+  const terms = termsOfTurn(setup.terms, { agent: another, max_cost_usd: cap });
   return { ...setup, terms, metadata: metadata ?? {} } satisfies SessionSetup;
 }
 
-async function agentTerms({ service, caller, body }: Call<unknown, unknown, NewSession>): Promise<TurnTerms> {
+async function agentTerms(call: Call<unknown, unknown, NewSession>): Promise<TurnTerms> {
+  const { service, caller, body } = call;
   const { agent = {}, agent_id: id = agent.id } = body;
   const instructions = agent.instructions ?? undefined;
+  if (id === undefined && agent.model !== undefined) await requireModel(call, agent.model);
   if (id === undefined) return { agent: agent.model, instructions };
   if (agent.id !== undefined && agent.id !== id)
     throw badParam("agent.id", "is not the same as agent_id", "Give only one of the two.");

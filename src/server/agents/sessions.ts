@@ -66,7 +66,7 @@ export const SESSION_OPERATIONS = {
     handle: ({ service, caller, params: { id }, body }) =>
       service.serial.run(`change ${id}`, async () => {
         const session = await getSession(service, caller, id);
-        const setup = changedSetup(session, body);
+        const setup = await changedSetup({ service, caller }, session, body);
         if (body.agent?.model || body.spend_control) await rehearse(service, caller, { ...session, setup });
         return showSession(service, await changeSetup(service, caller, id, setup));
       }),

@@ -1,4 +1,5 @@
 import type { Service } from "../../app/service/service.ts";
+import { selectOpen } from "../../approvals/records.ts";
 import { lastSeqOf } from "../../events/read-events.ts";
 import { latestTurn } from "../../sessions/turn-records.ts";
 import { originAt } from "./chain.ts";
@@ -41,11 +42,22 @@ export async function join(service: Service, id: string, signal: AbortSignal): P
     for await (const event of service.feed.follow(id, from - 1, signal)) {
       const made = projection.take(event);
       if (event.seq <= head) lead = made.reduce(stillStanding, lead);
-      if (event.seq >= head) yield* lead.splice(0);
+      if (event.seq >= head) for (const update of lead.splice(0)) yield await asItStands(service, id, update);
       if (event.seq > head) yield* made;
     }
   }
   return { after: endOf(from - 1), updates: updates() };
+}
+
+/** Some of a turn's questions may have been answered since it asked them. */
+async function asItStands(service: Service, id: string, update: Update): Promise<Update> {
+  if (update.state?.status !== "requires_action") return update;
+  const open = await selectOpen(service.app.store).select("id").where("session_id", "=", id).execute();
+  const required_actions = update.state.required_actions.filter(({ request_id }) =>
+    open.some((each) => each.id === request_id),
+  );
+  const state = required_actions.length > 0 ? { ...update.state, required_actions } : IN_PROGRESS;
+  return { ...update, type: state.status, state };
 }
 
 /** The making of a session, and its first turn if it has one. */

@@ -64,7 +64,7 @@ async function takePrompt(
   const turn = { prompt, terms: { ...terms, instructions: instructionsOf(request) }, mark: markOf(id), echo };
   if (!latest) {
     const history = historyOf(messages.slice(0, -1));
-    return startSession(service, caller, { workspace, metadata, terms }, { ...turn, history });
+    return startSession(service, caller, { workspace, metadata }, { ...turn, history });
   }
   const session = await getSession(service, caller, latest.session_id);
   if (workspace !== undefined && workspace !== session.setup.workspace) {

@@ -7,7 +7,7 @@ import type { GivenAnswer } from "../../app/service/approvals.ts";
 import { section } from "../../base/config/fields.ts";
 import { Problem } from "../../base/problem.ts";
 import type { EarlierMessage } from "../../events/schema.ts";
-import { termsSchema } from "../../sessions/turn-terms.ts";
+import { joinInstructions, termsSchema } from "../../sessions/turn-terms.ts";
 
 export const clientId = z.string().min(1).max(256);
 
@@ -60,10 +60,7 @@ export function historyOf(earlier: readonly Message[]): EarlierMessage[] {
 
 export function instructionsOf({ instructions, messages }: ChatRequest): string | undefined {
   const system = messages.filter(({ role }) => role === "system").map(textOf);
-  return checked(
-    termsSchema.shape.instructions,
-    [instructions, ...system].filter(Boolean).join("\n\n") || undefined,
-  );
+  return checked(termsSchema.shape.instructions, joinInstructions(instructions, ...system));
 }
 
 /** The questions that a message shows as not yet over, and the answers that it has for them. */

@@ -7,11 +7,11 @@ import { getSession } from "../../app/service/sessions.ts";
 import { startSession, startTurn, type TurnRequest } from "../../app/service/turns.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { latestTurn, type Turn } from "../../sessions/turn-records.ts";
-import { termsSchema } from "../../sessions/turn-terms.ts";
+import { joinInstructions, termsSchema } from "../../sessions/turn-terms.ts";
+import { requireModel } from "../openai-models.ts";
 import { answer, getAsker, invalid, requireClosed } from "./answers.ts";
 import { responseId, turnOfOutput } from "./ids.ts";
 import { type Input, idOf, messagesIn, readInput, roleOf } from "./input.ts";
-import { requireModel } from "./models.ts";
 import { type Echo, findStored } from "./records.ts";
 import { type Create, type CreateRequest, ignoredIn } from "./request.ts";
 import { extendMark, findResent, markOfHistory } from "./stateless.ts";
@@ -69,7 +69,10 @@ async function follow(call: Create, input: Input, previous: Turn): Promise<Turn>
     if (!(error instanceof Problem && error.code === "not_latest")) throw error;
     const latest = (await latestTurn(service.app.store, previous.session_id)) ?? previous;
     const message = `The session has gone on since that response. Its latest is ${responseId(latest.id)}.`;
-    throw new Problem("previous_response_not_latest", message, error.remedy, {
+    const remedy = latest.hidden
+      ? `That one is not stored. Continue with POST /api/sessions/${latest.session_id}/turns.`
+      : error.remedy;
+    throw new Problem("previous_response_not_latest", message, remedy, {
       param: "previous_response_id",
     });
   }
@@ -85,7 +88,7 @@ async function converse(call: Create, input: Input): Promise<Turn> {
     throw invalid(message, "Send the items themselves.");
   }
   const metadata = body.metadata ?? {};
-  const about = { workspace: metadata.workspace, metadata, terms: { agent: body.model ?? undefined } };
+  const about = { workspace: metadata.workspace, metadata };
   return startSession(service, caller, about, {
     ...turnRequest(call, input),
     history: messagesIn(input.earlier),
@@ -107,7 +110,7 @@ function turnRequest(call: Create, input: Input, before?: Turn): TurnRequest {
   const markBefore = isWhole ? markOfHistory(call, input.earlier) : before?.mark;
   return {
     prompt,
-    terms: { ...body.paddock, agent: body.model ?? before?.terms.agent, instructions },
+    terms: { ...body.paddock, agent: body.model ?? undefined, instructions },
     echo: { response: echoOfRequest(body) },
     // A hash would confirm a guess at text that is not to be kept.
     mark: markBefore && service.app.transcripts ? extendMark(markBefore, input.prompts) : undefined,
@@ -115,7 +118,7 @@ function turnRequest(call: Create, input: Input, before?: Turn): TurnRequest {
 }
 
 function instructionsOf(body: CreateRequest, input: Input): string | undefined {
-  return [body.instructions, ...input.instructions].filter(Boolean).join("\n\n") || undefined;
+  return joinInstructions(body.instructions, ...input.instructions);
 }
 
 /** A turn carries on under the terms that it began with. Clients send those again, and some vary them. */

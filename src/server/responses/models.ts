@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { byId } from "../../app/api/fields.ts";
-import { type Call, operation } from "../../app/api/operation.ts";
+import { operation } from "../../app/api/operation.ts";
 import { agentNames } from "../../app/service/agents.ts";
-import { notFound, Problem } from "../../base/problem.ts";
+import { requireModel } from "../openai-models.ts";
 
 const modelResource = z
   .object({ id: z.string(), object: z.literal("model"), created: z.int(), owned_by: z.string() })
@@ -10,12 +10,6 @@ const modelResource = z
 
 function showModel(id: string): z.infer<typeof modelResource> {
   return { id, object: "model", created: 0, owned_by: "paddock" };
-}
-
-export async function requireModel({ service, caller }: Call, name: string): Promise<void> {
-  if ((await agentNames(service, caller)).includes(name)) return;
-  const remedy = 'A model here is the name of an agent, such as "default". GET /v1/models lists them.';
-  throw new Problem("model_not_found", notFound("agent", name).message, remedy, { param: "model" });
 }
 
 export const MODEL_OPERATIONS = {

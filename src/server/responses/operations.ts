@@ -36,7 +36,8 @@ async function createOnce(call: Create): Promise<Turn> {
 
 /** A response that has ended and waits for nothing is left as it is. */
 async function cancelResponse({ service, caller }: Call, turn: Turn): Promise<Turn> {
-  if (!isUnfinished(turn) && turn.status !== "waiting") return turn;
+  const isWaiting = turn.status === "waiting" && turn.next === null;
+  if (!isUnfinished(turn) && !isWaiting) return turn;
   return (await cancelTurn(service, caller, turn.session_id, turn.id)) ?? turn;
 }
 

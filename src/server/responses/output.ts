@@ -46,15 +46,14 @@ export class Output {
 
   constructor(private readonly turnId: string) {}
 
-  /** `isCut`: the turn is being stopped, so what was being said may not be whole. */
-  take(step: Activity, isCut: boolean): StreamEvent[] {
+  take(step: Activity): StreamEvent[] {
     switch (step.kind) {
       case "speech_start":
         return this.#startSpeech(step);
       case "speech_delta":
         return this.#speak(step);
       case "speech_end":
-        return this.#endSpeech(step, isCut);
+        return this.#endSpeech(step);
       case "call_start":
         return this.#startCall(step);
       case "call_end":
@@ -78,7 +77,7 @@ export class Output {
     return [{ type: `${textEvent}.delta`, ...this.#place(key), ...position, ...textFields, delta }];
   }
 
-  #endSpeech({ key, speech, text, isAnswer }: Step<"speech_end">, isCut: boolean): StreamEvent[] {
+  #endSpeech({ key, speech, text, isAnswer, isCut }: Step<"speech_end">): StreamEvent[] {
     const { partEvent, textEvent, position, textFields, part } = SPEECH[speech];
     const item = this.#speechItem(key, speech, [text]);
     item.status = isCut ? "incomplete" : "completed";

@@ -43,7 +43,8 @@ export class Projection {
 
   take(event: SessionEvent): StreamEvent[] {
     if (event.type === "result") return this.#end(event);
-    if (event.type !== "turn_started") return this.#build(event, false);
+    if (event.type !== "turn_started")
+      return this.#activity.take(event).flatMap((step) => this.#output.take(step));
     this.#fields.status = "in_progress";
     return [{ type: "response.in_progress", response: this.response }];
   }
@@ -53,17 +54,13 @@ export class Projection {
     return { ...this.response, status: "failed", error: showError(problem.code, problem) };
   }
 
-  #build(event: SessionEvent, isCut: boolean): StreamEvent[] {
-    return this.#activity.take(event).flatMap((step) => this.#output.take(step, isCut));
-  }
-
   #end(result: SessionEvent & { type: "result" }): StreamEvent[] {
     const { status, event } = ENDINGS[result.status];
     const isCut = status !== "completed";
-    // Given no output at all, @openai/agents would ask again, and so undo the cancellation.
-    const isBlank = status === "cancelled" && this.#output.items.length === 0;
-    const notice = isBlank ? this.#build({ ...result, type: "text_delta", text: "Cancelled." }, false) : [];
-    const last = this.#build(result, isCut);
+    // Given no message last, @openai/agents would ask again, or take an earlier one for the answer.
+    const last = this.#activity
+      .end(result, status === "cancelled" ? "Cancelled." : undefined)
+      .flatMap((step) => this.#output.take(step));
     const code = result.status === "failed" ? "server_error" : result.status;
     this.#fields = {
       ...this.#fields,
@@ -74,7 +71,7 @@ export class Projection {
       usage: showUsage(result.usage),
       paddock: { ...this.#fields.paddock, cost_usd: result.usage.cost_usd },
     };
-    return [...notice, ...last, { type: event, response: this.response }];
+    return [...last, { type: event, response: this.response }];
   }
 }
 
