@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LOCAL_TENANT } from "../access/tenants.ts";
 import { printableLine } from "../base/control-characters.ts";
+import { spendReserveIfFull } from "../base/disk-reserve.ts";
 import { PaddockError } from "../base/errors.ts";
 import { currentStatus, findSession, sessionLockName } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
@@ -29,7 +31,8 @@ export async function withStagedWork<T>(
   const { project, named } = await locate(app, id);
   await recoverProject(app, project);
   if (!named && wanted === "changes") await collectKilledTurns(app, project);
-  const sessionId = named ?? (wanted === "applied" ? lastApplied(project) : await onlyWithWork(app, project));
+  const sessionId =
+    named ?? (wanted === "applied" ? await lastApplied(app, project) : await onlyWithWork(app, project));
   if (sessionId === undefined) return undefined;
 
   return holding(app, sessionId, async (session) => {
@@ -50,10 +53,12 @@ export interface Discarded {
 
 /** It must work when little else does, so it collects nothing, and no policy or full disk can refuse it. */
 export async function discardWork(app: App, id: string | undefined): Promise<Discarded | undefined> {
+  spendReserveIfFull(app.host.home);
   const { project, named } = await locate(app, id);
   await rollBackApply(app, project);
-  const withKept = () => Stage.allOf(project).find((stage) => stage.read().kept.length > 0)?.sessionId;
-  const sessionId = named ?? (await onlyWithWork(app, project)) ?? withKept();
+  const withKept = async () =>
+    (await ownStages(app, project)).find((stage) => stage.read().kept.length > 0)?.sessionId;
+  const sessionId = named ?? (await onlyWithWork(app, project)) ?? (await withKept());
   if (sessionId === undefined) return undefined;
 
   return holding(app, sessionId, async (session) => {
@@ -108,8 +113,15 @@ async function isRunning(app: App, sessionId: string): Promise<boolean> {
   return (await currentStatus(app.store, await findSession(app.store, sessionId))) === "running";
 }
 
-function lastApplied(project: Project): string | undefined {
-  const applies = Stage.allOf(project).flatMap((stage) =>
+/** The work that came through a server's key is someone else's, and is touched only when it is named. */
+async function ownStages({ store }: App, project: Project): Promise<Stage[]> {
+  const served = store.selectFrom("sessions").select("id").where("project", "=", project.root);
+  const others = new Set((await served.where("tenant", "!=", LOCAL_TENANT).execute()).map(({ id }) => id));
+  return Stage.allOf(project).filter(({ sessionId }) => !others.has(sessionId));
+}
+
+async function lastApplied(app: App, project: Project): Promise<string | undefined> {
+  const applies = (await ownStages(app, project)).flatMap((stage) =>
     stage.read().applied.map(({ at }) => ({ at, stage })),
   );
   return applies.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.stage.sessionId;
@@ -117,7 +129,7 @@ function lastApplied(project: Project): string | undefined {
 
 /** One that cannot be collected stays a candidate, and says why when it is chosen. */
 async function collectKilledTurns(app: App, project: Project): Promise<void> {
-  for (const { sessionId, hasOpenTurn } of Stage.allOf(project)) {
+  for (const { sessionId, hasOpenTurn } of await ownStages(app, project)) {
     if (!hasOpenTurn || (await isLocked(app.store, sessionLockName(sessionId)))) continue;
     await holding(app, sessionId, () => recoverStage(app, project, sessionId)).catch(() => {});
   }
@@ -126,9 +138,7 @@ async function collectKilledTurns(app: App, project: Project): Promise<void> {
 /** A session that is running counts too: guessing between it and another could discard the wrong work. */
 async function onlyWithWork(app: App, project: Project): Promise<string | undefined> {
   const hasWork = (stage: Stage) => stage.hasOpenTurn || stage.read().changes.length > 0;
-  const ids = Stage.allOf(project)
-    .filter(hasWork)
-    .map(({ sessionId }) => sessionId);
+  const ids = (await ownStages(app, project)).filter(hasWork).map(({ sessionId }) => sessionId);
   if (ids.length <= 1) return ids[0];
 
   const records = await app.store

@@ -94,7 +94,9 @@ export async function planRun(
   if (options.opening) requireRuntime(policy, "open", agent, app.host.home);
   requireRuntime(policy, runtime, agent, app.host.home);
   // Another runtime may not be able to use the model of the last turn.
-  const lastModel = runtime === (lastTurn?.runtime ?? "native") ? lastTurn?.model : undefined;
+  // A session of the API keeps the model that it was given in its own terms.
+  const keepsModel = runtime === (lastTurn?.runtime ?? "native") && (!options.askedBy || isCarriedOn);
+  const lastModel = keepsModel ? lastTurn?.model : undefined;
   const earlierModel = options.agent === undefined ? lastModel : undefined;
   const model = options.model ?? earlierModel ?? agent.definition.model ?? lastModel;
   let worker: Worker;

@@ -109,6 +109,7 @@ export const LIMITS = {
   metadataCharacters: 512,
   definitions: 1000,
   definitionRevisions: 100,
+  eventPageBytes: 4 * MIB,
   pageItems: 100,
   batchEvents: 100,
   idempotencyKeyCharacters: 255,

@@ -26,6 +26,8 @@ export class Conversation {
   /** The folder of each, by call id. */
   readonly #held = new Map<string, string>();
   #isWaiting = false;
+  /** The API has no way to resume a turn, so what a turn leaves undone is dropped, unless it waits. */
+  #isOfApi = false;
 
   /** The calls of the last reply that were held for an answer, and have not been taken up since. */
   get heldCalls(): Call[] {
@@ -55,6 +57,9 @@ export class Conversation {
         if (event.prompt !== "") this.#addPrompt(event.prompt);
         if (event.interactive) this.#note(INTERACTIVE_NOTE);
         break;
+      case "turn_accepted":
+        this.#isOfApi = true;
+        break;
       case "history":
         for (const message of event.messages) this.#addEarlier(message);
         break;
@@ -65,7 +70,7 @@ export class Conversation {
       case "result":
         if (event.status === "waiting") this.#isWaiting = true;
         if (event.status === "completed") this.#isWaiting = false;
-        if (event.status === "cancelled") this.#dropHeld();
+        if (event.status === "cancelled" || (this.#isOfApi && event.status !== "waiting")) this.#dropHeld();
         break;
       case "model_call":
         this.#isWaiting = false;

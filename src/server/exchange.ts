@@ -56,6 +56,10 @@ export class Exchange {
     input: { params: unknown; query: unknown },
   ): Promise<void> {
     const { request, parts } = this;
+    if (operation.follows && request.method === "HEAD") {
+      this.response.setHeader("allow", operation.method);
+      throw new Problem("method_not_allowed", "A stream takes no HEAD.", "Use GET.");
+    }
     const unsubscribe = operation.follows ? parts.doorkeeper.subscribe(caller) : undefined;
     try {
       const reply = await perform(parts.service, caller, operation, {

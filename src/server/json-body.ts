@@ -57,7 +57,11 @@ function parse(bytes: Buffer): unknown {
 
 function tooLarge(): Problem {
   const message = `The body is over ${formatBytes(LIMITS.requestBytes)}.`;
-  return new Problem("too_large", message, "Put large content in a file of the workspace.");
+  return new Problem(
+    "too_large",
+    message,
+    "Put large content in a file of the workspace, and of a long conversation send only what is new.",
+  );
 }
 
 function crowded(): Problem {

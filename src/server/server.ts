@@ -1,5 +1,11 @@
 import { once } from "node:events";
-import { createServer, type Server as HttpServer, type IncomingMessage, STATUS_CODES } from "node:http";
+import {
+  createServer,
+  type Server as HttpServer,
+  type IncomingMessage,
+  type ServerResponse,
+  STATUS_CODES,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,6 +32,12 @@ const SHUT_DOWN = new Problem(
   "Connect again when it is back, and read on.",
 );
 
+const NOT_HTTP = new Problem(
+  "invalid_request",
+  "The request is not valid HTTP/1.1.",
+  "For HTTPS, put a proxy in front.",
+);
+
 export class Server {
   readonly parts: ServerParts;
   /** Each is told of every request as it arrives. */
@@ -40,21 +52,35 @@ export class Server {
       (request, env) =>
         routes.fetch(request, { ...env, exchange: this.#open.get((env as HttpBindings).incoming) }),
       // The model SDKs in this process need the real ones.
-      { overrideGlobalObjects: false, hostname: "localhost" },
+      {
+        overrideGlobalObjects: false,
+        errorHandler: () => Response.json(showProblem(NOT_HTTP), { status: NOT_HTTP.status }),
+      },
     );
     const options = {
       maxHeaderSize: LIMITS.requestHeaderBytes,
       requestTimeout: LIMITS.requestSeconds * 1000,
+      requireHostHeader: false,
       keepAliveTimeout: IDLE_CONNECTION_MS,
     };
-    this.#http = createServer(options, (request, response) => {
+    const answer = (request: IncomingMessage, response: ServerResponse) => {
       const exchange = new Exchange(this.parts, request, response);
       this.#open.set(request, exchange);
       response.once("close", () => this.#open.delete(request));
       for (const observe of this.observers) observe(exchange);
+      // Nothing here depends on it, and the router would refuse some spellings that are valid.
+      request.headers.host = "localhost";
       const isPreflight = applyCors(service.settings.cors_origins, request, response);
       if (!isPreflight) route(request, response);
-    }).on("clientError", refuseMalformed);
+    };
+    // A pipelined request waits for its turn. Until then it could not even learn that its client has gone.
+    const receive = (request: IncomingMessage, response: ServerResponse) => {
+      if (response.socket) answer(request, response);
+      else response.once("socket", () => answer(request, response));
+    };
+    this.#http = createServer(options, receive)
+      .on("checkExpectation", receive)
+      .on("clientError", refuseMalformed);
   }
 
   /** Returns the URL that it answers at. */
@@ -101,9 +127,5 @@ function malformed(error: Error): Problem {
   if (errorCode(error) === "ERR_HTTP_REQUEST_TIMEOUT") {
     return new Problem("timeout", "The request took too long to arrive.", "Send it again.");
   }
-  return new Problem(
-    "invalid_request",
-    "The request is not valid HTTP/1.1.",
-    "For HTTPS, put a proxy in front.",
-  );
+  return NOT_HTTP;
 }

@@ -1,4 +1,6 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../base/limits.ts";
+import { notFound } from "../base/problem.ts";
 import type { EventLog } from "../events/event-log.ts";
 import { lastSeqOf, readSmallPage } from "../events/read-events.ts";
 import type { SessionEvent } from "../events/schema.ts";
@@ -87,6 +89,8 @@ export class Feed {
           position = event.seq;
           yield event;
         }
+        // The store answers at once, so a long replay would otherwise keep the thread to itself.
+        if (!next && events.length > 0) await nextTurn();
         if (events.length > 0) continue;
         // Without transcripts, what has left the memory was never stored.
         if (position < channel.base && Number.isFinite(channel.base) && version === channel.version) {
@@ -115,11 +119,13 @@ export class Feed {
     channel.wake();
   }
 
-  /** Finds what other processes have written. */
+  /** Finds what other processes have written or removed. */
   async poll(): Promise<void> {
     for (const [sessionId, channel] of [...this.#channels]) {
       if (channel.isLive) continue;
       const lastSeq = await lastSeqOf(this.store, sessionId);
+      if (lastSeq === 0 && !(await this.#exists(sessionId)))
+        this.close(sessionId, notFound("session", sessionId));
       if (lastSeq !== this.#polled.get(channel)) channel.wake();
       this.#polled.set(channel, lastSeq);
     }
@@ -136,6 +142,16 @@ export class Feed {
     );
     const isBeyondMemory = !channel.isLive && afterSeq >= channel.head;
     return isBeyondMemory ? events : events.filter(({ seq }) => seq <= channel.base);
+  }
+
+  async #exists(sessionId: string): Promise<boolean> {
+    return (
+      (await this.store
+        .selectFrom("sessions")
+        .select("id")
+        .where("id", "=", sessionId)
+        .executeTakeFirst()) !== undefined
+    );
   }
 
   #use(sessionId: string): Channel {

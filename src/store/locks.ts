@@ -1,5 +1,8 @@
+import { asHostFault, errorMessage } from "../base/errors.ts";
 import { isRunning, processName } from "../base/processes.ts";
 import type { Store } from "./store.ts";
+
+const RETRY_MS = 1000;
 
 export interface Lock {
   /** It was taken over from a process that died holding it. */
@@ -30,17 +33,17 @@ export async function tryLock(store: Store, name: string): Promise<Lock | undefi
   const wasFree = (await insert.executeTakeFirst()).numInsertedOrUpdatedRows === 1n;
   const wasAbandoned = !wasFree && (await takeOver(store, name, owner));
   if (!wasFree && !wasAbandoned) return undefined;
-  return {
-    wasAbandoned,
-    async release() {
-      // If the store cannot be written, the lock lapses when this process ends.
-      await store
-        .deleteFrom("locks")
-        .where("name", "=", name)
-        .execute()
-        .catch(() => {});
-    },
-  };
+  return { wasAbandoned, release: () => release(store, name) };
+}
+
+/** If the store cannot be written, a process that lives on keeps trying. The lock lapses when it ends. */
+async function release(store: Store, name: string): Promise<void> {
+  try {
+    await store.deleteFrom("locks").where("name", "=", name).execute();
+  } catch (error) {
+    if (asHostFault(error) || /locked|busy/i.test(errorMessage(error)))
+      setTimeout(() => release(store, name), RETRY_MS).unref();
+  }
 }
 
 async function takeOver(store: Store, name: string, owner: string): Promise<boolean> {

@@ -178,7 +178,7 @@ test("items come in the same order through pages of any size, either way", async
     for (const { item } of events) if (item) streamed.set(item.id, item);
   }
   const all = [...streamed.values()];
-  expect(all).toHaveLength(14);
+  expect(all).toHaveLength(15);
   for (const limit of [1, 2, 3, 100]) {
     expect(await collect(sessions.items.list(id, { limit, order: "asc" }))).toEqual(all);
     expect(await collect(sessions.items.list(id, { limit }))).toEqual(all.toReversed());

@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
-import { readPage } from "../../events/read-events.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { lastSeqOf, readSmallPage } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { answerAndCarryOn } from "../service/approvals.ts";
 import { listTurns } from "../service/lists.ts";
 import { getSession } from "../service/sessions.ts";
 import { cancelTurn, followTurn, getTurn, startSession, startTurn } from "../service/turns.ts";
-import { byId, page, pageOf, pageQuery, promptText, wholeNumber } from "./fields.ts";
+import { byId, pageOf, pageQuery, promptText, wholeNumber } from "./fields.ts";
 import { type Call, Frames, operation } from "./operation.ts";
 import { checked } from "./perform.ts";
 import { eventResource, showProblem, showTurn, turnResource } from "./resources.ts";
@@ -25,9 +26,9 @@ export function lastEventId({ header }: Pick<Call, "header">): number | undefine
   return checked(z.object({ "Last-Event-ID": wholeNumber.optional() }), given)["Last-Event-ID"];
 }
 
-function framesOf(events: AsyncIterable<SessionEvent>, afterSeq = 0): Frames {
+function framesOf(events: AsyncIterable<SessionEvent>): Frames {
   async function* frames() {
-    for await (const event of events) if (event.seq > afterSeq) yield { id: String(event.seq), data: event };
+    for await (const event of events) yield { id: String(event.seq), data: event };
   }
   return new Frames(frames(), (problem) => [{ event: "error", data: showProblem(problem) }]);
 }
@@ -120,7 +121,7 @@ export const TURN_OPERATIONS = {
     async handle(call) {
       const { service, caller, params, query, signal } = call;
       const turn = await getTurn(service, caller, params.id);
-      return framesOf(followTurn(service, turn, signal), lastEventId(call) ?? query.after);
+      return framesOf(followTurn(service, turn, signal, lastEventId(call) ?? query.after));
     },
   }),
   streamSession: operation({
@@ -147,8 +148,15 @@ export const TURN_OPERATIONS = {
     result: pageOf(eventResource),
     async handle({ service, caller, params, query }) {
       const { id } = await getSession(service, caller, params.id);
-      const wanted = { afterSeq: query.after ?? 0, rowsMax: query.limit + 1 };
-      return page(await readPage(service.app.store, id, wanted), query);
+      const { store } = service.app;
+      const data = await readSmallPage(
+        store,
+        id,
+        { afterSeq: query.after ?? 0, rowsMax: query.limit },
+        LIMITS.eventPageBytes,
+      );
+      const last = data.at(-1);
+      return { data, has_more: last !== undefined && last.seq < (await lastSeqOf(store, id)) };
     },
   }),
 };

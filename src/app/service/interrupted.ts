@@ -1,4 +1,4 @@
-import { PaddockError } from "../../base/errors.ts";
+import { asProblem } from "../../base/problem.ts";
 import { readPage } from "../../events/read-events.ts";
 import { sessionLockName } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
@@ -7,15 +7,11 @@ import { isLocked } from "../../store/locks.ts";
 import { chargeCrashedCalls } from "../usage.ts";
 import { observeTurn } from "./observers.ts";
 import type { Service } from "./service.ts";
+import { interruption } from "./turn-errors.ts";
 import { logEnd, logFailure } from "./turn-log.ts";
 
-export function interruption(cause: string): PaddockError {
-  return new PaddockError(
-    "failed",
-    `The turn was interrupted: ${cause}.`,
-    "The work so far is kept. Send the session another message to carry on.",
-  );
-}
+/** Subscribers may have been shown events that were not stored, and their numbers must not be used again. */
+const UNSTORED_EVENTS_MAX = 1_000_000;
 
 /** Ends the turns whose process is gone, so that their followers get a result and their sessions go on. */
 export async function markInterrupted(service: Service): Promise<void> {
@@ -32,7 +28,11 @@ export async function endIfAbandoned(service: Service, seen: Turn | undefined): 
   const { app, feed } = service;
   if (!seen || !isUnfinished(seen) || (await isLocked(app.store, sessionLockName(seen.session_id))))
     return false;
-  const session = await Session.hold(app, seen.session_id);
+  const session = await Session.hold(app, seen.session_id).catch((error) => {
+    if (asProblem(error).code !== "busy") throw error;
+  });
+  // Another process has just come for it too.
+  if (!session) return false;
   try {
     // Its process may have finished it after all.
     const turn = await findTurn(app.store, seen.id);
@@ -41,7 +41,14 @@ export async function endIfAbandoned(service: Service, seen: Turn | undefined): 
     const page = { afterSeq: turn.first_seq, rowsMax: 1, onlyType: "result" } as const;
     const [logged] = await readPage(app.store, session.id, page);
     const status = logged?.type === "result" ? logged.status : "interrupted";
-    if (!logged) await logFailure(session, interruption("the process that ran it ended"));
+    if (!logged) {
+      // A process that lived, and still left no result, could not write to the store.
+      if (!app.transcripts || !session.wasAbandoned) session.log.lastSeq += UNSTORED_EVENTS_MAX;
+      await logFailure(
+        session,
+        interruption("the process that ran it ended, or could not write to its disk"),
+      );
+    }
     await logEnd(session, turn, status, logged?.seq);
     observeTurn(service, session, turn, { tenant: turn.tenant, actor: turn.actor, roles: [] }).end(status);
     return true;

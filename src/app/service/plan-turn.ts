@@ -4,6 +4,7 @@ import { findSession } from "../../sessions/records.ts";
 import type { TurnTerms } from "../../sessions/turn-terms.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
+import type { History } from "../history.ts";
 import type { Job } from "../plan-run.ts";
 import { recoverProject } from "../recovery.ts";
 import { planJob } from "../run.ts";
@@ -21,6 +22,8 @@ export interface Plan {
   terms: TurnTerms;
   /** In place of the one that the terms name. */
   agent?: Agent;
+  /** From an earlier plan of the same turn. Without transcripts, the store would lack a part of it. */
+  remembered?: History;
   signal: AbortSignal;
 }
 
@@ -37,7 +40,7 @@ export async function planTurn(service: Service, app: App, plan: Plan): Promise<
     prompt,
     agent: withInstructions(plan.agent ?? (await findAgent(service, caller, agent)), instructions),
     resume: plan.isStored ? session.id : undefined,
-    remembered: service.pool.historyOf(session.id),
+    remembered: plan.remembered ?? service.pool.historyOf(session.id),
     askedBy: "request",
     onAsk: on_ask,
     signal,

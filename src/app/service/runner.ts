@@ -1,23 +1,21 @@
 import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Caller } from "../../access/roles.ts";
-import { explain, PaddockError } from "../../base/errors.ts";
+import { explain, type PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
 import type { Place } from "../../sessions/fair-queue.ts";
 import type { Broadcast } from "../../sessions/feed.ts";
-import { findSession } from "../../sessions/records.ts";
 import type { Session } from "../../sessions/session.ts";
 import { type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
 import type { App } from "../app.ts";
 import { holdSoon } from "../choose-work.ts";
-import { readHistory } from "../history.ts";
+import { extendHistory } from "../history.ts";
 import type { Job } from "../plan-run.ts";
 import { runJob } from "../run.ts";
-import { interruption } from "./interrupted.ts";
 import { observeTurn, type TurnObserver, type TurnWatch } from "./observers.ts";
 import { type Plan, planTurn } from "./plan-turn.ts";
 import type { Service } from "./service.ts";
 import { type Draft, storeDraft } from "./sessions.ts";
+import { busy, cancellation, interruption } from "./turn-errors.ts";
 import { type Acceptance, logAcceptance, logEnd, logFailure, newTurn } from "./turn-log.ts";
 
 export interface Launch extends Acceptance {
@@ -45,11 +43,13 @@ interface Accepted {
 }
 
 const STOPPED = interruption("Paddock was shut down");
+const KILLED = cancellation({ actor: "another process" });
 
 /** Takes turns from their acceptance to their end. A session has one at a time. */
 export class Runner {
   readonly observers: TurnObserver[] = [];
   readonly #active = new Map<string, Active>();
+  readonly #queued = new Set<string>();
   isDraining = false;
 
   constructor(private readonly service: Service) {}
@@ -96,6 +96,17 @@ export class Runner {
     await active?.done;
   }
 
+  /** For queued turns. One that runs watches for `paddock sessions kill` by itself. */
+  async heedKills(ids = [...this.#queued]): Promise<void> {
+    if (ids.length === 0) return;
+    const asked = this.service.app.store
+      .selectFrom("sessions")
+      .select("id")
+      .where("cancel_requested", "=", 1);
+    for (const { id } of await asked.where("id", "in", ids).execute())
+      this.#active.get(id)?.stop.abort(KILLED);
+  }
+
   async drain(deadline: AbortSignal): Promise<void> {
     this.isDraining = true;
     const all = Promise.all([...this.#active.values()].map(({ done }) => done));
@@ -119,14 +130,15 @@ export class Runner {
       if (hasSlot) Object.assign(turn, { status: "running", started_at: turn.created_at });
       broadcast = service.feed.broadcast(session.log);
       watch = observeTurn(service, session, turn, launch.caller);
-      await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision });
-      if (launch.history?.length)
-        await readHistory(app, await findSession(app.store, session.id), job.history);
+      const unsubscribe = session.log.subscribe((event) => extendHistory(job.history, event));
+      await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision }).finally(
+        unsubscribe,
+      );
       return {
         app,
         session,
         turn,
-        plan: { ...plan, isStored: true },
+        plan: { ...plan, isStored: true, remembered: job.history },
         job: hasSlot ? job : undefined,
         broadcast,
         watch,
@@ -174,7 +186,10 @@ export class Runner {
   async #planWhenDue({ app, session, turn, plan }: Accepted, place: Place): Promise<Job> {
     const { signal } = plan;
     signal.throwIfAborted();
+    this.#queued.add(session.id);
     await Promise.race([place.settled, once(signal, "abort")]);
+    this.#queued.delete(session.id);
+    await this.heedKills([session.id]);
     signal.throwIfAborted();
     turn.started_at = new Date().toISOString();
     await updateTurn(app.store, turn.id, { status: "running", started_at: turn.started_at });
@@ -186,16 +201,4 @@ export class Runner {
     const { message, remedy } = explain(thrown);
     this.service.app.warn(`${message} ${remedy}`);
   }
-}
-
-export function busy(sessionId: string): Problem {
-  return new Problem(
-    "busy",
-    `Session ${sessionId} is in the middle of a turn.`,
-    "Wait for its end, or cancel it.",
-  );
-}
-
-export function cancellation({ actor }: Caller): PaddockError {
-  return new PaddockError("cancelled", `Cancelled by ${actor}.`, "What was done so far is kept.");
 }

@@ -7,9 +7,11 @@ import { failureFields } from "../../events/failure.ts";
 import type { EarlierMessage } from "../../events/schema.ts";
 import { NO_USAGE } from "../../events/usage.ts";
 import { type Session, titleOf } from "../../sessions/session.ts";
-import { addTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
+import { addTurn, latestTurn, type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
 import { redactTerms, type SessionSetup, termsAfter } from "../../sessions/turn-terms.ts";
+import type { Store } from "../../store/store.ts";
 import type { App } from "../app.ts";
+import { busy } from "./turn-errors.ts";
 
 /** What a protocol keeps with a turn. */
 export interface TurnLabels {
@@ -25,6 +27,8 @@ export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
   history?: EarlierMessage[];
   /** The session as it is, for a turn that may change its terms. */
   session?: { setup: SessionSetup };
+  /** The session's latest turn, as the caller saw it. */
+  follows?: Turn;
   /** The turn that ended as `waiting`, which this one carries on. */
   carriesOn?: Turn;
 }
@@ -67,6 +71,9 @@ export async function logAcceptance(
   const { id: turn_id, origin, terms } = turn;
   const title = turn.first_seq === 1 ? titleOf(app, prompt) : undefined;
   await session.log.batch.commit(async (transaction) => {
+    // Another process may have got in between the caller's look at the session and its holding it.
+    if ((await latestTurn(transaction, session.id))?.id !== (carriesOn ?? accepted.follows)?.id)
+      throw busy(session.id);
     await addTurn(transaction, turn);
     if (carriesOn) await updateTurn(transaction, carriesOn.id, { next: turn_id });
     const change = { status: "running", cancel_requested: 0, updated_at: turn.created_at, title, setup };
@@ -74,20 +81,24 @@ export async function logAcceptance(
     const agent = terms.agent ?? DEFAULT_AGENT;
     session.log.append({ type: "turn_accepted", turn_id, origin, prompt, agent, revision });
     if (history?.length) session.log.append({ type: "history", messages: history });
+    if (!carriesOn) await withdrawQuestions(session, transaction);
   });
 }
 
-/** The `result` of a turn that never got as far as logging its own. A cancellation also takes back its questions. */
-export async function logFailure(session: Session, error: PaddockError): Promise<TurnStatus> {
-  const { id, log, store } = session;
-  const failure = failureFields(error);
-  if (failure.status === "cancelled") {
-    for (const record of await findApprovals(store, { session: id, unused: true })) {
-      await markUsed(store, record);
-      log.append({ type: "approval_withdrawn", id: record.approval.id, call_id: record.approval.call_id });
-    }
+/** An answer that its own turn did not use must not let a later turn's call through. */
+async function withdrawQuestions({ id, log }: Session, store: Store): Promise<void> {
+  for (const record of await findApprovals(store, { session: id, unused: true })) {
+    await markUsed(store, record);
+    log.append({ type: "approval_withdrawn", id: record.approval.id, call_id: record.approval.call_id });
   }
-  log.append({ type: "result", id, text: "", outputs: {}, usage: NO_USAGE, ...failure });
+}
+
+/** The `result` of a turn that never got as far as logging its own. */
+export async function logFailure(session: Session, error: PaddockError): Promise<TurnStatus> {
+  const failure = failureFields(error);
+  // On a full disk the result must still be shown. The next prompt takes the questions back too.
+  await withdrawQuestions(session, session.store).catch(() => {});
+  session.log.append({ type: "result", id: session.id, text: "", outputs: {}, usage: NO_USAGE, ...failure });
   return failure.status;
 }
 

@@ -1,6 +1,7 @@
 import { type Caller, requirePermission } from "../../access/roles.ts";
 import type { PaddockError } from "../../base/errors.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import { lastSeqOf } from "../../events/read-events.ts";
 import type { EarlierMessage, SessionEvent } from "../../events/schema.ts";
 import {
   findTurn,
@@ -11,14 +12,15 @@ import {
   type Turn,
 } from "../../sessions/turn-records.ts";
 import { type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
+import type { Store } from "../../store/store.ts";
 import { holding } from "../choose-work.ts";
 import { killSession } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
 import { observeTurn } from "./observers.ts";
 import { rehearse } from "./plan-turn.ts";
-import { busy, cancellation } from "./runner.ts";
 import type { Service } from "./service.ts";
 import { type ApiSession, getSession, type SessionRequest, storeDraft, withDraft } from "./sessions.ts";
+import { busy, cancellation } from "./turn-errors.ts";
 import { logAcceptance, logEnd, logFailure, newTurn, type TurnLabels } from "./turn-log.ts";
 
 export interface TurnRequest extends TurnLabels {
@@ -74,7 +76,7 @@ export async function startTurn(
     const latest = await lastEndedTurn(service, sessionId);
     if (latest?.status === "waiting") throw stillWaiting(latest);
     const terms = termsOfTurn(session.setup.terms, request.terms);
-    return service.runner.launch({ ...request, caller, session, isStored: true, terms });
+    return service.runner.launch({ ...request, caller, session, isStored: true, terms, follows: latest });
   });
 }
 
@@ -108,16 +110,25 @@ export function markedTurns(
   return readTurns(query.orderBy("created_at", "desc").orderBy("first_seq", "desc").limit(most));
 }
 
-/** A turn's events, from `turn_accepted` to its `result`, stored or live. */
+/** A turn's events, from `turn_accepted` or from after `afterSeq`, to its `result`, stored or live. */
 export async function* followTurn(
-  { feed }: Service,
+  { app, feed }: Service,
   turn: Turn,
   signal: AbortSignal,
+  afterSeq = 0,
 ): AsyncGenerator<SessionEvent> {
-  for await (const event of feed.follow(turn.session_id, turn.first_seq - 1, signal)) {
-    yield event;
+  // Whatever the position, the result must be met, or the stream would run on into the next turn.
+  const lastSeq = afterSeq === 0 ? 0 : await lastSeqOfTurn(app.store, turn);
+  const from = Math.max(turn.first_seq, Math.min(afterSeq + 1, lastSeq));
+  for await (const event of feed.follow(turn.session_id, from - 1, signal)) {
+    if (event.seq > afterSeq) yield event;
     if (event.type === "result") return;
   }
+}
+
+async function lastSeqOfTurn(store: Store, { id, session_id }: Turn): Promise<number> {
+  const ofSession = await lastSeqOf(store, session_id);
+  return (await findTurn(store, id))?.last_seq ?? ofSession;
 }
 
 /**
@@ -130,6 +141,7 @@ export async function cancelTurn(service: Service, caller: Caller, sessionId: st
   return service.serial.run(sessionId, async () => {
     await getSession(service, caller, sessionId);
     const meant = turnId === undefined ? undefined : await getTurn(service, caller, turnId);
+    if (meant && meant.session_id !== sessionId) throw notFound("turn", meant.id);
     if (meant && meant.origin !== (await latestTurn(store, sessionId))?.origin) return meant;
     await service.runner.stop(sessionId, cancellation(caller));
     // Another process may be running it.

@@ -1,6 +1,6 @@
 import type { Call } from "../../app/api/operation.ts";
 import { answerAndCarryOn, type GivenAnswer, getApproval } from "../../app/service/approvals.ts";
-import { busy } from "../../app/service/runner.ts";
+import { busy } from "../../app/service/turn-errors.ts";
 import { getTurn } from "../../app/service/turns.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { isUnfinished, type Turn } from "../../sessions/turn-records.ts";

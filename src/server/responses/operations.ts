@@ -2,7 +2,7 @@ import * as z from "zod";
 import { byId, flag, pageOf, pageQuery, wholeNumber } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { lastEventId } from "../../app/api/turns.ts";
-import { busy } from "../../app/service/runner.ts";
+import { busy } from "../../app/service/turn-errors.ts";
 import { cancelTurn, getTurn } from "../../app/service/turns.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { isUnfinished, type Turn, updateTurn } from "../../sessions/turn-records.ts";
