@@ -57,7 +57,7 @@ export async function discardWork(app: App, id: string | undefined): Promise<Dis
   const { project, named } = await locate(app, id);
   await rollBackApply(app, project);
   const withKept = async () =>
-    (await ownStages(app, project)).find((stage) => stage.read().kept.length > 0)?.sessionId;
+    (await stagesOf(app, project)).own.find((stage) => stage.read().kept.length > 0)?.sessionId;
   const sessionId = named ?? (await onlyWithWork(app, project)) ?? (await withKept());
   if (sessionId === undefined) return undefined;
 
@@ -114,14 +114,16 @@ async function isRunning(app: App, sessionId: string): Promise<boolean> {
 }
 
 /** The work that came through a server's key is someone else's, and is touched only when it is named. */
-async function ownStages({ store }: App, project: Project): Promise<Stage[]> {
-  const served = store.selectFrom("sessions").select("id").where("project", "=", project.root);
-  const others = new Set((await served.where("tenant", "!=", LOCAL_TENANT).execute()).map(({ id }) => id));
-  return Stage.allOf(project).filter(({ sessionId }) => !others.has(sessionId));
+async function stagesOf({ store }: App, project: Project): Promise<{ own: Stage[]; served: Stage[] }> {
+  const here = store.selectFrom("sessions").select("id").where("project", "=", project.root);
+  const ids = new Set((await here.where("tenant", "!=", LOCAL_TENANT).execute()).map(({ id }) => id));
+  const all = Stage.allOf(project);
+  const isServed = ({ sessionId }: Stage) => ids.has(sessionId);
+  return { own: all.filter((stage) => !isServed(stage)), served: all.filter(isServed) };
 }
 
 async function lastApplied(app: App, project: Project): Promise<string | undefined> {
-  const applies = (await ownStages(app, project)).flatMap((stage) =>
+  const applies = (await stagesOf(app, project)).own.flatMap((stage) =>
     stage.read().applied.map(({ at }) => ({ at, stage })),
   );
   return applies.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.stage.sessionId;
@@ -129,7 +131,7 @@ async function lastApplied(app: App, project: Project): Promise<string | undefin
 
 /** One that cannot be collected stays a candidate, and says why when it is chosen. */
 async function collectKilledTurns(app: App, project: Project): Promise<void> {
-  for (const { sessionId, hasOpenTurn } of await ownStages(app, project)) {
+  for (const { sessionId, hasOpenTurn } of (await stagesOf(app, project)).own) {
     if (!hasOpenTurn || (await isLocked(app.store, sessionLockName(sessionId)))) continue;
     await holding(app, sessionId, () => recoverStage(app, project, sessionId)).catch(() => {});
   }
@@ -138,8 +140,10 @@ async function collectKilledTurns(app: App, project: Project): Promise<void> {
 /** A session that is running counts too: guessing between it and another could discard the wrong work. */
 async function onlyWithWork(app: App, project: Project): Promise<string | undefined> {
   const hasWork = (stage: Stage) => stage.hasOpenTurn || stage.read().changes.length > 0;
-  const ids = (await ownStages(app, project)).filter(hasWork).map(({ sessionId }) => sessionId);
-  if (ids.length <= 1) return ids[0];
+  const { own, served } = await stagesOf(app, project);
+  const isOwn = own.some(hasWork);
+  const ids = (isOwn ? own : served).filter(hasWork).map(({ sessionId }) => sessionId);
+  if (ids.length <= (isOwn ? 1 : 0)) return ids[0];
 
   const records = await app.store
     .selectFrom("sessions")
@@ -148,6 +152,7 @@ async function onlyWithWork(app: App, project: Project): Promise<string | undefi
     .orderBy("updated_at", "desc")
     .execute();
   const lines = records.map(({ id, title }) => `  ${id}  ${printableLine(title.slice(0, 60))}`);
-  const message = `Several sessions have staged changes, or are still running:\n${lines.join("\n")}`;
+  const which = isOwn ? "Several sessions" : "Only sessions that came through the server";
+  const message = `${which} have staged changes, or are still running:\n${lines.join("\n")}`;
   throw new PaddockError("usage", message, "Name one of them after the command.");
 }

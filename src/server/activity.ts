@@ -30,11 +30,11 @@ export class TurnActivity {
   #speaking: { key: number; speech: Speech; text: string; isCut: boolean } | undefined;
   /** Its reply is whole. It stays open until what follows shows whether it was the answer. */
   #isSpoken = false;
-  /** The last message that has ended, and was not blank. */
-  #lastText: string | undefined;
+  /** A message that was not blank has ended. */
+  #hasText = false;
   readonly #calls = new Map<string, { key: number; call: ToolCall }>();
 
-  /** With `needsAnswer`, a completed turn that did not end on a message repeats its last one as the answer. */
+  /** With `needsAnswer`, a completed turn must end on a message, whatever it said earlier. */
   constructor(private readonly options: { needsAnswer?: boolean } = {}) {}
 
   take(event: SessionEvent): Activity[] {
@@ -70,10 +70,8 @@ export class TurnActivity {
     return [...before, { kind: "speech_delta", key: this.#speaking.key, speech, delta }];
   }
 
-  get #openText(): string | undefined {
-    return this.#speaking?.speech === "text" && this.#speaking.text.trim() !== ""
-      ? this.#speaking.text
-      : undefined;
+  get #isSayingText(): boolean {
+    return this.#speaking?.speech === "text" && this.#speaking.text.trim() !== "";
   }
 
   #cut(): void {
@@ -83,7 +81,7 @@ export class TurnActivity {
 
   #stopSpeaking(isAnswer = false): Activity[] {
     const speaking = this.#speaking;
-    this.#lastText = this.#openText ?? this.#lastText;
+    this.#hasText ||= this.#isSayingText;
     this.#speaking = undefined;
     return speaking
       ? [{ kind: "speech_end", ...speaking, isAnswer: isAnswer && speaking.speech === "text" }]
@@ -125,8 +123,7 @@ export class TurnActivity {
 
   /** Judged on what was shown, not on what the result says. */
   #owed(result: EventOf<"result">): string | undefined {
-    if (this.#openText !== undefined) return undefined;
-    if (this.#lastText === undefined) return result.text.trim() || NOTHING_SAID;
-    return this.options.needsAnswer ? this.#lastText : undefined;
+    const hasSaidEnough = this.#isSayingText || (this.#hasText && !this.options.needsAnswer);
+    return hasSaidEnough ? undefined : result.text.trim() || NOTHING_SAID;
   }
 }

@@ -12,7 +12,11 @@ test("a turn that ends on a tool call still has a final answer where clients nee
   const { output, paddock } = await server.ok("POST", "/v1/responses", { input: "Go." });
   expect(messagesOf(output)).toEqual([["Added it.", "commentary", "completed"]]);
   const { data } = await server.ok("GET", `/v1/agents/sessions/${paddock.session_id}/items?order=asc`);
-  expect(messagesOf(data).at(-1)).toEqual(["Added it.", "final_answer", "completed"]);
+  expect(messagesOf(data).at(-1)).toEqual([
+    "The agent finished without a reply.",
+    "final_answer",
+    "completed",
+  ]);
 });
 
 test("text that broke off is marked so, and a cancelled response ends by saying that it was", async () => {

@@ -24,12 +24,12 @@ test("a session that met a full disk goes on once there is room", async () => {
   const [disk, flag] = [join(world.base, "disk"), (name) => join(world.base, name)];
   mkdirSync(disk);
   // The small disk exists only in the server's own mount namespace, so a neighbour there fills it.
-  const neighbour = `until [ -e ${flag("fill")} ]; do sleep .05; done; cat /dev/zero > ${disk}/filler; touch ${flag("full")}
-    until [ -e ${flag("free")} ]; do sleep .05; done; rm ${disk}/filler`;
+  const until = (name) => `until [ -e ${flag(name)} ]; do [ -d ${world.project} ] || exit; sleep .05; done`;
+  const neighbour = `${until("fill")}; cat /dev/zero > ${disk}/filler; touch ${flag("full")}; ${until("free")}; rm ${disk}/filler`;
   const script = `cp -a ~/.paddock ${disk}/home; (${neighbour}) > /dev/null 2>&1 & PADDOCK_HOME=${disk}/home exec "$@"`;
   world.command = ["sh", "-c", script, "sh", ...world.command];
-  const asRoot = ["--unshare-pid", "--die-with-parent", "--uid", "0", "--gid", "0", "--cap-add", "ALL"];
-  onHostWith(world, ...asRoot, "--proc", "/proc", "--size", String(32 * 2 ** 20), "--tmpfs", disk);
+  const asRoot = ["--die-with-parent", "--uid", "0", "--gid", "0", "--cap-add", "ALL"];
+  onHostWith(world, ...asRoot, "--size", String(32 * 2 ** 20), "--tmpfs", disk);
   const server = await Served.start(world);
   const turn = await server.ok("POST", "/api/turns", { prompt: "Go." });
   const streamed = framesAfter(server, turn, 0);
@@ -74,7 +74,7 @@ test("the command line stops a queued turn, and takes a key's work only when it 
   first.open();
   expect([(await server.ended(running)).status, model.requests.length]).toEqual(["completed", 2]);
 
-  await world.paddock(["apply"]);
+  expect((await world.paddock(["apply"])).stderr).toContain(running.session_id);
   expect(world.has("theirs")).toBe(false);
   await world.paddock(["apply", running.session_id]);
   expect(world.has("theirs")).toBe(true);

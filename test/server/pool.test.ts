@@ -20,19 +20,22 @@ test.each([
   const shell = new Shell(server);
   await shell.run("echo more >> src/a; mkdir build; echo kept > build/out");
   const [{ pid }] = guestsOf(server);
+  const [{ id }] = (await server.ok("GET", "/api/sessions")).data;
   expect((await shell.call("GET", "/diff")).body.files).toMatchObject([{ path: "src/a" }]);
-  expect(await world.staged()).toEqual(["modified src/a"]);
+  expect(await world.staged(id)).toEqual(["modified src/a"]);
   expect(await world.json(["sessions", "list"])).toMatchObject([{ staged_files: 1 }]);
   expect(await shell.run("git status --short; rm src/b")).toMatchObject({ age: 2, output: " M src/a" });
-  expect(await world.staged()).toEqual(["modified src/a", "deleted src/b"]);
+  expect(await world.staged(id)).toEqual(["modified src/a", "deleted src/b"]);
   expect((await shell.run()).age).toBe(3);
   expect(guestsOf(server)).toMatchObject([{ pid }]);
 
-  expect((await world.paddock(["apply"])).code).toBe(0);
+  expect((await world.paddock(["apply", id])).code).toBe(0);
   expect(await shell.run("cat src/*")).toMatchObject({ age: 1, output: "a\nmore" });
   // A warm session with no changes is no candidate, and its layer is no interrupted turn.
   await new Shell(server).run("touch new");
-  expect(await world.json(["discard"])).toMatchObject({ discarded: ["new"], interrupted: false });
+  const [{ id: other }] = (await server.ok("GET", "/api/sessions")).data;
+  expect((await world.paddock(["discard"])).stderr.match(/^ {2}\w{12}\b/gm)).toEqual([`  ${other}`]);
+  expect(await world.json(["discard", other])).toMatchObject({ discarded: ["new"], interrupted: false });
   await eventually(() => guestsOf(server).length, 1);
   expect((await shell.run()).age).toBe(2);
 });
@@ -76,7 +79,7 @@ test("a sandbox is not used again if a new one would differ, or if it has died o
   expect((await shell.run("mkdir locked; echo in > locked/in; chmod 0 locked")).age).toBe(1);
   expect(await shell.run("cat locked/in")).toMatchObject({ age: 1, output: "in" });
   expect((await shell.run("touch x", { mode: "read_only" })).output).toContain("Read-only");
-  expect(await shell.run("touch x")).toMatchObject({ age: 1, output: "" });
+  expect(await shell.run("touch x", { mode: "staged" })).toMatchObject({ age: 1, output: "" });
   world.setPolicy({ sandbox: { memory_mb: 2000 } });
   expect((await shell.run()).age).toBe(1);
   for (const signal of ["SIGKILL", "SIGCONT"]) {
@@ -121,7 +124,7 @@ test("a warm session's model is sent what a cold one's is, through an approval a
     await server.ended(turn);
     expect(guestsOf(server).map(({ pid }) => pid)).toEqual(guests);
     expect(guests).toHaveLength(warm_sandboxes);
-    await world.paddock(["discard"]);
+    await world.paddock(["discard", first.session_id]);
     await server.next(first, { prompt: "ls" });
     expect(model.everything()).toContain("discarded your staged changes to a, b");
     sent.push(model.requests.map(({ body }) => body.messages.slice(1)));

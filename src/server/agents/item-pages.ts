@@ -70,14 +70,6 @@ async function* eventsFor(store: Store, { sessionId, first }: Span): AsyncGenera
   for (const seq of new Set([await originAt(store, sessionId, first), accepted])) {
     if (seq > 0 && seq < boundary) yield* await readPage(store, sessionId, { afterSeq: seq - 1, rowsMax: 1 });
   }
-  if (accepted < boundary) {
-    // Whether the turn has said anything decides whether its end is given a message.
-    for await (const event of readEvents(store, sessionId, "text_delta", accepted)) {
-      if (event.seq > boundary) break;
-      yield event;
-      if (event.type === "text_delta" && event.text.trim() !== "") break;
-    }
-  }
   yield* readEvents(store, sessionId, undefined, boundary - 1);
 }
 
