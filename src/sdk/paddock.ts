@@ -85,7 +85,7 @@ export class Paddock {
     this.keys = new Keys(client);
   }
 
-  /** Starts a turn in a new session, and resolves once it is accepted. If it rejects, nothing was made. */
+  /** Starts a turn in a new session, and resolves once it is accepted. If it is refused, nothing is made. */
   async run(prompt: string, options: RunOptions = {}): Promise<Turn> {
     const { signal, workspace = this.#defaultWorkspace } = options;
     const input = { body: { ...termsOf(options), workspace, prompt }, isRepeatable: true, signal };

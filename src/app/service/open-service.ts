@@ -28,7 +28,6 @@ export async function openService(
   await sweepIncoming(app.host);
   await service.pool.adoptAbandoned();
   service.every(SECOND_MS, () => service.feed.poll());
-  service.every(SECOND_MS, () => service.runner.heedKills());
   service.every(SECOND_MS, () => service.pool.sweep());
   service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));

@@ -2,8 +2,10 @@ import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { explain, type PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
+import { watchForCancel } from "../../sessions/cancel-watch.ts";
 import type { Place } from "../../sessions/fair-queue.ts";
 import type { Broadcast } from "../../sessions/feed.ts";
+import { findSession } from "../../sessions/records.ts";
 import type { Session } from "../../sessions/session.ts";
 import { type Turn, type TurnStatus, updateTurn } from "../../sessions/turn-records.ts";
 import type { App } from "../app.ts";
@@ -49,7 +51,6 @@ const KILLED = cancellation({ actor: "another process" });
 export class Runner {
   readonly observers: TurnObserver[] = [];
   readonly #active = new Map<string, Active>();
-  readonly #queued = new Set<string>();
   isDraining = false;
 
   constructor(private readonly service: Service) {}
@@ -94,17 +95,6 @@ export class Runner {
     const active = this.#active.get(sessionId);
     active?.stop.abort(reason);
     await active?.done;
-  }
-
-  /** For queued turns. One that runs watches for `paddock sessions kill` by itself. */
-  async heedKills(ids = [...this.#queued]): Promise<void> {
-    if (ids.length === 0) return;
-    const asked = this.service.app.store
-      .selectFrom("sessions")
-      .select("id")
-      .where("cancel_requested", "=", 1);
-    for (const { id } of await asked.where("id", "in", ids).execute())
-      this.#active.get(id)?.stop.abort(KILLED);
   }
 
   async drain(deadline: AbortSignal): Promise<void> {
@@ -186,10 +176,11 @@ export class Runner {
   async #planWhenDue({ app, session, turn, plan }: Accepted, place: Place): Promise<Job> {
     const { signal } = plan;
     signal.throwIfAborted();
-    this.#queued.add(session.id);
+    const stopWatching = watchForCancel(app.store, session.id, () => this.stop(session.id, KILLED));
     await Promise.race([place.settled, once(signal, "abort")]);
-    this.#queued.delete(session.id);
-    await this.heedKills([session.id]);
+    stopWatching();
+    // The watch looks only now and then.
+    if ((await findSession(app.store, session.id)).cancel_requested) throw KILLED;
     signal.throwIfAborted();
     turn.started_at = new Date().toISOString();
     await updateTurn(app.store, turn.id, { status: "running", started_at: turn.started_at });
