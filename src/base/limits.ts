@@ -154,6 +154,7 @@ export const LIMITS = {
   projectEntries: 2_000_000,
   sandboxMounts: 2000,
   stagedFileBytes: 1024 * MIB,
+  stagedPathBytes: 3 * KIB,
   textDiffBytes: 8 * MIB,
   diffEditLines: 4000,
   originalFiles: 2000,

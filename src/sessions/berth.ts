@@ -78,7 +78,7 @@ export class Berth {
     await this.#closing;
   }
 
-  /** Once it is vacated. The turn that made a layer knows how to be rid of a large one quickly. */
+  /** Once it is vacated. The turn that made a layer knows what of it another can use. */
   removeLayer(): void {
     if (this.#rested?.isResting) this.#rested.abandon();
     this.#rested = undefined;

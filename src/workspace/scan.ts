@@ -6,7 +6,7 @@ import { beneath, isBeneathAny, resolveLinks } from "../base/paths.ts";
 import type { FileRules, Protection } from "../policy/file-rules.ts";
 import type { PathRule } from "../policy/path-matcher.ts";
 import { BUILT_IN } from "../policy/policy.ts";
-import { hasLossyName } from "./walk.ts";
+import { hasLossyName, isTooLong } from "./walk.ts";
 
 export interface Found {
   path: string;
@@ -43,7 +43,7 @@ export function coveredBy(paths: readonly string[]): (path: string) => boolean {
 
 /** Scans a folder, and extends the rules to what protected links in it point to. */
 export function scanFollowingLinks(root: string, initialRules: FileRules): Scan {
-  let scan = scanFolder(root, initialRules);
+  let scan = scanFolder(root, initialRules, isTooLong);
   for (let round = 0; round < LINK_ROUNDS_MAX; round++) {
     const more: Record<Protection["kind"], PathRule[]> = { denied: [], read_only: [], governing: [] };
     for (const { path, protection } of scan.links) {
@@ -57,7 +57,7 @@ export function scanFollowingLinks(root: string, initialRules: FileRules): Scan 
       more[kind].push({ value: target, source: rule.source, exact: true });
     }
     if (Object.values(more).every((rules) => rules.length === 0)) break;
-    scan = scanFolder(root, scan.rules.with(more));
+    scan = scanFolder(root, scan.rules.with(more), isTooLong);
   }
   return scan;
 }
@@ -80,7 +80,8 @@ interface Place {
   covered?: Protection;
 }
 
-export function scanFolder(root: string, rules: FileRules): Scan {
+/** A folder that `isTooDeep` counts as unlistable while its path is still short enough to be masked. */
+export function scanFolder(root: string, rules: FileRules, isTooDeep?: (path: string) => boolean): Scan {
   const scan: Scan = {
     rules,
     denied: [],
@@ -95,7 +96,7 @@ export function scanFolder(root: string, rules: FileRules): Scan {
 
   /** Returns whether anything in the folder is left to see. */
   function visit(folder: Place): boolean {
-    const entries = list(folder);
+    const entries = isTooDeep?.(folder.path) ? undefined : list(folder);
     if (!entries) {
       scan.unlistable.push(folder.path);
       scan.denied.push({ path: folder.path, type: "folder" });

@@ -78,3 +78,17 @@ test("nothing runs between turns, and kill -9 leaves no warm process and loses n
   await eventually(() => layersIn(world), []);
   expect(await idle.run("cat a build/b")).toMatchObject({ age: 1, output: "one\nkept" });
 });
+
+test("SIGUSR1 does not open the guest's debugger", async () => {
+  const { server } = await serveShell();
+  // Ports 9229 and 9230, as the kernel lists them.
+  const [guests, controls] = [":240D ", ":240E "];
+  const control = `node --inspect-port=9230 -e 'process.kill(process.pid, "SIGUSR1"); setInterval(() => {}, 99)'`;
+  const { output } = await new Shell(server).run(
+    `cat /proc/$PPID/comm; kill -USR1 $PPID; ${control} 2> /dev/null &
+    until grep -q "${controls}" /proc/net/tcp; do sleep 0.02; done; cat /proc/net/tcp; kill $!`,
+  );
+  expect(output).toMatch(/^paddock-guest\n/);
+  expect(output).toContain(controls);
+  expect(output).not.toContain(guests);
+});

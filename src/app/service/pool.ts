@@ -91,10 +91,11 @@ export class Pool {
     await Promise.all(due.map((id) => this.evict(id)));
   }
 
-  /** Takes on the layers of a process that was killed, for the next sweep to remove. */
+  /** Removes the layers of a process that was killed or never closed. A short program would not see the next sweep. */
   async adoptAbandoned(): Promise<void> {
     for (const name of await abandonedLocks(this.app.store, CLAIM))
       await this.#claim(name.slice(CLAIM.length));
+    await this.sweep();
   }
 
   /** Call it once no turn is running. */

@@ -11,7 +11,7 @@ const REASONS: Record<LeftOut["reason"], string> = {
   ignored: "ignored by git",
   denied: "denied by policy",
   read_only: "read-only by policy",
-  unsupported: "special, unreadable, oversized or not named in UTF-8",
+  unsupported: "special, unreadable, oversized, too deep or not named in UTF-8",
 };
 
 export function pathList(paths: readonly string[]): string {

@@ -8,7 +8,7 @@ import type { LeftOut } from "../../events/schema.ts";
 import { FileRules } from "../../policy/file-rules.ts";
 import { readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks, withoutLinks } from "../no-follow.ts";
-import { hasLossyName, listFiles } from "../walk.ts";
+import { isUnnameable, listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import type { Blobs } from "./blobs.ts";
 import { IgnoredPaths } from "./ignored.ts";
@@ -100,16 +100,18 @@ export async function collect(collection: Collection, state: StageState): Promis
     keptFrom: { layer: turn.layer, head: turn.head },
     runRules: { governing: joined("governing"), reveal: joined("reveal") },
   };
-  return { state: next, isFaithful: !hasOddModes && losesNothing(state, next, omitted) };
+  const written = [...changes.keys(), ...state.changes.map(({ path }) => path)];
+  return { state: next, isFaithful: !hasOddModes && losesNothing(next, written, omitted) };
 }
 
-/** A new layer would lack what was left out and not kept, and would show the host's file where a change was taken back. */
-function losesNothing(before: StageState, after: StageState, omitted: ReadonlySet<string>): boolean {
-  const restored = new Set([...after.kept, ...after.changes.map(({ path }) => path)]);
-  const kept = new Set(after.kept);
-  return (
-    [...omitted].every((path) => kept.has(path)) && before.changes.every(({ path }) => restored.has(path))
-  );
+/**
+ * A new layer would lack what was left out and not kept. It would also show the host's file where a write came to
+ * nothing, whereas this one would go on offering its own, as a change once the host had edited that file.
+ */
+function losesNothing(state: StageState, written: readonly string[], omitted: ReadonlySet<string>): boolean {
+  const restored = new Set([...state.kept, ...state.changes.map(({ path }) => path)]);
+  const kept = new Set(state.kept);
+  return [...omitted].every((path) => kept.has(path)) && written.every((path) => restored.has(path));
 }
 
 /** Half of a rename, whose other half can never be applied, would only lose the file. */
@@ -148,7 +150,7 @@ function isKeepable(tree: string, path: string): boolean {
 }
 
 function isUnsupported({ root, layer }: Collection, path: string): boolean {
-  if (hasLossyName(path)) return true;
+  if (isUnnameable(path)) return true;
   const original = statWithoutLinks(root, path);
   if (original?.isFile() && !isReadable(join(root, path))) return true;
   return [statWithoutLinks(layer.tree, path), original].some(

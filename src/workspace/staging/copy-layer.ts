@@ -9,7 +9,6 @@ import type { Project } from "../project.ts";
 import type { Found, Scan } from "../scan.ts";
 import { hasLossyName, listFiles } from "../walk.ts";
 import { clearWay, type Layer, makeTree } from "./layer.ts";
-import { MANY_FILES, removeInBackground } from "./trash.ts";
 
 const PATHS_PER_COPY = 400;
 const COPIES_AT_ONCE = 2;
@@ -22,12 +21,8 @@ export class CopyLayer implements Layer {
   readonly #fingerprintFile: string;
 
   private readonly root: string;
-  #fileCount = 0;
 
-  constructor(
-    folder: string,
-    private readonly project: Project,
-  ) {
+  constructor(folder: string, project: Project) {
     this.root = project.root;
     this.tree = join(folder, "copy");
     this.#fingerprintFile = join(folder, "fingerprints.json");
@@ -79,7 +74,6 @@ export class CopyLayer implements Layer {
 
   async touched(): Promise<string[]> {
     const unseen = new Map<string, string>(JSON.parse(readFileSync(this.#fingerprintFile, "utf8")));
-    this.#fileCount = unseen.size;
     const written = listFiles(this.tree).filter((path) => {
       const before = unseen.get(path);
       unseen.delete(path);
@@ -88,9 +82,7 @@ export class CopyLayer implements Layer {
     return [...written, ...unseen.keys()];
   }
 
-  release(): void {
-    if (this.#fileCount >= MANY_FILES) removeInBackground(this.project, this.tree);
-  }
+  release(): void {}
 
   /** Unlike the modification time, a process cannot set the change time back. */
   #fingerprint(path: string): string {
@@ -101,8 +93,9 @@ export class CopyLayer implements Layer {
   async #copy(folder: string, paths: string[]): Promise<void> {
     const args = [...CP_FLAGS, "--target-directory", join(this.tree, folder), "--", ...paths];
     await runProgram(systemProgram("cp"), args, { cwd: this.root }).catch((error) => {
-      // A file that the user cannot read, or that has just been removed, is simply not in the copy.
-      const isHarmless = (line: string) => /cannot (open|stat) .*(Permission denied|No such file)/.test(line);
+      // A file that the user cannot read or name, or that has just been removed, is simply not in the copy.
+      const isHarmless = (line: string) =>
+        /cannot (open|stat) .*(Permission denied|No such file)|: File name too long$/.test(line);
       const fault = errorMessage(error)
         .split("\n")
         .find((line) => !isHarmless(line));

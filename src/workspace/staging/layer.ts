@@ -19,7 +19,7 @@ export interface Layer {
   mounts(scan: Scan, readOnly: readonly Found[]): Mount[];
   /** Every file and link that may differ from the project's, deleted ones too. */
   touched(): Promise<string[]>;
-  /** Takes what would be slow to delete out of the turn's folder. */
+  /** Takes what another turn can use out of the turn's folder. */
   release(): void;
 }
 

@@ -10,6 +10,7 @@ import { barredChange } from "./barred.ts";
 import { clearWay, type Layer } from "./layer.ts";
 import type { Stage } from "./stage.ts";
 import type { Change, TurnRecord } from "./state.ts";
+import { throwAway } from "./trash.ts";
 
 /** Puts the stage's changes, and then its kept paths, into a new layer. */
 export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules): Promise<void> {
@@ -68,7 +69,7 @@ export function dropStaleKept(stage: Stage, turn: TurnRecord): string[] {
   const leftOut = state.leftOut.filter(({ path }) => !stale.includes(path));
   stage.write({ ...state, kept: state.kept.filter((path) => !isStale(path)), leftOut });
   for (const path of stale) {
-    if (statWithoutLinks(stage.keptFolder, path)) removeTree(join(stage.keptFolder, path));
+    if (statWithoutLinks(stage.keptFolder, path)) throwAway(stage.project, join(stage.keptFolder, path));
   }
   return stale;
 }

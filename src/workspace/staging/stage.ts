@@ -2,10 +2,11 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type * as z from "zod";
 import { ifPresent, PaddockError } from "../../base/errors.ts";
-import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
+import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import type { Project } from "../project.ts";
 import { Blobs } from "./blobs.ts";
 import { EMPTY_STATE, type StageState, stageState } from "./state.ts";
+import { throwAway } from "./trash.ts";
 
 /** Reads one of the stage's own JSON files. */
 export function readStageFile<Schema extends z.ZodType>(
@@ -81,19 +82,19 @@ export class Stage {
   /** Frees the disk of what the state no longer names. */
   prune(): void {
     const { changes, kept, leftOut, applied } = this.read();
-    if (kept.length === 0) removeTree(this.keptFolder);
+    if (kept.length === 0) throwAway(this.project, this.keptFolder);
     const isEmpty = [changes, kept, leftOut, applied].every((list) => list.length === 0);
-    if (isEmpty && !existsSync(this.turnFolder)) removeTree(this.folder);
+    if (isEmpty && !existsSync(this.turnFolder)) throwAway(this.project, this.folder);
   }
 
   /** Drops the staged work, and keeps the means to undo earlier applies. */
   discard(): void {
     const { applied, changes, runRules } = this.read();
     this.endRest();
-    removeTree(this.turnFolder);
-    removeTree(this.keptFolder);
+    throwAway(this.project, this.turnFolder);
+    throwAway(this.project, this.keptFolder);
     if (applied.length === 0) {
-      removeTree(this.folder);
+      throwAway(this.project, this.folder);
       return;
     }
     // An undo stages again what was applied, and must not bring back the hunks that are dropped now.

@@ -6,7 +6,7 @@ import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { ancestorsOf, beneath } from "../../base/paths.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { privateFolder, removeTree, writeStateFile } from "../../base/state-files.ts";
+import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import type { LayerKind } from "../../events/layer-kind.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
 import { Indexes } from "../git/indexes.ts";
@@ -28,6 +28,7 @@ import { OverlayLayer } from "./overlay-layer.ts";
 import { dropStaleKept, putKeptAway, restoreInto } from "./restore.ts";
 import { readStageFile, type Stage } from "./stage.ts";
 import { type TurnRecord, turnRecord } from "./state.ts";
+import { throwAway } from "./trash.ts";
 
 /** A turn's layer, from its making out of the stage to its collection back into it. */
 export class StagedTurn {
@@ -182,7 +183,7 @@ export class StagedTurn {
     putKeptAway(this.#layer.tree, stage);
     rmSync(recordFile(stage), { force: true });
     this.#layer.release();
-    removeTree(stage.turnFolder);
+    throwAway(stage.project, stage.turnFolder);
     stage.prune();
   }
 
@@ -239,7 +240,7 @@ function layerOf(kind: LayerKind, { turnFolder, project }: Stage, backend: () =>
 function removeCollected(stage: Stage): void {
   const layer = stage.read().keptFrom?.layer;
   if (layer) putKeptAway(layerOf(layer, stage, neverStarted).tree, stage);
-  removeTree(stage.turnFolder);
+  throwAway(stage.project, stage.turnFolder);
 }
 
 function neverStarted(): Backend {

@@ -3,6 +3,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ifReachable } from "../../base/errors.ts";
 import type { Survey } from "../survey.ts";
+import { isTooLong } from "../walk.ts";
 
 /** A few milliseconds' worth. */
 const ENTRIES_AT_ONCE = 500;
@@ -18,6 +19,7 @@ export async function stampProject({ project, scan, takenAt }: Survey): Promise<
   let seen = 0;
   for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
     if (denied.has(path)) continue;
+    if (isTooLong(path)) return undefined;
     if (++seen % ENTRIES_AT_ONCE === 0) await nextTurn();
     const stats = ifReachable(() => lstatSync(path));
     if (!stats || stats.ctimeMs > takenAt) return undefined;

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
-import { renameSync } from "node:fs";
+import { readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { ifPresent } from "../../base/errors.ts";
+import { ifPresent, ifReachable } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
-import { systemProgram } from "../../base/programs.ts";
-import { privateFolder } from "../../base/state-files.ts";
+import { emptyingCommand, privateFolder, removeTree } from "../../base/state-files.ts";
 import type { Project } from "../project.ts";
+import { isUnnameable } from "../walk.ts";
 
 /** From this size, making or deleting a tree takes long enough to notice. */
 export const MANY_FILES = 2000;
@@ -14,11 +14,27 @@ export const MANY_FILES = 2000;
 export function removeInBackground(project: Project, tree: string): void {
   const trash = privateFolder(join(project.stateFolder, "trash"));
   ifPresent(() => renameSync(tree, join(trash, newId())));
-  spawn(systemProgram("find"), [trash, "-mindepth", "1", "-delete"], {
-    env: {},
-    stdio: "ignore",
-    detached: true,
-  })
+  spawn(...emptyingCommand(trash), { env: {}, stdio: "ignore", detached: true })
     .on("error", () => {})
     .unref();
+}
+
+/** Is rid of a tree at once. Only a small one is deleted on the spot, since a server has others to answer. */
+export function throwAway(project: Project, tree: string): void {
+  if (holdsMany(tree)) removeInBackground(project, tree);
+  else removeTree(tree);
+}
+
+/** Stops counting as soon as it knows. */
+function holdsMany(tree: string): boolean {
+  const folders = [""];
+  let count = 0;
+  for (const folder of folders) {
+    for (const entry of ifReachable(() => readdirSync(join(tree, folder), { withFileTypes: true })) ?? []) {
+      if (++count >= MANY_FILES) return true;
+      const path = join(folder, entry.name);
+      if (entry.isDirectory() && !isUnnameable(path)) folders.push(path);
+    }
+  }
+  return false;
 }
