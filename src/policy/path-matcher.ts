@@ -1,5 +1,6 @@
 import type Picomatch from "picomatch";
-import { ancestorsOf } from "../base/paths.ts";
+import { ancestorsOf, isWithin } from "../base/paths.ts";
+import { PathExpression } from "./path-expression.ts";
 import type { Rule } from "./policy.ts";
 
 /** A pattern, or with `exact` one path from the root whose characters have no special meaning. */
@@ -26,10 +27,15 @@ export function splitPattern(pattern: string): { fixed: string; rest: string } {
   return { fixed: segments.slice(0, firstGlob).join("/"), rest: segments.slice(firstGlob).join("/") };
 }
 
+export function namesHostPath(pattern: string): boolean {
+  return pattern.startsWith("/") || isWithin("~", pattern);
+}
+
 export function isAnchored(pattern: string): boolean {
   return pattern.replace(/\/+$/, "").includes("/");
 }
 
+/** It may backtrack without end, so on the host it runs only as a `PathExpression`. */
 export function globToRegExp(glob: string): RegExp {
   // Parentheses and bars are ordinary in folder names, and picomatch would read them as a regular expression.
   const escaped = glob.replace(/[()|"]/g, "\\$&");
@@ -51,10 +57,10 @@ function toGlob(pattern: string): string {
 function lazyGlob(glob: string): (path: string) => boolean {
   const name = glob.slice("**/".length);
   if (glob.startsWith("**/") && !isGlob(name)) return (path) => `/${path}`.endsWith(`/${name}`);
-  let regExp: RegExp | undefined;
+  let expression: PathExpression | undefined;
   return (path) => {
-    regExp ??= globToRegExp(glob);
-    return regExp.test(path);
+    expression ??= new PathExpression(globToRegExp(glob).source, "is");
+    return expression.test(path);
   };
 }
 

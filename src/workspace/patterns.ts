@@ -39,13 +39,19 @@ export function rulesWithin(folder: string, rules: readonly Rule[], projectRoot:
 
 /** What is left of a glob once it has matched its way down `path`. An empty remainder covers everything. */
 function remaindersOf(glob: string, path: string): string[] {
-  if (glob === "" || path === "") return [glob];
-  const [segment = "", ...globRest] = glob.split("/");
-  const [name = "", ...pathRest] = path.split("/");
-  if (segment === "**") {
-    const asNothing = remaindersOf(globRest.join("/"), path);
-    return [...new Set([...asNothing, ...remaindersOf(glob, pathRest.join("/"))])];
+  const segments = glob.split("/").filter((segment) => segment !== "");
+  // The segments that could come next. All are followed at once, since trying each in turn may never end.
+  let places = new Set([0]);
+  for (const name of path.split("/")) {
+    const further = new Set<number>();
+    for (const place of places) {
+      const segment = segments[place];
+      if (segment === undefined || segment === "**") further.add(place);
+      if (segment === "**") places.add(place + 1);
+      else if (segment && new PathMatcher([{ value: segment, source: "" }]).match(name))
+        further.add(place + 1);
+    }
+    places = further;
   }
-  const matches = new PathMatcher([{ value: segment, source: "" }]).match(name);
-  return matches ? remaindersOf(globRest.join("/"), pathRest.join("/")) : [];
+  return [...places].map((place) => segments.slice(place).join("/"));
 }

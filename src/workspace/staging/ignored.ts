@@ -1,10 +1,10 @@
-import ignore, { type Ignore } from "ignore";
 import { ancestorsOf } from "../../base/paths.ts";
+import { type IgnoreRule, ignoreRules } from "./ignore-rules.ts";
 import type { TurnRecord } from "./state.ts";
 
 /** Git's ignore rules, evaluated here because the staged `.gitignore` files are not on the host. */
 export class IgnoredPaths {
-  readonly #rules = new Map<string, Ignore | undefined>();
+  readonly #rules = new Map<string, IgnoreRule[]>();
   readonly #folders = new Map<string, boolean>();
   #trackedFolders: Set<string> | undefined;
 
@@ -27,28 +27,23 @@ export class IgnoredPaths {
   }
 
   #isFolderIgnored(folder: string): boolean {
-    const ignored = this.#folders.get(folder) ?? this.#isIgnored(folder, "/");
+    const ignored = this.#folders.get(folder) ?? this.#isIgnored(folder, true);
     this.#folders.set(folder, ignored);
     return ignored;
   }
 
-  /** The nearest `.gitignore` with something to say decides. */
-  #isIgnored(path: string, suffix = ""): boolean {
+  /** The nearest `.gitignore` with something to say decides. No folder above the path is ignored. */
+  #isIgnored(path: string, isFolder = false): boolean {
     const bases = ["", ...ancestorsOf(path).map((folder) => `${folder}/`)];
     // The rules of one repository stop at the door of the next.
     bases.splice(
       0,
       bases.findLastIndex((base) => this.#outerPatterns(base) !== undefined),
     );
-    for (const [index, base] of [...bases.entries()].reverse()) {
-      const verdict = this.#rulesAt(base)?.test(path.slice(base.length) + suffix);
-      if (verdict?.ignored) return true;
-      if (!verdict?.unignored) continue;
-      // The outer files would otherwise go on ignoring what is inside a folder that this one took back.
-      for (const outer of suffix === "/" ? bases.slice(0, index) : []) {
-        this.#rulesAt(outer)?.add(`!/${path.slice(outer.length).replace(/[\\*?[]/g, "\\$&")}/`);
-      }
-      return false;
+    for (const base of bases.reverse()) {
+      const inside = path.slice(base.length);
+      const rule = this.#rulesAt(base).findLast(({ fits }) => fits(inside, isFolder));
+      if (rule) return !rule.isNegated;
     }
     return false;
   }
@@ -59,13 +54,15 @@ export class IgnoredPaths {
     return checkout || base === "" ? `${this.turn.ignores}\n${checkout?.excludes ?? ""}` : undefined;
   }
 
-  #rulesAt(base: string): Ignore | undefined {
-    if (!this.#rules.has(base)) {
-      const own = (this.readIgnoreFile(`${base}.gitignore`) ?? "").replace(/^\ufeff/, "");
-      const patterns = `${this.#outerPatterns(base) ?? ""}\n${own}`;
-      const options = { ignorecase: false, allowRelativePaths: true };
-      this.#rules.set(base, patterns.trim() === "" ? undefined : ignore(options).add(patterns));
+  #rulesAt(base: string): IgnoreRule[] {
+    let rules = this.#rules.get(base);
+    if (!rules) {
+      const own = this.readIgnoreFile(`${base}.gitignore`) ?? "";
+      rules = [this.#outerPatterns(base) ?? "", own].flatMap((text) =>
+        ignoreRules(text.replace(/^\ufeff/, "")),
+      );
+      this.#rules.set(base, rules);
     }
-    return this.#rules.get(base);
+    return rules;
   }
 }
