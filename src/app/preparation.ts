@@ -115,6 +115,8 @@ export async function placeTurn(
   const placement = new StagedPlacement(parts, stage, {
     layer: app.config.staging,
     readOnly: mode === "read_only",
+    // A key asks for the diff if it wants one.
+    showsHunks: app.actor === undefined,
   });
   return { placement, staged: placement };
 }

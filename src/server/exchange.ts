@@ -64,7 +64,7 @@ export class Exchange {
     try {
       const reply = await perform(parts.service, caller, operation, {
         ...input,
-        readBody: () => parts.bodies.read(request),
+        readBody: () => parts.bodies.read(request, caller.tenant),
         bytes: bodyOf(request),
         header: (name) => this.#header(name),
         signal: this.stop.signal,

@@ -6,12 +6,13 @@ import { Problem } from "../base/problem.ts";
 
 const BOUNDS = { depthMax: LIMITS.requestDepth, valuesMax: LIMITS.requestValues };
 
-/** Reads one server's JSON bodies, within a bound for each and one for all together. */
+/** Reads one server's JSON bodies, within a bound for each, one for each project and one for all together. */
 export class JsonBodies {
   #pendingBytes = 0;
+  readonly #pendingByTenant = new Map<string, number>();
 
   /** Nothing, for an empty body. The media type is not asked, since a key is needed that no form could send. */
-  async read(request: IncomingMessage): Promise<unknown> {
+  async read(request: IncomingMessage, tenant: string): Promise<unknown> {
     const encoding = request.headers["content-encoding"] ?? "identity";
     if (encoding !== "identity") {
       throw new Problem("wrong_media_type", "The body is compressed.", "Send it with no Content-Encoding.");
@@ -22,15 +23,23 @@ export class JsonBodies {
     try {
       for await (const chunk of bodyOf(request)) {
         size += chunk.length;
-        this.#pendingBytes += chunk.length;
+        const isCrowded = this.#count(tenant, chunk.length);
         if (size > LIMITS.requestBytes) throw tooLarge();
-        if (this.#pendingBytes > LIMITS.pendingBodyBytes) throw crowded();
+        if (isCrowded && size > LIMITS.smallBodyBytes) throw crowded();
         chunks.push(chunk);
       }
     } finally {
-      this.#pendingBytes -= size;
+      this.#count(tenant, -size);
     }
     return size === 0 ? undefined : parse(Buffer.concat(chunks));
+  }
+
+  /** Says whether the project, or the server, now holds too much. */
+  #count(tenant: string, bytes: number): boolean {
+    const ofTenant = (this.#pendingByTenant.get(tenant) ?? 0) + bytes;
+    this.#pendingByTenant.set(tenant, ofTenant);
+    this.#pendingBytes += bytes;
+    return ofTenant > LIMITS.projectPendingBodyBytes || this.#pendingBytes > LIMITS.pendingBodyBytes;
   }
 }
 

@@ -3,7 +3,7 @@ import { listSome } from "../base/wording.ts";
 import type { LayerKind } from "../events/layer-kind.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { OverlayError } from "../sandbox/bubblewrap/refusals.ts";
-import { changedFile, type Review, reviewStage } from "../workspace/review/review.ts";
+import { changedFile, listStage, type Review, reviewStage } from "../workspace/review/review.ts";
 import { hasForeignOwners } from "../workspace/staging/owners.ts";
 import type { Stage } from "../workspace/staging/stage.ts";
 import { StagedTurn } from "../workspace/staging/staged-turn.ts";
@@ -13,11 +13,13 @@ export interface StagingChoice {
   /** From `config.yaml`. With none, an overlay is used where it can be mounted. */
   layer: LayerKind | undefined;
   readOnly: boolean;
+  /** The end of the turn shows them, for which every file must be compared. */
+  showsHunks: boolean;
 }
 
 export class StagedPlacement implements Placement {
   readonly path: string;
-  /** What is staged, once the turn has closed. */
+  /** What is staged, once the turn has closed, if its hunks are shown. */
   review: Review | undefined;
   #turn: StagedTurn | undefined;
 
@@ -47,13 +49,14 @@ export class StagedPlacement implements Placement {
   async close(): Promise<void> {
     if (!this.#turn) return;
     await (this.parts.berth?.leaveLayer(this.#turn) ?? this.#turn.finish());
-    this.review = reviewStage(this.stage, this.parts.survey.scan.rules);
-    const files = this.review.files.map(changedFile);
+    const { rules } = this.parts.survey.scan;
+    if (this.choice.showsHunks) this.review = reviewStage(this.stage, rules);
+    const { files, leftOut } = this.review ?? listStage(this.stage, rules);
     this.parts.log.append({
       type: "staged",
       layer: this.#turn.layerKind,
-      files,
-      left_out: this.review.leftOut,
+      files: files.map(changedFile),
+      left_out: leftOut,
     });
   }
 

@@ -1,4 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import type { Caller } from "../../access/roles.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { count } from "../../base/wording.ts";
@@ -53,8 +55,21 @@ export function readDiff(service: Service, caller: Caller, id: string) {
 export function readPatch(service: Service, caller: Caller, id: string) {
   return withWork(service, caller, id, async (work) => {
     const review = work.review();
-    return { digest: digestOf(review), patch: Buffer.concat(review.files.map((file) => work.patch(file))) };
+    requirePatchable(review);
+    const patches: Buffer[] = [];
+    for (const file of review.files) {
+      patches.push(work.patch(file));
+      await setImmediate();
+    }
+    return { digest: digestOf(review), patch: Buffer.concat(patches) };
   });
+}
+
+function requirePatchable({ files }: Review): void {
+  const sides = files.flatMap(({ before, after }) => (before?.blob === after?.blob ? [] : [before, after]));
+  if (sides.reduce((sum, entry) => sum + (entry?.size ?? 0), 0) <= LIMITS.patchBytes) return;
+  const message = `The changed files are over ${formatBytes(LIMITS.patchBytes)}, which is too much for a patch.`;
+  throw new Problem("too_large", message, "Download the session's archive, or apply the changes.");
 }
 
 export interface Choice extends ApplyOptions {

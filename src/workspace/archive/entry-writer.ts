@@ -135,6 +135,9 @@ export class EntryWriter {
     const isValid = names.length === 0 || isPlainPath(names.join("/"));
     if (!isValid || !this.#fits(name) || hasLossyName(name))
       throw refusal(name, "a name too long or not UTF-8");
+    if (!this.options.isBackup && names.length > LIMITS.archiveDepth) {
+      throw refusal(name, `which is over ${LIMITS.archiveDepth} names deep`);
+    }
     return names.slice(this.options.strip).join("/");
   }
 

@@ -42,16 +42,19 @@ function diffLines(
   start: number,
   end: number,
 ): DiffLine[] {
-  const signed = (sign: DiffLine["sign"], texts: readonly string[]) => texts.map((text) => ({ sign, text }));
-  const pieces: DiffLine[][] = [];
+  const lines: DiffLine[] = [];
+  const add = (sign: DiffLine["sign"], texts: readonly string[]) => {
+    for (const text of texts) lines.push({ sign, text });
+  };
   let position = start;
   for (const edit of edits) {
-    pieces.push(signed(" ", before.slice(position, edit.start)));
-    pieces.push(signed("-", before.slice(edit.start, edit.end)), signed("+", edit.lines));
+    add(" ", before.slice(position, edit.start));
+    add("-", before.slice(edit.start, edit.end));
+    add("+", edit.lines);
     position = edit.end;
   }
-  pieces.push(signed(" ", before.slice(position, end)));
-  return pieces.flat();
+  add(" ", before.slice(position, end));
+  return lines;
 }
 
 function span(start: number, length: number): string {

@@ -4,7 +4,7 @@ import type { Blobs } from "../staging/blobs.ts";
 import type { Entry } from "../staging/state.ts";
 import { groupEdits, type LineHunk } from "./hunks.ts";
 import { editsBetween, splitLines } from "./line-edits.ts";
-import { type FileReview, textLines } from "./review.ts";
+import { type FileReview, type Hunk, textLines } from "./review.ts";
 
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const BYTES_PER_BINARY_LINE = 52;
@@ -18,7 +18,7 @@ export function patchOf(file: FileReview, blobs: Blobs): Buffer {
   } else if (before && after && before.type !== after.type) {
     text = section(path, before, null, blobs) + section(path, null, after, blobs);
   } else {
-    text = section(path, before, after, blobs);
+    text = section(path, before, after, blobs, file.hunks);
   }
   return Buffer.from(text, "latin1");
 }
@@ -29,7 +29,13 @@ export function hunkText({ lines }: LineHunk): string {
   return lines.map(({ sign, text }) => sign + text + ending(text)).join("");
 }
 
-function section(path: string, before: Entry | null, after: Entry | null, blobs: Blobs): string {
+function section(
+  path: string,
+  before: Entry | null,
+  after: Entry | null,
+  blobs: Blobs,
+  reviewed: readonly Hunk[] = [],
+): string {
   let head = heading(path, path);
   if (!before) head += `new file mode ${gitMode(after)}\n`;
   else if (!after) head += `deleted file mode ${gitMode(before)}\n`;
@@ -42,18 +48,29 @@ function section(path: string, before: Entry | null, after: Entry | null, blobs:
   head += `index ${objectId(before, blobs)}..${objectId(after, blobs)}`;
   head += before && after && gitMode(before) === gitMode(after) ? ` ${gitMode(after)}\n` : "\n";
 
-  const linesOf = (entry: Entry | null) =>
-    entry?.type === "link" ? splitLines(blobs.read(entry)) : textLines(entry, blobs);
-  const [oldLines, newLines] = [linesOf(before), linesOf(after)];
-  if (!oldLines || !newLines) {
-    return `${head}GIT binary patch\n${literal(blobs.read(after))}${literal(blobs.read(before))}`;
-  }
-  const hunks = groupEdits(oldLines, editsBetween(oldLines, newLines));
+  const hunks = lineHunksOf(before, after, blobs, reviewed);
+  if (!hunks) return `${head}GIT binary patch\n${literal(blobs.read(after))}${literal(blobs.read(before))}`;
   if (hunks.length === 0) return head;
   const name = (side: string, entry: Entry | null) =>
     entry ? `${quote(`${side}/${path}`)}${path.includes(" ") ? "\t" : ""}` : "/dev/null";
   const body = hunks.map((hunk) => `${hunk.range}\n${hunkText(hunk)}`).join("");
   return `${head}--- ${name("a", before)}\n+++ ${name("b", after)}\n${body}`;
+}
+
+/** What the review has compared, or has declined to, is not compared again. */
+function lineHunksOf(
+  before: Entry | null,
+  after: Entry | null,
+  blobs: Blobs,
+  reviewed: readonly Hunk[],
+): LineHunk[] | undefined {
+  if (reviewed.some((hunk) => hunk.kind === "whole" && hunk.isPastLimit)) return undefined;
+  const known = reviewed.filter((hunk) => hunk.kind === "lines");
+  if (known.length > 0) return known;
+  const linesOf = (entry: Entry | null) =>
+    entry?.type === "link" ? splitLines(blobs.read(entry)) : textLines(entry, blobs);
+  const [oldLines, newLines] = [linesOf(before), linesOf(after)];
+  return oldLines && newLines && groupEdits(oldLines, editsBetween(oldLines, newLines));
 }
 
 function heading(from: string, to: string): string {

@@ -6,6 +6,7 @@ import { barredChange } from "../staging/barred.ts";
 import type { Blobs } from "../staging/blobs.ts";
 import type { Stage } from "../staging/stage.ts";
 import type { Change, Entry } from "../staging/state.ts";
+import { Effort } from "./effort.ts";
 import { groupEdits, type LineHunk } from "./hunks.ts";
 import { applyEdits, editsBetween, joinLines, splitLines } from "./line-edits.ts";
 
@@ -15,17 +16,20 @@ type HunkContent =
   | ({ kind: "lines" } & LineHunk)
   | { kind: "mode"; description: string }
   /** What cannot be taken in part: a binary file, a link, an empty file, a rename. */
-  | { kind: "whole"; description: string };
+  | { kind: "whole"; description: string; isPastLimit?: true };
 
-export interface FileReview extends ChangedFile {
+interface StagedFile extends ChangedFile {
   before: Entry | null;
   after: Entry | null;
   /** One, or for a rename the deletion and the addition. */
   changes: Change[];
+}
+
+export interface FileReview extends StagedFile {
   hunks: Hunk[];
 }
 
-export function changedFile({ path, kind, from, governing }: FileReview): ChangedFile {
+export function changedFile({ path, kind, from, governing }: StagedFile): ChangedFile {
   return { path, kind, from, governing };
 }
 
@@ -36,6 +40,18 @@ export interface Review {
 
 /** A stage as a person reviews it. Every change that could be applied is in some hunk, and no other is. */
 export function reviewStage(stage: Stage, rules: FileRules): Review {
+  const { files, leftOut } = listStage(stage, rules);
+  const effort = new Effort();
+  let lastNumber = 0;
+  const reviewed = files.map((file) => {
+    const hunks = hunksOf(file, stage.blobs, effort).map((content) => ({ ...content, number: ++lastNumber }));
+    return { ...file, hunks };
+  });
+  return { files: reviewed, leftOut };
+}
+
+/** The files of a review, for which none is read. */
+export function listStage(stage: Stage, rules: FileRules): { files: StagedFile[]; leftOut: LeftOut[] } {
   const { changes, leftOut } = stage.read();
   // The policy may have grown stricter since the changes were staged.
   const barred = new Map(changes.map((change) => [change, barredChange(change.path, rules)]));
@@ -45,24 +61,19 @@ export function reviewStage(stage: Stage, rules: FileRules): Review {
     if (source && omission) barred.set(source, { ...omission, path: source.path });
   }
   return {
-    files: reviewChanges(
+    files: stagedFiles(
       changes.filter((change) => !barred.get(change)),
-      stage.blobs,
       rules,
     ),
     leftOut: [...leftOut, ...[...barred.values()].filter((omission) => omission !== undefined)],
   };
 }
 
-function reviewChanges(changes: readonly Change[], blobs: Blobs, rules: FileRules): FileReview[] {
-  let lastNumber = 0;
+function stagedFiles(changes: readonly Change[], rules: FileRules): StagedFile[] {
   return pairRenames(changes).map(({ source, change }) => {
     const own = source ? [source, change] : [change];
     const before = (source ?? change).before;
     const { path, after } = change;
-    const contents: HunkContent[] = source
-      ? [{ kind: "whole", description: "renamed, with no other change" }]
-      : hunksOf(before, after, blobs);
     return {
       path,
       kind: source ? "renamed" : kindOf(change),
@@ -71,7 +82,6 @@ function reviewChanges(changes: readonly Change[], blobs: Blobs, rules: FileRule
       before,
       after,
       changes: own,
-      hunks: contents.map((content) => ({ ...content, number: ++lastNumber })),
     };
   });
 }
@@ -99,34 +109,44 @@ function pairRenames(changes: readonly Change[]): Array<{ source?: Change; chang
   return pairs.filter(({ change }) => !sources.has(change));
 }
 
-/** The lines of a text file. Nothing for a link, a binary file or one too large to compare. */
-export function textLines(entry: Entry | null, blobs: Blobs): string[] | undefined {
+/** Nothing for a link, a binary file or one too large to compare. */
+function textOf(entry: Entry | null, blobs: Blobs): Buffer | undefined {
   if (entry && (entry.type === "link" || entry.size > LIMITS.textDiffBytes)) return undefined;
   const bytes = blobs.read(entry);
-  return looksBinary(bytes) ? undefined : splitLines(bytes);
+  return looksBinary(bytes) ? undefined : bytes;
 }
 
-function hunksOf(before: Entry | null, after: Entry | null, blobs: Blobs): HunkContent[] {
+export function textLines(entry: Entry | null, blobs: Blobs): string[] | undefined {
+  const text = textOf(entry, blobs);
+  return text && splitLines(text);
+}
+
+function hunksOf({ kind, before, after }: StagedFile, blobs: Blobs, effort: Effort): HunkContent[] {
+  if (kind === "renamed") return [{ kind: "whole", description: "renamed, with no other change" }];
   const hunks: HunkContent[] = [];
   if (before && after && before.type === after.type) {
     const description = `mode ${before.mode.toString(8)} to ${after.mode.toString(8)}`;
     if (before.mode !== after.mode) hunks.push({ kind: "mode", description });
     if (before.blob === after.blob) return hunks;
   }
-  const [oldLines, newLines] = [textLines(before, blobs), textLines(after, blobs)];
-  const lineHunks = oldLines && newLines ? groupEdits(oldLines, editsBetween(oldLines, newLines)) : [];
-  if (lineHunks.length > 0) {
-    return [...hunks, ...lineHunks.map((hunk) => ({ kind: "lines" as const, ...hunk }))];
+  const [oldText, newText] = [textOf(before, blobs), textOf(after, blobs)];
+  const sides = [before && describe(before, oldText, blobs), after && describe(after, newText, blobs)];
+  const description = sides.filter(Boolean).join(" becomes ");
+  if (!oldText || !newText || oldText.equals(newText)) return [...hunks, { kind: "whole", description }];
+  if (!effort.affords([oldText, newText])) {
+    const noted = `${description}, past the limit on what one diff shows by line`;
+    return [...hunks, { kind: "whole", description: noted, isPastLimit: true }];
   }
-  const sides = [before, after].flatMap((entry) => (entry ? [describe(entry, blobs)] : []));
-  return [...hunks, { kind: "whole", description: sides.join(" becomes ") }];
+  const oldLines = splitLines(oldText);
+  const lineHunks = groupEdits(oldLines, editsBetween(oldLines, splitLines(newText), effort));
+  return [...hunks, ...lineHunks.map((hunk) => ({ kind: "lines" as const, ...hunk }))];
 }
 
-function describe(entry: Entry, blobs: Blobs): string {
+function describe(entry: Entry, text: Buffer | undefined, blobs: Blobs): string {
   if (entry.type === "link") return `link to ${blobs.read(entry)}`;
   if (entry.size === 0) return "empty file";
   if (entry.size > LIMITS.textDiffBytes) return `large file of ${formatBytes(entry.size)}`;
-  return `${textLines(entry, blobs) ? "text" : "binary"} file of ${formatBytes(entry.size)}`;
+  return `${text ? "text" : "binary"} file of ${formatBytes(entry.size)}`;
 }
 
 /** A change, and what its path becomes when some of its hunks are taken. */
