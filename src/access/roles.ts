@@ -14,11 +14,16 @@ export const PERMISSIONS = {
   /** What an editor must see in order to edit or apply. */
   review: { roles: ["viewer", "editor"], what: "read this" },
   run: { roles: ["runner"], what: "start or stop turns" },
+  /** A runner's only for a session that its key made. */
+  remove: { roles: ["runner", "editor"], what: "remove sessions" },
+  /** The list gives away the ids of other keys' sessions. */
+  oversee: { roles: ["viewer", "approver"], what: "list approvals without a session_id" },
   approve: { roles: ["approver"], what: "answer approvals" },
   /** For a route that takes both prompts and answers. Each is then checked for itself. */
   converse: { roles: ["runner", "approver"], what: "start turns or answer approvals" },
   prepare: { roles: ["runner", "editor"], what: "validate agents" },
   edit: { roles: ["editor"], what: "change definitions, workspaces or files" },
+  removeAny: { roles: ["editor"], what: "remove a session that another key made" },
   administer: { roles: [], what: "manage keys or policy" },
 } as const satisfies Record<string, { roles: readonly Role[]; what: string }>;
 

@@ -3,6 +3,7 @@ import { formatBytes, LIMITS } from "../base/limits.ts";
 import { grantsOf, listOf } from "../policy/grants.ts";
 import { parsePattern } from "../policy/network/patterns.ts";
 import { scopeOf } from "../policy/network/scopes.ts";
+import { namesHostPath } from "../policy/path-matcher.ts";
 import { type PolicyFile, policySchema } from "../policy/schema.ts";
 import { storedLayer } from "../policy/stored-layer.ts";
 
@@ -51,7 +52,7 @@ function faultsOf(policy: PolicyFile): Fault[] {
     return fault ? [{ key: source, message: `"${value}" ${fault}. ${OPERATOR}` }] : [];
   });
   const hostPaths = [...listOf(layer, "files", "deny"), ...listOf(layer, "files", "read_only")]
-    .filter(({ value }) => /^(\/|~\/|~$)/.test(value))
+    .filter(({ value }) => namesHostPath(value))
     .map(({ value, source }) => ({
       key: source,
       message: `"${value}" names a path of the host. Write it from the workspace's root, as in ./secrets`,

@@ -36,7 +36,7 @@ export function placeOfAgent({ file, stored }: Agent): string {
 export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DEFAULT_AGENT): Promise<Agent> {
   const isPath = nameOrPath.includes("/") || configStem(nameOrPath) !== undefined;
   if (isPath) return readAgent(userPath(host, nameOrPath), host, projectRoot);
-  if (nameOrPath === DEFAULT_AGENT) return defaultAgent(host, projectRoot);
+  if (nameOrPath === DEFAULT_AGENT) return loadTrustedAgent(host, projectRoot, DEFAULT_AGENT);
 
   const folders = agentFolders(host, projectRoot);
   const [file, hidden] = folders.flatMap((folder) => findConfigFile(join(folder, nameOrPath)) ?? []);
@@ -57,18 +57,21 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
   );
 }
 
-/** A cloned project must not choose the model or the instructions of a run that named no agent. */
-async function defaultAgent(host: Host, projectRoot: string): Promise<Agent> {
-  const stem = join(projectAgents(projectRoot), DEFAULT_AGENT);
+/**
+ * Passes over a file of the project that was never trusted. So a cloned project does not choose the model or the
+ * instructions of a run that named no agent, and nobody who can write to it gets round a server's locks.
+ */
+export async function loadTrustedAgent(host: Host, projectRoot: string, name: string): Promise<Agent> {
+  const stem = join(projectAgents(projectRoot), name);
   const pinned = isPinned({ home: host.home, projectRoot }, stem) ? findConfigFile(stem) : undefined;
-  const file = pinned ?? findConfigFile(join(host.home, "agents", DEFAULT_AGENT));
-  if (!file) return { name: DEFAULT_AGENT, definition: {}, standing: true };
+  const file = pinned ?? findConfigFile(join(host.home, "agents", name));
+  if (!file) return { name, definition: {}, standing: true };
   const agent = await readAgent(file, host, projectRoot);
   if (!pinned || agent.standing) return agent;
   // To fall back on another agent would drop this one's restrictions.
   throw new PaddockError(
     "refused",
-    `The project's default agent, ${file}, has changed since it was trusted.`,
+    `The project's ${name} agent, ${file}, has changed since it was trusted.`,
     "Review it with `paddock trust`, or name an agent with --agent.",
   );
 }
@@ -81,6 +84,14 @@ function agentFolders(host: Host, projectRoot: string): string[] {
 export function fileAgentNames(host: Host, projectRoot: string): string[] {
   const names = new Set(agentFolders(host, projectRoot).flatMap(agentNames));
   return [...names].filter((name) => name !== DEFAULT_AGENT && configStem(name) === undefined);
+}
+
+/** Those of them that `loadTrustedAgent` finds a file for. */
+export function trustedAgentNames(host: Host, projectRoot: string): string[] {
+  const usersOwn = agentNames(join(host.home, "agents"));
+  const isTrusted = (name: string) =>
+    isPinned({ home: host.home, projectRoot }, join(projectAgents(projectRoot), name));
+  return fileAgentNames(host, projectRoot).filter((name) => usersOwn.includes(name) || isTrusted(name));
 }
 
 function projectAgents(projectRoot: string): string {

@@ -1,9 +1,10 @@
 import { dirname, join } from "node:path";
-import { findConfigFile } from "../base/config/optional-file.ts";
+import { findConfigFile, hasConfigLink } from "../base/config/optional-file.ts";
 import { readRemembered } from "../base/config/remembered.ts";
 import { badFile, readBounded } from "../base/config/source-text.ts";
 import { LIMITS } from "../base/limits.ts";
-import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
+import { beneath, resolveLinks } from "../base/paths.ts";
+import { namesHostPath } from "./path-matcher.ts";
 import type { Layer } from "./policy.ts";
 import { standingOf, type TrustPlace } from "./trust.ts";
 
@@ -32,12 +33,19 @@ export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
   return layers.filter((layer) => layer !== undefined);
 }
 
-export function findProjectPolicy({ home, projectRoot }: TrustPlace): string | undefined {
-  const file = findConfigFile(join(projectRoot, ".paddock", "policy"));
-  // A server's client made such a link, and would read of the host's file in the errors that it gives.
-  if (file && beneath(home, projectRoot) && !isWithin(projectRoot, resolveLinks(file))) {
-    throw badFile(file, "a link out of the workspace.", "Put the file itself there.");
+/** A workspace that a server keeps. Its files are a client's, who must neither reach the host nor learn of it. */
+function isManaged({ home, projectRoot }: TrustPlace): boolean {
+  return beneath(home, projectRoot) !== undefined;
+}
+
+export function findProjectPolicy(place: TrustPlace): string | undefined {
+  const { home, projectRoot } = place;
+  const stem = join(projectRoot, ".paddock", "policy");
+  // Wherever it leads: even a link that ends in the workspace can pass through the host's folders.
+  if (isManaged(place) && hasConfigLink(stem)) {
+    throw badFile(stem, "a link, which could lead out of the workspace.", "Put the file itself there.");
   }
+  const file = findConfigFile(stem);
   // In the user's home folder, `.paddock` is Paddock's own.
   return file && resolveLinks(dirname(file)) !== home ? file : undefined;
 }
@@ -52,5 +60,18 @@ export async function readLayer(
   const loadSchema = async () => (await import("./schema.ts")).policySchema;
   const { value, placeOf } = await readRemembered(place.home, "policy", file, loadSchema, bytes);
   const standing = kind === "project" ? standingOf(place, file, bytes) : { standing: true };
-  return { kind, file, rules: value, ...standing, placeOf };
+  const rules = kind === "project" && isManaged(place) ? withoutHostPaths(value) : value;
+  return { kind, file, rules, ...standing, placeOf };
+}
+
+/** Reads each pattern that could name a path of the host from the workspace's root alone. */
+function withoutHostPaths(rules: Layer["rules"]): Layer["rules"] {
+  if (!rules.files) return rules;
+  const fromRoot = (pattern: string) =>
+    namesHostPath(pattern) ? `./${pattern.replace(/^\/+/, "")}` : pattern;
+  const { deny, read_only } = rules.files;
+  return {
+    ...rules,
+    files: { ...rules.files, deny: deny?.map(fromRoot), read_only: read_only?.map(fromRoot) },
+  };
 }

@@ -126,30 +126,37 @@ function settings(layers: readonly Layer[], section: "limits" | "sandbox", name:
 }
 
 function lowestLimit(layers: readonly Layer[], name: LimitName, flags: LimitFlags): Rule<number> | undefined {
-  const flag = flags[name];
   const [lowest] = settings(layers, "limits", name);
-  if (flag === undefined) return lowest && { value: lowest.value, source: lowest.source };
+  const ofFiles = lowest && { value: lowest.value, source: lowest.source };
+  return askedLimit(name, flags, ofFiles) ?? ofFiles;
+}
+
+function askedLimit(name: LimitName, flags: LimitFlags, ceiling?: Rule<number>): Rule<number> | undefined {
+  const flag = flags[name];
+  if (flag === undefined) return undefined;
   const source = askedSource(name, flags);
-  if (lowest && flag > lowest.value) {
+  if (ceiling && flag > ceiling.value) {
     throw new PaddockError(
       "usage",
-      `${flags.askedBy ? name : source} ${flag} is above the limit of ${lowest.value} in ${lowest.source}.`,
-      "Ask for less, or raise the limit there.",
+      `${flags.askedBy ? name : source} ${flag} is above the limit of ${ceiling.value} in ${ceiling.source}.`,
+      `Ask for less, or raise the limit ${ceiling.source === BUILT_IN ? "in the operator's policy.yaml" : "there"}.`,
     );
   }
   return { value: flag, source };
 }
 
+/** A flag can raise a built-in limit. A request can only lower the one that would hold without it. */
 function limitOr(
   layers: readonly Layer[],
   name: LimitName,
   builtIn: number,
   flags: LimitFlags,
 ): Rule<number> {
-  const lowest = lowestLimit(layers, name, flags);
-  const mayRaise =
-    flags[name] !== undefined || settings(layers, "limits", name).some(({ layer }) => layer.standing);
-  return lowest && (lowest.value <= builtIn || mayRaise) ? lowest : { value: builtIn, source: BUILT_IN };
+  const ofFiles = lowestLimit(layers, name, {});
+  const mayRaise = settings(layers, "limits", name).some(({ layer }) => layer.standing);
+  const inForce =
+    ofFiles && (ofFiles.value <= builtIn || mayRaise) ? ofFiles : { value: builtIn, source: BUILT_IN };
+  return askedLimit(name, flags, flags.askedBy ? inForce : ofFiles) ?? inForce;
 }
 
 function strongestSandbox(layers: readonly Layer[]): Rule<SandboxStrength> | undefined {

@@ -40,6 +40,8 @@ export const setupSchema = z.object({
   /** Null for an empty one that is the session's own. */
   workspace: z.string().nullable(),
   metadata: metadataSchema,
+  /** The actor that made it. */
+  created_by: z.string().optional(),
 });
 
 export type TurnTerms = z.infer<typeof termsSchema>;
@@ -51,8 +53,8 @@ export function redactTerms(redactor: Redactor, terms: TurnTerms): TurnTerms {
   return { ...terms, ...redactor.value(free) };
 }
 
-export function redactSetup(redactor: Redactor, { terms, ...rest }: SessionSetup): SessionSetup {
-  return { ...redactor.value(rest), terms: redactTerms(redactor, terms) };
+export function redactSetup(redactor: Redactor, { terms, created_by, ...rest }: SessionSetup): SessionSetup {
+  return { ...redactor.value(rest), terms: redactTerms(redactor, terms), created_by };
 }
 
 /** A turn's terms: the session's, with what the turn sets. Another agent brings its own model and runtime. */

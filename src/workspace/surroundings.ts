@@ -5,6 +5,7 @@ import type { Host } from "../base/host.ts";
 import { beneath, expandHome, isWithin, resolveLinks } from "../base/paths.ts";
 import { privateFolder } from "../base/state-files.ts";
 import { FileRules, NO_PATTERNS } from "../policy/file-rules.ts";
+import { namesHostPath } from "../policy/path-matcher.ts";
 import type { Policy, Rule } from "../policy/policy.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { exists } from "../sandbox/view/system.ts";
@@ -35,7 +36,7 @@ export function surroundings(setting: Setting): HostView {
     const real = resolveLinks(mount.source);
     // Toolchains are large, so they are searched only where a rule points into them.
     const isGranted = granted.some((path) => isWithin(mount.target, path));
-    for (const start of isGranted ? [real] : deniedPlaces(real, setting)) {
+    for (const start of isGranted ? [real] : new Set(deniedPlaces(real, setting))) {
       const place = join(mount.target, beneath(real, start) ?? "");
       for (const mask of masksAt(start, place, setting)) masks.set(mask.target, mask);
     }
@@ -64,7 +65,7 @@ function grantedPath(rule: Rule, { host, project }: Setting): string | undefined
 /** The places in a shown folder where rules that name host paths begin. */
 function deniedPlaces(folder: string, { host, project, policy }: Setting): string[] {
   return policy.files.deny
-    .filter(({ value }) => value.startsWith("/") || isWithin("~", value))
+    .filter(({ value }) => namesHostPath(value))
     .flatMap((rule) => {
       const { place } = locateRule(rule, project.root, host.userHome);
       if (isWithin(folder, place)) return exists(place) ? [place] : [];

@@ -31,7 +31,7 @@ const WHO = [
   ],
   [/\/answer$/, ["approver"]],
   [/^POST .*(\/api\/chat|\/v1\/responses|\/events|\/continue)$/, ["runner", "approver"]],
-  [/\/validate$/, ["runner", "editor"]],
+  [/\/validate$|^DELETE .*\/sessions\/\{id\}$/, ["runner", "editor"]],
   [/\/(apply|discard|undo)$| \/api\/(workspaces|definitions)| \/v1\/agents(\/\{id\})?$/, ["editor"]],
   [/ \/(api\/(sessions|turns|chat)|v1\/(responses|conversations|chat|agents\/sessions))/, ["runner"]],
 ];
@@ -157,7 +157,9 @@ test("every route of the OpenAPI document refuses no key, too weak a role and an
   expect([await state(), model.requests.length]).toEqual([before, calls]);
 
   for (const route of routes.toSorted((a, b) => (a.method === "DELETE") - (b.method === "DELETE"))) {
-    for (const role of route.described["x-roles"].slice(0, 1)) {
+    // No runner made this session.
+    const isBarred = (role) => role === "runner" && /^DELETE .*sessions/.test(route.name);
+    for (const role of route.described["x-roles"].filter((each) => !isBarred(each)).slice(0, 1)) {
       const { status, text } = await visit(server, route, { key: keys[role] ?? TOKEN });
       expect([401, 403, 500], `${route.name} as ${role}: ${text}`).not.toContain(status);
     }

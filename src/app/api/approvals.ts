@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { requirePermission } from "../../access/roles.ts";
 import { section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { ApprovalSummary } from "../approvals.ts";
@@ -25,11 +26,12 @@ export const APPROVAL_OPERATIONS = {
     summary: "List the project's open questions.",
     permission: "follow",
     query: pageQuery.extend({
-      session_id: z.string().optional(),
+      session_id: z.string().optional().describe("A key that is only a runner must give it."),
       all: flag.default(false).describe("The closed ones too."),
     }),
     result: pageOf(approvalResource),
     async handle({ service, caller, query }) {
+      if (query.session_id === undefined) requirePermission(caller, "oversee");
       const { data, has_more } = await listApprovals(service, caller, query);
       return { data: data.map(showApproval), has_more };
     },

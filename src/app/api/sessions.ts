@@ -91,7 +91,7 @@ export const SESSION_OPERATIONS = {
     method: "DELETE",
     path: "/api/sessions/{id}",
     summary: "Remove a session with its events and its staged work. Its usage and audit entries stay.",
-    permission: "run",
+    permission: "remove",
     params: byId,
     async handle({ service, caller, params }) {
       await deleteSession(service, caller, params.id);

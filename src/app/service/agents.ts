@@ -2,7 +2,14 @@ import * as z from "zod";
 import type { Caller } from "../../access/roles.ts";
 import { tenantPolicySchema } from "../../access/tenant-policy.ts";
 import { DEFAULT_TENANT, LOCAL_TENANT, readTenant } from "../../access/tenants.ts";
-import { type Agent, DEFAULT_AGENT, fileAgentNames, loadAgent } from "../../agents/agent.ts";
+import {
+  type Agent,
+  DEFAULT_AGENT,
+  fileAgentNames,
+  loadAgent,
+  loadTrustedAgent,
+  trustedAgentNames,
+} from "../../agents/agent.ts";
 import { type DefinitionContent, latestRevision, storedNames } from "../../agents/revisions.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
@@ -38,8 +45,15 @@ function seesFiles(tenant: string): boolean {
   return tenant === DEFAULT_TENANT || tenant === LOCAL_TENANT;
 }
 
-function namesOfFiles({ app: { host } }: Service, tenant: string): string[] {
-  return seesFiles(tenant) ? fileAgentNames(host, findProject(host).root) : [];
+/** An editor can write to the folder where Paddock was started, if that is a workspace, and so get round a lock. */
+function needsTrust({ settings }: Service): boolean {
+  return settings.lock_definitions || settings.lock_commands;
+}
+
+function namesOfFiles(service: Service, tenant: string): string[] {
+  const { host } = service.app;
+  const list = needsTrust(service) ? trustedAgentNames : fileAgentNames;
+  return seesFiles(tenant) ? list(host, findProject(host).root) : [];
 }
 
 /** The one that `paddock run --agent NAME` would find where Paddock was started. */
@@ -50,7 +64,8 @@ export async function fileAgent(
 ): Promise<Agent | undefined> {
   const { host } = service.app;
   const mayExist = name === DEFAULT_AGENT ? seesFiles(tenant) : namesOfFiles(service, tenant).includes(name);
-  const agent = mayExist ? await loadAgent(host, findProject(host).root, name) : undefined;
+  const load = needsTrust(service) ? loadTrustedAgent : loadAgent;
+  const agent = mayExist ? await load(host, findProject(host).root, name) : undefined;
   return agent?.file ? agent : undefined;
 }
 

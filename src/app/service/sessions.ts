@@ -1,4 +1,4 @@
-import type { Caller } from "../../access/roles.ts";
+import { type Caller, requirePermission } from "../../access/roles.ts";
 import { newId } from "../../base/ids.ts";
 import { notFound } from "../../base/problem.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
@@ -57,7 +57,12 @@ export async function withDraft<T>(
 ): Promise<T> {
   const id = newId();
   const { name, root } = await chooseWorkspace(service, caller, workspace, id);
-  const setup = redactSetup(service.app.redactor, { terms, workspace: name, metadata });
+  const setup = redactSetup(service.app.redactor, {
+    terms,
+    workspace: name,
+    metadata,
+    created_by: caller.actor,
+  });
   if (name === null) privateFolder(root);
   try {
     return await use({ id, project: root, tenant: caller.tenant, setup });
@@ -112,6 +117,9 @@ export function betweenTurns<T>(
 
 export async function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
   const app = service.appFor(caller);
+  const { setup } = await getSession(service, caller, id);
+  // Its staged work goes too, which only an editor may discard.
+  if (setup.created_by !== caller.actor) requirePermission(caller, "removeAny");
   await betweenTurns(service, caller, id, async ({ created_at }) => {
     await service.pool.evict(id);
     await holding(app, id, (session) => removeSession(app, session));

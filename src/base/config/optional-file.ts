@@ -15,6 +15,12 @@ export function findConfigFile(stem: string): string | undefined {
   return found[0];
 }
 
+/** Whether a config file with this stem, or its folder, is a link. No link is followed to find out. */
+export function hasConfigLink(stem: string): boolean {
+  const paths = [dirname(stem), ...EXTENSIONS.map((extension) => stem + extension)];
+  return paths.some((path) => entryAt(path)?.isSymbolicLink());
+}
+
 function entryAt(path: string): Stats | undefined {
   try {
     return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));

@@ -814,6 +814,7 @@ export interface Operations {
       limit?: number;
       /** By the time of making. */
       order?: "asc" | "desc";
+      /** A key that is only a runner must give it. */
       sessionId?: string;
       /** The closed ones too. */
       all?: boolean;

@@ -75,7 +75,7 @@ export const SESSION_OPERATIONS = {
     method: "DELETE",
     path: "/v1/agents/sessions/{id}",
     summary: "Remove a session with its events and its staged work.",
-    permission: "run",
+    permission: "remove",
     params: byId,
     result: deletionOf("agent.session.deleted"),
     async handle({ service, caller, params: { id } }) {
