@@ -13,9 +13,9 @@ test("changes are reviewed, applied by hunk, undone and discarded by the command
   const turn = await server.run({ workspace: "app" });
   const call = routesOf(server, turn);
   const { digest, ...diff } = (await call("GET", "diff")).body;
-  expect(diff).toEqual(JSON.parse((await world.paddock(["diff", "--json"])).stdout));
+  expect(diff).toEqual(JSON.parse((await world.paddock(["diff", turn.session_id, "--json"])).stdout));
   const patch = await call("GET", "patch");
-  expect(patch.text).toBe((await world.paddock(["diff", "--patch"])).stdout);
+  expect(patch.text).toBe((await world.paddock(["diff", turn.session_id, "--patch"])).stdout);
   expect(patch.headers.get("x-paddock-digest")).toBe(digest);
 
   for (const [body, status] of [
