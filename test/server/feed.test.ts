@@ -48,6 +48,23 @@ test("each follower gets every event once and in order, however writers and foll
   await store.destroy();
 });
 
+test("an event is not shown before it is stored", async () => {
+  const home = scratchFolder();
+  const store = await openStore(home);
+  const options = { store, host: { home }, redactor: new Redactor(), transcripts: true, warn: () => {} };
+  const { id, log } = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const feed = new Feed(store, true);
+  feed.broadcast(log);
+  const first = feed.follow(id, 0, new AbortController().signal).next();
+  // While this transaction has the store, no other can commit.
+  await store.transaction().execute(async () => {
+    log.append({ type: "turn_dequeued" });
+    expect(await Promise.race([first, tick().then(tick)])).toBeUndefined();
+  });
+  expect((await first).value.seq).toBe(1);
+  await store.destroy();
+});
+
 async function follow(events, from, ticksPerEvent) {
   const seen = [];
   try {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { onHostWith } from "../support/hosts.ts";
-import { DONE, runs, says } from "../support/scripted-model.ts";
+import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { collect, eventually, framesOf, gated, Served, serve, TOKEN } from "../support/server.ts";
 import { World } from "../support/world.ts";
 
@@ -59,6 +59,20 @@ test("a call that was approved and never made is not made at the next message", 
     [],
     [expect.stringContaining("Not run")],
   ]);
+});
+
+test("an answer that a stopped turn did not get to is taken back at the next message", async () => {
+  const both = calls(call("shell", { command: "touch a; sleep 600" }), call("shell", { command: "touch b" }));
+  const { server, world } = await serve([both, DONE], { policy: ASKS });
+  const { approvals, session_id } = await server.run();
+  world.setPolicy({ ...ASKS, limits: { max_seconds: 0.5 } });
+  const answer = ({ id }) => server.ok("POST", `/api/approvals/${id}/answer`, { approved: true });
+  await answer(approvals[0]);
+  expect((await server.ended((await answer(approvals[1])).turn)).status).toBe("limit");
+  world.setPolicy(ASKS);
+  const events = await framesAfter(server, await server.next({ session_id }), 0);
+  expect(events[1].data).toMatchObject({ type: "approval_withdrawn", id: approvals[1].id });
+  expect(await world.staged(session_id)).not.toContain("added b");
 });
 
 test("the command line stops a queued turn, and takes a key's work only when it is named", async () => {
