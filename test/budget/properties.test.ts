@@ -137,7 +137,7 @@ test("64 callers at once in one process spend nearly all of a cap, and no more",
     const session = await Session.create(options, { project: "project", kind: "agent", title: "" });
     const { log, audit } = session;
     const terms = { policy: combineLayers([layer]) };
-    const spender = { project: "project", agent: "default" };
+    const spender = { project: { root: "project" }, agent: "default" };
     const gate = new Gate({
       terms,
       spender,

@@ -217,7 +217,7 @@ describe("shell", () => {
     const world = new World();
     const turn = await world.turn([runs("cat /proc/$PPID/comm"), runs("touch a; kill -9 $PPID")]);
     expect(turn.outputs[0]).toBe("paddock-guest\n[exit code 0]");
-    expectProblem(turn, 1, "guest process ended", "--resume");
+    expectProblem(turn, 1, "guest process ended", "Resume the session");
     expect(await world.staged()).toEqual(["added a"]);
   });
 
