@@ -18,7 +18,7 @@ export interface SearchOptions extends Omit<Filter, "project" | "tenant"> {
 }
 
 export async function searchTrail(app: App, options: SearchOptions): Promise<AsyncIterable<Found[]>> {
-  const session = options.session === undefined ? undefined : await sessionId(app, options.session);
+  const session = options.session === undefined ? undefined : await sessionInTrail(app, options.session);
   const folder = options.project ?? (options.all || session ? undefined : ".");
   const tenant = (await tenantNames(app)).find((name) => name === folder);
   const project = folder === undefined || tenant ? undefined : await projectFilter(app, folder);
@@ -40,7 +40,7 @@ async function requireKind(app: App, kind: string): Promise<void> {
 }
 
 /** The trail of a session that was removed from the store can still be read, by its whole id. */
-async function sessionId({ store }: App, idOrPrefix: string): Promise<string> {
+export async function sessionInTrail({ store }: App, idOrPrefix: string): Promise<string> {
   try {
     return (await findSession(store, idOrPrefix)).id;
   } catch (error) {

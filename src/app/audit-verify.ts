@@ -17,9 +17,10 @@ import { badFile } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { count } from "../base/wording.ts";
-import { findSession, sessionLockName } from "../sessions/records.ts";
+import { sessionLockName } from "../sessions/records.ts";
 import { findProject } from "../workspace/project.ts";
 import type { App } from "./app.ts";
+import { sessionInTrail } from "./audit-search.ts";
 import { interruptible } from "./interruptible.ts";
 import { loadPolicy } from "./load-policy.ts";
 
@@ -85,7 +86,7 @@ function verifyOnce(app: App, options: VerifyOptions): Promise<Verification> {
 
 /** The trail as JSON Lines, in pieces. It is verified on the way, and signed only if all of it holds. */
 export async function* exportTrail(app: App, sessionId: string | undefined, signal: AbortSignal) {
-  const session = sessionId === undefined ? undefined : (await findSession(app.store, sessionId)).id;
+  const session = sessionId === undefined ? undefined : await sessionInTrail(app, sessionId);
   const signer = await openSigningKey(app.host.home, app.store);
   const walk = walkFor(app.host, { signal });
   const digest = new ExportDigest();

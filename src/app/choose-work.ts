@@ -130,8 +130,8 @@ async function lastApplied(app: App, project: Project): Promise<string | undefin
 }
 
 /** One that cannot be collected stays a candidate, and says why when it is chosen. */
-async function collectKilledTurns(app: App, project: Project): Promise<void> {
-  for (const { sessionId, hasOpenTurn } of (await stagesOf(app, project)).own) {
+export async function collectKilledTurns(app: App, project: Project): Promise<void> {
+  for (const { sessionId, hasOpenTurn } of Stage.allOf(project)) {
     if (!hasOpenTurn || (await isLocked(app.store, sessionLockName(sessionId)))) continue;
     await holding(app, sessionId, () => recoverStage(app, project, sessionId)).catch(() => {});
   }

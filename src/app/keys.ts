@@ -14,7 +14,8 @@ export async function createKey(
   wanted: Omit<NewKey, "id" | "created_by">,
   text = newKeyText(),
 ): Promise<{ key: Key; text: Secret }> {
-  const { tenant, name, roles, expires_at } = wanted;
+  const { tenant, roles, expires_at } = wanted;
+  const name = app.redactor.text(wanted.name);
   requireServedName(tenant);
   if (expires_at !== null && expires_at <= new Date().toISOString()) {
     const message = `The key would expire at ${expires_at}, which is past.`;
@@ -24,7 +25,7 @@ export async function createKey(
     throw new Problem("conflict", `The project has ${LIMITS.projectKeys} active keys.`, "Revoke some.");
   }
   await ensureTenant(app.store, tenant);
-  const about = { ...wanted, id: `key_${newId()}`, created_by: app.actor ?? userName() };
+  const about = { ...wanted, name, id: `key_${newId()}`, created_by: app.actor ?? userName() };
   const details = { name, roles, expires_at };
   const entry = { kind: "key_created" as const, tenant, name: about.id, details };
   return { key: await changeAccess(app, entry, () => addKey(app.store, about, text)), text };

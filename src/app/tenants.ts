@@ -14,6 +14,7 @@ import { sumUsage } from "../budget/report.ts";
 import type { PolicyFile } from "../policy/schema.ts";
 import type { App } from "./app.ts";
 import { changeAccess } from "./change-access.ts";
+import { refuseSecrets } from "./refuse-secrets.ts";
 
 export async function tenantNames({ store }: App): Promise<string[]> {
   const served = store.selectFrom("tenants").select("name").where("name", "!=", LOCAL_TENANT);
@@ -31,6 +32,7 @@ export async function findTenant(app: App, name: string): Promise<Tenant> {
 
 /** `policy` has passed `tenantPolicySchema`. It holds from each session's next turn. */
 export async function setPolicy(app: App, tenant: string, policy: PolicyFile): Promise<void> {
+  refuseSecrets(app, "policy", policy);
   const details = { sections: Object.keys(policy), sha256: sha256(JSON.stringify(policy)) };
   const write = () => writeTenant(app.store, tenant, "policy", policy);
   await changeAccess(app, { kind: "policy_set", tenant, name: tenant, details }, write);

@@ -146,6 +146,7 @@ export const LIMITS = {
   workspacePathBytes: 1024,
   archiveDepth: 64,
   patchBytes: 64 * MIB,
+  archiveHeaderBytes: 1024 * KIB,
   transfers: 16,
   projectTransfers: 4,
   cloneSeconds: 280,

@@ -3,6 +3,7 @@ import type { Host } from "../base/host.ts";
 import { Secret } from "../base/secret.ts";
 import type { Store } from "../store/store.ts";
 import { noSuchSecret, readSealed } from "./entries.ts";
+import type { SealedSecret } from "./envelope.ts";
 import { keySpellings } from "./master-key.ts";
 
 /** What the vault held when a command began. If it could not be opened, only a use of it fails. */
@@ -15,15 +16,18 @@ export class VaultContents {
     readonly keySecrets: readonly Secret[] = [],
     /** Why none of it could be opened. */
     readonly lockedBy?: PaddockError,
+    private readonly sealed: readonly SealedSecret[] = [],
   ) {}
 
-  static async read(store: Store, host: Host): Promise<VaultContents> {
+  /** Gives `earlier` itself if no secret has changed since, and so decrypts nothing. */
+  static async read(store: Store, host: Host, earlier = VaultContents.EMPTY): Promise<VaultContents> {
     try {
       const sealed = await readSealed(store);
       if (sealed.length === 0) return VaultContents.EMPTY;
+      if (earlier.#wasOpenedFrom(sealed)) return earlier;
       const { unlock } = await import("./unlock.ts");
       const { key, values } = await unlock(store, host, sealed);
-      return new VaultContents(values, keySpellings(key.hex));
+      return new VaultContents(values, keySpellings(key.hex), undefined, sealed);
     } catch (error) {
       return new VaultContents(new Map(), [], explain(error));
     }
@@ -36,6 +40,14 @@ export class VaultContents {
   /** Why it could not all be opened. */
   get problem(): PaddockError | undefined {
     return this.lockedBy ?? [...this.values.values()].find((value) => value instanceof PaddockError);
+  }
+
+  #wasOpenedFrom(rows: readonly SealedSecret[]): boolean {
+    const own = this.sealed;
+    return (
+      rows.length === own.length &&
+      rows.every(({ name, sealed }, index) => name === own[index]?.name && sealed === own[index].sealed)
+    );
   }
 
   find(name: string): Secret | undefined {

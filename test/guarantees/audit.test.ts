@@ -128,7 +128,7 @@ test("verify finds each kind of tampering with the store, and export will not si
       1,
       "deleted",
     ],
-    [inSql(`delete from audit where line like '%${first}%'`), 1, "Entry 1 was removed"],
+    [inSql(`delete from audit where line like '%${first}%'`), 1, "No marker accounts for the entries before"],
     [inSql(`delete from sessions where id = '${second}'`), 6, `Session ${second}, which entry 6 starts`],
     [() => [dropAnchor(), sql(world, "delete from audit where seq > 5")], undefined, `Session ${second} ran`],
     [() => [dropAnchor(), replaceTrail(world, rechained(forged))], 5, "false signature"],

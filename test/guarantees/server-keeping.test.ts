@@ -53,7 +53,7 @@ test("verify accepts a start that Paddock pruned, and none that was cut without 
   await world.sh("true");
   const whole = storedLines(world);
   cutTo(whole.find((line) => line.includes('"checkpoint"')));
-  expect((await verify(world)).problem.message).toContain("Entry 1 was removed");
+  expect((await verify(world)).problem.message).toContain("No marker accounts for the entries before");
   expect((await prune()).stderr).toContain("does not verify");
   putBack(whole);
 
@@ -74,7 +74,7 @@ test("verify accepts a start that Paddock pruned, and none that was cut without 
   putBack(whole.slice(3));
   expect(await verify(world)).toMatchObject({ ok: true, pruned_entries: 3 });
   cutTo(storedLines(world).at(whole.length - 2));
-  expect((await verify(world)).problem.message).toContain("was removed");
+  expect((await verify(world)).problem.message).toContain("No marker accounts");
 });
 
 test("a marker accounts for no more than it names, and one without a signature for nothing", async () => {
@@ -87,7 +87,7 @@ test("a marker accounts for no more than it names, and one without a signature f
   sql(world, "delete from audit where seq <= 2");
   expect(await problem()).toBeUndefined();
   sql(world, "delete from audit where seq <= 3");
-  expect(await problem()).toContain("Entry 3 was removed");
+  expect(await problem()).toContain("the entries before 4, beyond the first 2.");
 
   // An ordinary entry, under a real checkpoint.
   const trail = newTrail();

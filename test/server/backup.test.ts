@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import {
+  chmodSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -16,7 +18,8 @@ import { removeTree } from "../../src/base/state-files.ts";
 import { sha256, sql } from "../audit/support.ts";
 import { DONE, runs, says } from "../support/scripted-model.ts";
 import { gated, Served, serve } from "../support/server.ts";
-import { CLEAN_PATH, World, writeFiles } from "../support/world.ts";
+import { asOrdinaryUser } from "../support/users.ts";
+import { CLEAN_PATH, REPOSITORY, World, writeFiles } from "../support/world.ts";
 
 const SECRET = "a-secret-value-0123456789";
 const namesIn = (file) => execFileSync("tar", ["-tf", file], { env: { PATH: CLEAN_PATH }, encoding: "utf8" });
@@ -64,6 +67,7 @@ test("a server that was saved in the middle of turns goes on at another path", a
   const file = join(world.base, "backup.tar");
   expect(await world.json(["backup", file])).toMatchObject({
     sessions: 3,
+    left_out: ["turn", "kept"].map((name) => expect.stringContaining(`/stages/${id}/${name}`)),
     sha256: sha256(readFileSync(file)),
   });
   expect(statSync(file).mode & 0o777).toBe(0o600);
@@ -123,7 +127,8 @@ test("whenever a backup falls among turns, applies and deletions, it verifies an
   const workers = Promise.all([work(), work()]);
   const files = ["a", "b", "c"].map((name) => join(world.base, `${name}.tar`));
   for (const file of files) {
-    expect((await world.json(["backup", file])).left_out).toEqual([]);
+    const { left_out } = await world.json(["backup", file]);
+    expect(left_out.filter((path) => !path.endsWith("/turn"))).toEqual([]);
     expect((await world.json(["audit", "verify"])).problem).toBeUndefined();
   }
   isBusy = false;
@@ -241,8 +246,9 @@ test("a named workspace comes back with its git folders, modes and times, whatev
     "run.sh": "#!/bin/sh",
     "é 日本\\x": "1",
     empty: "",
+    [`${"n".repeat(120)}\nb`]: "3",
   };
-  const unfit = `${"n".repeat(120)}\nb`;
+  const unfit = "not-utf8-\ufffd";
   writeFiles(root, { ...files, [unfit]: "2" });
   utimesSync(join(root, "a.txt"), 1e9, 1e9);
   const file = join(world.base, "backup.tar");
@@ -255,4 +261,58 @@ test("a named workspace comes back with its git folders, modes and times, whatev
   expect(statSync(moved("run.sh")).mode & 0o777).toBe(0o755);
   expect(statSync(moved("a.txt")).mtimeMs).toBe(1e12);
   expect((await (await Served.start(other)).run({ workspace: "site" })).status).toBe("completed");
+});
+
+test("the work of a turn that was killed is saved, or named if it cannot be", async () => {
+  const [first, second] = [gated(DONE), gated(DONE)];
+  const { server, world } = await serve([runs("echo a > a.txt"), first, runs("echo b > b.txt"), second]);
+  const start = async (held) => {
+    const { session_id } = await server.ok("POST", "/api/turns", { prompt: "Go." });
+    await held.reached;
+    return session_id;
+  };
+  const [sound, damaged] = [await start(first), await start(second)];
+  await server.stop("SIGKILL");
+  const project = readdirSync(join(world.home, "projects")).find((name) => name.includes(damaged));
+  const layer = join("projects", project, "stages", damaged, "turn");
+  writeFileSync(join(world.home, layer, "turn.json"), "{");
+
+  const file = join(world.base, "backup.tar");
+  expect.soft((await world.json(["backup", file])).left_out).toEqual([layer]);
+  const other = elsewhere(world);
+  expect((await other.json(["restore", file])).audit_verified).toBe(true);
+  expect(await other.staged(sound)).toEqual(["added a.txt"]);
+});
+
+test("a restore warns of a retention setting, and the docs name each folder that a backup passes over", async () => {
+  const world = new World();
+  await world.sh("true");
+  world.configure({ server: { retention_days: 30 } });
+  const file = join(world.base, "backup.tar");
+  const reserved = ["tools", "runtimes", "lost+found", "parsed", "caches", "incoming"];
+  writeFiles(world.home, Object.fromEntries([...reserved, "mine"].map((name) => [`${name}/note.md`, "x"])));
+  await world.json(["backup", file]);
+  expect(namesIn(file).match(/.*note\.md/g)).toEqual(["home/mine/note.md"]);
+  const page = readFileSync(join(REPOSITORY, "docs/backup.md"), "utf8");
+  for (const name of reserved) expect.soft(page).toContain(`\`${name}/\``);
+
+  const { code, stderr } = await elsewhere(world).paddock(["restore", file]);
+  expect(code).toBe(0);
+  expect(stderr).toContain("retention_days is 30");
+  expect(stderr).not.toContain("audit_retention_days");
+});
+
+test("a backup into a folder that cannot be written says so, and leaves nothing", async () => {
+  const world = new World();
+  const folder = join(world.base, "backups");
+  mkdirSync(folder, { mode: 0o500 });
+  asOrdinaryUser(world);
+  await world.paddock(["secrets", "set", "TOKEN"], { stdin: SECRET });
+  const file = join(folder, "backup.tar");
+  const { code, stderr } = await world.paddock(["backup", file]);
+  expect(stderr).toContain(`${folder}: cannot be written`);
+  expect(code).toBe(2);
+  expect(readdirSync(folder)).toEqual([]);
+  chmodSync(folder, 0o700);
+  expect((await world.paddock(["backup", file])).code).toBe(0);
 });

@@ -10,7 +10,6 @@ import { collect, eventually, framesOf, gated, Served, serve, TOKEN } from "../s
 import { World } from "../support/world.ts";
 
 const ASKS = { tools: { ask: ["shell(touch*)"] } };
-const statusOf = (server, turn) => async () => (await server.ok("GET", `/api/turns/${turn.id}`)).status;
 
 async function framesAfter(server, turn, seq) {
   const headers = { "last-event-id": String(seq) };
@@ -42,7 +41,11 @@ test("a session that met a full disk goes on once there is room", async () => {
   expect((await server.request("POST", "/api/turns", { body: { prompt: "More." } })).status).toBe(503);
 
   writeFileSync(flag("free"), "");
-  await eventually(statusOf(server, turn), "interrupted");
+  // A last write may just have found room.
+  await eventually(
+    async () => (await server.ok("GET", `/api/turns/${turn.id}`)).status,
+    expect.stringMatching(/^(interrupted|failed)$/),
+  );
   expect((await framesAfter(server, turn, shown.seq - 1)).at(-1).data.type).toBe("result");
   expect((await server.next(turn)).status).toBe("completed");
 });

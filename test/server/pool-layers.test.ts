@@ -32,7 +32,10 @@ test("a backup leaves out the ignored files that a warm turn rewrote meanwhile",
   const stage = new Stage({ root: world.project, stateFolder: stateFolderOf(world) }, shell.id);
   async function keptAcross(saveFrom) {
     const states = [];
-    await saveStage({ saveFrom, saveAs: (_file, content) => states.push(JSON.parse(content)) }, stage);
+    await saveStage(
+      { saveFrom, leaveOut: () => {}, saveAs: (_file, content) => states.push(JSON.parse(content)) },
+      stage,
+    );
     return states[0].kept;
   }
   expect(await keptAcross(async () => true)).toEqual(["build"]);

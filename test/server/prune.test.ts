@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sql } from "../audit/support.ts";
+import { openApp, sql } from "../audit/support.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { eventually, gated, Served, serve } from "../support/server.ts";
 import { World } from "../support/world.ts";
@@ -91,7 +91,9 @@ test("a server prunes by its setting, and only with one", async () => {
   await eventually(() => sessionsOf(world), [recent.session_id]);
   expect((await again.request("GET", `/api/turns/${old.id}`)).status).toBe(404);
   expect(existsSync(join(world.home, "workspaces", old.session_id))).toBe(false);
-  expect((await again.stop()).code).toBe(0);
+  const { code, stderr } = await again.stop();
+  expect(code).toBe(0);
+  expect(stderr).toContain('"msg":"pruned","sessions_removed":1,"sessions_kept":0');
   expect(await world.json(["audit", "verify"])).toMatchObject({ ok: true, pruned_entries: 0 });
 });
 
@@ -109,4 +111,62 @@ test("a store from before pruning shrinks too, and a session whose project is go
   expect(await prune()).toMatchObject({ removed: [], needs_rewrite: false });
   expect(sizeOfStore(world)).toBeLessThan(1_000_000);
   expect(sql(world, "pragma auto_vacuum")).toEqual([[2]]);
+});
+
+test("retention says in the log what it removed", async () => {
+  const { server, world } = await serve([DONE]);
+  const { session_id: id } = await server.run();
+  await server.stop();
+  makeOld(world, id);
+  const again = await Served.start(world, { retention_days: 7 });
+  let log = "";
+  again.process.child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  await eventually(() => /"msg":"pruned","sessions_removed":1,"sessions_kept":0/.test(log), true);
+  expect((await again.request("GET", `/api/sessions/${id}`)).status).toBe(404);
+});
+
+test("ignored output keeps a session, and what tools make again does not", async () => {
+  const remade = "git init -q .; mkdir -p a/node_modules/b; echo x > a/node_modules/b/c; echo x > d.pyc";
+  const script = [runs("mkdir dist; echo report > dist/report.pdf"), DONE, runs(remade), DONE];
+  const { server, world } = await serve(script, { files: { ".gitignore": "dist\nnode_modules\n*.pyc\n" } });
+  const { session_id: report } = await server.run({ workspace: "app" });
+  const { session_id: tools } = await server.run({ workspace: "app" });
+  await server.ok("GET", `/api/sessions/${tools}/file?path=a/node_modules/b/c`);
+  await server.stop();
+  makeOld(world, report, tools);
+  expect(await world.json(["prune", "--older-than", "1d"])).toMatchObject({
+    removed: [tools],
+    kept: [{ id: report, reason: "ignored_files" }],
+  });
+  expect((await world.json(["prune", "--older-than", "1d", "--discard-staged"])).removed).toEqual([report]);
+});
+
+test("a removed session's trail can be exported", async () => {
+  const world = new World();
+  await world.sh("true");
+  const [id] = (await world.json(["prune", "--older-than", "0s"])).removed;
+  const { code, stdout } = await world.paddock(["audit", "export", "--session", id]);
+  expect(code).toBe(0);
+  expect(stdout).toContain('"session_removed"');
+  expect((await world.paddock(["audit", "verify", "-"], { stdin: stdout })).code).toBe(0);
+  expect((await world.paddock(["audit", "export", "--session", "nothing"])).code).toBe(2);
+});
+
+test("a trail that cannot be pruned does not hide the sessions that were removed", async () => {
+  const world = new World();
+  await world.sh("true");
+  const removed = sessionsOf(world);
+  sql(world, "delete from audit where seq = 2");
+  const { code, stdout } = await world.paddock([
+    "prune",
+    "--older-than",
+    "0s",
+    "--audit-older-than",
+    "0s",
+    "--json",
+  ]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({ removed, error: expect.stringContaining("does not verify") });
 });

@@ -17,6 +17,8 @@ export interface Incoming extends Pick<Call, "params" | "query" | "bytes" | "hea
 /** The one way into an operation: its permission, then its schemas, then its handler. */
 export async function perform(service: Service, caller: Caller, operation: Operation, incoming: Incoming) {
   requirePermission(caller, operation.permission);
+  // Whatever the request stores, echoes or logs must meet a secret that was set a moment ago.
+  await service.learnSecrets();
   const params = checked(operation.params, incoming.params);
   const query = checked(operation.query, incoming.query);
   const body = operation.body && checked(operation.body, (await incoming.readBody()) ?? {});

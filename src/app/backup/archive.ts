@@ -16,7 +16,6 @@ import type { HeaderData } from "tar";
 import { errorCode, ifPresent, PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { encodeHeader, paddingAfter } from "../../workspace/archive/blocks.ts";
-import { BLOCK_BYTES } from "../../workspace/archive/plain-tar.ts";
 import { hasLossyName } from "../../workspace/walk.ts";
 import { sealOf } from "./format.ts";
 
@@ -130,12 +129,9 @@ function memberOf(path: string, type: HeaderData["type"], { mode, mtime }: Stats
   return { path, type, mode: mode & 0o777, mtime };
 }
 
-/** No name that an agent chose may make a restore fail. The parser loses an extended header with a line break. */
+/** No name that an agent chose may make a restore fail. */
 function canBeReadBack(path: string, linkpath = ""): boolean {
-  const names = [path, linkpath];
-  if (names.some((name) => Buffer.byteLength(name) > LIMITS.backupPathBytes || hasLossyName(name)))
-    return false;
-  return (
-    !names.some((name) => name.includes("\n")) || encodeHeader({ path, linkpath }).length === BLOCK_BYTES
+  return [path, linkpath].every(
+    (name) => Buffer.byteLength(name) <= LIMITS.backupPathBytes && !hasLossyName(name),
   );
 }

@@ -1,5 +1,7 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   copyFileSync,
   existsSync,
   fsyncSync,
@@ -39,7 +41,7 @@ export interface BackedUp extends Manifest {
   file: string;
   bytes: number;
   sha256: string;
-  /** Paths in the home that could not be read. */
+  /** Paths in the home that could not be saved. */
   left_out: string[];
 }
 
@@ -129,6 +131,11 @@ function requirePlace(host: Host, file: string, { overwrite }: BackupOptions): v
   if (!ifPresent(() => statSync(folder))?.isDirectory())
     throw badFile(folder, "no such folder.", "Make it first.");
   if (isWithin(host.home, folder)) throw badFile(file, "is in Paddock's home.", "Name a file outside it.");
+  try {
+    accessSync(folder, constants.W_OK | constants.X_OK);
+  } catch {
+    throw badFile(folder, "cannot be written.", "Name a file in a folder that you may write to.");
+  }
   const existing = ifPresent(() => lstatSync(file));
   if (existing && !existing.isFile()) throw badFile(file, "is not a regular file.", "Name a new file.");
   if (existing && !overwrite) throw badFile(file, "exists already.", "Name a new file, or give --overwrite.");

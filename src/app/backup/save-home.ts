@@ -10,7 +10,8 @@ import { keyFiles, ownKeyFile } from "../../vault/master-key.ts";
 import { type Project, projectAt } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
-import { writingProject } from "../recovery.ts";
+import { collectKilledTurns } from "../choose-work.ts";
+import { rollBackApply, writingProject } from "../recovery.ts";
 import { managedFolder } from "../service/workspaces.ts";
 import { incomingFolder } from "../workspaces/incoming.ts";
 import type { Archive } from "./archive.ts";
@@ -37,6 +38,10 @@ export class HomeSaver {
 
   saveAs(file: string, content: Buffer): void {
     this.archive.addBytes(this.#nameOf(file), content);
+  }
+
+  leaveOut(file: string): void {
+    this.archive.unreadable.push(this.#nameOf(file));
   }
 
   /** All but what is named here, since agent files may refer to anything that the user keeps beside them. */
@@ -68,6 +73,10 @@ export class HomeSaver {
         .filter(({ folder }) => existsSync(folder));
       const isManaged = isManagedFolder(host, root);
       if (!isManaged && stages.length === 0) continue;
+      if (existsSync(root) && stages.some(({ hasOpenTurn }) => hasOpenTurn)) {
+        await rollBackApply(this.app, project);
+        await collectKilledTurns(this.app, project);
+      }
       // An apply changes a stage and its workspace together, so none may come between the two.
       await writingProject(this.app, project, async () => {
         for (const stage of stages) await this.#saveStage(stage);
@@ -98,7 +107,7 @@ export class HomeSaver {
       await saveStage(this, stage);
     } catch (error) {
       if (!(error instanceof PaddockError) || error.kind !== "failed") throw error;
-      this.archive.unreadable.push(this.#nameOf(stage.folder));
+      this.leaveOut(stage.folder);
     }
   }
 

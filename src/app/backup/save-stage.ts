@@ -12,6 +12,8 @@ export interface Saver {
   save(source: string): Promise<boolean>;
   saveFrom(file: string, copy: string): Promise<boolean>;
   saveAs(source: string, content: Buffer): void;
+  /** Tells the user that it is not saved. */
+  leaveOut(file: string): void;
 }
 
 /**
@@ -19,6 +21,7 @@ export interface Saver {
  * and the state is replaced at once: it goes in last, when all that it names is in.
  */
 export async function saveStage(saver: Saver, stage: Stage): Promise<void> {
+  if (stage.hasOpenTurn) saver.leaveOut(stage.turnFolder);
   const saved = new Set<string>();
   let state = stage.read();
   let hasKept = await saveKept(saver, stage, state);
@@ -31,7 +34,8 @@ export async function saveStage(saver: Saver, stage: Stage): Promise<void> {
     state = next;
     hasKept = false;
   }
-  if (!hasKept) {
+  if (!hasKept && state.kept.length > 0) {
+    saver.leaveOut(stage.keptFolder);
     const leftOut = state.leftOut.filter(({ path }) => !state.kept.includes(path));
     state = { ...state, kept: [], leftOut };
   }

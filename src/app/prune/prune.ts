@@ -3,7 +3,7 @@ import { shrinkStore } from "../../store/sqlite-upkeep.ts";
 import type { App } from "../app.ts";
 import type { Settings } from "../service/settings.ts";
 import { chargeCrashedCalls } from "../usage.ts";
-import type { Pruning } from "./pruning.ts";
+import { errorText, type Pruning } from "./pruning.ts";
 import { type Kept, pruneSessions } from "./sessions.ts";
 import { pruneTrail } from "./trail.ts";
 
@@ -19,6 +19,8 @@ export interface Pruned extends Cutoffs {
   audit_entries_removed: number;
   /** The store has free space that only a rewrite gives back. */
   needs_rewrite: boolean;
+  /** Why the trail was not pruned, or the store not shrunk. */
+  error?: string;
 }
 
 export function cutoffsOf({ retention_days, audit_retention_days }: Settings): Cutoffs {
@@ -44,14 +46,25 @@ export async function prune(app: App, cutoffs: Cutoffs, pruning: Pruning): Promi
     if (!dryRun) await closeOldAccounts(app, sessions_before);
     Object.assign(pruned, await pruneSessions(app, sessions_before, pruning));
   }
-  try {
-    if (audit_before && !signal.aborted) {
-      pruned.audit_entries_removed = await pruneTrail(app, audit_before, pruning);
-    }
-  } finally {
+  await finishing(pruned, signal, async () => {
+    if (audit_before) pruned.audit_entries_removed = await pruneTrail(app, audit_before, pruning);
+  });
+  await finishing(pruned, signal, async () => {
     if (!dryRun) pruned.needs_rewrite = !(await shrinkStore(app.store, signal));
-  }
+  });
   return pruned;
+}
+
+/** For a step after sessions have gone. Its failure is told with them, since to throw would hide which they were. */
+export async function finishing(
+  pruned: Pruned,
+  signal: AbortSignal,
+  step: () => Promise<void>,
+): Promise<void> {
+  if (signal.aborted) return;
+  await step().catch((thrown) => {
+    if (!signal.aborted) pruned.error ??= errorText(thrown);
+  });
 }
 
 /** No cap reads a day that is over. A day's accounts begin with its date, and so sort before all others. */

@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { selectOpen } from "../../approvals/records.ts";
-import { explain } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sessionLockName } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
@@ -10,12 +9,13 @@ import { projectAt } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
 import { removeSession } from "../remove-session.ts";
-import type { Pruning } from "./pruning.ts";
+import { hasIgnoredOutput } from "./ignored-output.ts";
+import { errorText, type Pruning } from "./pruning.ts";
 
 /** Why a session that is old enough stays. */
 export interface Kept {
   id: string;
-  reason: "running" | "open_question" | "staged_work" | "failed";
+  reason: "running" | "open_question" | "staged_work" | "ignored_files" | "failed";
   error?: string;
 }
 
@@ -43,8 +43,7 @@ export async function pruneSessions(app: App, before: string, pruning: Pruning) 
 }
 
 function failure(thrown: unknown): Fate {
-  const { message, remedy } = explain(thrown);
-  return { reason: "failed", error: `${message} ${remedy}` };
+  return { reason: "failed", error: errorText(thrown) };
 }
 
 function oldSessions(store: Store, before: string) {
@@ -87,5 +86,7 @@ async function fateOf(app: App, { id, project }: Candidate, before: string, prun
   if (question) return { reason: "open_question" };
   if (pruning.discardStaged) return "removed";
   const stage = new Stage(projectAt(host, project), id);
-  return stage.hasOpenTurn || stage.read().changes.length > 0 ? { reason: "staged_work" } : "removed";
+  const state = stage.read();
+  if (stage.hasOpenTurn || state.changes.length > 0) return { reason: "staged_work" };
+  return hasIgnoredOutput(state) ? { reason: "ignored_files" } : "removed";
 }

@@ -14,6 +14,7 @@ import { notFound, Problem } from "../../base/problem.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { type PageQuery, page } from "../api/fields.ts";
 import { recordBefore } from "../record.ts";
+import { refuseSecrets } from "../refuse-secrets.ts";
 import { agentNames, fileAgent, storedAgent } from "./agents.ts";
 import { badCursor } from "./lists.ts";
 import { rehearse } from "./plan-turn.ts";
@@ -87,6 +88,7 @@ export async function putDefinition(
   }
   await revise(service, caller, { name, revision }, async (latest, next) => {
     if (JSON.stringify(latest?.content) === text) return undefined;
+    if (!latest) refuseSecrets(service.app, "name", name);
     if (!latest?.content) await requireRoom(service, caller);
     const agent = await storedAgent(service, caller, { ...next, content });
     await withDraft(service, caller, {}, (draft) => rehearse(service, caller, draft, agent));

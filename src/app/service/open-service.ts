@@ -5,7 +5,6 @@ import { carryOnAnswered } from "./approvals.ts";
 import { forgetOldKeys } from "./idempotency.ts";
 import { markInterrupted } from "./interrupted.ts";
 import type { TurnObserver } from "./observers.ts";
-import { retentionChore } from "./retention.ts";
 import { Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
 import { traceTurns } from "./tracing.ts";
@@ -33,6 +32,5 @@ export async function openService(
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
-  if (as === "server") service.every(SECOND_MS, retentionChore(service));
   return service;
 }

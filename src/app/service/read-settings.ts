@@ -8,7 +8,9 @@ const NAMES = Object.keys(SETTINGS) as SettingName[];
 
 /** A flag beats a variable, which beats `config.yaml`. */
 export function readSettings(sources: Sources, flags: Partial<Settings> = {}): Settings {
-  return Object.fromEntries(NAMES.map((name) => [name, flags[name] ?? settingOf(sources, name)])) as Settings;
+  return Object.fromEntries(
+    NAMES.map((name) => [name, fromFlag(name, flags[name]) ?? settingOf(sources, name)]),
+  ) as Settings;
 }
 
 /**
@@ -24,16 +26,23 @@ function settingOf({ host, config }: Sources, name: SettingName): unknown {
   return fromVariable(name, host.env[variableOf(name)]) ?? config.server?.[name] ?? SETTINGS[name].fallback;
 }
 
+function fromFlag(name: SettingName, value: unknown): unknown {
+  return value === undefined ? undefined : checked(name, `--${name}`, value);
+}
+
 /** What is not plain text is written as JSON. */
 function fromVariable(name: SettingName, text: string | undefined): unknown {
   if (!text) return undefined;
-  const { schema } = SETTINGS[name];
-  const asText = schema.safeParse(text);
-  const parsed = asText.success ? asText : schema.safeParse(asJson(text));
+  const isText = SETTINGS[name].schema.safeParse(text).success;
+  return checked(name, variableOf(name), isText ? text : asJson(text));
+}
+
+function checked(name: SettingName, source: string, value: unknown): unknown {
+  const parsed = SETTINGS[name].schema.safeParse(value);
   if (parsed.success) return parsed.data;
   throw new PaddockError(
     "usage",
-    `${variableOf(name)} is not valid: ${parsed.error.issues[0]?.message}.`,
+    `${source} is not valid: ${parsed.error.issues[0]?.message}.`,
     `It sets: ${SETTINGS[name].description}`,
   );
 }

@@ -6,7 +6,8 @@ import { Feed } from "../../sessions/feed.ts";
 import { VaultContents } from "../../vault/contents.ts";
 import type { App } from "../app.ts";
 import { loadConfig } from "../config.ts";
-import { learnSecrets } from "../known-secrets.ts";
+import type { Config } from "../config-schema.ts";
+import { configuredKeys, learnSecrets } from "../known-secrets.ts";
 import { Pool } from "./pool.ts";
 import { Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";
@@ -28,11 +29,14 @@ export class Service {
   readonly justRemoved = new Map<string, string>();
   readonly #chores: NodeJS.Timeout[] = [];
   readonly #busyChores = new Set<Promise<unknown>>();
+  /** What the redactor was last taught from. */
+  #learnt: { vault: VaultContents; variables?: string };
 
   constructor(
     readonly app: App,
     readonly settings: Settings,
   ) {
+    this.#learnt = { vault: app.vault };
     this.feed = new Feed(app.store, app.transcripts);
     this.pool = new Pool(app, settings);
     this.queue = new FairQueue({ slots: settings.max_turns, waitingPerTenant: settings.max_queued });
@@ -43,11 +47,27 @@ export class Service {
     return { ...this.app, actor };
   }
 
+  /** Teaches the app's redactor today's secrets. A config that is broken just now fails only what needs it. */
+  async learnSecrets(): Promise<void> {
+    await this.#learn(await loadConfig(this.app.host).catch(() => this.app.config));
+  }
+
+  async #learn(config: Config): Promise<VaultContents> {
+    const { host, store } = this.app;
+    const vault = await VaultContents.read(store, host, this.#learnt.vault);
+    const variables = String(configuredKeys(config, "api_key_env"));
+    if (vault !== this.#learnt.vault || variables !== this.#learnt.variables)
+      learnSecrets(host, config, vault);
+    this.#learnt = { vault, variables };
+    return vault;
+  }
+
   /** With today's config and vault, and a redactor of its own, so that one turn's secrets touch no other. */
   async appForTurn(caller: Pick<Caller, "actor">, cwd: string): Promise<App> {
-    const { host, store } = this.app;
-    const [config, vault] = await Promise.all([loadConfig(host), VaultContents.read(store, host)]);
-    const redactor = learnSecrets(host, config, vault).fork();
+    const { host } = this.app;
+    const config = await loadConfig(host);
+    const vault = await this.#learn(config);
+    const redactor = this.app.redactor.fork();
     const warn = (message: string) => this.app.warn(redactor.text(message));
     return { ...this.appFor(caller), host: { ...host, cwd }, config, vault, redactor, warn };
   }

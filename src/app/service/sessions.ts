@@ -120,13 +120,22 @@ export async function deleteSession(service: Service, caller: Caller, id: string
   const { setup } = await getSession(service, caller, id);
   // Its staged work goes too, which only an editor may discard.
   if (setup.created_by !== caller.actor) requirePermission(caller, "removeAny");
-  await betweenTurns(service, caller, id, async ({ created_at }) => {
-    await service.pool.evict(id);
-    await holding(app, id, (session) => removeSession(app, session));
-    const { justRemoved } = service;
-    justRemoved.set(`${caller.tenant} ${id}`, created_at);
-    const [oldest] = justRemoved.keys();
-    if (oldest !== undefined && justRemoved.size > REMOVALS_REMEMBERED) justRemoved.delete(oldest);
-  });
-  service.feed.close(id, notFound("session", id));
+  await betweenTurns(service, caller, id, () =>
+    aroundRemoval(service, id, () => holding(app, id, (session) => removeSession(app, session))),
+  );
+}
+
+/** Lets go of all that the service has of a session, around a step that may remove it. Call it in serial order. */
+export async function aroundRemoval<T>(service: Service, id: string, step: () => Promise<T>): Promise<T> {
+  const { app, pool, feed, justRemoved } = service;
+  const row = app.store.selectFrom("sessions").select(["tenant", "created_at"]).where("id", "=", id);
+  const before = await row.executeTakeFirst();
+  await pool.evict(id);
+  const outcome = await step();
+  if (!before || (await row.executeTakeFirst())) return outcome;
+  justRemoved.set(`${before.tenant} ${id}`, before.created_at);
+  const [oldest] = justRemoved.keys();
+  if (oldest !== undefined && justRemoved.size > REMOVALS_REMEMBERED) justRemoved.delete(oldest);
+  feed.close(id, notFound("session", id));
+  return outcome;
 }

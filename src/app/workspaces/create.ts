@@ -7,6 +7,7 @@ import { Problem } from "../../base/problem.ts";
 import { privateFolder } from "../../base/state-files.ts";
 import { type Lock, tryLock } from "../../store/locks.ts";
 import { recordBefore } from "../record.ts";
+import { refuseSecrets } from "../refuse-secrets.ts";
 import type { Service } from "../service/service.ts";
 import { listedFolders, managedFolder, storedWorkspaces } from "../service/workspaces.ts";
 import { withIncoming } from "./incoming.ts";
@@ -19,6 +20,7 @@ export type Fill = (folder: string) => Promise<Source>;
 /** The folder is filled aside, so that a failure or a crash leaves no half workspace. */
 export async function createWorkspace(service: Service, caller: Caller, name: string, fill: Fill) {
   service.runner.requireOpen();
+  refuseSecrets(service.app, "name", name);
   await requireVacancy(service, caller, name);
   return withIncoming(service.app.host, async (folder) => {
     const source = service.app.redactor.value(await fill(folder));

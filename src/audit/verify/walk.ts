@@ -63,11 +63,9 @@ export class Walk {
   checkStart(): void {
     const { start, pruned } = this;
     if (start.seq <= pruned.seq) return;
-    const first = pruned.seq + 1;
-    const flaw = new Flaw(
-      `Entry ${first} was removed or moved: entry ${start.seq + 1} stands in its place.`,
-      first,
-    );
+    const beyond = pruned.seq > 0 ? `, beyond the first ${pruned.seq}` : "";
+    const message = `No marker accounts for the entries before ${start.seq + 1}${beyond}. They were removed or moved, or their marker was.`;
+    const flaw = new Flaw(message, pruned.seq + 1);
     throw Object.assign(flaw, { isAtStart: true });
   }
 

@@ -4,7 +4,8 @@ import { verifyTrail } from "../../app/audit-verify.ts";
 import { backUp } from "../../app/backup/backup.ts";
 import type { Manifest } from "../../app/backup/format.ts";
 import { restoreHome } from "../../app/backup/restore.ts";
-import { PaddockError } from "../../base/errors.ts";
+import { settingsOnDemand } from "../../app/service/read-settings.ts";
+import { explain, PaddockError } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
 import { formatBytes } from "../../base/limits.ts";
 import { count, listSome } from "../../base/wording.ts";
@@ -36,7 +37,7 @@ export async function backup(
     out.line(aboutMasterKey(made));
   }
   if (made.left_out.length > 0)
-    warn(`These could not be read, and were left out: ${listSome(made.left_out)}.`);
+    warn(`These could not be saved, and were left out: ${listSome(made.left_out)}.`);
   return 0;
 }
 
@@ -70,10 +71,28 @@ export async function restore(
 /** Warns of what the user has yet to mend, and says whether the trail verifies. */
 async function checkRestored(app: App, { secrets }: Manifest, signal: AbortSignal): Promise<boolean> {
   if (secrets > 0 && app.vault.problem) app.warn(`${app.vault.problem.message} ${app.vault.problem.remedy}`);
+  warnOfRetention(app);
   const { problem } = await verifyTrail(app, { signal });
   if (!problem) return true;
   const remedy =
     "An anchor outside the home also knows what happened after the backup. Give this home a new audit.anchor folder, and keep the old one as evidence.";
   app.warn(`The restored audit trail does not verify. ${problem.message} ${remedy}`);
   return false;
+}
+
+/** Ages count from when things happened, so a server would at once remove what an old backup brought back. */
+function warnOfRetention(app: App): void {
+  const settings = settingsOnDemand(app);
+  for (const name of ["retention_days", "audit_retention_days"] as const) {
+    try {
+      const days = settings[name];
+      if (days === undefined) continue;
+      app.warn(
+        `${name} is ${days}, so a server on this home will remove what is older as soon as it starts. To keep what was restored, raise or remove that setting first. \`paddock prune --dry-run\` shows what would go.`,
+      );
+    } catch (error) {
+      // The restore itself has succeeded.
+      app.warn(explain(error).message);
+    }
+  }
 }

@@ -1,6 +1,12 @@
 import { type App, withAppForRescue } from "../../app/app.ts";
 import { loadConfig } from "../../app/config.ts";
-import { type Cutoffs, cutoffsOf, type Pruned, prune as pruneStore } from "../../app/prune/prune.ts";
+import {
+  type Cutoffs,
+  cutoffsOf,
+  finishing,
+  type Pruned,
+  prune as pruneStore,
+} from "../../app/prune/prune.ts";
 import type { Kept } from "../../app/prune/sessions.ts";
 import { readSettings } from "../../app/service/read-settings.ts";
 import { PaddockError } from "../../base/errors.ts";
@@ -23,6 +29,7 @@ const REASONS: Record<Kept["reason"], string> = {
   running: "It is running.",
   open_question: "It is waiting for an answer.",
   staged_work: "It has changes that were never applied. --discard-staged removes it too.",
+  ignored_files: "It has ignored files that may be its result. --discard-staged removes it too.",
   failed: "It could not be removed.",
 };
 
@@ -32,8 +39,10 @@ export async function prune(context: CommandContext, flags: PruneFlags): Promise
   const cutoffs = await chooseCutoffs(host, flags);
   const pruned = await withAppForRescue(host, warn, async (app) => {
     const outcome = await pruneStore(app, cutoffs, { dryRun, discardStaged, signal });
-    if (outcome.needs_rewrite && !signal.aborted) outcome.needs_rewrite = !(await rewriteIfAlone(app.store));
-    return outcome;
+    await finishing(outcome, signal, async () => {
+      if (outcome.needs_rewrite) outcome.needs_rewrite = !(await rewriteIfAlone(app.store));
+    });
+    return { ...outcome, error: app.redactor.value(outcome.error) };
   });
   if (flags.json) terminal.out.json({ dry_run: dryRun, ...pruned });
   else showPruned(terminal.out, pruned, dryRun);
@@ -44,7 +53,8 @@ export async function prune(context: CommandContext, flags: PruneFlags): Promise
       "The store will reuse the freed space. To shrink its file, prune once while nothing else has it open.",
     );
   }
-  return pruned.kept.some(({ reason }) => reason === "failed") ? 1 : 0;
+  if (pruned.error) warn(pruned.error);
+  return pruned.error || pruned.kept.some(({ reason }) => reason === "failed") ? 1 : 0;
 }
 
 /** Whoever names one age means only that, so the settings count only when neither is given. */

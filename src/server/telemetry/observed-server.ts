@@ -1,6 +1,7 @@
 import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import { openService } from "../../app/service/open-service.ts";
+import { startRetention } from "../../app/service/retention.ts";
 import type { Settings } from "../../app/service/settings.ts";
 import type { Log } from "../../telemetry/log.ts";
 import { Metrics } from "../../telemetry/metrics.ts";
@@ -28,6 +29,7 @@ export async function observedServer(app: App, settings: Settings, log: Log) {
     async listen(): Promise<string> {
       url = await server.listen();
       log.write("info", "started", { url, version, pid: process.pid });
+      startRetention(service, (counts) => log.write("info", "pruned", counts));
       return url;
     },
     async close(deadline: AbortSignal): Promise<void> {

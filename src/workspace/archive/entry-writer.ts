@@ -106,7 +106,8 @@ export class EntryWriter {
   }
 
   #makeLink(path: string, target: string): void {
-    if (!this.#fits(target) || target.includes("\0")) throw refusal(path, "a link whose target is not valid");
+    const isValid = target !== "" && this.#fits(target) && !target.includes("\0") && !hasLossyName(target);
+    if (!isValid) throw refusal(path, "a link whose target is not valid");
     symlinkSync(target, join(this.root, path));
     this.#made.set(path, "link");
   }

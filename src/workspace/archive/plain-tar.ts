@@ -15,8 +15,7 @@ export function badArchive(fault: string, remedy = "Make it again, as with `tar 
 }
 
 /**
- * The bytes of a tar or tar.gz, uncompressed. The tar parser could do that too, but at once and on the event
- * loop, where this goes a piece at a time. Both sides of gzip are bounded.
+ * The bytes of a tar or tar.gz, uncompressed. It goes a piece at a time, and both sides of gzip are bounded.
  */
 export async function* plainTar(source: Chunks): AsyncGenerator<Buffer> {
   const outer = await peek(source);
@@ -68,8 +67,6 @@ function isGzip(start: Buffer): boolean {
 const USTAR_OFFSET = 257;
 
 function startsTar(start: Buffer): boolean {
-  // The parser would undo a second layer of gzip itself, uncounted.
-  if (isGzip(start)) return false;
   if (start.length < BLOCK_BYTES) return start.includes("ustar", USTAR_OFFSET);
   try {
     const { cksumValid, nullBlock } = new Header(start);
