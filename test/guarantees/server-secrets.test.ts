@@ -10,7 +10,7 @@ import { World } from "../support/world.ts";
 test("a secret that is set while a server runs is known to the very next request", async () => {
   const { server, world } = await serve([DONE]);
   const { id } = await server.ok("POST", "/api/sessions", {});
-  const vault = new Vault(await openApp(world));
+  const vault = new Vault((await openApp(world)).app);
   const masked = "[redacted]";
   const refused = "holds a secret";
   const requests = [
@@ -45,7 +45,7 @@ test("a secret that is set while a server runs is known to the very next request
 });
 
 test("a vault is decrypted again only when it has changed", async () => {
-  const app = await openApp(new World());
+  const { app } = await openApp(new World());
   const read = (earlier) => VaultContents.read(app.store, app.host, earlier);
   await new Vault(app).set("A", new Secret("the-first-value"));
   const first = await read(undefined);

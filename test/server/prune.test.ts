@@ -1,6 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { readSettings } from "../../src/app/service/read-settings.ts";
+import { startRetention } from "../../src/app/service/retention.ts";
+import { Service } from "../../src/app/service/service.ts";
 import { openApp, sql } from "../audit/support.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { eventually, gated, Served, serve } from "../support/server.ts";
@@ -125,6 +128,22 @@ test("retention says in the log what it removed", async () => {
   });
   await eventually(() => /"msg":"pruned","sessions_removed":1,"sessions_kept":0/.test(log), true);
   expect((await again.request("GET", `/api/sessions/${id}`)).status).toBe(404);
+});
+
+test("retention itself ends a removed session's streams and evicts its sandbox", async () => {
+  const { server, world } = await serve([DONE, DONE]);
+  const [{ session_id: id }] = [await server.run(), await server.run()];
+  await server.stop();
+  makeOld(world, id);
+  // A server's poll would end the streams too, a little later.
+  const { app } = await openApp(world);
+  const service = new Service(app, readSettings(app, { retention_days: 7 }));
+  const closed = vi.spyOn(service.feed, "close");
+  const evicted = vi.spyOn(service.pool, "evict");
+  await new Promise((resolve) => startRetention(service, resolve));
+  await service.close(AbortSignal.abort());
+  expect(closed.mock.calls).toEqual([[id, expect.objectContaining({ code: "not_found" })]]);
+  expect(evicted.mock.calls).toEqual([[id]]);
 });
 
 test("ignored output keeps a session, and what tools make again does not", async () => {
