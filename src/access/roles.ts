@@ -4,7 +4,7 @@ export const ROLES = ["viewer", "runner", "approver", "editor", "admin"] as cons
 export type Role = (typeof ROLES)[number];
 
 /** What a route can ask for, and the roles besides `admin` that have it. */
-export const PERMISSIONS = {
+const PERMISSIONS = {
   /** What a client must know of its own key and of the server. */
   identify: { roles: ["viewer", "runner", "approver", "editor"], what: "ask about itself" },
   /** Lists of sessions, definitions, usage, the audit trail. */

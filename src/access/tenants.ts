@@ -14,7 +14,7 @@ export const DEFAULT_TENANT = "default";
 export const LOCAL_TENANT = "local";
 
 /** What the operator allows a project. No key can change it. */
-export const allowanceSchema = z.object({
+const allowanceSchema = z.object({
   daily_cost_usd: dollars.optional(),
   requests_per_minute: z.number().int().positive().optional(),
   /** The vault's secrets that its definitions may name. */

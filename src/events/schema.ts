@@ -88,7 +88,7 @@ export const leftOut = z.object({
   reason: z.enum(["git", "ignored", "denied", "read_only", "unsupported"]),
 });
 
-export const earlierMessage = z.object({ role: z.enum(["user", "assistant"]), text: z.string() });
+const earlierMessage = z.object({ role: z.enum(["user", "assistant"]), text: z.string() });
 
 export const eventBody = z.discriminatedUnion("type", [
   /** The first event of a turn that came through the API. The turn may wait in the queue before it starts. */

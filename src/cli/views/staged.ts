@@ -18,7 +18,7 @@ export function pathList(paths: readonly string[]): string {
   return printableLine(listSome(paths));
 }
 
-export function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
+function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
   for (const [reason, label] of Object.entries(REASONS)) {
     const paths = leftOut.filter((omission) => omission.reason === reason).map(({ path }) => path);
     if (paths.length > 0) out.line(styled("dim", `Never applied (${label}): ${pathList(paths)}`));

@@ -16,7 +16,7 @@ type Said = Pick<ErrorFacts, "message" | "remedy" | "param"> & { code: keyof typ
 const GATEWAY_STATUSES = [502, 503, 504];
 const NEVER_SENT = ["ECONNREFUSED", "EAI_AGAIN", "ENOTFOUND", "UND_ERR_CONNECT_TIMEOUT"];
 
-export function connectionFailure(message: string, status?: number): PaddockError {
+function connectionFailure(message: string, status?: number): PaddockError {
   const remedy = "Check the URL, and that `paddock serve` is running there.";
   return new PaddockError({ code: "connection_failed", message, remedy, status });
 }
