@@ -3,7 +3,7 @@ import { Batch, type Writer } from "../store/batch.ts";
 import { Inserter } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { lastSeqOf } from "./read-events.ts";
+import { lastSeqOf } from "./last-seq.ts";
 import { redactRecord } from "./redact.ts";
 import type { EventBody, SessionEvent } from "./schema.ts";
 import { withoutTranscript } from "./transcript.ts";

@@ -60,15 +60,6 @@ export async function* readEvents(
   }
 }
 
-export async function lastSeqOf(store: Store, sessionId: string): Promise<number> {
-  const last = await store
-    .selectFrom("events")
-    .select((select) => select.fn.max("seq").as("seq"))
-    .where("session_id", "=", sessionId)
-    .executeTakeFirst();
-  return last?.seq ?? 0;
-}
-
 export async function readLastTurn(
   store: Store,
   sessionId: string,

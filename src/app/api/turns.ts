@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { lastSeqOf, readSmallPage } from "../../events/read-events.ts";
+import { lastSeqOf } from "../../events/last-seq.ts";
+import { readSmallPage } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { answerAndCarryOn } from "../service/approvals.ts";

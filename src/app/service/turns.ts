@@ -1,7 +1,7 @@
 import { type Caller, requirePermission } from "../../access/roles.ts";
 import type { PaddockError } from "../../base/errors.ts";
 import { notFound, Problem } from "../../base/problem.ts";
-import { lastSeqOf } from "../../events/read-events.ts";
+import { lastSeqOf } from "../../events/last-seq.ts";
 import type { EarlierMessage, SessionEvent } from "../../events/schema.ts";
 import {
   findTurn,

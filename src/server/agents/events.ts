@@ -7,7 +7,7 @@ import { rehearse } from "../../app/service/plan-turn.ts";
 import { type ApiSession, getSession } from "../../app/service/sessions.ts";
 import { cancelTurn, startTurn } from "../../app/service/turns.ts";
 import { section } from "../../base/config/fields.ts";
-import { lastSeqOf } from "../../events/read-events.ts";
+import { lastSeqOf } from "../../events/last-seq.ts";
 import { badParam } from "./fields.ts";
 import { type Batch, inputEvents, readBatch } from "./inputs.ts";
 import { type Position, positionOf } from "./position.ts";

@@ -1,6 +1,6 @@
 import type { Service } from "../../app/service/service.ts";
 import { selectOpen } from "../../approvals/records.ts";
-import { lastSeqOf } from "../../events/read-events.ts";
+import { lastSeqOf } from "../../events/last-seq.ts";
 import { latestTurn } from "../../sessions/turn-records.ts";
 import { originAt } from "./chain.ts";
 import { endOf, isAfter, OF_STATE, type Position } from "./position.ts";

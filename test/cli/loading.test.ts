@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { CLI, World, writeFiles } from "../support/world.ts";
+
+const SAYS_IF_ZOD_LOADS = `const vm = require("node:vm");
+vm.Script = class extends vm.Script {
+  constructor(source, options) {
+    super(source, options);
+    if (source.includes('"$ZodError"')) console.error("zod was loaded");
+  }
+};`;
+
+test("exec loads no schemas once its files have been read before, since they cost a tenth of its time", async () => {
+  const world = new World({}, { policy: { limits: { max_steps: 5 } } });
+  writeFiles(world.base, { "watch.cjs": SAYS_IF_ZOD_LOADS });
+  world.command = [process.execPath, "--require", join(world.base, "watch.cjs"), CLI];
+  expect((await world.sh("true")).stderr).toContain("zod was loaded");
+  expect(await world.sh("true")).toMatchObject({ code: 0, stderr: "" });
+});
