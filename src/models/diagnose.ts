@@ -162,7 +162,7 @@ function passingFault({ status }: Symptoms, { provider }: Subject): Diagnosis {
   return {
     recovery: "retry",
     cause: `${who(provider)} ${status === 429 ? "is limiting requests" : "failed"}`,
-    remedy: "Try again later; --resume carries on from here.",
+    remedy: "Try again later. Resume the session to carry on from here.",
   };
 }
 

@@ -139,7 +139,11 @@ describe("bedrock", () => {
       { text: "Half an ans", stopReason: "model_context_window_exceeded" },
     ]);
 
-    expectProblem(await world.paddock(["run", "Hello."]), { code: 4, cause: "cut off", remedy: "--resume" });
+    expectProblem(await world.paddock(["run", "Hello."]), {
+      code: 4,
+      cause: "cut off",
+      remedy: "Resume the session",
+    });
     expect(requests).toHaveLength(2);
   });
 });

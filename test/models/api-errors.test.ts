@@ -29,7 +29,10 @@ describe.each(Object.entries(TARGETS))("%s", (_name, target) => {
     ]);
     const run = await world.paddock(["run", "Hello."]);
 
-    expectProblem(run, { cause: /(is limiting requests|failed) \((429|503|529): /, remedy: "--resume" });
+    expectProblem(run, {
+      cause: /(is limiting requests|failed) \((429|503|529): /,
+      remedy: "Resume the session",
+    });
     expect(run.stdout + run.stderr).toContain(
       streamErrors.passing.message ?? streamErrors.passing.error.message,
     );
