@@ -10,6 +10,7 @@ import type { Asking } from "./asking.ts";
 import { hearAnswer } from "./hear.ts";
 import { keysOf } from "./keys.ts";
 import { type ApprovalRecord, addApproval, findApprovals, isOpen, markUsed } from "./records.ts";
+import { withdraw } from "./withdraw.ts";
 
 export interface ApproverParts {
   store: Store;
@@ -68,7 +69,7 @@ export class Approver {
       if (this.#logged.has(id)) continue;
       const subject = kind === "connection" ? { destination: name } : { call: `${name} ${summary}` };
       if (isOpen(earlier) && !stillAsks(earlier.approval)) {
-        await this.#withdraw(earlier, subject);
+        await withdraw(store, log, earlier, subject);
         continue;
       }
       const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
@@ -93,14 +94,9 @@ export class Approver {
   async tidy({ isOver }: { isOver: boolean }): Promise<void> {
     const { store, log } = this.parts;
     for (const record of await findApprovals(store, { session: log.sessionId, unused: true })) {
-      if (!this.open.has(record.approval.id) && (isOver || !record.answer)) await this.#withdraw(record);
+      if (!this.open.has(record.approval.id) && (isOver || !record.answer))
+        await withdraw(store, log, record);
     }
-  }
-
-  async #withdraw(record: ApprovalRecord, subject?: { destination?: string; call?: string }): Promise<void> {
-    const { id, call_id } = record.approval;
-    await markUsed(this.parts.store, record);
-    this.parts.log.append({ type: "approval_withdrawn", id, call_id, ...subject });
   }
 
   #inOrder<T>(step: () => Promise<T>): Promise<T> {

@@ -34,7 +34,7 @@ export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
 }
 
 /** A workspace that a server keeps. Its files are a client's, who must neither reach the host nor learn of it. */
-function isManaged({ home, projectRoot }: TrustPlace): boolean {
+export function isManaged({ home, projectRoot }: TrustPlace): boolean {
   return beneath(home, projectRoot) !== undefined;
 }
 

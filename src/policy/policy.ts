@@ -61,7 +61,11 @@ export interface Policy {
 }
 
 /** The limits that one run asks for: by flag, unless it is a request to the API. */
-export type LimitFlags = Partial<Record<LimitName, number>> & { askedBy?: "request" };
+export type LimitFlags = Partial<Record<LimitName, number>> & {
+  askedBy?: "request";
+  /** Those that an earlier turn asked for, which give way to a policy that has grown stricter. */
+  inherited?: readonly LimitName[];
+};
 
 const OF_REQUEST = "the request's ";
 
@@ -136,6 +140,7 @@ function askedLimit(name: LimitName, flags: LimitFlags, ceiling?: Rule<number>):
   if (flag === undefined) return undefined;
   const source = askedSource(name, flags);
   if (ceiling && flag > ceiling.value) {
+    if (flags.inherited?.includes(name)) return undefined;
     throw new PaddockError(
       "usage",
       `${flags.askedBy ? name : source} ${flag} is above the limit of ${ceiling.value} in ${ceiling.source}.`,

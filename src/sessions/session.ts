@@ -80,11 +80,6 @@ export class Session {
     return session;
   }
 
-  /** Its last holder died, and did not let go of it. */
-  get wasAbandoned(): boolean {
-    return this.lock.wasAbandoned;
-  }
-
   async setStatus(status: string): Promise<void> {
     const change = { status, cancel_requested: 0, updated_at: new Date().toISOString() };
     await this.store.updateTable("sessions").set(change).where("id", "=", this.id).execute();

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import type { Host } from "../base/host.ts";
 import { beneath, resolveLinks } from "../base/paths.ts";
 import { FileRules, isInPackage } from "../policy/file-rules.ts";
-import type { PathRule } from "../policy/path-matcher.ts";
+import { isManaged } from "../policy/load.ts";
+import { namesHostPath, type PathRule, splitPattern } from "../policy/path-matcher.ts";
 import { BUILT_IN, type Policy, type Rule } from "../policy/policy.ts";
 import { findRepository, type Repository, readSmallFile } from "./git/repository.ts";
 import { type GitSettings, readGitSettings } from "./git/settings.ts";
+import { leavesRoot } from "./leaves-root.ts";
 import { rulesWithin } from "./patterns.ts";
 import type { Project } from "./project.ts";
 import { type Scan, scanFollowingLinks } from "./scan.ts";
@@ -37,7 +39,16 @@ export function rulesFor(
   policy: Policy,
   governing: PathRule[] = [],
 ): FileRules {
-  const within = (rules: readonly Rule[]) => rulesWithin(folder, rules, project.root, host.userHome);
+  // A server's own workspace is a stranger's, whose links must neither reach the host nor tell of it.
+  const isConfined = ({ value }: Rule) =>
+    isManaged({ home: host.home, projectRoot: project.root }) &&
+    !namesHostPath(value) &&
+    leavesRoot(project.root, splitPattern(value).fixed);
+  const within = (rules: readonly Rule[]) =>
+    rules.flatMap((rule) => {
+      if (!isConfined(rule)) return rulesWithin(folder, [rule], project.root, host.userHome);
+      return folder === project.root ? [rule] : [];
+    });
   const homes = folder === project.root ? [host.home, resolveLinks(host.userHome)] : [host.home];
   return new FileRules({
     denied: [...within(policy.files.deny), ...exactRules(folder, homes, "a home folder")],

@@ -109,7 +109,8 @@ test("after a crash the turn is marked as interrupted, its stream reads on, and 
   const again = await Served.start(world);
   const headers = { "last-event-id": String(seen) };
   const rest = await collect(framesOf(await again.fetch("GET", `/api/turns/${turn.id}/stream`, { headers })));
-  expect(rest.map(({ data }) => data.seq)).toEqual(rest.map((_, index) => seen + 1 + index));
+  const stored = rest.slice(0, -1).map(({ data }) => data.seq);
+  expect(stored).toEqual(stored.map((_, index) => seen + 1 + index));
   expect(rest.at(-1).data).toMatchObject({ type: "result", status: "failed" });
   expect((await again.ok("GET", `/api/turns/${turn.id}`)).status).toBe("interrupted");
   expect((await again.next(turn)).status).toBe("completed");

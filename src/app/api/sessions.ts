@@ -85,7 +85,10 @@ export const SESSION_OPERATIONS = {
     body: section({ metadata: metadataSchema }),
     result: sessionResource,
     handle: async ({ service, caller, params, body }) =>
-      showSession(service, await changeSetup(service, caller, params.id, body)),
+      showSession(
+        service,
+        await changeSetup(service, caller, params.id, async ({ setup }) => ({ ...setup, ...body })),
+      ),
   }),
   deleteSession: operation({
     method: "DELETE",

@@ -42,8 +42,7 @@ export async function endIfAbandoned(service: Service, seen: Turn | undefined): 
     const [logged] = await readPage(app.store, session.id, page);
     const status = logged?.type === "result" ? logged.status : "interrupted";
     if (!logged) {
-      // A process that lived, and still left no result, could not write to the store.
-      if (!app.transcripts || !session.wasAbandoned) session.log.lastSeq += UNSTORED_EVENTS_MAX;
+      session.log.lastSeq += UNSTORED_EVENTS_MAX;
       await logFailure(
         session,
         interruption("the process that ran it ended, or could not write to its disk"),

@@ -13,6 +13,8 @@ import type { Service } from "./service.ts";
 import type { Draft } from "./sessions.ts";
 import { requireWorkspace } from "./workspaces.ts";
 
+const CAPS = ["max_cost_usd", "max_tokens", "max_steps"] as const;
+
 export interface Plan {
   caller: Caller;
   session: Draft;
@@ -42,6 +44,7 @@ export async function planTurn(service: Service, app: App, plan: Plan): Promise<
     resume: plan.isStored ? session.id : undefined,
     remembered: plan.remembered ?? service.pool.historyOf(session.id),
     askedBy: "request",
+    inherited: CAPS.filter((name) => plan.isStored && terms[name] === session.setup.terms[name]),
     onAsk: on_ask,
     signal,
     onEvent: () => {},

@@ -82,16 +82,18 @@ export function storeDraft(app: App, draft: Draft): Promise<Session> {
   });
 }
 
+/** Reads and writes in the session's order, since each turn changes the terms too. */
 export async function changeSetup(
   service: Service,
   caller: Caller,
   id: string,
-  change: Partial<SessionSetup>,
+  change: (session: ApiSession) => Promise<SessionSetup>,
 ) {
   const { store, redactor } = service.app;
   await service.serial.run(id, async () => {
-    const { setup } = await getSession(service, caller, id);
-    const changed = JSON.stringify(redactSetup(redactor, { ...setup, ...change }));
+    const changed = JSON.stringify(
+      redactSetup(redactor, await change(await getSession(service, caller, id))),
+    );
     await store.updateTable("sessions").set({ setup: changed }).where("id", "=", id).execute();
   });
   return getSession(service, caller, id);

@@ -1,6 +1,7 @@
 import type { Caller } from "../../access/roles.ts";
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
-import { findApprovals, markUsed } from "../../approvals/records.ts";
+import { findApprovals } from "../../approvals/records.ts";
+import { withdraw } from "../../approvals/withdraw.ts";
 import type { PaddockError } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { failureFields } from "../../events/failure.ts";
@@ -88,8 +89,7 @@ export async function logAcceptance(
 /** An answer that its own turn did not use must not let a later turn's call through. */
 async function withdrawQuestions({ id, log }: Session, store: Store): Promise<void> {
   for (const record of await findApprovals(store, { session: id, unused: true })) {
-    await markUsed(store, record);
-    log.append({ type: "approval_withdrawn", id: record.approval.id, call_id: record.approval.call_id });
+    await withdraw(store, log, record);
   }
 }
 

@@ -62,14 +62,14 @@ export const SESSION_OPERATIONS = {
     params: byId,
     body: sessionChange,
     result: sessionResource,
-    // One at a time, so that a change of metadata cannot put an old limit back.
-    handle: ({ service, caller, params: { id }, body }) =>
-      service.serial.run(`change ${id}`, async () => {
-        const session = await getSession(service, caller, id);
+    async handle({ service, caller, params: { id }, body }) {
+      const changed = await changeSetup(service, caller, id, async (session) => {
         const setup = await changedSetup({ service, caller }, session, body);
         if (body.agent?.model || body.spend_control) await rehearse(service, caller, { ...session, setup });
-        return showSession(service, await changeSetup(service, caller, id, setup));
-      }),
+        return setup;
+      });
+      return showSession(service, changed);
+    },
   }),
   deleteAgentSession: operation({
     method: "DELETE",

@@ -1,4 +1,5 @@
 import type { HeaderData, ReadEntry } from "tar";
+import { LIMITS } from "../../base/limits.ts";
 import { badArchive } from "./plain-tar.ts";
 
 /** What an extended header says in place of the next entry's own block. */
@@ -19,7 +20,9 @@ export function readExtended(type: ReadEntry["type"], body: Buffer): Extended {
 
 function readPax(body: Buffer): Extended {
   const extended: Extended = {};
+  let records = 0;
   for (const [key, value] of paxRecords(body)) {
+    if (++records > LIMITS.archiveHeaderRecords) throw damaged();
     // Its name and its content would both come out wrong.
     if (key.startsWith("GNU.sparse.")) throw badArchive("holds a sparse file", "Make it without --sparse.");
     if (value === "") continue;

@@ -35,11 +35,15 @@ export async function unpackArchive(
  */
 async function readEntries(reader: ByteReader, writer: EntryWriter): Promise<void> {
   let extended: Extended = {};
+  let headers = 0;
   for (let emptyBlocks = 0; emptyBlocks < 2; ) {
     const entry = entryOf(await reader.whole(BLOCK_BYTES), extended);
     emptyBlocks = entry ? 0 : emptyBlocks + 1;
     if (!entry) continue;
     if (entry.ignore || (entry.meta && entry.remain > LIMITS.archiveHeaderBytes)) writer.refuseKind(entry);
+    headers = entry.meta ? headers + 1 : 0;
+    if (headers > LIMITS.archiveHeaders)
+      throw badArchive("is damaged (an entry has too many extended headers)");
     if (entry.meta) {
       const body = (await reader.whole(entry.startBlockSize)).subarray(0, entry.remain);
       extended = { ...extended, ...readExtended(entry.type, body) };

@@ -42,12 +42,21 @@ export interface Review {
 export function reviewStage(stage: Stage, rules: FileRules): Review {
   const { files, leftOut } = listStage(stage, rules);
   const effort = new Effort();
+  // So that one large file cannot use up the effort, and leave those unreadable that most need reading.
+  const byClaim = files.toSorted(
+    (a, b) => Number(b.governing) - Number(a.governing) || sizeOf(a) - sizeOf(b),
+  );
+  const contents = new Map(byClaim.map((file) => [file, hunksOf(file, stage.blobs, effort)]));
   let lastNumber = 0;
   const reviewed = files.map((file) => {
-    const hunks = hunksOf(file, stage.blobs, effort).map((content) => ({ ...content, number: ++lastNumber }));
+    const hunks = (contents.get(file) ?? []).map((content) => ({ ...content, number: ++lastNumber }));
     return { ...file, hunks };
   });
   return { files: reviewed, leftOut };
+}
+
+function sizeOf({ before, after }: StagedFile): number {
+  return (before?.size ?? 0) + (after?.size ?? 0);
 }
 
 /** The files of a review, for which none is read. */

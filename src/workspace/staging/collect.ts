@@ -8,7 +8,7 @@ import type { LeftOut } from "../../events/schema.ts";
 import { FileRules } from "../../policy/file-rules.ts";
 import { readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks, withoutLinks } from "../no-follow.ts";
-import { isUnnameable, listFiles } from "../walk.ts";
+import { isTooLong, isUnnameable, listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import type { Blobs } from "./blobs.ts";
 import { IgnoredPaths } from "./ignored.ts";
@@ -87,7 +87,7 @@ export async function collect(collection: Collection, state: StageState): Promis
       if (kept.delete(covering) || covering === path) leftOut.delete(covering);
     }
   }
-  keepMovedToBarred(collection, state.changes, changes, leftOut);
+  keepMovedToBarred(collection, state.changes, changes, leftOut, omitted);
   const joined = (list: "governing" | "reveal") => [
     ...new Map([...state.runRules[list], ...turn.patterns[list]].map((rule) => [rule.value, rule])).values(),
   ];
@@ -120,8 +120,14 @@ function keepMovedToBarred(
   earlier: readonly Change[],
   changes: Map<string, Change>,
   leftOut: Map<string, LeftOut["reason"]>,
+  omitted: ReadonlySet<string>,
 ) {
   const atStart = new Map(earlier.map((change) => [change.path, change]));
+  const takeBack = (path: string) => {
+    const earlierChange = atStart.get(path);
+    if (earlierChange) changes.set(path, earlierChange);
+    else changes.delete(path);
+  };
   const removed = [...changes.values()].flatMap(({ path, before, after }) => {
     const entry = atStart.has(path) ? atStart.get(path)?.after : before;
     return after === null && entry?.size ? [{ path, entry }] : [];
@@ -131,11 +137,13 @@ function keepMovedToBarred(
     const size = statWithoutLinks(collection.layer.tree, path)?.size;
     const alike = removed.filter(({ entry }) => entry.size === size);
     const blob = alike.length > 0 ? captureWritten(collection, path)?.blob : undefined;
-    for (const source of alike.filter(({ entry }) => entry.blob === blob)) {
-      const earlierChange = atStart.get(source.path);
-      if (earlierChange) changes.set(source.path, earlierChange);
-      else changes.delete(source.path);
-    }
+    for (const source of alike.filter(({ entry }) => entry.blob === blob)) takeBack(source.path);
+  }
+  // What lies at too long a path cannot be looked at, so any file that was removed may have gone there.
+  if (![...omitted].some((path) => isTooLong(path) && leftOut.get(path) === "unsupported")) return;
+  for (const { path } of removed) {
+    takeBack(path);
+    leftOut.set(path, "unsupported");
   }
 }
 

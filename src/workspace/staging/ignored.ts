@@ -1,3 +1,4 @@
+import { LIMITS } from "../../base/limits.ts";
 import { ancestorsOf } from "../../base/paths.ts";
 import { type IgnoreRule, ignoreRules } from "./ignore-rules.ts";
 import type { TurnRecord } from "./state.ts";
@@ -6,6 +7,7 @@ import type { TurnRecord } from "./state.ts";
 export class IgnoredPaths {
   readonly #rules = new Map<string, IgnoreRule[]>();
   readonly #folders = new Map<string, boolean>();
+  #linesLeft: number = LIMITS.ignoreLines;
   #trackedFolders: Set<string> | undefined;
 
   constructor(
@@ -54,13 +56,19 @@ export class IgnoredPaths {
     return checkout || base === "" ? `${this.turn.ignores}\n${checkout?.excludes ?? ""}` : undefined;
   }
 
+  /** All of a file or none, since its last lines may take back what its first ignore. */
+  #parse(text: string): IgnoreRule[] {
+    const lines = text === "" ? 0 : text.split("\n").length;
+    if (lines > this.#linesLeft) return [];
+    this.#linesLeft -= lines;
+    return ignoreRules(text.replace(/^\ufeff/, ""));
+  }
+
   #rulesAt(base: string): IgnoreRule[] {
     let rules = this.#rules.get(base);
     if (!rules) {
       const own = this.readIgnoreFile(`${base}.gitignore`) ?? "";
-      rules = [this.#outerPatterns(base) ?? "", own].flatMap((text) =>
-        ignoreRules(text.replace(/^\ufeff/, "")),
-      );
+      rules = [this.#outerPatterns(base) ?? "", own].flatMap((text) => this.#parse(text));
       this.#rules.set(base, rules);
     }
     return rules;

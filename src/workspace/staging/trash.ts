@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { readdirSync, renameSync } from "node:fs";
+import { lstatSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent, ifReachable } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
@@ -27,6 +27,7 @@ export function throwAway(project: Project, tree: string): void {
 
 /** Stops counting as soon as it knows. */
 function holdsMany(tree: string): boolean {
+  if (!ifReachable(() => lstatSync(tree))?.isDirectory()) return false;
   const folders = [""];
   let count = 0;
   for (const folder of folders) {
