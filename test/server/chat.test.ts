@@ -65,6 +65,8 @@ test("a client that hangs up reads the whole message on resuming, during the tur
   await second.reached;
   await chat.stop();
   await again;
+  // An end that is sent before the server learns of the hang-up counts as delivered.
+  await eventually(() => server.subscribers(), 0);
   second.open();
   await eventually(async () => (await server.ok("GET", `/api/sessions/${session_id}`)).status, "completed");
   await chat.resumeStream();

@@ -159,9 +159,6 @@ test("odd HTTP gets an answer, and leaves no subscriber behind", async () => {
   pipelined.write(`GET ${stream} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${TOKEN}\r\n\r\n`.repeat(3));
   await once(pipelined, "data");
   pipelined.destroy();
-  await eventually(
-    async () => /^paddock_subscribers\S* (\d+)/m.exec((await server.request("GET", "/metrics")).text)[1],
-    "0",
-  );
+  await eventually(() => server.subscribers(), 0);
   expect(await framesAfter(server, turn, turn.last_seq + 5)).toEqual([]);
 });

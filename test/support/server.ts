@@ -78,6 +78,10 @@ export class Served {
     return (await this.world.json(["keys", "create", ...flags])).key;
   }
 
+  async subscribers() {
+    return Number(/^paddock_subscribers\S* (\d+)/m.exec((await this.request("GET", "/metrics")).text)[1]);
+  }
+
   stop(signal = "SIGTERM") {
     this.process.child.kill(signal);
     return this.process.finished;
