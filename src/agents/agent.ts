@@ -5,8 +5,9 @@ import { readBounded, unreadable } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
-import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
+import { isWithin, resolveLinks } from "../base/paths.ts";
 import { suggest } from "../base/wording.ts";
+import { isManaged } from "../policy/load.ts";
 import type { Layer } from "../policy/policy.ts";
 import { isPinned, standingOf } from "../policy/trust.ts";
 import type { AgentFile } from "./schema.ts";
@@ -125,7 +126,7 @@ export async function readAgent(
   const { agentSchema } = await import("./schema.ts");
   const { value, placeOf } = parseConfigFile(file, bytes, agentSchema);
   // The home is the user's own, but for a server's workspace that lies in it.
-  const isUsers = (path: string) => isWithin(host.home, path) && !beneath(host.home, projectRoot);
+  const isUsers = (path: string) => isWithin(host.home, path) && !isManaged({ home: host.home, projectRoot });
   const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isUsers(path);
   const inProject = [file, join(resolveLinks(dirname(file)), basename(file)), resolveLinks(file)].find(
     isProjectFile,

@@ -6,7 +6,7 @@ import {
   readApproval,
 } from "../approvals/records.ts";
 import { Problem } from "../base/problem.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import { readLastTurn } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, EventOf } from "../events/schema.ts";
@@ -63,7 +63,7 @@ export interface Answered {
 }
 
 export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
-  const answer = redactRecord(app.redactor, { ...given, by: app.actor ?? userName() });
+  const answer = redactRecord(app.redactor, { ...given, by: actorOf(app) });
   const isFirst = await giveAnswer(app.store, id, answer);
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;

@@ -4,7 +4,7 @@ import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Problem } from "../base/problem.ts";
 import type { Secret } from "../base/secret.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import type { App } from "./app.ts";
 import { changeAccess } from "./change-access.ts";
 
@@ -25,7 +25,7 @@ export async function createKey(
     throw new Problem("conflict", `The project has ${LIMITS.projectKeys} active keys.`, "Revoke some.");
   }
   await ensureTenant(app.store, tenant);
-  const about = { ...wanted, name, id: `key_${newId()}`, created_by: app.actor ?? userName() };
+  const about = { ...wanted, name, id: `key_${newId()}`, created_by: actorOf(app) };
   const details = { name, roles, expires_at };
   const entry = { kind: "key_created" as const, tenant, name: about.id, details };
   return { key: await changeAccess(app, entry, () => addKey(app.store, about, text)), text };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { AuditEntry } from "../audit/entry.ts";
 import { AuditTrail } from "../audit/trail.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import type { Session } from "../sessions/session.ts";
 import { Batch } from "../store/batch.ts";
 import { findProject, isWorkable, type Project, projectAt, projectOfSession } from "../workspace/project.ts";
@@ -26,7 +26,7 @@ export async function attestAlone(app: App, marker: AuditEntry): Promise<void> {
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {
     await govern(app, trail, marker, { mayRefuse: true });
-    await trail.attest({ user: app.actor ?? userName(), ...marker });
+    await trail.attest({ user: actorOf(app), ...marker });
   } finally {
     await trail.close();
   }
@@ -36,7 +36,7 @@ async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boo
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {
     await govern(app, trail, entries[0] ?? {}, options);
-    await trail.announce(...entries.map((entry) => ({ user: app.actor ?? userName(), ...entry })));
+    await trail.announce(...entries.map((entry) => ({ user: actorOf(app), ...entry })));
   } finally {
     await trail.close();
   }

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { MARKERS } from "../audit/line.ts";
 import { LIMITS } from "../base/limits.ts";
 import { removeLargeTree } from "../base/state-files.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import { sessionAccountName } from "../gate/accounts.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
 import type { Session } from "../sessions/session.ts";
@@ -25,7 +25,7 @@ export async function removeSession(app: App, session: Session, reason?: string)
   // Rolling back needs the stage.
   await rollBackApply(app, project);
   await governReview(app, session);
-  const user = app.actor ?? userName();
+  const user = actorOf(app);
   await session.audit.attest({ kind: MARKERS.session, project: project.root, session: id, user, reason });
 
   const stage = new Stage(project, id);

@@ -5,7 +5,7 @@ import { printableLine } from "../base/control-characters.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import { beneath, isWithin } from "../base/paths.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import { listSome, shellWord } from "../base/wording.ts";
 import type { EventBody } from "../events/schema.ts";
 import type { FileRules } from "../policy/file-rules.ts";
@@ -134,7 +134,7 @@ export class StagedWork {
     write: () => Report,
   ): Promise<Report> {
     const { audit, id, project } = this.session;
-    const about = { project, session: id, user: this.app.actor ?? userName() };
+    const about = { project, session: id, user: actorOf(this.app) };
     await this.govern?.();
     await audit.announce({ kind: `${name}_requested`, ...about, details });
     const failure = { kind: `${name}_failed`, ...about, outcome: "failed" } as const;

@@ -93,3 +93,9 @@ export function explain(error: unknown): PaddockError {
     )
   );
 }
+
+/** Any thrown value as one line of a warning or a report. */
+export function errorText(thrown: unknown): string {
+  const { message, remedy } = explain(thrown);
+  return `${message} ${remedy}`;
+}

@@ -8,3 +8,8 @@ export function userName(): string {
     return `uid ${process.getuid?.()}`;
   }
 }
+
+/** Who is acting: a server's key, or else the account on the host. */
+export function actorOf({ actor }: { actor?: string }): string {
+  return actor ?? userName();
+}

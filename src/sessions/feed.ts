@@ -7,6 +7,7 @@ import { readSmallPage } from "../events/read-events.ts";
 import type { SessionEvent } from "../events/schema.ts";
 import type { Store } from "../store/store.ts";
 import { Channel } from "./channel.ts";
+import { sessionExists } from "./records.ts";
 
 const ROWS_PER_PAGE = 200;
 /** A follower that stalls holds its page. */
@@ -125,7 +126,7 @@ export class Feed {
     for (const [sessionId, channel] of [...this.#channels]) {
       if (channel.isLive) continue;
       const lastSeq = await lastSeqOf(this.store, sessionId);
-      if (lastSeq === 0 && !(await this.#exists(sessionId)))
+      if (lastSeq === 0 && !(await sessionExists(this.store, sessionId)))
         this.close(sessionId, notFound("session", sessionId));
       if (lastSeq !== this.#polled.get(channel)) channel.wake();
       this.#polled.set(channel, lastSeq);
@@ -143,16 +144,6 @@ export class Feed {
     );
     const isBeyondMemory = !channel.isLive && afterSeq >= channel.head;
     return isBeyondMemory ? events : events.filter(({ seq }) => seq <= channel.base);
-  }
-
-  async #exists(sessionId: string): Promise<boolean> {
-    return (
-      (await this.store
-        .selectFrom("sessions")
-        .select("id")
-        .where("id", "=", sessionId)
-        .executeTakeFirst()) !== undefined
-    );
   }
 
   #use(sessionId: string): Channel {

@@ -30,6 +30,12 @@ export async function findSession(store: Store, idOrPrefix: string): Promise<Ses
   throw new PaddockError("usage", `"${idOrPrefix}" could be any of ${ids}.`, "Give more of the id.");
 }
 
+export async function sessionExists(store: Store, id: string): Promise<boolean> {
+  return (
+    (await store.selectFrom("sessions").select("id").where("id", "=", id).executeTakeFirst()) !== undefined
+  );
+}
+
 /** A session that says it is running, but whose process is gone, was interrupted. */
 export async function currentStatus(store: Store, { id, status }: SessionRecord): Promise<string> {
   if (status !== "running" || (await isLocked(store, sessionLockName(id)))) return status;

@@ -2,7 +2,7 @@ import { entryOf } from "../audit/from-event.ts";
 import { AuditTrail, type TrailOptions } from "../audit/trail.ts";
 import { newId } from "../base/ids.ts";
 import { Problem } from "../base/problem.ts";
-import { userName } from "../base/user-name.ts";
+import { actorOf } from "../base/user-name.ts";
 import { EventLog, type EventLogOptions } from "../events/event-log.ts";
 import { type Lock, tryLock } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
@@ -39,7 +39,7 @@ export class Session {
     this.store = options.store;
     this.audit = new AuditTrail(options, log.batch, options.warn);
     this.audit.tenant = tenant ?? undefined;
-    const user = () => options.actor ?? userName();
+    const user = () => actorOf(options);
     const origin = { session: id, project, transcripts: options.transcripts, user };
     log.subscribe((event) => {
       const entry = entryOf(event, origin);

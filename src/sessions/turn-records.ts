@@ -67,6 +67,17 @@ export async function latestTurn(store: Store, sessionId: string): Promise<Turn 
   return (await readTurns(query))[0];
 }
 
+/** A turn, and then each that has carried it on so far. */
+export async function turnsFrom(store: Store, first: Turn): Promise<Turn[]> {
+  const turns: Turn[] = [];
+  let turn: Turn | undefined = first;
+  while (turn) {
+    turns.push(turn);
+    turn = turn.next === null ? undefined : await findTurn(store, turn.next);
+  }
+  return turns;
+}
+
 export async function addTurn(store: Store, { result: _, terms, echo, hidden, ...row }: Turn): Promise<void> {
   const encoded = { terms: JSON.stringify(terms), echo: JSON.stringify(echo), hidden: Number(hidden) };
   await store

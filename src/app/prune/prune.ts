@@ -1,9 +1,10 @@
+import { errorText } from "../../base/errors.ts";
 import { DAY_MS, dayOf } from "../../budget/day.ts";
 import { shrinkStore } from "../../store/sqlite-upkeep.ts";
 import type { App } from "../app.ts";
 import type { Settings } from "../service/settings.ts";
 import { chargeCrashedCalls } from "../usage.ts";
-import { errorText, type Pruning } from "./pruning.ts";
+import type { Pruning } from "./pruning.ts";
 import { type Kept, pruneSessions } from "./sessions.ts";
 import { pruneTrail } from "./trail.ts";
 

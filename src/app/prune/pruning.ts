@@ -1,5 +1,3 @@
-import { explain } from "../../base/errors.ts";
-
 /** How a prune goes about its work. */
 export interface Pruning {
   /** Only says what it would do. */
@@ -9,9 +7,4 @@ export interface Pruning {
   signal: AbortSignal;
   /** Where this process also runs turns, puts a removal in order with all else that uses the session. */
   inOrder?<T>(sessionId: string, step: () => Promise<T>): Promise<T>;
-}
-
-export function errorText(thrown: unknown): string {
-  const { message, remedy } = explain(thrown);
-  return `${message} ${remedy}`;
 }

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { selectOpen } from "../../approvals/records.ts";
+import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sessionLockName } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
@@ -10,7 +11,7 @@ import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
 import { removeSession } from "../remove-session.ts";
 import { hasIgnoredOutput } from "./ignored-output.ts";
-import { errorText, type Pruning } from "./pruning.ts";
+import type { Pruning } from "./pruning.ts";
 
 /** Why a session that is old enough stays. */
 export interface Kept {

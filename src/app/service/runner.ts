@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { explain, type PaddockError } from "../../base/errors.ts";
+import { errorText, explain, type PaddockError } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
 import { watchForCancel } from "../../sessions/cancel-watch.ts";
 import type { Place } from "../../sessions/fair-queue.ts";
@@ -68,7 +68,7 @@ export class Runner {
     };
     active.done = accepting
       .then((accepted) => this.#run(accepted, place, active), forget)
-      .catch((error) => this.#warn(error))
+      .catch((error) => this.service.app.warn(errorText(error)))
       .finally(() => this.#active.get(id) === active && forget());
     this.#active.set(id, active);
     return (await accepting).turn;
@@ -186,10 +186,5 @@ export class Runner {
     await updateTurn(app.store, turn.id, { status: "running", started_at: turn.started_at });
     session.log.append({ type: "turn_dequeued" });
     return planTurn(this.service, app, plan);
-  }
-
-  #warn(thrown: unknown): void {
-    const { message, remedy } = explain(thrown);
-    this.service.app.warn(`${message} ${remedy}`);
   }
 }

@@ -2,7 +2,7 @@ import { type Caller, requirePermission } from "../../access/roles.ts";
 import { newId } from "../../base/ids.ts";
 import { notFound } from "../../base/problem.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
-import type { SessionRecord } from "../../sessions/records.ts";
+import { type SessionRecord, sessionExists } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { redactSetup, type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
 import type { App } from "../app.ts";
@@ -67,8 +67,7 @@ export async function withDraft<T>(
   try {
     return await use({ id, project: root, tenant: caller.tenant, setup });
   } finally {
-    const stored = service.app.store.selectFrom("sessions").select("id").where("id", "=", id);
-    if (name === null && !(await stored.executeTakeFirst())) removeTree(root);
+    if (name === null && !(await sessionExists(service.app.store, id))) removeTree(root);
   }
 }
 

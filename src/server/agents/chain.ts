@@ -1,7 +1,7 @@
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import type { EventOf, Status, Usage } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
-import { findTurn, type Turn } from "../../sessions/turn-records.ts";
+import { type Turn, turnsFrom } from "../../sessions/turn-records.ts";
 import type { Store } from "../../store/store.ts";
 import { showUsage, unixSeconds } from "../openai-fields.ts";
 import type { TurnResource } from "./resources.ts";
@@ -21,18 +21,14 @@ const ERROR_CODES: Partial<Record<Status, string>> = {
   limit: "usage_limit_exceeded",
 };
 
-/** A limit's own remedy speaks of the command line. */
+/** A limit's own remedy says to resume, which in this API is to send a message. */
 const AT_LIMIT = "Send another message to carry on, after raising the limit if it is the session's.";
 
 export async function readChain(store: Store, origin: Turn): Promise<Chain> {
-  let usage = NO_USAGE;
-  for (let turn = origin; ; ) {
-    usage = addUsage(usage, turn.result?.usage ?? NO_USAGE);
-    const next = turn.next === null ? undefined : await findTurn(store, turn.next);
-    const { result, ended_at } = turn;
-    if (!next) return { ...origin, agent: origin.terms.agent ?? DEFAULT_AGENT, usage, result, ended_at };
-    turn = next;
-  }
+  const turns = await turnsFrom(store, origin);
+  const usage = turns.reduce((sum, { result }) => addUsage(sum, result?.usage ?? NO_USAGE), NO_USAGE);
+  const { result, ended_at } = turns.at(-1) ?? origin;
+  return { ...origin, agent: origin.terms.agent ?? DEFAULT_AGENT, usage, result, ended_at };
 }
 
 /** The first event of the prompt's turn that `seq` belongs to. */

@@ -7,7 +7,7 @@ import { getTurn, markedTurns, startSession, startTurn } from "../../app/service
 import { newId } from "../../base/ids.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { sha256 } from "../../base/sha256.ts";
-import { isUnfinished, latestTurn, type Turn } from "../../sessions/turn-records.ts";
+import { isUnfinished, latestTurn, type Turn, turnsFrom } from "../../sessions/turn-records.ts";
 import { type ChatRequest, historyOf, instructionsOf, promptOf, questionsIn } from "./request.ts";
 
 /** What a request is to be shown: the assistant's message that `turn` is a part of, from that turn on. */
@@ -89,7 +89,7 @@ async function takeAnswers(
   latest: Turn,
 ) {
   const { asked, answers } = questionsIn(last);
-  const chain = await chainOf(service, caller, latest);
+  const chain = await turnsFrom(service.app.store, await getTurn(service, caller, latest.origin));
   const waiting = chain.findLast(({ result }) => result?.approvals?.some(({ id }) => asked.includes(id)));
   if (!waiting) {
     const message = "The last message is the assistant's, and has no question of this chat's latest turn.";
@@ -97,15 +97,6 @@ async function takeAnswers(
   }
   const next = await answerAndCarryOn(service, caller, latest.session_id, { answers, waitingId: waiting.id });
   return next ? { turn: next } : { turn: waiting, isSeen: true };
-}
-
-/** The turns that make up one message of the assistant, as far as they have got. */
-async function chainOf(service: Service, caller: Caller, { origin }: Turn): Promise<Turn[]> {
-  const chain: Turn[] = [];
-  for (let id: string | null = origin; id !== null; id = chain.at(-1)?.next ?? null) {
-    chain.push(await getTurn(service, caller, id));
-  }
-  return chain;
 }
 
 /** Whether the client that sent its prompt was there when the turn's last frames were sent. */
