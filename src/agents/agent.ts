@@ -1,15 +1,19 @@
-import { readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { configStem, findConfigFile, requireNoBrokenLink } from "../base/config/optional-file.ts";
-import { readBounded, unreadable } from "../base/config/source-text.ts";
-import { ifPresent, PaddockError } from "../base/errors.ts";
+import { basename, join } from "node:path";
+import {
+  configFiles,
+  configNames,
+  configStem,
+  findConfigFile,
+  isConfigPath,
+} from "../base/config/optional-file.ts";
+import { readBounded } from "../base/config/source-text.ts";
+import { PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
-import { isWithin, resolveLinks } from "../base/paths.ts";
 import { suggest } from "../base/wording.ts";
-import { isManaged } from "../policy/load.ts";
+import { standingOfPlace } from "../policy/load.ts";
 import type { Layer } from "../policy/policy.ts";
-import { isPinned, standingOf } from "../policy/trust.ts";
+import { isPinned } from "../policy/trust.ts";
 import type { AgentFile } from "./schema.ts";
 
 export interface Agent {
@@ -35,8 +39,7 @@ export function placeOfAgent({ file, stored }: Agent): string {
 
 /** Finds an agent by path, or by name: the project's `.paddock/agents/` first, then the user's. */
 export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DEFAULT_AGENT): Promise<Agent> {
-  const isPath = nameOrPath.includes("/") || configStem(nameOrPath) !== undefined;
-  if (isPath) return readAgent(userPath(host, nameOrPath), host, projectRoot);
+  if (isConfigPath(nameOrPath)) return readAgent(userPath(host, nameOrPath), host, projectRoot);
   if (nameOrPath === DEFAULT_AGENT) return loadTrustedAgent(host, projectRoot, DEFAULT_AGENT);
 
   const folders = agentFolders(host, projectRoot);
@@ -83,13 +86,13 @@ function agentFolders(host: Host, projectRoot: string): string[] {
 
 /** The names that `loadAgent` finds a file for, but for the default's. */
 export function fileAgentNames(host: Host, projectRoot: string): string[] {
-  const names = new Set(agentFolders(host, projectRoot).flatMap(agentNames));
+  const names = new Set(agentFolders(host, projectRoot).flatMap(configNames));
   return [...names].filter((name) => name !== DEFAULT_AGENT && configStem(name) === undefined);
 }
 
 /** Those of them that `loadTrustedAgent` finds a file for. */
 export function trustedAgentNames(host: Host, projectRoot: string): string[] {
-  const usersOwn = agentNames(join(host.home, "agents"));
+  const usersOwn = configNames(join(host.home, "agents"));
   const isTrusted = (name: string) =>
     isPinned({ home: host.home, projectRoot }, join(projectAgents(projectRoot), name));
   return fileAgentNames(host, projectRoot).filter((name) => usersOwn.includes(name) || isTrusted(name));
@@ -99,20 +102,8 @@ function projectAgents(projectRoot: string): string {
   return join(projectRoot, ".paddock/agents");
 }
 
-function agentNames(folder: string): string[] {
-  requireNoBrokenLink(folder);
-  try {
-    const names = (ifPresent(() => readdirSync(folder)) ?? []).flatMap((name) => configStem(name) || []);
-    // Editors keep their locks and backups under hidden names.
-    return [...new Set(names)].filter((name) => !name.startsWith(".")).sort();
-  } catch (error) {
-    throw unreadable(folder, error);
-  }
-}
-
 export function projectAgentFiles(projectRoot: string): string[] {
-  const folder = projectAgents(projectRoot);
-  return agentNames(folder).flatMap((name) => findConfigFile(join(folder, name)) ?? []);
+  return configFiles(projectAgents(projectRoot));
 }
 
 /** Its standing is judged on the very bytes that are parsed. */
@@ -125,15 +116,7 @@ export async function readAgent(
   const { parseConfigFile } = await import("../base/config/read.ts");
   const { agentSchema } = await import("./schema.ts");
   const { value, placeOf } = parseConfigFile(file, bytes, agentSchema);
-  // The home is the user's own, but for a server's workspace that lies in it.
-  const isUsers = (path: string) => isWithin(host.home, path) && !isManaged({ home: host.home, projectRoot });
-  const isProjectFile = (path: string) => isWithin(projectRoot, path) && !isUsers(path);
-  const inProject = [file, join(resolveLinks(dirname(file)), basename(file)), resolveLinks(file)].find(
-    isProjectFile,
-  );
-  const standing = inProject
-    ? standingOf({ home: host.home, projectRoot }, inProject, bytes)
-    : { standing: true };
+  const standing = standingOfPlace({ home: host.home, projectRoot }, file, bytes, "agents");
   return {
     name: value.name ?? configStem(basename(file)) ?? basename(file),
     file,

@@ -1,12 +1,7 @@
 import * as z from "zod";
-import { section, variableName } from "../base/config/fields.ts";
+import { notSupported, section, variableName } from "../base/config/fields.ts";
 import { AGENT_RUNTIMES } from "../policy/model-rules.ts";
 import { policySchema, toolName } from "../policy/schema.ts";
-
-const notSupported = z
-  .custom<never>(() => false, "is not supported by this version of Paddock")
-  .optional()
-  .meta({ description: "Not supported by this version.", not: {} });
 
 const plainValue = z
   .preprocess(

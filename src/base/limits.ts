@@ -160,6 +160,10 @@ export const LIMITS = {
 
   workflowSteps: 10_000,
   workflowDepth: 8,
+  workflowChildren: 100,
+  workflowNesting: 64,
+  workflowCharacters: 4 * MIB,
+  workflowProblems: 20,
   workflowWaitDays: 366,
   stepAttempts: 100,
   defaultItems: 1000,

@@ -1,12 +1,12 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { findConfigFile, hasConfigLink } from "../base/config/optional-file.ts";
 import { readRemembered } from "../base/config/remembered.ts";
 import { badFile, readBounded } from "../base/config/source-text.ts";
 import { LIMITS } from "../base/limits.ts";
-import { beneath, resolveLinks } from "../base/paths.ts";
+import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
 import { namesHostPath } from "./path-matcher.ts";
 import type { Layer } from "./policy.ts";
-import { standingOf, type TrustPlace } from "./trust.ts";
+import { type PinnedFolder, type Standing, standingOf, type TrustPlace } from "./trust.ts";
 
 const ADMINISTRATOR_POLICY = "/etc/paddock/policy";
 
@@ -36,6 +36,22 @@ export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
 /** A workspace that a server keeps. Its files are a client's, who must neither reach the host nor learn of it. */
 export function isManaged({ home, projectRoot }: TrustPlace): boolean {
   return beneath(home, projectRoot) !== undefined;
+}
+
+/** The standing of a definition, wherever it is. In the project, only those in its own folder can have any. */
+export function standingOfPlace(
+  place: TrustPlace,
+  file: string,
+  bytes: Buffer,
+  folder: PinnedFolder,
+): Standing {
+  // The home is the user's own, but for a server's workspace that lies in it.
+  const isUsers = (path: string) => isWithin(place.home, path) && !isManaged(place);
+  const isProjectFile = (path: string) => isWithin(place.projectRoot, path) && !isUsers(path);
+  const inProject = [file, join(resolveLinks(dirname(file)), basename(file)), resolveLinks(file)].find(
+    isProjectFile,
+  );
+  return inProject ? standingOf(place, inProject, bytes, folder) : { standing: true };
 }
 
 export function findProjectPolicy(place: TrustPlace): string | undefined {

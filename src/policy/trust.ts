@@ -22,6 +22,9 @@ export interface Pin {
 
 export type Standing = Pick<Layer, "standing" | "distrust" | "pinned">;
 
+/** A pin holds only for the kind of file that it was reviewed as. */
+export type PinnedFolder = "agents" | "workflows";
+
 function pinsFile({ home, projectRoot }: TrustPlace): string {
   return join(home, "trust", `${fingerprint(projectRoot)}.json`);
 }
@@ -55,9 +58,10 @@ export function pinOf(file: string, bytes: Buffer): Pin {
 }
 
 /** The standing of a file in the project. `bytes` must be those that were parsed. */
-export function standingOf(place: TrustPlace, file: string, bytes: Buffer): Standing {
-  const folder = join(place.projectRoot, ".paddock");
-  const isPinnable = configStem(file) === join(folder, "policy") || dirname(file) === join(folder, "agents");
+export function standingOf(place: TrustPlace, file: string, bytes: Buffer, folder?: PinnedFolder): Standing {
+  const own = join(place.projectRoot, ".paddock");
+  const isPinnable =
+    configStem(file) === join(own, "policy") || (folder && dirname(file) === join(own, folder));
   if (!isPinnable) return { standing: false, distrust: "unpinnable" };
   const pins = readPins(place);
   const pin = pins.find((each) => each.file === file);

@@ -8,8 +8,10 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Pair,
   parseDocument,
   visit,
+  type YAMLMap,
 } from "yaml";
 import { errorMessage } from "../errors.ts";
 import { badFile, placeOf } from "./source-text.ts";
@@ -22,6 +24,7 @@ const NEEDS_QUOTES = "a value that starts with * needs quotes";
 export class SourceDocument {
   readonly #document: Document;
   readonly #lines = new LineCounter();
+  readonly #pairs = new Map<YAMLMap, Map<string, Pair>>();
 
   constructor(
     readonly file: string,
@@ -79,12 +82,16 @@ export class SourceDocument {
 
   /** `file:line` of a key, or of the nearest thing above it that the file has. */
   placeOf(path: KeyPath): string {
+    return `${this.file}:${this.lineOf(path)}`;
+  }
+
+  lineOf(path: KeyPath): number {
     let node: unknown = this.#document.contents;
     let offset = 0;
     for (const key of path) {
       let marker: unknown;
       if (isMap(node)) {
-        const pair = node.items.find((item) => String(item.key) === String(key));
+        const pair = this.#pairsOf(node).get(String(key));
         marker = pair?.key;
         node = pair?.value;
       } else if (isSeq(node)) {
@@ -94,7 +101,13 @@ export class SourceDocument {
       if (!isNode(marker)) break;
       offset = marker.range?.[0] ?? offset;
     }
-    return `${this.file}:${this.#lines.linePos(offset).line}`;
+    return this.#lines.linePos(offset).line;
+  }
+
+  #pairsOf(map: YAMLMap): Map<string, Pair> {
+    const pairs = this.#pairs.get(map) ?? new Map(map.items.map((pair) => [String(pair.key), pair]));
+    this.#pairs.set(map, pairs);
+    return pairs;
   }
 
   #withoutComments(): string {

@@ -21,3 +21,8 @@ export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be the name
 export const plainName = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes or underscores");
+
+export const notSupported = z
+  .custom<never>(() => false, "is not supported by this version of Paddock")
+  .optional()
+  .meta({ description: "Not supported by this version.", not: {} });

@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
 import { ifPresent, PaddockError } from "../errors.ts";
 import { badFile, unreadable } from "./source-text.ts";
 
@@ -30,7 +30,7 @@ function entryAt(path: string): Stats | undefined {
 }
 
 /** A folder that is behind a broken link only seems to be absent. */
-export function requireNoBrokenLink(folder: string): void {
+function requireNoBrokenLink(folder: string): void {
   const entry = entryAt(folder);
   if (!entry) requireNoBrokenLink(dirname(folder));
   else if (entry.isSymbolicLink() && !existsSync(folder)) {
@@ -46,4 +46,25 @@ export function requireNoBrokenLink(folder: string): void {
 export function configStem(name: string): string | undefined {
   const extension = EXTENSIONS.find((candidate) => name.endsWith(candidate));
   return extension && name.slice(0, -extension.length);
+}
+
+/** Whether a user gave a file's path, rather than a name to look up. */
+export function isConfigPath(nameOrPath: string): boolean {
+  return nameOrPath.includes("/") || configStem(nameOrPath) !== undefined;
+}
+
+/** The stems of the config files in a folder. */
+export function configNames(folder: string): string[] {
+  requireNoBrokenLink(folder);
+  try {
+    const names = (ifPresent(() => readdirSync(folder)) ?? []).flatMap((name) => configStem(name) || []);
+    // Editors keep their locks and backups under hidden names.
+    return [...new Set(names)].filter((name) => !name.startsWith(".")).sort();
+  } catch (error) {
+    throw unreadable(folder, error);
+  }
+}
+
+export function configFiles(folder: string): string[] {
+  return configNames(folder).flatMap((name) => findConfigFile(join(folder, name)) ?? []);
 }

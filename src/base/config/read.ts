@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { type KeyPath, SourceDocument } from "./document.ts";
+import { badFiles, problemLine } from "./problems.ts";
 import { badFile, readBounded, sourceText } from "./source-text.ts";
 
 export interface ConfigFile<T> {
@@ -20,20 +21,38 @@ export function readConfigFile<Schema extends z.ZodType>(
   return parseConfigFile(file, readBounded(file, bytesMax), schema);
 }
 
+/** Its error lists the first `problemsMax` problems. */
 export function parseConfigFile<Schema extends z.ZodType>(
   file: string,
   bytes: Buffer,
   schema: Schema,
-): ConfigFile<z.output<Schema>> {
+  problemsMax = 1,
+): ConfigFile<z.output<Schema>> & { lineOf(path: KeyPath): number } {
   const document = parseSource(file, sourceText(file, bytes));
   const value = document.value();
   for (;;) {
     const result = schema.safeParse(value, { reportInput: true });
-    if (result.success) return { value: result.data, placeOf: (path) => document.placeOf(path) };
-    const mended = result.error.issues.filter((issue) => mend(issue, value, document));
-    const [issue] = result.error.issues;
-    if (mended.length === 0 && issue) throw describe(issue, document, schema);
+    if (result.success) {
+      return {
+        value: result.data,
+        placeOf: (path) => document.placeOf(path),
+        lineOf: (path) => document.lineOf(path),
+      };
+    }
+    const issues = result.error.issues.flatMap(withinUnion);
+    if (issues.filter((issue) => mend(issue, value, document)).length > 0) continue;
+    const problems = issues.slice(0, problemsMax + 1).map((issue) => describe(issue, document, schema));
+    throw badFiles(problems, problemsMax);
   }
+}
+
+/** Where only one of a union's choices has the value's type, that is the one that was meant. */
+function withinUnion(issue: Issue): Issue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const isOtherType = ({ code, path }: Issue) => code === "invalid_type" && path.length === 0;
+  const [meant, ...others] = issue.errors.filter((issues) => !issues.some(isOtherType));
+  if (!meant || others.length > 0) return [issue];
+  return meant.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
 function parseSource(file: string, text: string): SourceDocument {
@@ -117,9 +136,8 @@ function pathsOfKey(schema: z.core.$ZodType, key: string): string[] {
 
 function describe(issue: Issue, document: SourceDocument, schema: z.ZodType) {
   const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const key = path.length === 0 ? "the file" : path.map(String).join(".");
   const homes = issue.code === "unrecognized_keys" ? pathsOfKey(schema, String(path.at(-1))) : [];
   const elsewhere = homes.length > 0 ? ` That key belongs at ${homes.join(" or ")}.` : "";
   const problem = homes.length === 1 ? "is not a known key here." : problemOf(issue);
-  return badFile(document.placeOf(path), `${key} ${problem}${elsewhere}`.replace(/(?<![.?])$/, "."));
+  return problemLine(document.placeOf(path), path, problem + elsewhere);
 }

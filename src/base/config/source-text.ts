@@ -4,7 +4,9 @@ import { decodeText, detectEncoding } from "../encodings.ts";
 import { errorCode, errorMessage, PaddockError } from "../errors.ts";
 import { formatBytes } from "../limits.ts";
 
-export function badFile(place: string, problem: string, remedy = "Correct the file and try again.") {
+export const CORRECT_THE_FILE = "Correct the file and try again.";
+
+export function badFile(place: string, problem: string, remedy = CORRECT_THE_FILE) {
   return new PaddockError("usage", `${place}: ${problem}`, remedy);
 }
 

@@ -22,3 +22,19 @@ function spelt(text: string): number {
   }
   return length === text.length ? ms : 0;
 }
+
+export const INSTANT_RULE = "an ISO time with a zone, such as 2030-01-31T09:00:00Z or 2030-01-31T09:00+01:00";
+
+const INSTANT = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::(\d\d)(\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)$/;
+
+/** Milliseconds since 1970. Nothing, if it breaks `INSTANT_RULE`. */
+export function instantMs(text: unknown): number | undefined {
+  const match = typeof text === "string" && INSTANT.exec(text.trim().toUpperCase());
+  if (!match) return undefined;
+  const [, day = "", time, seconds = "00", fraction = "0", zone = ""] = match;
+  const offset = zone === "Z" ? zone : `${zone.slice(0, 3)}:${zone.slice(3).replace(":", "") || "00"}`;
+  const ms = Date.parse(`${day}T${time}:${seconds}${offset}`);
+  // `Date.parse` takes the 30th of February for a day in March.
+  if (Number.isNaN(ms) || !new Date(day).toISOString().startsWith(day)) return undefined;
+  return ms + Math.round(Number(fraction) * UNIT_MS.s);
+}

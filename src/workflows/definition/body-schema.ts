@@ -1,0 +1,144 @@
+import * as z from "zod";
+import { notSupported, plainName, positiveInteger, section, variableName } from "../../base/config/fields.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { dollars } from "../../policy/schema.ts";
+import { DURATION_RULE, durationMs, INSTANT_RULE, instantMs } from "./duration.ts";
+import { duration, durationOrText, json, jsonObject, keyName, literal, text } from "./fields.ts";
+import type { Body } from "./types.ts";
+import { hasExpression } from "./walk.ts";
+
+const attempts = positiveInteger.max(LIMITS.stepAttempts);
+
+const retry = section({
+  attempts: attempts.describe("How many, the first one included."),
+  delay: duration.optional().describe("The pause before the second attempt."),
+  backoff: z.number().min(1).optional().describe("What each pause is multiplied by."),
+  max_delay: duration.optional().describe("The longest pause."),
+});
+
+const prompt = text.describe("What it is asked.");
+const schema = jsonObject.optional().describe("A JSON Schema. The output is then JSON that fits it.");
+
+/** Asking for text has the reader keep a number's spelling, so that 3.10 does not arrive as 3.1. */
+const variableValue = json.superRefine((input, context) => {
+  if (typeof input === "number") context.addIssue({ code: "invalid_type", expected: "string", input });
+});
+
+const wait = section({
+  for: durationOrText
+    .refine((value) => hasExpression(value) || durationMs(value) !== undefined, `must be ${DURATION_RULE}`)
+    .optional()
+    .describe("A duration, such as 5m."),
+  until: z
+    .string()
+    .refine((value) => hasExpression(value) || instantMs(value) !== undefined, `must be ${INSTANT_RULE}`)
+    .optional()
+    .describe("An ISO time with a zone."),
+  signal: text.optional().describe("The name of a signal, whose payload is the output."),
+}).refine((keys) => Object.keys(keys).length === 1, "must have exactly one of: for, until, signal");
+
+const kinds = {
+  run: text
+    .refine(
+      (script) => !hasExpression(script),
+      'cannot hold an expression, whose value would be run as code. Pass it in env or stdin, and write "$NAME"',
+    )
+    .optional()
+    .describe("A shell script. Values reach it through env and stdin only."),
+  tool: section({
+    name: literal(text).describe("The tool's name."),
+    with: z
+      .union([jsonObject, z.string()], "must be a mapping, or an expression that gives one")
+      .optional()
+      .describe("Its arguments."),
+  })
+    .optional()
+    .describe("One call of a tool."),
+  model: section({
+    prompt,
+    system: z.string().optional().describe("The system prompt."),
+    model: literal(text).optional().describe("PROVIDER/MODEL or an alias. It defaults to the config's."),
+    schema,
+  })
+    .optional()
+    .describe("One question to a model."),
+  agent: section({ name: literal(text).describe("The agent's name."), prompt, schema })
+    .optional()
+    .describe("One turn of an agent."),
+  set: json.optional().describe("A value, which becomes the output."),
+  human: section({ message: text.describe("What the person is shown.") })
+    .optional()
+    .describe("Waits for a person to approve or deny."),
+  ui: notSupported,
+  wait: wait.optional().describe("Waits for a time or a signal."),
+  workflow: section({
+    name: literal(keyName(plainName)).describe("Found beside this file, then in .paddock/workflows/."),
+    inputs: jsonObject.optional().describe("Its inputs."),
+  })
+    .optional()
+    .describe("Runs another workflow, whose outputs are the output."),
+  for_each: z
+    .union([z.string(), z.array(json)], "must be a list, or an expression that gives one")
+    .optional()
+    .describe("A list. `do` runs for each item, and the outputs are joined in order."),
+};
+
+const options = {
+  description: z.string().optional().describe("For people."),
+  if: z
+    .union([z.boolean(), z.string()], "must be a condition, or true or false")
+    .optional()
+    .describe("It is skipped unless this is true."),
+  retry: z
+    .union([attempts, retry], "must be a whole number of attempts, or a mapping with attempts")
+    .optional()
+    .describe("The number of attempts, alone or with the pauses between them."),
+  timeout: duration.optional().describe("Seconds, or a time such as 5m."),
+  idempotent: z.boolean().optional().describe("Whether it is safe to repeat after a crash."),
+  env: z.record(variableName, variableValue).optional().describe("For run: its variables."),
+  stdin: json.optional().describe("For run: its standard input. What is not text arrives as JSON."),
+  secrets: z
+    .array(literal(variableName))
+    .optional()
+    .describe("For run, a grant: vault secrets that become variables of the same name."),
+  workspace: z
+    .enum(["shared", "read_only", "own"])
+    .optional()
+    .describe("For run, tool and agent: the run's workspace, a read-only view of it, or one staged apart."),
+  as: keyName(z.string().regex(/^[A-Za-z_]\w{0,63}$/, "must be a name, such as issue"))
+    .optional()
+    .describe("For for_each: another name for the item."),
+  max_items: positiveInteger.max(LIMITS.items).optional().describe("For for_each: a longer list fails."),
+  max_concurrent: positiveInteger
+    .max(LIMITS.concurrentItems)
+    .optional()
+    .describe("For for_each: how many items run at once."),
+  max_total_cost_usd: dollars.optional().describe("For for_each: what all its items may cost."),
+  max_total_tokens: positiveInteger
+    .optional()
+    .describe("For for_each: the tokens that all its items may use."),
+};
+
+const nested: z.ZodType<Body> = z
+  .lazy(() => section({ ...bodyShape, id: onlyOnSteps, needs: onlyOnSteps, on_error: onlyOnSteps }))
+  .meta({ id: "body" });
+
+const onlyOnSteps = z
+  .custom<never>(() => false, "belongs on a step, not in its do or compensate")
+  .optional()
+  .meta({ description: "Only a step has this.", not: {} });
+
+const single = z
+  .unknown()
+  .refine(
+    (value) => !Array.isArray(value),
+    "takes one step, not a list. For several, put them in a sub-workflow and write workflow: { name, inputs }",
+  )
+  .pipe(nested);
+
+export const bodyShape = {
+  ...kinds,
+  ...options,
+  do: single.optional().describe("For for_each: what is done for each item."),
+  compensate: single.optional().describe("Undoes it, if the run fails later."),
+};

@@ -1,0 +1,54 @@
+import { LIMITS } from "../../../base/limits.ts";
+import type { Problems } from "../problems.ts";
+import type { Workflow } from "../types.ts";
+import { bodiesOf } from "../walk.ts";
+import { checkGiven } from "./given-inputs.ts";
+
+export type FindWorkflow = (name: string) => Promise<Workflow | undefined>;
+
+/** Finds every workflow that `root` can reach, once each, and checks the calls between them. */
+export async function gatherChildren(root: Workflow, find: FindWorkflow, problems: Problems) {
+  const children = new Map<string, Workflow>();
+  /** The levels of nesting that each has, its own sub-workflows' included. */
+  const depths = new Map<string, number>();
+
+  async function visit(workflow: Workflow, callers: string[]): Promise<number> {
+    const report = problems.in(workflow);
+
+    async function depthOfCall(name: string, at: string): Promise<number> {
+      if (callers.includes(name)) {
+        report(
+          at,
+          `makes a cycle of workflows: ${[...callers.slice(callers.indexOf(name)), name].join(" → ")}`,
+        );
+      } else if (!children.has(name) && children.size === LIMITS.workflowChildren) {
+        report(at, `is one too many: a workflow can reach ${LIMITS.workflowChildren} others`);
+      } else if (!children.has(name)) {
+        const child = await find(name);
+        if (child) {
+          children.set(name, child);
+          depths.set(name, await visit(child, [...callers, name]));
+        } else report(at, `is "${name}", but no such workflow was found`);
+      }
+      return 1 + (depths.get(name) ?? 0);
+    }
+
+    let deepest = 0;
+    for (const { body, at } of bodiesOf(workflow)) {
+      let depth = at.split(".").length - 2;
+      if (body.workflow) {
+        depth += await depthOfCall(body.workflow.name, `${at}.workflow.name`);
+        const child = children.get(body.workflow.name);
+        if (child) checkGiven(child, body.workflow.inputs, `${at}.workflow`, report);
+      }
+      if (workflow === root && depth > LIMITS.workflowDepth && deepest <= LIMITS.workflowDepth) {
+        report(at, `nests for_each, compensate and sub-workflows over ${LIMITS.workflowDepth} deep`);
+      }
+      deepest = Math.max(deepest, depth);
+    }
+    return deepest;
+  }
+
+  await visit(root, [root.name]);
+  return children;
+}

@@ -1,0 +1,42 @@
+import type { KeyPath } from "../../base/config/document.ts";
+import { LIMITS } from "../../base/limits.ts";
+
+interface Excess {
+  path: KeyPath;
+  message: string;
+}
+
+/** The first thing in a file that a run could not store as JSON, or that would be too much to check. */
+export function excessIn(file: unknown): Excess | undefined {
+  let characters = 0;
+
+  function visit(value: unknown, path: KeyPath): Excess | undefined {
+    const key = String(path.at(-1));
+    characters +=
+      1 + (typeof path.at(-1) === "string" ? key.length : 0) + (typeof value === "string" ? value.length : 0);
+    if (characters > LIMITS.workflowCharacters) {
+      return {
+        path: [],
+        message: `has over ${LIMITS.workflowCharacters} characters once its aliases are written out`,
+      };
+    }
+    if (key === "__proto__") return { path, message: "is a reserved name. Choose another" };
+    if (typeof value === "number" && !Number.isFinite(value))
+      return { path, message: "must be a finite number" };
+    if (typeof value !== "object" || value === null) return undefined;
+    if (path.length >= LIMITS.workflowNesting) {
+      const message = `is nested over ${LIMITS.workflowNesting} deep, or holds an alias of itself`;
+      return { path: path.slice(0, 3), message };
+    }
+    if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) {
+      return { path, message: "is no JSON value. Put it in quotes" };
+    }
+    for (const [name, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      const excess = visit(inner, [...path, name]);
+      if (excess) return excess;
+    }
+    return undefined;
+  }
+
+  return visit(file, []);
+}

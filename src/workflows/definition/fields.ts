@@ -1,0 +1,39 @@
+import * as z from "zod";
+import type { Json } from "../../base/json.ts";
+import { DURATION_RULE, durationMs } from "./duration.ts";
+import { hasExpression } from "./walk.ts";
+
+/** The reader makes nothing but JSON, and `excess.ts` has refused what only YAML can hold. */
+export const json = z.custom<Json>((value) => value !== undefined, "is required");
+
+export const jsonObject = z.record(z.string(), json);
+
+export const text = z.string().regex(/\S/, "must not be empty");
+
+export const MUST_BE_LITERAL = "cannot hold an expression, since it is checked before the run starts";
+
+/** Text that is taken as it is written, and then has to be what `schema` says. */
+export function literal(schema: z.ZodString) {
+  const { pattern } = z.toJSONSchema(schema);
+  return z
+    .string()
+    .refine((value) => !hasExpression(value), MUST_BE_LITERAL)
+    .pipe(schema)
+    .meta({ pattern });
+}
+
+/** For a name that becomes the key of a record, where `constructor` would seem to be there already. */
+export function keyName(schema: z.ZodString) {
+  return schema.refine((name) => !(name in Object.prototype), "is a reserved name. Choose another");
+}
+
+export const id = keyName(
+  z.string().regex(/^[\w-]{1,64}$/, "must be up to 64 letters, digits, dashes or underscores"),
+);
+
+export const durationOrText = z.union([z.number(), z.string()], `must be ${DURATION_RULE}`);
+
+export const duration = durationOrText.refine(
+  (value) => durationMs(value) !== undefined,
+  `must be ${DURATION_RULE}`,
+);

@@ -1,0 +1,97 @@
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import {
+  configFiles,
+  configNames,
+  configStem,
+  findConfigFile,
+  isConfigPath,
+} from "../../base/config/optional-file.ts";
+import { parseConfigFile } from "../../base/config/read.ts";
+import { readBounded } from "../../base/config/source-text.ts";
+import { PaddockError } from "../../base/errors.ts";
+import { type Host, userPath } from "../../base/host.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { suggest } from "../../base/wording.ts";
+import { isManaged, standingOfPlace } from "../../policy/load.ts";
+import type { TrustPlace } from "../../policy/trust.ts";
+import { checkBodies } from "./checks/bodies.ts";
+import { type FindWorkflow, gatherChildren } from "./checks/children.ts";
+import { checkInputs } from "./checks/given-inputs.ts";
+import { checkNeeds } from "./checks/needs.ts";
+import { excessIn } from "./excess.ts";
+import { linesOf } from "./lines.ts";
+import { Problems } from "./problems.ts";
+import { workflowSchema } from "./schema.ts";
+import type { Bundle, Workflow } from "./types.ts";
+
+const fileSchema = z
+  .unknown()
+  .superRefine((value, context) => {
+    const excess = excessIn(value);
+    if (excess) context.addIssue({ code: "custom", message: excess.message, path: [...excess.path] });
+  })
+  .pipe(workflowSchema);
+
+/** Finds a workflow by path, or by name in the project's `.paddock/workflows/`, and checks it. */
+export async function loadBundle(host: Host, projectRoot: string, nameOrPath: string): Promise<Bundle> {
+  const place = { home: host.home, projectRoot };
+  if (isManaged(place)) {
+    throw new PaddockError(
+      "refused",
+      `Workflow files are not read for ${projectRoot}, which is a workspace in Paddock's home.`,
+      "Store the workflow through the server's API, or run it from a project of your own.",
+    );
+  }
+  const folder = projectWorkflows(projectRoot);
+  const file = isConfigPath(nameOrPath)
+    ? userPath(host, nameOrPath)
+    : findConfigFile(join(folder, nameOrPath));
+  if (!file) {
+    throw new PaddockError(
+      "usage",
+      `There is no workflow named "${nameOrPath}" in ${folder}.`,
+      suggest(nameOrPath, configNames(folder)),
+    );
+  }
+  return bundleOf(readWorkflow(place, file), async (name) => {
+    const found = findConfigFile(join(dirname(file), name)) ?? findConfigFile(join(folder, name));
+    return found === undefined ? undefined : readWorkflow(place, found);
+  });
+}
+
+function projectWorkflows(projectRoot: string): string {
+  return join(projectRoot, ".paddock/workflows");
+}
+
+export function projectWorkflowFiles(projectRoot: string): string[] {
+  return configFiles(projectWorkflows(projectRoot));
+}
+
+/** Its standing is judged on the very bytes that are parsed. */
+function readWorkflow(place: TrustPlace, file: string): Workflow {
+  const bytes = readBounded(file, LIMITS.configFileBytes);
+  return parseWorkflow(file, bytes, standingOfPlace(place, file, bytes, "workflows").standing);
+}
+
+/** Checks only the shape of each key. Nothing may run that has not been through `bundleOf`. */
+export function parseWorkflow(file: string, bytes: Buffer, standing: boolean): Workflow {
+  const { value: definition, lineOf } = parseConfigFile(file, bytes, fileSchema, LIMITS.workflowProblems);
+  const name = definition.name ?? configStem(basename(file)) ?? basename(file);
+  const workflow = { name, file, standing, definition, lines: {} };
+  return { ...workflow, lines: linesOf(workflow, lineOf) };
+}
+
+/** Gathers the workflows that `root` can reach, and checks them all. */
+export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bundle> {
+  const problems = new Problems();
+  const children = await gatherChildren(root, find, problems);
+  for (const workflow of [root, ...children.values()]) {
+    const report = problems.in(workflow);
+    checkInputs(workflow, report);
+    checkBodies(workflow, report);
+    checkNeeds(workflow.definition.steps, report);
+  }
+  problems.throwIfAny();
+  return { root, children: Object.fromEntries(children) };
+}

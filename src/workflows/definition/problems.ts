@@ -1,0 +1,32 @@
+import { badFiles, problemLine } from "../../base/config/problems.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { placeIn, type Workflow } from "./types.ts";
+
+/** `at` is a key as in `Workflow.lines`, and `problem` goes on from it: "must be text". */
+export type Report = (at: string, problem: string) => void;
+
+/** What is wrong with a bundle. It ends the checks once it has enough to show. */
+export class Problems {
+  readonly #lines = new Set<string>();
+
+  in(workflow: Workflow): Report {
+    return (at, problem) => {
+      this.#lines.add(problemLine(placeIn(workflow, nearestKnown(workflow, at)), [at], problem));
+      if (this.#lines.size > LIMITS.workflowProblems) this.throwIfAny();
+    };
+  }
+
+  throwIfAny(): void {
+    if (this.#lines.size > 0) throw badFiles([...this.#lines], LIMITS.workflowProblems);
+  }
+}
+
+function nearestKnown({ lines }: Workflow, at: string): string {
+  let known = "";
+  for (const key of at
+    .split(".", LIMITS.workflowNesting)
+    .map((_, index, keys) => keys.slice(0, index + 1).join("."))) {
+    if (Object.hasOwn(lines, key)) known = key;
+  }
+  return known;
+}
