@@ -232,7 +232,7 @@ describe("init", () => {
   });
 });
 
-test.each(["policy", "config", "agent"])(
+test.each(["policy", "config", "agent", "workflow"])(
   "schemas/%s.schema.json is current (node scripts/schemas.mjs)",
   async (kind) => {
     const schema = await new World().json(["policy", "schema", kind]);

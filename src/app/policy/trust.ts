@@ -6,9 +6,11 @@ import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { shellWord } from "../../base/wording.ts";
 import { type Grant, grantsOf } from "../../policy/grants.ts";
-import { findProjectPolicy, readLayer } from "../../policy/load.ts";
+import { findProjectPolicy, readLayer, standingOfPlace } from "../../policy/load.ts";
 import type { Distrust } from "../../policy/policy.ts";
 import { type Pin, pinOf, readPins, removePins, type TrustPlace, writePins } from "../../policy/trust.ts";
+import { workflowGrants } from "../../workflows/definition/grants.ts";
+import { parseWorkflow, projectWorkflowFiles } from "../../workflows/definition/load.ts";
 import { findProject, requireWorkable } from "../../workspace/project.ts";
 import { LAUNCH_KEYS } from "../agents/fit.ts";
 import type { App } from "../app.ts";
@@ -43,6 +45,7 @@ export async function reviewTrust(host: Host): Promise<TrustReview> {
   const policy = findProjectPolicy(place);
   const files = policy ? [await reviewPolicy(place, policy)] : [];
   for (const file of projectAgentFiles(projectRoot)) files.push(await reviewAgent(host, projectRoot, file));
+  files.push(...projectWorkflowFiles(projectRoot).map((file) => reviewWorkflow(place, file)));
   const removed = readPins(place)
     .map(({ file }) => file)
     .filter((pinned) => !files.some(({ file }) => file === pinned));
@@ -90,6 +93,13 @@ async function reviewAgent(host: Host, projectRoot: string, file: string): Promi
     ...under("env", isNative ? env : []),
   ];
   return { ...pinOf(file, bytes), status: distrust ?? "trusted", grants, settings };
+}
+
+function reviewWorkflow(place: TrustPlace, file: string): ProjectFile {
+  const bytes = readBounded(file, LIMITS.configFileBytes);
+  const { standing, distrust } = standingOfPlace(place, file, bytes, "workflows");
+  const grants = workflowGrants(parseWorkflow(file, bytes, standing));
+  return { ...pinOf(file, bytes), status: distrust ?? "trusted", grants, settings: [] };
 }
 
 /** It is recorded first, so that no grant is ever in force unrecorded. */

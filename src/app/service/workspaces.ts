@@ -5,6 +5,7 @@ import { DEFAULT_TENANT, LOCAL_TENANT } from "../../access/tenants.ts";
 import { type Host, userPath } from "../../base/host.ts";
 import { resolveLinks } from "../../base/paths.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import { managedWorkspaces } from "../../policy/load.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { Service } from "./service.ts";
 
@@ -15,7 +16,7 @@ const DEFAULT_WORKSPACE = "default";
 
 /** Where the workspaces that Paddock made are, by their id. A session's own has the session's id. */
 export function managedFolder(host: Host, id: string): string {
-  return join(host.home, "workspaces", id);
+  return join(managedWorkspaces(host.home), id);
 }
 
 export function storedWorkspaces({ app }: Service, { tenant }: Owner) {

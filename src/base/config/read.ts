@@ -41,6 +41,8 @@ export function parseConfigFile<Schema extends z.ZodType>(
     }
     const issues = result.error.issues.flatMap(withinUnion);
     if (issues.filter((issue) => mend(issue, value, document)).length > 0) continue;
+    const lineOf = (issue: Issue) => document.lineOf(pathOf(issue));
+    if (problemsMax > 1) issues.sort((one, other) => lineOf(one) - lineOf(other));
     const problems = issues.slice(0, problemsMax + 1).map((issue) => describe(issue, document, schema));
     throw badFiles(problems, problemsMax);
   }
@@ -49,7 +51,8 @@ export function parseConfigFile<Schema extends z.ZodType>(
 /** Where only one of a union's choices has the value's type, that is the one that was meant. */
 function withinUnion(issue: Issue): Issue[] {
   if (issue.code !== "invalid_union") return [issue];
-  const isOtherType = ({ code, path }: Issue) => code === "invalid_type" && path.length === 0;
+  const isOtherType = (inner: Issue) =>
+    inner.code === "invalid_type" && inner.path.length === 0 && !isEmptied(inner);
   const [meant, ...others] = issue.errors.filter((issues) => !issues.some(isOtherType));
   if (!meant || others.length > 0) return [issue];
   return meant.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));
@@ -73,13 +76,16 @@ function mend(issue: Issue, root: unknown, document: SourceDocument): boolean {
   const key = issue.path.at(-1);
   if (issue.code !== "invalid_type" || key === undefined) return false;
   const container = containerAt(root, issue.path.slice(0, -1));
-  // A section or list whose lines are all commented out.
-  const isCollection = ["object", "record", "array"].includes(issue.expected);
-  if (issue.input === null && isCollection && typeof key === "string") return delete container[key];
+  if (isEmptied(issue) && typeof key === "string") return delete container[key];
   const spelling = issue.expected === "string" ? document.spellingOfNumber(issue.path) : undefined;
   if (spelling === undefined) return false;
   container[key] = spelling;
   return true;
+}
+
+/** A section or list whose lines are all commented out. */
+function isEmptied({ input, expected }: z.core.$ZodIssueInvalidType): boolean {
+  return input === null && ["object", "record", "array"].includes(expected);
 }
 
 function containerAt(root: unknown, path: KeyPath): Record<PropertyKey, unknown> {
@@ -134,8 +140,12 @@ function pathsOfKey(schema: z.core.$ZodType, key: string): string[] {
   );
 }
 
+function pathOf(issue: Issue): KeyPath {
+  return issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+}
+
 function describe(issue: Issue, document: SourceDocument, schema: z.ZodType) {
-  const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+  const path = pathOf(issue);
   const homes = issue.code === "unrecognized_keys" ? pathsOfKey(schema, String(path.at(-1))) : [];
   const elsewhere = homes.length > 0 ? ` That key belongs at ${homes.join(" or ")}.` : "";
   const problem = homes.length === 1 ? "is not a known key here." : problemOf(issue);

@@ -19,7 +19,8 @@ export async function trust(context: CommandContext, flags: TrustFlags): Promise
   if (!flags.json) showTrustReview(terminal.out, review);
   const isEmpty = review.files.length + review.removed.length === 0;
 
-  if (isEmpty) say("This project has no policy or agent file to trust. `paddock init` writes a policy.");
+  if (isEmpty)
+    say("This project has no policy, agent or workflow file to trust. `paddock init` writes a policy.");
   else if (review.trusted) say("These files are already trusted.");
   else if (flags.yes || (!flags.json && terminal.isInteractive && (await confirm(context)))) {
     await withApp(host, warn, (app) => trustProject(app, review));

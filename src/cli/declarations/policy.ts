@@ -60,7 +60,9 @@ export function addPolicy(program: Command, perform: Perform): void {
     .command("schema")
     .description("print a file's JSON Schema, for an editor")
     .addArgument(
-      new Argument("[file]", "the kind of file").choices(["policy", "config", "agent"]).default("policy"),
+      new Argument("[file]", "the kind of file")
+        .choices(["policy", "config", "agent", "workflow"])
+        .default("policy"),
     )
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock policy schema agent > agent.schema.json"))

@@ -12,14 +12,10 @@ export const text = z.string().regex(/\S/, "must not be empty");
 
 export const MUST_BE_LITERAL = "cannot hold an expression, since it is checked before the run starts";
 
-/** Text that is taken as it is written, and then has to be what `schema` says. */
-export function literal(schema: z.ZodString) {
-  const { pattern } = z.toJSONSchema(schema);
-  return z
-    .string()
-    .refine((value) => !hasExpression(value), MUST_BE_LITERAL)
-    .pipe(schema)
-    .meta({ pattern });
+/** A name that is taken as it is written, and has to be what `schema` says. */
+export function literal(schema: z.ZodString): z.ZodString {
+  const plain = z.string().refine((value) => !hasExpression(value), { error: MUST_BE_LITERAL, abort: true });
+  return plain.check(...((schema.def.checks ?? []) as z.core.$ZodCheck<string>[]));
 }
 
 /** For a name that becomes the key of a record, where `constructor` would seem to be there already. */

@@ -12,11 +12,13 @@ import { readBounded } from "../../base/config/source-text.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { type Host, userPath } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { suggest } from "../../base/wording.ts";
-import { isManaged, standingOfPlace } from "../../policy/load.ts";
+import { isManaged, managedWorkspaces, standingOfPlace } from "../../policy/load.ts";
 import type { TrustPlace } from "../../policy/trust.ts";
 import { checkBodies } from "./checks/bodies.ts";
 import { type FindWorkflow, gatherChildren } from "./checks/children.ts";
+import { checkExpressions } from "./checks/expressions.ts";
 import { checkInputs } from "./checks/given-inputs.ts";
 import { checkNeeds } from "./checks/needs.ts";
 import { excessIn } from "./excess.ts";
@@ -36,13 +38,7 @@ const fileSchema = z
 /** Finds a workflow by path, or by name in the project's `.paddock/workflows/`, and checks it. */
 export async function loadBundle(host: Host, projectRoot: string, nameOrPath: string): Promise<Bundle> {
   const place = { home: host.home, projectRoot };
-  if (isManaged(place)) {
-    throw new PaddockError(
-      "refused",
-      `Workflow files are not read for ${projectRoot}, which is a workspace in Paddock's home.`,
-      "Store the workflow through the server's API, or run it from a project of your own.",
-    );
-  }
+  if (isManaged(place)) throw fromWorkspace(projectRoot);
   const folder = projectWorkflows(projectRoot);
   const file = isConfigPath(nameOrPath)
     ? userPath(host, nameOrPath)
@@ -60,6 +56,14 @@ export async function loadBundle(host: Host, projectRoot: string, nameOrPath: st
   });
 }
 
+function fromWorkspace(path: string): PaddockError {
+  return new PaddockError(
+    "refused",
+    `${path} is in a server's workspace, from which no workflow is read.`,
+    "Store the workflow through the server's API, or copy it to a project of your own.",
+  );
+}
+
 function projectWorkflows(projectRoot: string): string {
   return join(projectRoot, ".paddock/workflows");
 }
@@ -70,6 +74,10 @@ export function projectWorkflowFiles(projectRoot: string): string[] {
 
 /** Its standing is judged on the very bytes that are parsed. */
 function readWorkflow(place: TrustPlace, file: string): Workflow {
+  // In the home a file would pass for the user's own, but those in a server's workspace are a client's.
+  const workspaces = resolveLinks(managedWorkspaces(place.home));
+  const paths = [file, resolveLinks(dirname(file)), resolveLinks(file)];
+  if (paths.some((path) => isWithin(workspaces, path))) throw fromWorkspace(file);
   const bytes = readBounded(file, LIMITS.configFileBytes);
   return parseWorkflow(file, bytes, standingOfPlace(place, file, bytes, "workflows").standing);
 }
@@ -86,12 +94,12 @@ export function parseWorkflow(file: string, bytes: Buffer, standing: boolean): W
 export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bundle> {
   const problems = new Problems();
   const children = await gatherChildren(root, find, problems);
-  for (const workflow of [root, ...children.values()]) {
+  for (const workflow of [root, ...Object.values(children)]) {
     const report = problems.in(workflow);
     checkInputs(workflow, report);
     checkBodies(workflow, report);
-    checkNeeds(workflow.definition.steps, report);
+    checkExpressions(workflow, checkNeeds(workflow.definition.steps, report), children, report);
   }
   problems.throwIfAny();
-  return { root, children: Object.fromEntries(children) };
+  return { root, children };
 }

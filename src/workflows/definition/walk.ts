@@ -1,4 +1,6 @@
 import type { Json } from "../../base/json.ts";
+import { ExpressionError } from "../expressions/scope.ts";
+import { OPEN, splitTemplate, wholeExpression } from "../expressions/template.ts";
 import type { Body, Workflow } from "./types.ts";
 
 export interface PlacedBody {
@@ -24,7 +26,17 @@ function bodiesIn(body: Body, at: string, label: string): PlacedBody[] {
 
 /** Whether any text in it, a key too, holds `${{`. */
 export function hasExpression(value: Json): boolean {
-  if (typeof value === "string") return value.includes("${{");
+  if (typeof value === "string") return value.includes(OPEN);
   if (typeof value !== "object" || value === null) return false;
   return Object.entries(value).some((entry) => entry.some(hasExpression));
+}
+
+/** Only such a text can give anything but text. One that cannot be read might, and is reported as it is. */
+export function isOneExpression(text: string): boolean {
+  try {
+    return wholeExpression(splitTemplate(text)) !== undefined;
+  } catch (error) {
+    if (error instanceof ExpressionError) return true;
+    throw error;
+  }
 }

@@ -50,5 +50,5 @@ export async function gatherChildren(root: Workflow, find: FindWorkflow, problem
   }
 
   await visit(root, [root.name]);
-  return children;
+  return Object.fromEntries(children);
 }

@@ -3,7 +3,7 @@ import { suggest } from "../../../base/wording.ts";
 import { missingInputs, valueProblem } from "../inputs.ts";
 import type { Report } from "../problems.ts";
 import type { Input, Workflow } from "../types.ts";
-import { hasExpression } from "../walk.ts";
+import { hasExpression, isOneExpression } from "../walk.ts";
 
 /** Defaults and choices fit their own type, and triggers give what the workflow takes. */
 export function checkInputs(workflow: Workflow, report: Report): void {
@@ -44,10 +44,7 @@ export function checkGiven(
 
 function knownProblem(input: Input, value: Json): string | undefined {
   if (!hasExpression(value)) return valueProblem(input, value);
-  return mayBeAnyType(value) ? undefined : valueProblem({ type: input.type }, value);
-}
-
-/** An expression with other text around it always gives text. */
-export function mayBeAnyType(value: Json): boolean {
-  return typeof value === "string" && value.trimStart().startsWith("${{") && value.trimEnd().endsWith("}}");
+  return typeof value === "string" && isOneExpression(value)
+    ? undefined
+    : valueProblem({ type: input.type }, value);
 }
