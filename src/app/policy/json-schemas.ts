@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { agentSchema } from "../../agents/schema.ts";
 import { policySchema } from "../../policy/schema.ts";
+import { workflowSchema } from "../../workflows/definition/schema.ts";
 import { configSchema } from "../config-schema.ts";
 
-const SCHEMAS = { policy: policySchema, config: configSchema, agent: agentSchema };
+const SCHEMAS = { policy: policySchema, config: configSchema, agent: agentSchema, workflow: workflowSchema };
 export type FileKind = keyof typeof SCHEMAS;
 
 /** The JSON Schema of a kind of file, as text. It accepts what the config reader does. */

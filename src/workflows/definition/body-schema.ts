@@ -128,13 +128,13 @@ const onlyOnSteps = z
   .optional()
   .meta({ description: "Only a step has this.", not: {} });
 
-const single = z
-  .unknown()
-  .refine(
-    (value) => !Array.isArray(value),
-    "takes one step, not a list. For several, put them in a sub-workflow and write workflow: { name, inputs }",
-  )
-  .pipe(nested);
+const ONE_STEP =
+  "takes one step, not a list. For several, put them in a sub-workflow and write workflow: { name, inputs }";
+
+const single = z.preprocess((value, context) => {
+  if (Array.isArray(value)) context.addIssue(ONE_STEP);
+  return value;
+}, nested);
 
 export const bodyShape = {
   ...kinds,
