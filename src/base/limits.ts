@@ -178,6 +178,14 @@ export const LIMITS = {
   signalBytes: MIB,
   lingerSeconds: 60,
 
+  expressionCharacters: 10_000,
+  expressionDepth: 100,
+  expressionCost: 10_000_000,
+  expressionResultBytes: 64 * MIB,
+  expressionValueDepth: 128,
+  expressionCacheCharacters: 500_000,
+  patternSize: 10_000,
+
   projectEntries: 2_000_000,
   sandboxMounts: 2000,
   stagedFileBytes: 1024 * MIB,

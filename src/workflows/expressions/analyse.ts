@@ -1,42 +1,33 @@
-import { parse } from "@bufbuild/cel";
+import { check, type Reference } from "./check.ts";
+import { invalid } from "./explain.ts";
+import { ExpressionError } from "./scope.ts";
 import { conditionSource, OPEN, splitTemplate } from "./template.ts";
 
 export interface Analysis {
   problems: string[];
-  references: Array<{ name: string; path: string[] }>;
+  /** Each free name, with as much of its path as is known without data. An index is given as text. */
+  references: Reference[];
   /** It holds no expression. */
   isLiteral: boolean;
 }
 
-type Expr = ReturnType<typeof parse>["expr"];
-
 export function analyse(text: string, as: "template" | "condition"): Analysis {
-  const isLiteral = as === "template" && !text.includes(OPEN);
-  const analysis: Analysis = { problems: [], references: [], isLiteral };
-  const types = "int uint double bool string bytes list map type null_type".split(" ");
-  function visit(expr: Expr | undefined, bound: string[], path: string[] = []): void {
-    const kind = expr?.exprKind;
-    const each = (all: Array<Expr | undefined>, names = bound) => all.map((one) => visit(one, names));
-    if (kind?.case === "identExpr" && !bound.includes(kind.value.name)) {
-      analysis.references.push({ name: kind.value.name, path });
-    } else if (kind?.case === "selectExpr") visit(kind.value.operand, bound, [kind.value.field, ...path]);
-    else if (kind?.case === "listExpr") each(kind.value.elements);
-    else if (kind?.case === "structExpr") each(kind.value.entries.map((entry) => entry.value));
-    else if (kind?.case === "callExpr") {
-      const key = kind.value.function === "_[_]" ? kind.value.args[1]?.exprKind : undefined;
-      if (key?.case === "constExpr") {
-        visit(kind.value.args[0], bound, [String(key.value.constantKind.value), ...path]);
-      } else each([kind.value.target, ...kind.value.args]);
-    } else if (kind?.case === "comprehensionExpr") {
-      each([kind.value.iterRange]);
-      each([kind.value.loopStep], [...bound, kind.value.iterVar, kind.value.accuVar]);
-    }
-  }
+  if (as === "template" && !text.includes(OPEN)) return { problems: [], references: [], isLiteral: true };
   try {
-    const parts = as === "template" ? splitTemplate(text) : [{ source: conditionSource(text) }];
-    for (const part of parts) if (typeof part !== "string") visit(parse(part.source).expr, types);
+    const expressions =
+      as === "condition"
+        ? [check(conditionSource(text), "condition")]
+        : splitTemplate(text).flatMap((part) =>
+            typeof part === "string" ? [] : check(part.source, "value"),
+          );
+    const problems = expressions.flatMap(({ source, problems }) =>
+      [...new Set(problems)].map((problem) => invalid(source, problem)),
+    );
+    const references = expressions.flatMap((expression) => expression.references);
+    const distinct = new Map(references.map((reference) => [JSON.stringify(reference), reference]));
+    return { problems, references: [...distinct.values()], isLiteral: false };
   } catch (error) {
-    analysis.problems.push((error as Error).message);
+    if (!(error instanceof ExpressionError)) throw error;
+    return { problems: [error.message], references: [], isLiteral: false };
   }
-  return analysis;
 }

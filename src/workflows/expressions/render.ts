@@ -1,52 +1,60 @@
-import { type CelInput, type CelValue, isCelError, isCelList, isCelMap, run } from "@bufbuild/cel";
-import { strings } from "@bufbuild/cel/ext";
+// Each call has one meter, so many expressions in one value share the limits on cost and size.
 import type { Json } from "../../base/json.ts";
+import type { Expression } from "./check.ts";
+import { compileCondition, compileTemplate } from "./compile.ts";
+import { Evaluator } from "./evaluate.ts";
+import { explain, invalid } from "./explain.ts";
+import { Failure } from "./failure.ts";
+import { Meter } from "./meter.ts";
+import { toResult, toText } from "./results.ts";
 import { ExpressionError, type Scope } from "./scope.ts";
-import { conditionSource, splitTemplate, wholeExpression } from "./template.ts";
+import type { Node } from "./syntax.ts";
+import { OPEN } from "./template.ts";
 
+/** A string that is one expression gives its value, and any other gives text. The result may share the scope's data. */
 export function render(value: Json, scope: Scope): Json {
-  if (typeof value === "string") {
-    const whole = wholeExpression(splitTemplate(value));
-    return whole ? evaluate(whole.source, scope) : renderText(value, scope);
-  }
-  if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map((item) => render(item, scope));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, render(item, scope)]));
+  return renderValue(value, new Evaluator(scope, new Meter()));
 }
 
 export function renderText(value: string, scope: Scope): string {
-  return splitTemplate(value)
-    .map((part) => (typeof part === "string" ? part : evaluate(part.source, scope)))
-    .map((part) => (typeof part === "string" ? part : JSON.stringify(part)))
-    .join("");
+  return value.includes(OPEN) ? fill(value, new Evaluator(scope, new Meter())) : value;
 }
 
 export function holds(condition: boolean | string, scope: Scope): boolean {
   if (typeof condition === "boolean") return condition;
-  const value = evaluate(conditionSource(condition), scope);
-  if (typeof value === "boolean") return value;
-  throw new ExpressionError(`${condition} must give true or false.`);
+  const evaluator = new Evaluator(scope, new Meter());
+  return run(compileCondition(condition), scope, (tree) => evaluator.boolOf(tree, "A condition"));
 }
 
-function evaluate(source: string, scope: Scope): Json {
-  const named = Object.entries(scope).filter(([name, value]) => value !== undefined && source.includes(name));
-  const names = Object.fromEntries(named.map(([name, value]) => [name, toCel(value as Json)]));
-  const result = run(source, names, { funcs: strings });
-  if (isCelError(result)) throw new ExpressionError(`${source} failed: ${result.message}`);
-  return toJson(result);
-}
-
-function toCel(value: Json): CelInput {
-  if (typeof value === "number" && Number.isSafeInteger(value)) return BigInt(value);
+function renderValue(value: Json, evaluator: Evaluator): Json {
+  if (typeof value === "string" && value.includes(OPEN)) {
+    const { whole } = compileTemplate(value);
+    if (!whole) return fill(value, evaluator);
+    return run(whole, evaluator.scope, (tree) => toResult(evaluator.evaluate(tree), evaluator.meter));
+  }
   if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map(toCel);
-  return new Map(Object.entries(value).map(([key, item]) => [key, toCel(item)]));
+  if (Array.isArray(value)) return value.map((item) => renderValue(item, evaluator));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, renderValue(item, evaluator)]));
 }
 
-function toJson(value: CelValue): Json {
-  if (typeof value === "bigint") return Number(value);
-  if (value === null || typeof value !== "object") return value;
-  if (isCelList(value)) return [...value].map(toJson);
-  if (isCelMap(value)) return Object.fromEntries([...value].map(([key, item]) => [key, toJson(item)]));
-  throw new ExpressionError("The result is not JSON.");
+function fill(template: string, evaluator: Evaluator): string {
+  const textOf = (tree: Node) => {
+    const text = toText(evaluator.evaluate(tree), evaluator.meter);
+    evaluator.meter.addResult(text.length);
+    return text;
+  };
+  let filled = "";
+  for (const part of compileTemplate(template).parts) {
+    filled += typeof part === "string" ? part : run(part, evaluator.scope, textOf);
+  }
+  return filled;
+}
+
+function run<T>(expression: Expression, scope: Scope, work: (tree: Node) => T): T {
+  if (!expression.tree) throw new ExpressionError(invalid(expression.source, expression.problems[0] ?? ""));
+  try {
+    return work(expression.tree);
+  } catch (error) {
+    throw error instanceof Failure ? explain(expression, error, scope) : error;
+  }
 }

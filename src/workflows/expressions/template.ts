@@ -1,10 +1,11 @@
 // Finds the expressions in a text.
 import { ExpressionError } from "./scope.ts";
+import { quote } from "./wording.ts";
 
 export const OPEN = "${{";
 
 /** Plain text, or the source of an expression. */
-export type Part = string | { source: string };
+type Part = string | { source: string };
 
 export function splitTemplate(text: string): Part[] {
   const parts: Part[] = [];
@@ -13,9 +14,8 @@ export function splitTemplate(text: string): Part[] {
     const start = open + OPEN.length;
     const end = endOfExpression(text, start);
     if (end === -1) {
-      const opening = JSON.stringify(text.slice(open, open + 60));
       throw new ExpressionError(
-        `The ${OPEN} of ${opening} is never closed. End it with }}, or write ${OPEN} '${OPEN}' }} for the characters themselves.`,
+        `The expression ${quote(text.slice(open))} is never closed. Close its strings and end it with }}, or write ${OPEN} '${OPEN}' }} for the characters themselves.`,
       );
     }
     if (open > from) parts.push(text.slice(from, open));
@@ -34,12 +34,18 @@ export function wholeExpression<T extends object>(parts: ReadonlyArray<string | 
 
 /** A condition may leave out the braces. */
 export function conditionSource(text: string): string {
-  if (!text.trimStart().startsWith(OPEN)) return text.trim();
+  if (!hasOpening(text)) return text.trim();
   const whole = wholeExpression(splitTemplate(text));
   if (whole) return whole.source;
   throw new ExpressionError(
-    `The condition ${JSON.stringify(text.slice(0, 200))} would be text, not true or false. Put all of it inside one ${OPEN} }}.`,
+    `The condition ${quote(text)} would be text, not true or false. Put all of it inside one ${OPEN} }}.`,
   );
+}
+
+/** Outside of strings, where a bare condition may have one. */
+function hasOpening(text: string): boolean {
+  for (let at = 0; at < text.length; at = endOfToken(text, at)) if (text.startsWith(OPEN, at)) return true;
+  return false;
 }
 
 /** Where the `}}` is that lies in no string, comment or map. */
@@ -54,15 +60,21 @@ function endOfExpression(text: string, start: number): number {
 }
 
 /** Steps over a string, a comment, or else one character. */
-export function endOfToken(text: string, start: number): number {
+function endOfToken(text: string, start: number): number {
   const mark = text[start];
-  if (text.startsWith("//", start)) return text.indexOf("\n", start) + 1 || text.length;
+  if (text.startsWith("//", start)) return endOfComment(text, start);
   if (mark !== "'" && mark !== '"') return start + 1;
-  const quote = text.startsWith(mark.repeat(3), start) ? mark.repeat(3) : mark;
+  const closing = text.startsWith(mark.repeat(3), start) ? mark.repeat(3) : mark;
   const isRaw = /[rR]/.test(text[start - 1] ?? "");
-  for (let at = start + quote.length; at < text.length; at++) {
-    if (text.startsWith(quote, at)) return at + quote.length;
+  for (let at = start + closing.length; at < text.length; at++) {
+    if (text.startsWith(closing, at)) return at + closing.length;
     if (text[at] === "\\" && !isRaw) at++;
   }
   return text.length;
+}
+
+function endOfComment(text: string, start: number): number {
+  let at = start;
+  while (at < text.length && text[at] !== "\n" && !text.startsWith("}}", at)) at++;
+  return at;
 }
