@@ -287,7 +287,7 @@ describe("analysis", () => {
     ["default(a)", "Write default(a.b, fallback)"],
     ["a.matches('(')", "is not a regular expression"],
     ["a.matches('(?=x)')", "is not a regular expression"],
-    ["a.matches('(abcdefghijkl){1000}')", "with its repeats written out"],
+    ["a.matches('(abcdefghijkl){1000}')", "is too large. Shorten"],
     ["'n: ' + size(a)", "+ cannot take a string and an int"],
     ["size(a) == '3'", "never equal"],
     ["size(a) ? 1 : 2", "? needs true or false"],
@@ -336,10 +336,10 @@ describe("limits", () => {
     "ns.map(x, toJson(ns))",
     "ns.map(x, fromJson(objects))",
     "text.lastIndexOf(text.substring(0, 1000) + 'c')",
-    "text.matches('([ab]?){500}[cd]$|\\\\bc')",
+    "text.matches(r'([ab]?){400}\\B[cd]')",
     "ns.map(x, 'a'.matches(string(x) + 'a{1000}'))",
     "ns.all(a, ns.exists(b, b.missing) || true)",
-  ])("too costly: %s", (source) => {
+  ])("too costly: %#", (source) => {
     expect(failure(() => value(source, scope))).toContain("costs more than the limit");
   });
 

@@ -51,7 +51,7 @@ export function compilePattern(pattern: string, meter: Meter): RE2JS {
   if (size > LIMITS.patternSize) {
     throw new Failure(
       () =>
-        `The pattern ${preview(pattern)}, with its repeats written out, is over ${LIMITS.patternSize} long.`,
+        `The pattern ${preview(pattern)} is too large. Shorten it, or write + for a count such as {1,500}.`,
     );
   }
   const compiled = parsePattern(pattern);
