@@ -4,6 +4,7 @@ const MIB = 1024 * KIB;
 /** Every fixed limit. `docs/limits.md` lists them, and a test keeps the two in step. */
 export const LIMITS = {
   configFileBytes: MIB,
+  configAliases: 5000,
   recordingBytes: 64 * MIB,
   promptBytes: 4 * MIB,
   projectInstructionBytes: 64 * KIB,

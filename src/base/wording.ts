@@ -13,8 +13,10 @@ export function listSome(items: readonly string[], most = 5): string {
 /** Points from a mistyped name to the nearest valid one, or else lists the choices. */
 export function suggest(typed: string, choices: readonly string[]): string {
   if (choices.length === 0) return "There are none.";
-  const nearest = closest(typed.toLowerCase(), choices);
-  if (distance(typed.toLowerCase(), nearest) <= Math.max(2, nearest.length / 3)) {
+  // Comparing takes as long as the name is.
+  const start = typed.slice(0, 256).toLowerCase();
+  const nearest = closest(start, choices);
+  if (distance(start, nearest) <= Math.max(2, nearest.length / 3)) {
     return `Did you mean "${nearest}"?`;
   }
   return `Use one of: ${listSome(choices, 16)}.`;

@@ -22,7 +22,15 @@ export const plainName = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be up to 64 letters, digits, dots, dashes or underscores");
 
-export const notSupported = z
-  .custom<never>(() => false, "is not supported by this version of Paddock")
-  .optional()
-  .meta({ description: "Not supported by this version.", not: {} });
+/** A key that is known only so that its error can say more than that it is unknown. */
+export function refusedKey(problem: string, description: string) {
+  return z
+    .custom<never>(() => false, problem)
+    .optional()
+    .meta({ description, not: {} });
+}
+
+export const notSupported = refusedKey(
+  "is not supported by this version of Paddock",
+  "Not supported by this version.",
+);

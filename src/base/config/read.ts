@@ -27,18 +27,12 @@ export function parseConfigFile<Schema extends z.ZodType>(
   bytes: Buffer,
   schema: Schema,
   problemsMax = 1,
-): ConfigFile<z.output<Schema>> & { lineOf(path: KeyPath): number } {
+): ConfigFile<z.output<Schema>> & { document: SourceDocument } {
   const document = parseSource(file, sourceText(file, bytes));
   const value = document.value();
   for (;;) {
     const result = schema.safeParse(value, { reportInput: true });
-    if (result.success) {
-      return {
-        value: result.data,
-        placeOf: (path) => document.placeOf(path),
-        lineOf: (path) => document.lineOf(path),
-      };
-    }
+    if (result.success) return { value: result.data, placeOf: (path) => document.placeOf(path), document };
     const issues = result.error.issues.flatMap(withinUnion);
     if (issues.filter((issue) => mend(issue, value, document)).length > 0) continue;
     const lineOf = (issue: Issue) => document.lineOf(pathOf(issue));
@@ -118,7 +112,8 @@ function problemOf(issue: Issue): string {
     case "invalid_value":
       return `must be one of: ${issue.values.join(", ")}`;
     case "too_small":
-      if (issue.origin === "string") return "must not be empty";
+      if (issue.origin === "string" || (issue.origin === "array" && issue.minimum === 1))
+        return "must not be empty";
       return `must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
     case "too_big":
       return `must be at most ${issue.maximum}`;

@@ -1,9 +1,16 @@
 import * as z from "zod";
-import { notSupported, plainName, positiveInteger, section, variableName } from "../../base/config/fields.ts";
+import {
+  notSupported,
+  plainName,
+  positiveInteger,
+  refusedKey,
+  section,
+  variableName,
+} from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { dollars } from "../../policy/schema.ts";
 import { DURATION_RULE, durationMs, INSTANT_RULE, instantMs } from "./duration.ts";
-import { duration, durationOrText, json, jsonObject, keyName, literal, text } from "./fields.ts";
+import { duration, durationOrText, json, jsonObject, keyName, literal, mapping, text } from "./fields.ts";
 import type { Body } from "./types.ts";
 import { hasExpression } from "./walk.ts";
 
@@ -19,12 +26,7 @@ const retry = section({
 const prompt = text.describe("What it is asked.");
 const schema = jsonObject.optional().describe("A JSON Schema. The output is then JSON that fits it.");
 
-/** Asking for text has the reader keep a number's spelling, so that 3.10 does not arrive as 3.1. */
-const variableValue = json.superRefine((input, context) => {
-  if (typeof input === "number") context.addIssue({ code: "invalid_type", expected: "string", input });
-});
-
-const wait = section({
+const wait = mapping({
   for: durationOrText
     .refine((value) => hasExpression(value) || durationMs(value) !== undefined, `must be ${DURATION_RULE}`)
     .optional()
@@ -45,7 +47,7 @@ const kinds = {
     )
     .optional()
     .describe("A shell script. Values reach it through env and stdin only."),
-  tool: section({
+  tool: mapping({
     name: literal(text).describe("The tool's name."),
     with: z
       .union([jsonObject, z.string()], "must be a mapping, or an expression that gives one")
@@ -54,7 +56,7 @@ const kinds = {
   })
     .optional()
     .describe("One call of a tool."),
-  model: section({
+  model: mapping({
     prompt,
     system: z.string().optional().describe("The system prompt."),
     model: literal(text).optional().describe("PROVIDER/MODEL or an alias. It defaults to the config's."),
@@ -62,16 +64,16 @@ const kinds = {
   })
     .optional()
     .describe("One question to a model."),
-  agent: section({ name: literal(text).describe("The agent's name."), prompt, schema })
+  agent: mapping({ name: literal(text).describe("The agent's name."), prompt, schema })
     .optional()
     .describe("One turn of an agent."),
   set: json.optional().describe("A value, which becomes the output."),
-  human: section({ message: text.describe("What the person is shown.") })
+  human: mapping({ message: text.describe("What the person is shown.") })
     .optional()
     .describe("Waits for a person to approve or deny."),
   ui: notSupported,
   wait: wait.optional().describe("Waits for a time or a signal."),
-  workflow: section({
+  workflow: mapping({
     name: literal(keyName(plainName)).describe("Found beside this file, then in .paddock/workflows/."),
     inputs: jsonObject.optional().describe("Its inputs."),
   })
@@ -95,7 +97,7 @@ const options = {
     .describe("The number of attempts, alone or with the pauses between them."),
   timeout: duration.optional().describe("Seconds, or a time such as 5m."),
   idempotent: z.boolean().optional().describe("Whether it is safe to repeat after a crash."),
-  env: z.record(variableName, variableValue).optional().describe("For run: its variables."),
+  env: z.record(variableName, json).optional().describe("For run: its variables."),
   stdin: json.optional().describe("For run: its standard input. What is not text arrives as JSON."),
   secrets: z
     .array(literal(variableName))
@@ -119,26 +121,33 @@ const options = {
     .describe("For for_each: the tokens that all its items may use."),
 };
 
-const nested: z.ZodType<Body> = z
-  .lazy(() => section({ ...bodyShape, id: onlyOnSteps, needs: onlyOnSteps, on_error: onlyOnSteps }))
-  .meta({ id: "body" });
-
-const onlyOnSteps = z
-  .custom<never>(() => false, "belongs on a step, not in its do or compensate")
-  .optional()
-  .meta({ description: "Only a step has this.", not: {} });
+const onlyOnSteps = refusedKey("belongs on a step, not in its do or compensate", "Only a step has this.");
 
 const ONE_STEP =
   "takes one step, not a list. For several, put them in a sub-workflow and write workflow: { name, inputs }";
 
-const single = z.preprocess((value, context) => {
-  if (Array.isArray(value)) context.addIssue(ONE_STEP);
-  return value;
-}, nested);
+const single: z.ZodType<Body> = z.preprocess(
+  (value, context) => {
+    if (Array.isArray(value)) context.addIssue(ONE_STEP);
+    return value;
+  },
+  z
+    .lazy(() => section({ ...bodyShape, id: onlyOnSteps, needs: onlyOnSteps, on_error: onlyOnSteps }))
+    .meta({ id: "body" }),
+);
+
+function runCeiling(fanOutKey: string) {
+  return refusedKey(
+    `is a ceiling of the whole run, under limits. A for_each has ${fanOutKey}`,
+    "See limits.",
+  );
+}
 
 export const bodyShape = {
   ...kinds,
   ...options,
+  max_cost_usd: runCeiling("max_total_cost_usd"),
+  max_tokens: runCeiling("max_total_tokens"),
   do: single.optional().describe("For for_each: what is done for each item."),
   compensate: single.optional().describe("Undoes it, if the run fails later."),
 };

@@ -7,13 +7,12 @@ interface Excess {
 }
 
 /** The first thing in a file that a run could not store as JSON, or that would be too much to check. */
-export function excessIn(file: unknown): Excess | undefined {
+export function findExcess(file: unknown): Excess | undefined {
   let characters = 0;
 
   function visit(value: unknown, path: KeyPath): Excess | undefined {
-    const key = String(path.at(-1));
-    characters +=
-      1 + (typeof path.at(-1) === "string" ? key.length : 0) + (typeof value === "string" ? value.length : 0);
+    const key = path.at(-1);
+    characters += lengthOf(key) + lengthOf(value);
     if (characters > LIMITS.workflowCharacters) {
       return {
         path: [],
@@ -39,4 +38,8 @@ export function excessIn(file: unknown): Excess | undefined {
   }
 
   return visit(file, []);
+}
+
+function lengthOf(value: unknown): number {
+  return typeof value === "string" ? value.length : 1;
 }

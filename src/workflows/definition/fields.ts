@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { section } from "../../base/config/fields.ts";
 import type { Json } from "../../base/json.ts";
 import { DURATION_RULE, durationMs } from "./duration.ts";
 import { hasExpression } from "./walk.ts";
@@ -9,6 +10,16 @@ export const json = z.custom<Json>((value) => value !== undefined, "is required"
 export const jsonObject = z.record(z.string(), json);
 
 export const text = z.string().regex(/\S/, "must not be empty");
+
+/** A section that is easily taken for a single value, as in `human: Go on?`, so its error names its keys. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.preprocess((value, context) => {
+    if (typeof value === "string" || typeof value === "number") {
+      context.addIssue(`must be a mapping. Its keys are: ${Object.keys(shape).join(", ")}`);
+    }
+    return value;
+  }, section(shape));
+}
 
 export const MUST_BE_LITERAL = "cannot hold an expression, since it is checked before the run starts";
 

@@ -1,4 +1,4 @@
-import type { KeyPath } from "../../base/config/document.ts";
+import type { SourceDocument } from "../../base/config/document.ts";
 import type { Workflow } from "./types.ts";
 import { bodiesOf } from "./walk.ts";
 
@@ -9,7 +9,7 @@ const KEY_CHARACTERS = 64;
 const ALWAYS = /^(limits\.|on\.\w+$|steps\.\d+(\.do|\.compensate)*\.max_total_)/;
 
 /** The line of each body, ceiling and trigger, and of other keys that are not on their parent's. */
-export function linesOf(workflow: Workflow, lineOf: (path: KeyPath) => number): Workflow["lines"] {
+export function linesOf(workflow: Workflow, document: SourceDocument): Workflow["lines"] {
   const lines: Workflow["lines"] = {};
 
   function note(value: unknown, path: string[], parentLine: number, depth: number): void {
@@ -17,7 +17,7 @@ export function linesOf(workflow: Workflow, lineOf: (path: KeyPath) => number): 
     for (const [key, inner] of Object.entries(value)) {
       if (inner === undefined || key.length > KEY_CHARACTERS) continue;
       const innerPath = [...path, key];
-      const [at, line] = [innerPath.join("."), lineOf(innerPath)];
+      const [at, line] = [innerPath.join("."), document.lineOf(innerPath)];
       if (line !== parentLine || ALWAYS.test(at)) lines[at] = line;
       note(inner, innerPath, line, depth - 1);
     }
@@ -26,7 +26,7 @@ export function linesOf(workflow: Workflow, lineOf: (path: KeyPath) => number): 
   note({ ...workflow.definition, steps: undefined }, [], 0, DEPTH + 1);
   for (const { body, at } of bodiesOf(workflow)) {
     const path = at.split(".");
-    const line = lineOf(path);
+    const line = document.lineOf(path);
     lines[at] = line;
     note({ ...body, do: undefined, compensate: undefined }, path, line, DEPTH);
   }

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import type { SourceDocument } from "../../base/config/document.ts";
 import {
   configFiles,
   configNames,
@@ -21,16 +22,17 @@ import { type FindWorkflow, gatherChildren } from "./checks/children.ts";
 import { checkExpressions } from "./checks/expressions.ts";
 import { checkInputs } from "./checks/given-inputs.ts";
 import { checkNeeds } from "./checks/needs.ts";
-import { excessIn } from "./excess.ts";
+import { findExcess } from "./excess.ts";
 import { linesOf } from "./lines.ts";
 import { Problems } from "./problems.ts";
 import { workflowSchema } from "./schema.ts";
 import type { Bundle, Workflow } from "./types.ts";
+import { bodiesOf } from "./walk.ts";
 
 const fileSchema = z
   .unknown()
   .superRefine((value, context) => {
-    const excess = excessIn(value);
+    const excess = findExcess(value);
     if (excess) context.addIssue({ code: "custom", message: excess.message, path: [...excess.path] });
   })
   .pipe(workflowSchema);
@@ -84,10 +86,23 @@ function readWorkflow(place: TrustPlace, file: string): Workflow {
 
 /** Checks only the shape of each key. Nothing may run that has not been through `bundleOf`. */
 export function parseWorkflow(file: string, bytes: Buffer, standing: boolean): Workflow {
-  const { value: definition, lineOf } = parseConfigFile(file, bytes, fileSchema, LIMITS.workflowProblems);
+  const { value: definition, document } = parseConfigFile(file, bytes, fileSchema, LIMITS.workflowProblems);
   const name = definition.name ?? configStem(basename(file)) ?? basename(file);
   const workflow = { name, file, standing, definition, lines: {} };
-  return { ...workflow, lines: linesOf(workflow, lineOf) };
+  keepSpellings(workflow, document);
+  return { ...workflow, lines: linesOf(workflow, document) };
+}
+
+/** A variable is text in the end, so `PYTHON: 3.10` must not become 3.1. */
+function keepSpellings(workflow: Workflow, document: SourceDocument): void {
+  for (const {
+    body: { env = {} },
+    at,
+  } of bodiesOf(workflow)) {
+    for (const [name, value] of Object.entries(env)) {
+      env[name] = document.spellingOfNumber([...at.split("."), "env", name]) ?? value;
+    }
+  }
 }
 
 /** Gathers the workflows that `root` can reach, and checks them all. */

@@ -22,11 +22,7 @@ export class Problems {
 }
 
 function nearestKnown({ lines }: Workflow, at: string): string {
-  let known = "";
-  for (const key of at
-    .split(".", LIMITS.workflowNesting)
-    .map((_, index, keys) => keys.slice(0, index + 1).join("."))) {
-    if (Object.hasOwn(lines, key)) known = key;
-  }
-  return known;
+  const keys = at.split(".", LIMITS.workflowNesting);
+  while (keys.length > 0 && !Object.hasOwn(lines, keys.join("."))) keys.pop();
+  return keys.join(".");
 }

@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { plainName, positiveInteger, section } from "../../base/config/fields.ts";
+import type { Json } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { dollars } from "../../policy/schema.ts";
 import { bodyShape } from "./body-schema.ts";
-import { id, json, jsonObject, literal } from "./fields.ts";
+import { id, json, jsonObject, literal, mapping } from "./fields.ts";
 import { triggersSchema } from "./trigger-schema.ts";
 import type { Definition } from "./types.ts";
 
-const input = section({
+const input = mapping({
   type: z.enum(["string", "number", "integer", "boolean", "array", "object"]).describe("Its JSON type."),
   default: json.optional().describe("An input without one is required."),
   enum: z.array(json).min(1).optional().describe("The only values that it may have."),
@@ -46,3 +47,21 @@ export const workflowSchema = section({
     .describe("Each starts when all that it needs are done. The rest run side by side."),
   outputs: jsonObject.optional().describe("What a run gives back, by name."),
 }) satisfies z.ZodType<Definition>;
+
+/** The dotted path of each key that can have a value, a few levels down. */
+type Keys<T, Levels = [1, 1, 1]> =
+  T extends Array<infer Item>
+    ? Json extends Item
+      ? never
+      : Keys<Item, Levels>
+    : [T, Levels] extends [object, [1, ...infer Left]]
+      ? {
+          [Key in keyof T & string]: T[Key] extends undefined ? never : Key | `${Key}.${Keys<T[Key], Left>}`;
+        }[keyof T & string]
+      : never;
+
+type Parsed = Keys<z.output<typeof workflowSchema>>;
+type Unmatched = Exclude<Parsed, Keys<Definition>> | Exclude<Keys<Definition>, Parsed>;
+
+// `satisfies` above misses an optional key that only one side has. This fails to compile, and names it.
+({}) satisfies Record<Unmatched, never>;

@@ -101,18 +101,10 @@ function checkValue(value: Json | undefined, site: Site): void {
   }
 }
 
+/** Reports only a text's first problem, since one mistake often makes several. */
 function checkText(text: string, kind: "template" | "condition", { at, sight, report }: Site): void {
   const { problems, references } = analyse(text, kind);
-  const isSound = problems.length === 0 && !references.some((each) => referenceProblem(each, sight));
-  if (isSound) return;
-  const hint = bracketHint(text, sight);
-  if (hint) {
-    report(at, hint);
-    return;
-  }
-  for (const problem of problems) report(at, `has a bad expression. ${problem}`);
-  for (const reference of references) {
-    const problem = referenceProblem(reference, sight);
-    if (problem) report(at, problem);
-  }
+  let problem = problems[0] && `has a bad expression. ${problems[0]}`;
+  for (const reference of references) problem ??= referenceProblem(reference, sight);
+  if (problem) report(at, bracketHint(text, sight) ?? problem);
 }
