@@ -17,7 +17,7 @@ export function mermaidOf({ root, children }: Bundle): string {
   // Mermaid puts a node in the first subgraph that names it, so edges stay outside them all.
   const edges: string[] = [];
 
-  function drawWorkflow({ definition: { steps } }: Workflow, prefix: string): string[] {
+  function drawWorkflow({ definition: { steps } }: Workflow, prefix = ""): string[] {
     const nodes = new Map(steps.map(({ id }, index) => [id, `${prefix}s${index}`]));
     return steps.flatMap((step) => {
       const node = nodes.get(step.id) as string;
@@ -26,23 +26,23 @@ export function mermaidOf({ root, children }: Bundle): string {
     });
   }
 
-  function drawBody(body: Body, node: string, title: string): string[] {
+  function drawBody(body: Body, node: string, id?: string): string[] {
     const [open, close] = SHAPES[kindOf(body)] ?? ["[", "]"];
-    const lines = [`${node}${open}${label([title, ...factsOf(body)])}${close}`];
+    const lines = [`${node}${open}${label([...(id ? [id] : []), ...factsOf(body)])}${close}`];
     if (body.workflow) edges.push(`${node} -. runs .-> ${ids.get(body.workflow.name)}`);
     if (body.do) edges.push(`${node} -. each .-> ${node}d`);
     if (body.compensate) edges.push(`${node} -. undone by .-> ${node}c`);
     return [
       ...lines,
-      ...(body.do ? drawBody(body.do, `${node}d`, `${title}[]`) : []),
-      ...(body.compensate ? drawBody(body.compensate, `${node}c`, `${title}:compensate`) : []),
+      ...(body.do ? drawBody(body.do, `${node}d`) : []),
+      ...(body.compensate ? drawBody(body.compensate, `${node}c`) : []),
     ];
   }
 
-  const own = drawWorkflow(root, "");
+  const own = drawWorkflow(root);
   const subgraphs = Object.entries(children).flatMap(([name, child]) => [
     `subgraph ${ids.get(name)}[${label([`workflow ${name}`])}]`,
-    ...indented(drawWorkflow(child, `${ids.get(name)}`)),
+    ...indented(drawWorkflow(child, ids.get(name))),
     "end",
   ]);
   return `${["flowchart TD", ...indented([...own, ...subgraphs, ...edges])].join("\n")}\n`;
