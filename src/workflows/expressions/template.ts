@@ -65,10 +65,10 @@ function endOfToken(text: string, start: number): number {
   if (text.startsWith("//", start)) return endOfComment(text, start);
   if (mark !== "'" && mark !== '"') return start + 1;
   const closing = text.startsWith(mark.repeat(3), start) ? mark.repeat(3) : mark;
-  const isRaw = /[rR]/.test(text[start - 1] ?? "");
   for (let at = start + closing.length; at < text.length; at++) {
     if (text.startsWith(closing, at)) return at + closing.length;
-    if (text[at] === "\\" && !isRaw) at++;
+    // The parser steps over an escaped quote in a raw string too.
+    if (text[at] === "\\") at++;
   }
   return text.length;
 }
