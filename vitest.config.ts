@@ -16,15 +16,23 @@ const AGENTS = ["test/agents/*.test.ts"];
 /** Left to `npm run test:server`. The server's guarantees are in `npm test`. */
 const SERVER = ["test/server/**/*.test.ts", "test/sdk/*.test.ts"];
 
+/** Left to `npm run test:workflows`. Their guarantees are in `npm test`. */
+const WORKFLOWS = ["test/workflows/*.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
       {
         extends: true,
-        test: { name: "main", include: ["test/**/*.test.ts"], exclude: [...WIDE, ...SERVER, ...AGENTS] },
+        test: {
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: [...WIDE, ...SERVER, ...WORKFLOWS, ...AGENTS],
+        },
       },
       { extends: true, test: { name: "wide", include: WIDE } },
       { extends: true, test: { name: "server", include: SERVER } },
+      { extends: true, test: { name: "workflows", include: WORKFLOWS } },
       { extends: true, test: { name: "agents", include: AGENTS, testTimeout: 240_000 } },
     ],
     // These only catch a hang. No test asserts a speed.

@@ -11,6 +11,7 @@ import { readLastTurn } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, EventOf } from "../events/schema.ts";
 import { currentStatus, findSession } from "../sessions/records.ts";
+import { nudge } from "../workflows/embedded/records.ts";
 import type { App } from "./app.ts";
 import { recordAlone } from "./record.ts";
 
@@ -64,7 +65,11 @@ export interface Answered {
 
 export async function answerApproval(app: App, id: string, given: Answer): Promise<Answered> {
   const answer = redactRecord(app.redactor, { ...given, by: actorOf(app) });
-  const isFirst = await giveAnswer(app.store, id, answer);
+  const session = await findSession(app.store, (await readApproval(app.store, id)).session_id);
+  const isFirst = await app.store.transaction().execute(async (transaction) => {
+    await nudge(transaction, session.parent ?? session.id);
+    return giveAnswer(transaction, id, answer);
+  });
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;
   if (!isFirst) {
@@ -84,7 +89,6 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
     details: { approval: id },
   });
   const others = await findApprovals(app.store, { session: session_id, unused: true });
-  const session = await findSession(app.store, session_id);
   return {
     approval,
     goesOn: session.tenant !== null || (await currentStatus(app.store, session)) === "running",

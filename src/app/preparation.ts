@@ -48,7 +48,7 @@ export interface Preparation {
   publish: readonly Publication[];
 }
 
-const NO_SANDBOX_WARNING =
+export const NO_SANDBOX_WARNING =
   "Running with --no-sandbox: commands can read and change any of your files and reach the network. The file and network promises do not hold.";
 
 export async function prepare(

@@ -47,13 +47,16 @@ async function removeRows(store: Store, id: string): Promise<void> {
   for (;;) {
     const last = await pageStart.executeTakeFirst();
     await store.transaction().execute(async (transaction) => {
-      for (const table of ["approvals", "turns"] as const) {
+      for (const table of ["approvals", "turns", "signals"] as const) {
         await transaction.deleteFrom(table).where("session_id", "=", id).execute();
       }
       const log = transaction.deleteFrom("events").where("session_id", "=", id);
       await (last ? log.where("seq", ">", last.seq) : log).execute();
       if (last) return;
       await transaction.deleteFrom("accounts").where("name", "=", sessionAccountName(id)).execute();
+      for (const table of ["runs", "run_starts"] as const) {
+        await transaction.deleteFrom(table).where("id", "=", id).execute();
+      }
       await transaction.deleteFrom("sessions").where("id", "=", id).execute();
     });
     if (!last) return;

@@ -6,7 +6,7 @@ import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, Card, Decision } from "../events/schema.ts";
 import { withoutCall } from "../events/transcript.ts";
 import type { Store } from "../store/store.ts";
-import type { Asking } from "./asking.ts";
+import type { Asking, OnAsk } from "./asking.ts";
 import { hearAnswer } from "./hear.ts";
 import { keysOf } from "./keys.ts";
 import { type ApprovalRecord, addApproval, findApprovals, isOpen, markUsed } from "./records.ts";
@@ -59,7 +59,7 @@ export class Approver {
 
   /** Tells the agent what became of each connection and call that could not be held, and was denied for now. */
   async followUp(stillAsks: (approval: Approval) => boolean): Promise<void> {
-    const { store, log, asking } = this.parts;
+    const { store, log } = this.parts;
     for await (const event of readEvents(store, log.sessionId, "approval_answered")) {
       if (event.type === "approval_answered") this.#logged.add(event.id);
     }
@@ -74,7 +74,7 @@ export class Approver {
       }
       const record = isOpen(earlier) ? await this.#hear(earlier.approval) : earlier;
       if (!record?.answer) {
-        if (asking[kind] === "wait") this.open.set(id, earlier.approval);
+        if (this.#onAsk(earlier.approval) === "wait") this.open.set(id, earlier.approval);
         continue;
       }
       log.append({ type: "approval_answered", id, call_id, answer: record.answer, ...subject });
@@ -130,8 +130,12 @@ export class Approver {
     };
   }
 
-  #refusalToAsk({ kind }: Card): string | undefined {
-    const onAsk = this.parts.asking[kind];
+  #onAsk({ kind }: Card): OnAsk {
+    return this.parts.asking[kind === "connection" ? kind : "tool"];
+  }
+
+  #refusalToAsk(card: Card): string | undefined {
+    const onAsk = this.#onAsk(card);
     if (typeof onAsk === "object") return onAsk.denyBecause;
     return this.open.size < LIMITS.questionsPerTurn
       ? undefined
@@ -152,8 +156,8 @@ export class Approver {
 
   /** Nothing, if there is no person to ask. */
   async #hear(approval: Approval): Promise<ApprovalRecord | undefined> {
-    const { store, asking, signal, idle } = this.parts;
-    const prompt = asking[approval.kind];
+    const { store, signal, idle } = this.parts;
+    const prompt = this.#onAsk(approval);
     if (typeof prompt !== "function") return undefined;
     const ended = AbortSignal.any([signal, this.#stopped.signal]);
     ended.throwIfAborted();

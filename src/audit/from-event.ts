@@ -1,3 +1,4 @@
+import { attemptId } from "../base/ids.ts";
 import { sha256 } from "../base/sha256.ts";
 import type { Decision, EventBody, EventOf } from "../events/schema.ts";
 import type { AuditEntry } from "./entry.ts";
@@ -18,7 +19,8 @@ export function entryOf(event: EventBody, origin: Origin): AuditEntry | undefine
   const { session, project, transcripts, user } = origin;
   if (event.type === "text_delta" || event.type === "reasoning_delta") return undefined;
   if (event.type === "reply" || event.type === "thread" || event.type === "history") return undefined;
-  if (event.type === "turn_dequeued") return undefined;
+  if (event.type === "turn_dequeued" || event.type === "timer_set" || event.type === "timer_ended")
+    return undefined;
   const fields = fieldsOf(event, user);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };
@@ -85,6 +87,19 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
       return answered(event);
     case "approval_withdrawn":
       return { call: event.call_id, details: { approval: event.id } };
+    case "run_created": {
+      const { workflow, file, sha256, trigger } = event;
+      return { user: user(), name: workflow, target: file, details: { sha256, trigger } };
+    }
+    case "run_retried":
+      return { user: user() };
+    case "step_started":
+      return { ...ofStep(event), details: { items: event.items, child: event.child } };
+    case "step_waiting":
+      return { ...ofStep(event), outcome: event.reason, details: { until: event.until } };
+    case "step_finished":
+      return { ...ofStep(event), outcome: event.status, reason: event.error?.message };
+    case "run_cancelled":
     case "compaction":
       return {};
     case "notice":
@@ -107,6 +122,10 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
       return { outcome: status, reason: error?.message, details };
     }
   }
+}
+
+function ofStep({ step, attempt, kind }: { step: string; attempt: number; kind: string }): Fields {
+  return { call: attemptId({ step, attempt }), name: kind };
 }
 
 function decided({ approval, ...ruling }: Decision, details: Record<string, unknown>): Fields {

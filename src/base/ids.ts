@@ -14,3 +14,8 @@ export function fingerprint(text: string): string {
   for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(16).padStart(16, "0");
 }
+
+/** Names one attempt at a workflow's step, within its run. */
+export function attemptId({ step, attempt }: { step: string; attempt: number }): string {
+  return `${step}#${attempt}`;
+}

@@ -6,8 +6,8 @@ export interface Amount {
 }
 
 export interface Cap {
-  /** The policy's key, its value there and its place. */
-  setting: "max_tokens" | "max_cost_usd" | "daily_cost_usd";
+  /** The key in a policy or a workflow, its value there and its place. */
+  setting: "max_tokens" | "max_cost_usd" | "daily_cost_usd" | "max_total_tokens" | "max_total_cost_usd";
   value: number;
   source: string;
 }
@@ -19,7 +19,7 @@ export interface Account {
 }
 
 export function unitOf({ setting }: Cap): keyof Amount {
-  return setting === "max_tokens" ? "tokens" : "nanousd";
+  return setting.endsWith("_tokens") ? "tokens" : "nanousd";
 }
 
 export function ceilingOf(cap: Cap): number {

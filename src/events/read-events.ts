@@ -1,4 +1,5 @@
 import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
 import { type EventOf, eventBody, type SessionEvent } from "./schema.ts";
 
 const ROWS_PER_PAGE = 500;
@@ -21,7 +22,7 @@ function rowsOf(store: Store, sessionId: string, { afterSeq, rowsMax, onlyType }
 
 export async function readPage(store: Store, sessionId: string, page: Page): Promise<SessionEvent[]> {
   const rows = await rowsOf(store, sessionId, page).select(["session_id", "seq", "at", "data"]).execute();
-  return rows.map(({ data, ...envelope }) => ({ ...eventBody.parse(JSON.parse(data)), ...envelope }));
+  return rows.map(toEvent);
 }
 
 /** As many of those rows as fit in `bytesMax`, and at least one. */
@@ -60,18 +61,26 @@ export async function* readEvents(
   }
 }
 
-export async function readLastTurn(
+export function readLastTurn(store: Store, sessionId: string): Promise<EventOf<"turn_started"> | undefined> {
+  return readLast(store, sessionId, "turn_started");
+}
+
+export async function readLast<Type extends SessionEvent["type"]>(
   store: Store,
   sessionId: string,
-): Promise<EventOf<"turn_started"> | undefined> {
+  type: Type,
+) {
   const row = await store
     .selectFrom("events")
-    .select("data")
+    .select(["session_id", "seq", "at", "data"])
     .where("session_id", "=", sessionId)
-    .where("type", "=", "turn_started")
+    .where("type", "=", type)
     .orderBy("seq", "desc")
     .limit(1)
     .executeTakeFirst();
-  const event = row && eventBody.parse(JSON.parse(row.data));
-  return event?.type === "turn_started" ? event : undefined;
+  return row && (toEvent(row) as Extract<SessionEvent, { type: Type }>);
+}
+
+function toEvent({ data, ...envelope }: Omit<Tables["events"], "type">): SessionEvent {
+  return { ...eventBody.parse(JSON.parse(data)), ...envelope };
 }

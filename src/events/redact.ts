@@ -1,6 +1,6 @@
 import type { Redactor } from "../base/redactor.ts";
 
-/** Fields whose values are words of the schema. `reason` is one only for a file that was left out. */
+/** Fields whose values are words of the schema, or a step's path. `reason` is one only in two places. */
 const WORD_FIELDS = new Set([
   "type",
   "kind",
@@ -13,9 +13,11 @@ const WORD_FIELDS = new Set([
   "via",
   "level",
   "role",
+  "step",
+  "timer",
 ]);
 /** Fields whose keys, too, come from outside. */
-const FREE_FIELDS = new Set(["input", "provider"]);
+const FREE_FIELDS = new Set(["input", "provider", "output", "outputs"]);
 
 /**
  * Redacts what an event or an audit entry says, and never its shape: a secret that happens to be spelt
@@ -28,8 +30,9 @@ export function redactRecord<T>(redactor: Redactor, record: T): T {
 function within(redactor: Redactor, value: unknown, parent: string): unknown {
   if (typeof value !== "object" || value === null) return redactor.value(value);
   if (Array.isArray(value)) return value.map((item) => within(redactor, item, parent));
+  const hasWordReason = parent === "left_out" || ("type" in value && value.type === "step_waiting");
   const fields = Object.entries(value).map(([name, field]) => {
-    if (WORD_FIELDS.has(name) || (parent === "left_out" && name === "reason")) return [name, field];
+    if (WORD_FIELDS.has(name) || (name === "reason" && hasWordReason)) return [name, field];
     return [name, FREE_FIELDS.has(name) ? redactor.value(field) : within(redactor, field, name)];
   });
   return Object.fromEntries(fields);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LAYER_KINDS } from "./layer-kind.ts";
+import { problem, runEvents } from "./run-events.ts";
 
 export const usage = z.object({
   /** All input, cached or not. */
@@ -46,13 +47,14 @@ const decision = z.discriminatedUnion("verdict", [
 /** What a person is shown of the action that they are asked about. */
 export const card = z.object({
   call_id: z.string(),
-  kind: z.enum(["tool", "connection"]),
-  /** The tool's name, or `HOST:PORT`. */
+  /** A workflow asks the last two: its `human` step, and whether to `repeat` one that a crash caught. */
+  kind: z.enum(["tool", "connection", "human", "repeat"]),
+  /** The tool's name, `HOST:PORT`, or the step's path. */
   name: z.string(),
   /** The call's whole input. For a connection, the call that was running when it was tried. */
   input: z.unknown(),
   summary: z.string(),
-  effect: z.enum(["reads", "edits", "runs", "connects"]),
+  effect: z.enum(["reads", "edits", "runs", "connects", "decides"]),
   /** Where the call starts, from the project's root. */
   folder: z.string(),
   workspace: workspaceMode,
@@ -69,11 +71,12 @@ export const answer = z.object({
   verdict: z.enum(["once", "session", "denied", "expired"]),
   reason: z.string().optional(),
   by: z.string().optional(),
+  /** With the denial of a `repeat`: the run goes on without that step. */
+  skip: z.boolean().optional(),
 });
 
 const outcome = z.enum(["done", "denied", "failed", "cancelled"]);
 export const status = z.enum(["completed", "failed", "refused", "limit", "waiting", "cancelled"]);
-const problem = z.object({ message: z.string(), remedy: z.string() });
 
 export const changedFile = z.object({
   path: z.string(),
@@ -234,6 +237,7 @@ export const eventBody = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("undone"), paths: z.array(z.string()) }),
   z.object({ type: z.literal("discarded"), paths: z.array(z.string()) }),
+  ...runEvents,
   z.object({
     type: z.literal("result"),
     id: z.string(),
@@ -244,6 +248,8 @@ export const eventBody = z.discriminatedUnion("type", [
     error: problem.optional(),
     /** With the status `waiting`: the questions to answer. */
     approvals: z.array(approval).optional(),
+    /** For a run that is waiting: when it next has something to do, if nothing else comes first. */
+    wake_at: z.string().optional(),
   }),
 ]);
 

@@ -11,20 +11,18 @@ export function sessionLockName(id: string): string {
 }
 
 /** Finds a session by its id, or by a start of it that no other shares. */
-export async function findSession(store: Store, idOrPrefix: string): Promise<SessionRecord> {
+export async function findSession(
+  store: Store,
+  idOrPrefix: string,
+  { noun, remedy } = { noun: "session", remedy: "Run `paddock sessions list` to see them." },
+): Promise<SessionRecord> {
   const sessions = store.selectFrom("sessions").selectAll();
   // A search by the start of an id reads the whole table.
   const exact = await sessions.where("id", "=", idOrPrefix).executeTakeFirst();
   if (exact) return exact;
   const query = sessions.where("id", "like", `${idOrPrefix}%`).limit(10);
   const [found, ...others] = /^[a-z0-9]+$/.test(idOrPrefix) ? await query.execute() : [];
-  if (!found) {
-    throw new PaddockError(
-      "usage",
-      `There is no session "${idOrPrefix}".`,
-      "Run `paddock sessions list` to see them.",
-    );
-  }
+  if (!found) throw new PaddockError("usage", `There is no ${noun} "${idOrPrefix}".`, remedy);
   if (others.length === 0) return found;
   const ids = listSome([found, ...others].map(({ id }) => id));
   throw new PaddockError("usage", `"${idOrPrefix}" could be any of ${ids}.`, "Give more of the id.");

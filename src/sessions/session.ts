@@ -19,7 +19,7 @@ export interface SessionOptions extends EventLogOptions, TrailOptions {
 
 /** A session of the API has a tenant and a setup, and may exist before its first turn. */
 export type NewSession = Pick<SessionRecord, "project" | "kind" | "title"> &
-  Partial<Pick<SessionRecord, "id" | "status" | "tenant" | "setup">>;
+  Partial<Pick<SessionRecord, "id" | "status" | "tenant" | "setup" | "parent">>;
 
 /** A session that this process holds. Only its holder may run a turn, append to its log or touch its stage. */
 export class Session {
@@ -47,9 +47,15 @@ export class Session {
     });
   }
 
-  static async create(options: SessionOptions, about: NewSession) {
-    const { id = newId(), status = "running", tenant = null, setup = null } = about;
-    const lock = await lockOf(options.store, id);
+  /** `alongside` is stored in the same transaction. If it throws, there is no session. */
+  static async create(
+    options: SessionOptions,
+    about: NewSession,
+    alongside?: (transaction: Store, session: Session) => Promise<void>,
+  ) {
+    const { store } = options;
+    const { id = newId(), status = "running", tenant = null, setup = null, parent = null } = about;
+    const lock = await lockOf(store, id);
     const now = new Date().toISOString();
     const title = titleOf(options, about.title);
     const record = {
@@ -59,12 +65,21 @@ export class Session {
       status,
       tenant,
       setup,
+      parent,
       created_at: now,
       updated_at: now,
       cancel_requested: 0,
     };
-    await options.store.insertInto("sessions").values(record).execute();
-    return new Session(record, new EventLog(id, 0, options), options, lock);
+    const session = new Session(record, new EventLog(id, 0, options), options, lock);
+    const insert = (into: Store) => into.insertInto("sessions").values(record).execute();
+    try {
+      if (!alongside) await insert(store);
+      else await session.log.batch.commit((into) => insert(into).then(() => alongside(into, session)));
+    } catch (error) {
+      await lock.release();
+      throw error;
+    }
+    return session;
   }
 
   static async hold(options: SessionOptions, id: string): Promise<Session> {

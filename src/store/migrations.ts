@@ -3,12 +3,13 @@ import { PaddockError } from "../base/errors.ts";
 import { addGovernance } from "./migrations/governance.ts";
 import { addServer } from "./migrations/server.ts";
 import { addSessions } from "./migrations/sessions.ts";
+import { addWorkflows } from "./migrations/workflows.ts";
 import type { Tables } from "./tables.ts";
 
 type Migration = (database: Kysely<Tables>) => Promise<void>;
 
 /** Append only: a store's version is the number of these that it has had. */
-const MIGRATIONS: readonly Migration[] = [addSessions, addGovernance, addServer];
+const MIGRATIONS: readonly Migration[] = [addSessions, addGovernance, addServer, addWorkflows];
 
 async function versionOf(database: Kysely<Tables>): Promise<number> {
   const applied = await database.selectFrom("migrations").select("version").execute();

@@ -4,7 +4,7 @@ export interface Tables {
   sessions: {
     id: string;
     project: string;
-    kind: "agent" | "command";
+    kind: "agent" | "command" | "workflow";
     title: string;
     status: string;
     cancel_requested: number;
@@ -13,6 +13,8 @@ export interface Tables {
     /** Both are null for a session of the command line. */
     tenant: string | null;
     setup: string | null;
+    /** The run that it is a step of. */
+    parent: string | null;
   };
   events: { session_id: string; seq: number; type: string; at: string; data: string };
   locks: { name: string; owner: string };
@@ -92,5 +94,21 @@ export interface Tables {
     started_at: string | null;
     ended_at: string | null;
   };
+  /** A run is a session, whose row has its status and whose log is its journal. */
+  runs: {
+    id: string;
+    workflow: string;
+    trigger: string | null;
+    /** 0 once it has run with `--no-sandbox`. */
+    sandboxed: number;
+    terms: string;
+    wake_at: string | null;
+    /** Counts the answers and signals that have come. A waiting run is due if it has not seen them all. */
+    nudges: number;
+    nudges_seen: number;
+  };
+  /** What a run began with. It may be large and never changes, so it is kept apart. */
+  run_starts: { id: string; bundle: string; inputs: string };
+  signals: { session_id: string; number: number; name: string; sent_at: string; payload: string };
   idempotency: { key: string; digest: string; outcome: string; created_at: string };
 }

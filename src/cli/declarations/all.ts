@@ -11,6 +11,7 @@ import { addServe } from "./serve.ts";
 import { addSessions } from "./sessions.ts";
 import { addExec, addOpen, addRun } from "./turns.ts";
 import { addUsage } from "./usage.ts";
+import { addWorkflow } from "./workflow.ts";
 
 /** In the order of the help. */
 export const DECLARATIONS = [
@@ -18,6 +19,7 @@ export const DECLARATIONS = [
   addOpen,
   addReview,
   addExec,
+  addWorkflow,
   addServe,
   addKeys,
   addProjects,

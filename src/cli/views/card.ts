@@ -20,6 +20,8 @@ function effectOf({ effect, workspace, sandboxed }: Approval): string {
       return `Writes a file; ${WRITES_GO[workspace]}.`;
     case "connects":
       return "Reaches the network, and can send out whatever the agent has read.";
+    case "decides":
+      return "The workflow goes on with your answer.";
     case "runs":
       if (!sandboxed) return "Runs a command with no sandbox; it can do all that you can.";
       return `Runs a command in the sandbox; ${WRITES_GO[workspace]}.`;

@@ -1,0 +1,150 @@
+import { explain, PaddockError } from "../../base/errors.ts";
+import { count, listSome } from "../../base/wording.ts";
+import { sessionUsage } from "../../budget/report.ts";
+import { failureFields } from "../../events/failure.ts";
+import { redactRecord } from "../../events/redact.ts";
+import type { EventOf } from "../../events/schema.ts";
+import { NO_USAGE } from "../../events/usage.ts";
+import type { TurnEnd } from "../../sessions/turn.ts";
+import type { Store } from "../../store/store.ts";
+import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/records.ts";
+import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workflows/embedded/shift.ts";
+import { isFailure } from "../../workflows/interpreter/outcome.ts";
+import { NO_SANDBOX_WARNING } from "../preparation.ts";
+import { chargeCrashedCalls } from "../usage.ts";
+import { policyOfRun, type RunContext } from "./context.ts";
+import { performerOf } from "./performer.ts";
+
+export interface DriveOptions
+  extends Pick<ShiftOptions, "signal" | "draining" | "lingerMs" | "promptPerson" | "retry"> {
+  /** What a run that is stopped, or whose store fails, becomes. A server takes up one that is left `running`. */
+  ifStopped: "paused" | "running";
+  /** Runs once a run has completed and its work is collected. A throw fails this command, and not the run. */
+  conclude?(): Promise<void>;
+}
+
+interface Ending {
+  status: string;
+  outputs?: Record<string, unknown>;
+  error?: PaddockError;
+  waits?: Waits;
+}
+
+/** Works on a held run, which has passed `checkRun`, until it ends, can only wait, or is stopped. Logs a result. */
+export async function driveRun(context: RunContext, run: RunRecord, options: DriveOptions): Promise<TurnEnd> {
+  const { session } = context;
+  const { log } = session;
+  log.subscribe(context.onEvent);
+  await begin(context);
+  const performer = performerOf(context);
+  let ending: Ending;
+  try {
+    const facts = { id: run.id, workflow: run.workflow, started_at: run.created_at };
+    const start = { bundle: context.bundle, inputs: await readInputs(session.store, run.id), run: facts };
+    const shift = new Shift({ ...options, session, start, performer, sandboxed: context.sandbox });
+    ending = endingOf(await shift.work().finally(() => performer.close()), run.id, options);
+  } catch (thrown) {
+    const error = explain(thrown);
+    // A retry that is refused leaves the run as it was.
+    ending = { status: options.retry && error.kind === "usage" ? run.status : options.ifStopped, error };
+  }
+  if (ending.status === "completed") ending.error = await options.conclude?.().then(() => undefined, explain);
+
+  const result = redactRecord(log.redactor, await resultOf(context, ending));
+  // If this cannot be stored, the run reads as interrupted, and a resume comes to the same end.
+  await log.batch
+    .commit(async (transaction) => {
+      log.append(result);
+      await storeEnding(transaction, run.id, ending);
+    })
+    .catch(() => {});
+  return { result, error: ending.error };
+}
+
+async function begin(context: RunContext): Promise<void> {
+  const { app, session, terms, sandbox, bundle } = context;
+  const { id, log } = session;
+  const policy = await policyOfRun(context);
+  await session.audit.govern(policy.audit, session.project);
+  await chargeCrashedCalls(app);
+  await log.batch.commit(async (transaction) => {
+    const change = { terms: JSON.stringify(terms), wake_at: null, sandboxed: sandbox ? undefined : 0 };
+    await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
+    await setStatus(transaction, id, "running");
+    log.append({
+      type: "turn_started",
+      prompt: `workflow ${bundle.root.name}`,
+      policy_files: terms.policy_files,
+      caps: terms.caps,
+      cwd: session.project,
+      workspace: "staged",
+      sandbox: sandbox ? "bubblewrap" : "none",
+      transcript: true,
+    });
+  });
+  for (const warning of policy.ignoredGrants) log.warn(warning);
+  if (!sandbox) log.warn(NO_SANDBOX_WARNING);
+}
+
+function endingOf(end: ShiftEnd, id: string, { ifStopped }: DriveOptions): Ending {
+  if (end.kind === "waiting") return { status: "waiting", waits: end.waits, error: waitingError(end.waits) };
+  if (end.kind === "suspended") {
+    const remedy =
+      ifStopped === "paused" ? `Carry on with \`paddock workflow resume ${id}\`.` : "A server resumes it.";
+    return {
+      status: ifStopped,
+      error: new PaddockError("cancelled", "The run was stopped before its end.", remedy),
+    };
+  }
+  const { outcome } = end;
+  const outputs = outcome.output as Record<string, unknown>;
+  if (!isFailure(outcome)) return { status: "completed", outputs };
+  const { status, error } = outcome;
+  return { status, outputs, error: new PaddockError(status, error.message, error.remedy) };
+}
+
+function waitingError({ approvals, signals, wakeAt }: Waits): PaddockError {
+  const awaited = [
+    ...(approvals.length > 0 ? [count(approvals.length, "answer")] : []),
+    ...(signals.length > 0 ? [`the signal ${listSome(signals)}`] : []),
+  ];
+  const what = awaited.length > 0 ? `for ${awaited.join(" and ")}` : `until ${wakeAt}`;
+  return new PaddockError(
+    "waiting",
+    `The run is waiting ${what}.`,
+    "It goes on when it is resumed after that.",
+  );
+}
+
+async function resultOf({ session }: RunContext, { outputs = {}, error, waits }: Ending) {
+  const { id, store, log } = session;
+  const usage = await log
+    .flush()
+    .then(() => sessionUsage(store, id))
+    .catch(() => NO_USAGE);
+  const result: EventOf<"result"> = { type: "result", id, status: "completed", text: "", outputs, usage };
+  return {
+    ...result,
+    ...(error && failureFields(error)),
+    approvals: waits?.approvals,
+    wake_at: waits?.wakeAt,
+  };
+}
+
+async function storeEnding(transaction: Store, id: string, { status, waits }: Ending): Promise<void> {
+  await setStatus(transaction, id, status);
+  if (waits) {
+    const change = { wake_at: waits.wakeAt ?? null, nudges_seen: waits.nudgesSeen };
+    await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
+  }
+  if (!hasEnded({ status })) return;
+  await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", id).execute();
+  const children = transaction.updateTable("sessions").set({ status: "cancelled" }).where("parent", "=", id);
+  await children.where("status", "in", ["running", "waiting"]).execute();
+}
+
+/** Unlike a turn's, it leaves a cancellation that has been asked for standing. */
+async function setStatus(transaction: Store, id: string, status: string): Promise<void> {
+  const change = { status, updated_at: new Date().toISOString() };
+  await transaction.updateTable("sessions").set(change).where("id", "=", id).execute();
+}

@@ -1,0 +1,35 @@
+import type { Kysely } from "kysely";
+import type { Tables } from "../tables.ts";
+import { required } from "./columns.ts";
+
+export async function addWorkflows({ schema }: Kysely<Tables>): Promise<void> {
+  await schema.alterTable("sessions").addColumn("parent", "text").execute();
+  await schema.createIndex("sessions_by_parent").on("sessions").column("parent").execute();
+  await schema.createIndex("sessions_by_status").on("sessions").columns(["kind", "status"]).execute();
+  await schema
+    .createTable("runs")
+    .addColumn("id", "text", (column) => column.primaryKey().references("sessions.id"))
+    .addColumn("workflow", "text", required)
+    .addColumn("trigger", "text")
+    .addColumn("sandboxed", "integer", required)
+    .addColumn("terms", "text", required)
+    .addColumn("wake_at", "text")
+    .addColumn("nudges", "integer", required)
+    .addColumn("nudges_seen", "integer", required)
+    .execute();
+  await schema
+    .createTable("run_starts")
+    .addColumn("id", "text", (column) => column.primaryKey().references("sessions.id"))
+    .addColumn("bundle", "text", required)
+    .addColumn("inputs", "text", required)
+    .execute();
+  await schema
+    .createTable("signals")
+    .addColumn("session_id", "text", (column) => column.notNull().references("sessions.id"))
+    .addColumn("number", "integer", required)
+    .addColumn("name", "text", required)
+    .addColumn("sent_at", "text", required)
+    .addColumn("payload", "text", required)
+    .addPrimaryKeyConstraint("signals_key", ["session_id", "number"])
+    .execute();
+}

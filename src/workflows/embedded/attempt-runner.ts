@@ -1,0 +1,207 @@
+import { explain, PaddockError } from "../../base/errors.ts";
+import type { EventLog } from "../../events/event-log.ts";
+import { failureFields } from "../../events/failure.ts";
+import type { EventOf } from "../../events/schema.ts";
+import { LONGEST_WAIT_MS } from "../definition/duration.ts";
+import type { Effect, Task, Urgency, Wait } from "../interpreter/engine.ts";
+import {
+  completed,
+  ended,
+  type Failure,
+  isFailure,
+  type Outcome,
+  SKIPPED,
+  timedOut,
+  WITHDRAWN,
+} from "../interpreter/outcome.ts";
+import type { Journal } from "./journal.ts";
+import { longTimeout } from "./long-timeout.ts";
+import type { Performer, Questions } from "./performer.ts";
+import { humanQuestion, type RunQuestions, repeatQuestion } from "./questions.ts";
+import type { Awaited, WaitingRoom } from "./waiting-room.ts";
+
+export interface AttemptParts {
+  log: EventLog;
+  journal: Journal;
+  room: WaitingRoom;
+  questions: RunQuestions;
+  performer: Performer;
+}
+
+export type Finish = Outcome & { signal_number?: number };
+
+type Waiting = EventOf<"step_waiting">;
+
+/** Why a step is stopped, as the error that its signal carries. With no `failure`, a resume takes it up. */
+class Stop extends PaddockError {
+  constructor(readonly failure?: Failure) {
+    const { message, remedy } = failure?.error ?? { message: "The run was interrupted.", remedy: "" };
+    super(failure?.status ?? "cancelled", message, remedy);
+  }
+}
+
+const CAUGHT = ended(
+  "cancelled",
+  "It was under way when the run was interrupted, and may have had its effect.",
+  "Check what it did.",
+);
+
+/** Takes one attempt from wherever the journal left it to its outcome. */
+export class AttemptRunner {
+  readonly #stop = new AbortController();
+  #isUnderWay = false;
+
+  constructor(
+    private readonly parts: AttemptParts,
+    private readonly task: Task<Effect | Wait>,
+    private mark: EventOf<"step_started"> | Waiting | undefined,
+  ) {}
+
+  withdraw(urgency: Urgency): void {
+    this.#abort(urgency, WITHDRAWN);
+  }
+
+  /** Leaves it for a resume. */
+  suspend(urgency: Urgency): void {
+    this.#abort(urgency, undefined);
+  }
+
+  /** Nothing, if it was suspended. It throws only if the store fails. */
+  async run(): Promise<Finish | undefined> {
+    const { work } = this.task;
+    try {
+      if (work.type === "human") return await this.#askHuman(work.message);
+      if (work.type === "signal") return await this.#awaitSignal(work.name);
+      if (work.type === "delay" || work.type === "date") return await this.#awaitTime(work);
+      return await this.#takeEffect({ ...this.task, work });
+    } catch (error) {
+      if (!(error instanceof Stop)) throw error;
+      const { mark } = this;
+      if (!error.failure) return undefined;
+      if (mark?.type === "step_waiting") await this.parts.questions.withdraw(mark.approvals ?? []);
+      const wasCaught = mark?.type === "step_started" || mark?.reason === "repeat";
+      return wasCaught && !this.task.isRepeatable ? CAUGHT : error.failure;
+    }
+  }
+
+  async #awaitTime(work: Extract<Wait, { type: "delay" | "date" }>): Promise<Outcome> {
+    const { timeoutMs = Number.POSITIVE_INFINITY } = this.task;
+    const now = Date.now();
+    const dueMs = work.type === "date" ? work.atMs : now + work.ms;
+    const untilMs = Math.min(dueMs, now + timeoutMs);
+    const waiting = this.#waitingFor("timer") ?? this.#note("timer", { until: timeOf(untilMs) });
+    await this.#wait(waiting);
+    const isCutShort = work.type === "date" ? Date.parse(waiting.until ?? "") < dueMs : timeoutMs < work.ms;
+    return isCutShort ? timedOut(timeoutMs) : completed(null);
+  }
+
+  async #awaitSignal(signal: string): Promise<Finish> {
+    const { timeoutMs } = this.task;
+    const until = timeoutMs === undefined ? undefined : timeOf(Date.now() + timeoutMs);
+    const number = await this.#wait(this.#waitingFor("signal") ?? this.#note("signal", { signal, until }));
+    if (number === undefined) return timedOut(timeoutMs ?? 0);
+    return { ...completed(await this.parts.room.mailbox.payloadOf(number)), signal_number: number };
+  }
+
+  async #askHuman(message: string): Promise<Outcome> {
+    const { timeoutMs = LONGEST_WAIT_MS } = this.task;
+    const { verdict, reason = "" } = await this.#ask("human", humanQuestion(message), timeoutMs);
+    return verdict === "expired"
+      ? timedOut(timeoutMs)
+      : completed({ approved: verdict !== "denied", reason });
+  }
+
+  async #takeEffect(task: Task<Effect>): Promise<Outcome | undefined> {
+    const wasCaught = this.mark?.type === "step_started";
+    const recovered = wasCaught && (await this.parts.performer.recover(task));
+    if (recovered) return recovered;
+    if ((wasCaught && !task.isRepeatable) || this.#waitingFor("repeat")) {
+      const { verdict, skip, reason } = await this.#ask("repeat", repeatQuestion(task.work), LONGEST_WAIT_MS);
+      if (skip) return SKIPPED;
+      if (verdict === "denied" || verdict === "expired") return notRepeated(reason);
+    }
+    for (;;) {
+      const waiting = this.#waitingFor("approval");
+      if (waiting) await this.#wait(waiting);
+      this.#stop.signal.throwIfAborted();
+      const result = await this.#perform(task);
+      if (!result || !("waitingFor" in result)) return result;
+      const approvals = result.waitingFor.map(({ id }) => id);
+      const until = result.waitingFor
+        .map(({ expires_at }) => expires_at)
+        .sort()
+        .at(-1);
+      this.#note("approval", { approvals, until });
+    }
+  }
+
+  async #perform(task: Task<Effect>): Promise<Outcome | Questions | undefined> {
+    const { log, journal, performer } = this.parts;
+    const { step, attempt, kind, timeoutMs } = task;
+    const { signal } = this.#stop;
+    let cancelTimeout = () => {};
+    const begin = async (child?: string) => {
+      signal.throwIfAborted();
+      this.#isUnderWay = true;
+      log.append({ type: "step_started", step, attempt, kind, child });
+      // Only a step that may not be repeated needs that to survive a crash.
+      if (!task.isRepeatable) await journal.store();
+      if (timeoutMs) cancelTimeout = longTimeout(() => this.#abort("now", timedOut(timeoutMs)), timeoutMs);
+    };
+    const result = await performer.perform(task, { signal, begin }).catch(failureOf);
+    cancelTimeout();
+    this.#isUnderWay = false;
+    if ("waitingFor" in result || !isFailure(result) || !signal.aborted) return result;
+    const { failure } = signal.reason as Stop;
+    return failure && { ...failure, output: result.output };
+  }
+
+  async #ask(reason: "human" | "repeat", question: ReturnType<typeof humanQuestion>, lastsMs: number) {
+    const { questions } = this.parts;
+    let waiting = this.#waitingFor(reason);
+    if (!waiting) {
+      this.#stop.signal.throwIfAborted();
+      const { id, expires_at } = await questions.raise(this.task, question, lastsMs);
+      waiting = this.#note(reason, { approvals: [id], until: expires_at });
+    }
+    await this.#wait(waiting);
+    return questions.useAnswer(waiting.approvals?.[0] ?? "");
+  }
+
+  #waitingFor(reason: Waiting["reason"]): Waiting | undefined {
+    return this.mark?.type === "step_waiting" && this.mark.reason === reason ? this.mark : undefined;
+  }
+
+  #note(reason: Waiting["reason"], awaited: Awaited): Waiting {
+    const { step, attempt, kind } = this.task;
+    this.mark = { type: "step_waiting", step, attempt, kind, reason, ...awaited };
+    this.parts.log.append(this.mark);
+    return this.mark;
+  }
+
+  async #wait({ until, signal, approvals }: Waiting): Promise<number | undefined> {
+    await this.parts.journal.store();
+    return this.parts.room.wait({ until, signal, approvals }, this.#stop.signal);
+  }
+
+  #abort(urgency: Urgency, failure: Failure | undefined): void {
+    if (urgency === "now" || !this.#isUnderWay) this.#stop.abort(new Stop(failure));
+  }
+}
+
+function failureOf(thrown: unknown): Failure {
+  const error = explain(thrown);
+  const { message, remedy } = error;
+  const status = failureFields(error).status as Failure["status"];
+  const final = status === "limit" || status === "cancelled" || undefined;
+  return { status, output: null, error: { message, remedy }, final };
+}
+
+function notRepeated(reason: string | undefined): Failure {
+  const message = `It was interrupted, and was not approved to run again${reason ? `: ${reason}` : ""}.`;
+  return ended("failed", message, CAUGHT.error.remedy);
+}
+
+function timeOf(ms: number): string {
+  return new Date(ms).toISOString();
+}

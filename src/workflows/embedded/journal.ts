@@ -1,0 +1,87 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { attemptId } from "../../base/ids.ts";
+import { readEvents } from "../../events/read-events.ts";
+import type { EventBody, EventOf } from "../../events/schema.ts";
+import type { Session } from "../../sessions/session.ts";
+
+/** An event that moves the interpreter. */
+export type Entry = EventOf<"step_finished" | "timer_ended" | "run_cancelled" | "run_retried">;
+
+/** An event that says how far something had got. */
+export type Mark = EventOf<"step_started" | "step_waiting" | "timer_set">;
+
+export function keyOf(event: Mark | EventOf<"step_finished" | "timer_ended">): string {
+  return "timer" in event ? event.timer : attemptId(event);
+}
+
+export interface Reader {
+  deliver(entry: Entry): void;
+  /** All that was recorded has been delivered. */
+  onSettled(): void;
+  onFault(error: unknown): void;
+}
+
+const ENTRIES = new Set(["step_finished", "timer_ended", "run_cancelled", "run_retried"]);
+const MARKS = new Set(["step_started", "step_waiting", "timer_set"]);
+
+const isEntry = (event: EventBody): event is Entry => ENTRIES.has(event.type);
+const isMark = (event: EventBody): event is Mark => MARKS.has(event.type);
+
+/**
+ * Delivers the entries of a run's log, each when it is stored and in a turn of the event loop of its own. So
+ * the interpreter has done all that follows from one before it gets the next, live and in a replay alike.
+ */
+export class Journal {
+  #unstored: Entry[] = [];
+  #undelivered = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly reader: Reader,
+  ) {
+    // The event as it is stored, with its secrets masked, is the only one that a replay could give.
+    session.log.subscribe((event) => isEntry(event) && this.#queue(event));
+  }
+
+  get isSettled(): boolean {
+    return this.#undelivered === 0;
+  }
+
+  async replay(onMark: (mark: Mark) => void): Promise<void> {
+    await nextTurn();
+    for await (const event of readEvents(this.session.store, this.session.id)) {
+      if (isMark(event)) onMark(event);
+      if (!isEntry(event)) continue;
+      this.reader.deliver(event);
+      await nextTurn();
+    }
+  }
+
+  /** Stores all that is logged. Under `audit.required`, it throws if the trail does not have it. */
+  async store(): Promise<void> {
+    await this.session.log.flush();
+    const { refusal } = this.session.audit;
+    if (refusal) throw refusal;
+  }
+
+  #queue(entry: Entry): void {
+    this.#undelivered++;
+    // Whatever else finishes in this turn of the loop shares the commit.
+    if (this.#unstored.push(entry) === 1) setImmediate(() => this.#commit());
+  }
+
+  async #commit(): Promise<void> {
+    const entries = this.#unstored;
+    this.#unstored = [];
+    try {
+      await this.store();
+      for (const entry of entries) setImmediate(() => this.reader.deliver(entry));
+    } catch (error) {
+      this.reader.onFault(error);
+    }
+    setImmediate(() => {
+      this.#undelivered -= entries.length;
+      if (this.isSettled) this.reader.onSettled();
+    });
+  }
+}

@@ -1,0 +1,202 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Prompt } from "../../approvals/asking.ts";
+import { PaddockError } from "../../base/errors.ts";
+import type { Approval } from "../../events/schema.ts";
+import type { Session } from "../../sessions/session.ts";
+import { Interpreter, type Start } from "../interpreter/interpreter.ts";
+import type { Outcome } from "../interpreter/outcome.ts";
+import { EmbeddedEngine } from "./engine.ts";
+import { type Entry, Journal } from "./journal.ts";
+import type { Performer } from "./performer.ts";
+import { RunQuestions } from "./questions.ts";
+import { selectRuns } from "./records.ts";
+import { WaitingRoom } from "./waiting-room.ts";
+
+export interface ShiftOptions {
+  session: Session;
+  start: Start;
+  performer: Performer;
+  sandboxed: boolean;
+  /** A run that only waits is left, unless it is due this soon or there is a person to ask. */
+  lingerMs: number;
+  promptPerson?: Prompt;
+  /** Tries again what had not finished, in a run that has failed. */
+  retry?: boolean;
+  /** Stops at once. */
+  signal: AbortSignal;
+  /** Stops when the effects under way have finished. */
+  draining?: AbortSignal;
+}
+
+export interface Waits {
+  approvals: Approval[];
+  signals: string[];
+  wakeAt: string | undefined;
+  nudgesSeen: number;
+}
+
+export type ShiftEnd =
+  { kind: "ended"; outcome: Outcome } | { kind: "waiting"; waits: Waits } | { kind: "suspended" };
+
+/** How often the store is asked for a cancellation, an answer or a signal. */
+const POLL_MS = 200;
+
+/** One process's time with a run: it replays the journal, and works until the run ends or can only wait. */
+export class Shift {
+  readonly #journal: Journal;
+  readonly #room: WaitingRoom;
+  readonly #engine: EmbeddedEngine;
+  readonly #interpreter: Interpreter;
+  #outcome: Outcome | undefined;
+  #fault: { error: unknown } | undefined;
+  #nudgesSeen = -1;
+  #hasChanged = false;
+  #onChange = () => {};
+
+  constructor(private readonly options: ShiftOptions) {
+    const { session, performer, sandboxed, promptPerson } = options;
+    const onFault = (error: unknown) => this.#fail(error);
+    const wake = () => this.#wake();
+    const journal = new Journal(session, {
+      deliver: (entry) => this.#deliver(entry),
+      onSettled: wake,
+      onFault,
+    });
+    const room = new WaitingRoom(session.store, session.id, wake, promptPerson);
+    const parts = {
+      log: session.log,
+      journal,
+      room,
+      performer,
+      questions: new RunQuestions(session, sandboxed),
+    };
+    this.#journal = journal;
+    this.#room = room;
+    this.#engine = new EmbeddedEngine(parts, { onRunnerEnd: wake, onFault });
+    this.#interpreter = new Interpreter(this.#engine, options.start);
+  }
+
+  /** Nothing is under way when it returns or throws. A throw leaves the run as a crash would. */
+  async work(): Promise<ShiftEnd> {
+    const { signal, draining } = this.options;
+    const listening = new AbortController();
+    signal.addEventListener("abort", () => this.#wake(), { signal: listening.signal });
+    draining?.addEventListener("abort", () => this.#wake(), { signal: listening.signal });
+    try {
+      await this.#catchUp();
+      return await this.#attend();
+    } finally {
+      listening.abort();
+      this.#engine.suspend("now");
+      await this.#until(() => this.#isQuiet);
+    }
+  }
+
+  get #isQuiet(): boolean {
+    return this.#journal.isSettled && !this.#engine.isWorking;
+  }
+
+  /** A cancellation that came meanwhile is taken in before anything is started. */
+  async #catchUp(): Promise<void> {
+    this.#interpret();
+    await this.#journal.replay((mark) => this.#engine.recall(mark));
+    if (this.options.retry) this.#requestRetry();
+    await this.#look();
+    await this.#until(() => this.#journal.isSettled);
+  }
+
+  async #attend(): Promise<ShiftEnd> {
+    const { signal, draining, lingerMs } = this.options;
+    for (;;) {
+      if (this.#fault) throw this.#fault.error;
+      if (this.#outcome) return { kind: "ended", outcome: this.#outcome };
+      const isLeaving = signal.aborted || draining?.aborted;
+      if (isLeaving) this.#engine.suspend(signal.aborted ? "now" : "gently");
+      else this.#engine.goLive();
+      await this.#look();
+      const dueInMs = this.#room.nextDueMs - Date.now();
+      if (this.#isQuiet && !this.#hasChanged) {
+        if (isLeaving) return { kind: "suspended" };
+        const isAsking = this.#room.prompt && this.#room.waiters.some(({ approvals }) => approvals);
+        if (dueInMs > lingerMs && !isAsking) return { kind: "waiting", waits: await this.#waits() };
+      }
+      await this.#change(Math.min(POLL_MS, dueInMs));
+    }
+  }
+
+  #interpret(): void {
+    this.#outcome = undefined;
+    const keep = (outcome: Outcome) => {
+      this.#outcome = outcome;
+      this.#wake();
+    };
+    this.#interpreter.run().then(keep, (error) => this.#fail(error));
+  }
+
+  #deliver(entry: Entry): void {
+    if (entry.type === "run_cancelled") this.#interpreter.cancel();
+    else if (entry.type === "run_retried") this.#interpret();
+    else this.#engine.deliver(entry);
+  }
+
+  #requestRetry(): void {
+    if (!this.#outcome || this.#outcome.status === "completed") return;
+    if (this.#interpreter.hasCompensated) {
+      throw new PaddockError("usage", "The run's finished steps have been compensated.", "Start a new run.");
+    }
+    this.options.session.log.append({ type: "run_retried" });
+  }
+
+  async #look(): Promise<void> {
+    const { store, log, id } = this.options.session;
+    const nowMs = Date.now();
+    const { nudges, cancel_requested } = await selectRuns(store)
+      .where("runs.id", "=", id)
+      .executeTakeFirstOrThrow();
+    if (cancel_requested) {
+      await log.batch.commit(async (transaction) => {
+        await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", id).execute();
+        log.append({ type: "run_cancelled" });
+      });
+    }
+    await this.#room.look(nudges !== this.#nudgesSeen, nowMs);
+    this.#nudgesSeen = nudges;
+  }
+
+  async #waits(): Promise<Waits> {
+    const { waiters, nextDueMs } = this.#room;
+    return {
+      approvals: await this.#room.openAmong(waiters.flatMap(({ approvals = [] }) => approvals)),
+      signals: [...new Set(waiters.flatMap(({ signal }) => signal ?? []))],
+      wakeAt: Number.isFinite(nextDueMs) ? new Date(nextDueMs).toISOString() : undefined,
+      nudgesSeen: this.#nudgesSeen,
+    };
+  }
+
+  #fail(error: unknown): void {
+    this.#fault ??= { error };
+    this.#engine.suspend("now");
+    this.#wake();
+  }
+
+  #wake(): void {
+    this.#hasChanged = true;
+    this.#onChange();
+  }
+
+  async #change(atMostMs: number): Promise<void> {
+    if (!this.#hasChanged) {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, Math.max(0, atMostMs));
+        this.#onChange = () => resolve(clearTimeout(timer));
+      });
+    }
+    // Whatever else is on its way arrives first, so that many changes cost one look.
+    await nextTurn();
+    this.#hasChanged = false;
+  }
+
+  async #until(isSo: () => boolean): Promise<void> {
+    while (!isSo()) await this.#change(POLL_MS);
+  }
+}

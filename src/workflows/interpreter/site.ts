@@ -1,0 +1,47 @@
+import type { Cap } from "../../budget/account.ts";
+import { type Body, placeIn, type Workflow } from "../definition/types.ts";
+import type { Scope } from "../expressions/scope.ts";
+import type { Branch } from "./branch.ts";
+import type { Ceiling } from "./engine.ts";
+import type { Outcome } from "./outcome.ts";
+
+/** Where a body runs, and all that it inherits. */
+export interface Site {
+  step: string;
+  workflow: Workflow;
+  /** Its keys in the file, as in `Workflow.lines`. */
+  at: string;
+  scope: Scope;
+  branch: Branch;
+  ceilings: readonly Ceiling[];
+  /** Something that it is within is marked so. */
+  isIdempotent: boolean;
+  /** Where its compensation is kept. */
+  undos: Undo[];
+}
+
+export interface Undo {
+  body: Body;
+  site: Site;
+  /** Counts the run's compensations in the order that their steps finished. */
+  order: number;
+}
+
+/** Runs a body to its last attempt. */
+export type RunBody = (body: Body, site: Site) => Promise<Outcome>;
+
+export function placeOf({ workflow, at }: Site): string {
+  return placeIn(workflow, at);
+}
+
+/** The site's ceilings, with one more if any of these settings, which stand at `at`, is set. */
+export function ceilingsWith(
+  { step, workflow, ceilings }: Site,
+  at: string,
+  settings: Partial<Record<Cap["setting"], number>> = {},
+): readonly Ceiling[] {
+  const caps = Object.entries(settings).flatMap(([setting, value]) =>
+    value === undefined ? [] : [{ setting, value, source: placeIn(workflow, `${at}.${setting}`) } as Cap],
+  );
+  return caps.length === 0 ? ceilings : [...ceilings, { step, caps }];
+}
