@@ -1,5 +1,14 @@
 /** Fields whose keys are not Paddock's to spell: a user's own data, a provider's, or a file's format. */
-export const VERBATIM = ["metadata", "input", "outputs", "provider", "definition", "policy", "details"];
+export const VERBATIM = [
+  "metadata",
+  "input",
+  "output",
+  "outputs",
+  "provider",
+  "definition",
+  "policy",
+  "details",
+];
 
 export function camelCase(name: string): string {
   return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());

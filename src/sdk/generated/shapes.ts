@@ -42,11 +42,11 @@ export type AgentDefinition = {
 
 export type Approval = {
   callId: string;
-  kind: "tool" | "connection";
+  kind: "tool" | "connection" | "human" | "repeat";
   name: string;
   input: unknown;
   summary: string;
-  effect: "reads" | "edits" | "runs" | "connects";
+  effect: "reads" | "edits" | "runs" | "connects" | "decides";
   folder: string;
   workspace: "staged" | "in_place" | "read_only";
   sandboxed: boolean;
@@ -57,7 +57,12 @@ export type Approval = {
   expiresAt: string;
   sessionId: string;
   status: "pending" | "approved" | "denied" | "expired" | "withdrawn";
-  answer?: { verdict: "once" | "session" | "denied" | "expired"; reason?: string; by?: string };
+  answer?: {
+    verdict: "once" | "session" | "denied" | "expired";
+    reason?: string;
+    by?: string;
+    skip?: boolean;
+  };
   askedAt: string;
 };
 
@@ -179,11 +184,11 @@ export type Policy = {
 
 export type Question = {
   callId: string;
-  kind: "tool" | "connection";
+  kind: "tool" | "connection" | "human" | "repeat";
   name: string;
   input: unknown;
   summary: string;
-  effect: "reads" | "edits" | "runs" | "connects";
+  effect: "reads" | "edits" | "runs" | "connects" | "decides";
   folder: string;
   workspace: "staged" | "in_place" | "read_only";
   sandboxed: boolean;
@@ -381,7 +386,12 @@ export type SessionEvent =
       type: "approval_answered";
       id: string;
       callId: string;
-      answer: { verdict: "once" | "session" | "denied" | "expired"; reason?: string; by?: string };
+      answer: {
+        verdict: "once" | "session" | "denied" | "expired";
+        reason?: string;
+        by?: string;
+        skip?: boolean;
+      };
       destination?: string;
       call?: string;
     }
@@ -435,6 +445,68 @@ export type SessionEvent =
       sessionId: string;
       seq: number;
       at: string;
+      type: "run_created";
+      workflow: string;
+      file: string;
+      sha256: string;
+      trigger?: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "step_started";
+      step: string;
+      attempt: number;
+      kind: string;
+      items?: number;
+      child?: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "step_waiting";
+      step: string;
+      attempt: number;
+      kind: string;
+      reason: "timer" | "signal" | "human" | "approval" | "repeat";
+      until?: string;
+      signal?: string;
+      approvals?: string[];
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "step_finished";
+      step: string;
+      attempt: number;
+      kind: string;
+      status: "completed" | "skipped" | "failed" | "refused" | "limit" | "cancelled";
+      output: unknown;
+      error?: { message: string; remedy: string };
+      final?: boolean;
+      errors?: { index: number; message: string }[];
+      signalNumber?: number;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "timer_set";
+      timer: string;
+      step: string;
+      purpose: "retry" | "timeout";
+      until: string;
+    }
+  | { sessionId: string; seq: number; at: string; type: "timer_ended"; timer: string; due: boolean }
+  | { sessionId: string; seq: number; at: string; type: "run_cancelled" }
+  | { sessionId: string; seq: number; at: string; type: "run_retried" }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
       type: "result";
       id: string;
       status: "completed" | "failed" | "refused" | "limit" | "waiting" | "cancelled";
@@ -443,6 +515,7 @@ export type SessionEvent =
       usage: Usage;
       error?: { message: string; remedy: string };
       approvals?: Question[];
+      wakeAt?: string;
     };
 
 export type TurnRecord = {
@@ -861,6 +934,14 @@ export interface Operations {
         | "key_revoked"
         | "policy_set"
         | "allowance_set"
+        | "run_created"
+        | "run_cancelled"
+        | "run_retried"
+        | "cancel_requested"
+        | "signal_sent"
+        | "step_started"
+        | "step_waiting"
+        | "step_finished"
         | "notice"
         | "compaction"
         | "result"

@@ -168,7 +168,7 @@ export class EmbeddedEngine implements Engine {
     if (fits) this.#outputBytes += bytes;
     const overflow = isFailure(finish) ? { output: null } : TOO_MUCH_OUTPUT;
     const outcome = fits ? finish : { ...finish, ...overflow };
-    this.parts.log.append({ ...outcome, type: "step_finished", step, attempt, kind });
+    this.parts.log.append({ type: "step_finished", step, attempt, kind, ...outcome });
   }
 }
 
