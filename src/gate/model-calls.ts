@@ -144,7 +144,10 @@ export class ModelCalls {
     const day = dayOf(Date.now());
     if (this.#today?.day !== day) {
       const daily = dailyAccounts(terms.policy, spender.project, day);
-      this.#today = { day, accounts: [...daily, sessionAccount(terms.policy, log.sessionId)] };
+      this.#today = {
+        day,
+        accounts: [...daily, sessionAccount(terms.policy, log.sessionId), ...(spender.accounts ?? [])],
+      };
     }
     return this.#today;
   }

@@ -1,5 +1,6 @@
 import type { ApproverParts } from "../approvals/approver.ts";
 import type { AuditTrail } from "../audit/trail.ts";
+import type { Account } from "../budget/account.ts";
 import type { Decision } from "../events/schema.ts";
 import type { Place } from "./accounts.ts";
 import type { Terms } from "./decide.ts";
@@ -7,7 +8,7 @@ import type { Terms } from "./decide.ts";
 export interface GateParts extends ApproverParts {
   terms: Terms;
   /** Whom the turn's model calls are charged to, beside its session. */
-  spender: { project: Place; agent: string };
+  spender: { project: Place; agent: string; accounts?: readonly Account[] };
   audit: AuditTrail;
 }
 

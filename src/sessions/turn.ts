@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Asking } from "../approvals/asking.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
+import type { Account } from "../budget/account.ts";
 import { failureFields } from "../events/failure.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
@@ -23,6 +24,8 @@ export interface TurnSetup {
   policy: Policy;
   /** A lone command has none. */
   agent?: { name: string; tools?: readonly string[] };
+  /** What its model calls draw on, beside its session and the day. */
+  accounts?: readonly Account[];
   asking: Asking;
   backend: Backend;
   survey: Survey;
@@ -134,7 +137,7 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
   const env = { ...view.env, ...setup.env };
   const gate = new Gate({
     terms: { policy, agentTools: agent?.tools, workspace },
-    spender: { project: survey.project, agent: agent?.name ?? "" },
+    spender: { project: survey.project, agent: agent?.name ?? "", accounts: setup.accounts },
     asking,
     store,
     log,
