@@ -471,7 +471,8 @@ describe("files", () => {
     );
     expect(await standings()).toEqual([true, true]);
     world.write({ ".paddock/workflows/notify.yaml": `${spelt(NOTIFY)}# changed` });
-    expect(await standings()).toEqual([true, false]);
+    // Either could steer the other, so one change takes the standing of both.
+    expect(await standings()).toEqual([false, false]);
 
     const outside = join(world.base, "own.yaml");
     writeFileSync(outside, LEAF);

@@ -116,5 +116,12 @@ export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bund
     checkExpressions(workflow, checkNeeds(workflow.definition.steps, report), children, report);
   }
   problems.throwIfAny();
-  return { root, children };
+  return sharingStanding({ root, children });
+}
+
+/** They share inputs, outputs and a workspace, so one that is not trusted could steer another's secrets. */
+function sharingStanding({ root, children }: Bundle): Bundle {
+  const standing = [root, ...Object.values(children)].every((workflow) => workflow.standing);
+  const entries = Object.entries(children).map(([name, child]) => [name, { ...child, standing }]);
+  return { root: { ...root, standing }, children: Object.fromEntries(entries) };
 }

@@ -52,8 +52,10 @@ export class EmbeddedEngine implements Engine {
     return this.#runners.size > this.parts.room.size;
   }
 
-  perform(task: Task): Promise<Outcome> {
-    return this.#ask(attemptId(task), task) as Promise<Outcome>;
+  async perform(task: Task): Promise<Outcome> {
+    const answer = (await this.#ask(attemptId(task), task)) as EventOf<"step_finished">;
+    const { status, output, error, final, errors } = answer;
+    return { status, output, error, final, errors } as Outcome;
   }
 
   async sleep(timer: Timer): Promise<boolean> {

@@ -117,6 +117,7 @@ export class Shift {
       const dueInMs = this.#room.nextDueMs - Date.now();
       if (this.#isQuiet && !this.#hasChanged) {
         if (isLeaving) return { kind: "suspended" };
+        if (this.#room.size === 0) throw new Error("The run has not ended, and has nothing to do.");
         const isAsking = this.#room.prompt && this.#room.waiters.some(({ approvals }) => approvals);
         if (dueInMs > lingerMs && !isAsking) return { kind: "waiting", waits: await this.#waits() };
       }

@@ -55,8 +55,13 @@ function planKind(body: Body, { scope, workflow }: Site, bundle: Bundle): Plan {
 }
 
 export function secretsRefusal({ file }: Workflow): Failure {
-  const remedy = "Keep it in the project's .paddock/workflows/, and run `paddock trust`.";
-  return ended("refused", `${file} asks for secrets from the vault, and is not trusted.`, remedy);
+  const remedy =
+    "Keep it and the run's other workflows in the project's .paddock/workflows/, and run `paddock trust`.";
+  return ended(
+    "refused",
+    `${file} asks for secrets from the vault, and it or a workflow that runs with it is not trusted.`,
+    remedy,
+  );
 }
 
 function planWait({ for: time, until, signal }: NonNullable<Body["wait"]>, scope: Scope): Work {
