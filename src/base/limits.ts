@@ -179,6 +179,12 @@ export const LIMITS = {
   signalBytes: MIB,
   lingerSeconds: 60,
 
+  cronCharacters: 500,
+  tickLateSeconds: 60,
+  webhookToleranceSeconds: 300,
+  deliveryIdCharacters: 256,
+  deliveryIdDays: 30,
+
   expressionCharacters: 10_000,
   expressionDepth: 100,
   expressionCost: 10_000_000,

@@ -87,7 +87,15 @@ export interface Definition {
 
 export interface Triggers {
   webhook?: { secret: string; if?: string; inputs?: JsonObject };
-  schedule?: { cron: string; timezone?: string; inputs?: JsonObject };
+  schedule?: ScheduleTrigger;
+}
+
+export interface ScheduleTrigger {
+  cron: string;
+  timezone?: string;
+  inputs?: JsonObject;
+  missed?: "latest" | "skip";
+  overlap?: "skip" | "allow";
 }
 
 export interface Workflow {
