@@ -1,3 +1,4 @@
+import type { Account } from "../budget/account.ts";
 import { NO_USAGE } from "../events/usage.ts";
 import { costCap } from "../gate/accounts.ts";
 import { refusalByRule, refusalOfUnpriced } from "../gate/model-refusals.ts";
@@ -12,12 +13,13 @@ export async function admitModel<Opened extends Pick<Model, "name" | "facts">>(
   policy: Policy,
   name: string | undefined,
   open: () => Promise<Opened>,
+  accounts?: readonly Account[],
 ): Promise<Opened> {
   const byRule = refusalByRule(policy, modelNames(name, app.config, app.host));
   if (byRule) throw byRule;
   const model = await open();
-  if (costCap(policy) && (await model.facts()).costUsd(NO_USAGE) === null) {
-    throw refusalOfUnpriced(policy, model.name);
+  if (costCap(policy, accounts) && (await model.facts()).costUsd(NO_USAGE) === null) {
+    throw refusalOfUnpriced(policy, model.name, accounts);
   }
   return model;
 }

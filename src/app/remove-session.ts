@@ -4,7 +4,7 @@ import { MARKERS } from "../audit/line.ts";
 import { LIMITS } from "../base/limits.ts";
 import { removeLargeTree } from "../base/state-files.ts";
 import { actorOf } from "../base/user-name.ts";
-import { sessionAccountName } from "../gate/accounts.ts";
+import { ceilingAccountRange, sessionAccountName } from "../gate/accounts.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Store } from "../store/store.ts";
@@ -53,7 +53,10 @@ async function removeRows(store: Store, id: string): Promise<void> {
       const log = transaction.deleteFrom("events").where("session_id", "=", id);
       await (last ? log.where("seq", ">", last.seq) : log).execute();
       if (last) return;
-      await transaction.deleteFrom("accounts").where("name", "=", sessionAccountName(id)).execute();
+      const accounts = transaction.deleteFrom("accounts");
+      const { from, before } = ceilingAccountRange(id);
+      await accounts.where("name", "=", sessionAccountName(id)).execute();
+      await accounts.where("name", ">=", from).where("name", "<", before).execute();
       for (const table of ["runs", "run_starts"] as const) {
         await transaction.deleteFrom(table).where("id", "=", id).execute();
       }

@@ -178,6 +178,8 @@ export const LIMITS = {
   runSignals: 10_000,
   signalBytes: MIB,
   lingerSeconds: 60,
+  schemaBytes: 64 * KIB,
+  schemaSeconds: 1,
 
   cronCharacters: 500,
   tickLateSeconds: 60,

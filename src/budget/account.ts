@@ -16,6 +16,8 @@ export interface Cap {
 export interface Account {
   name: string;
   caps: readonly Cap[];
+  /** Set where the steps of a workflow share it. */
+  of?: "ceiling" | "run";
 }
 
 export function unitOf({ setting }: Cap): keyof Amount {

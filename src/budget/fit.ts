@@ -1,6 +1,6 @@
 import { LIMITS } from "../base/limits.ts";
 import { toNanousd } from "../base/money.ts";
-import { type Amount, type Cap, ceilingOf, unitOf } from "./account.ts";
+import { type Account, type Amount, type Cap, ceilingOf, unitOf } from "./account.ts";
 
 /** The most that a model call can use. */
 export interface Demand {
@@ -12,6 +12,7 @@ export interface Demand {
 
 /** Where a cap stands, in its own unit. */
 export interface Balance {
+  account: Account;
   cap: Cap;
   spent: number;
   /** By calls that are under way. */

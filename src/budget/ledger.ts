@@ -30,17 +30,19 @@ export class Ledger implements Writer {
     );
     const reservations = open.rows.map(fromRow);
 
-    return capped.flatMap(({ name, caps }) => {
+    return capped.flatMap((account) => {
+      const { name, caps } = account;
       const reserved = { tokens: 0, nanousd: 0 };
       for (const { payer, worstCase } of reservations) {
         if (!payer.accounts.includes(name)) continue;
         reserved.tokens += worstCase.input_tokens + worstCase.output_tokens;
         reserved.nanousd += toNanousd(worstCase.cost_usd ?? 0);
       }
-      const account = spent.rows.find((row) => row.name === name);
+      const used = spent.rows.find((row) => row.name === name);
       return caps.map((cap) => ({
+        account,
         cap,
-        spent: account?.[unitOf(cap)] ?? 0,
+        spent: used?.[unitOf(cap)] ?? 0,
         reserved: reserved[unitOf(cap)],
       }));
     });

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { resolveLinks } from "../base/paths.ts";
-import type { Account, Cap } from "../budget/account.ts";
+import { type Account, type Cap, unitOf } from "../budget/account.ts";
 import type { Layer, Policy, Rule } from "../policy/policy.ts";
 
 function capOf(setting: Cap["setting"], rule: Rule<number> | undefined): Cap[] {
@@ -42,6 +42,16 @@ export function sessionAccountName(sessionId: string): string {
   return `session ${sessionId}`;
 }
 
+export function ceilingAccountName(runId: string, step: string): string {
+  return `ceiling ${runId} ${step}`;
+}
+
+/** The names of all a run's ceilings, and no others: an id has no space, and "!" comes next after one. */
+export function ceilingAccountRange(runId: string): { from: string; before: string } {
+  const from = ceilingAccountName(runId, "");
+  return { from, before: `${from.trimEnd()}!` };
+}
+
 export function sessionAccount({ limits }: Policy, sessionId: string): Account {
   return {
     name: sessionAccountName(sessionId),
@@ -50,6 +60,10 @@ export function sessionAccount({ limits }: Policy, sessionId: string): Account {
 }
 
 /** A cap on cost, if there is any. It cannot be held for a model with no known price. */
-export function costCap({ limits, dailyCaps }: Policy): Cap | undefined {
-  return [...capOf("max_cost_usd", limits.max_cost_usd), ...capOf("daily_cost_usd", dailyCaps[0])][0];
+export function costCap({ limits, dailyCaps }: Policy, accounts: readonly Account[] = []): Cap | undefined {
+  return [
+    ...capOf("max_cost_usd", limits.max_cost_usd),
+    ...capOf("daily_cost_usd", dailyCaps[0]),
+    ...accounts.flatMap(({ caps }) => caps),
+  ].find((cap) => unitOf(cap) === "nanousd");
 }

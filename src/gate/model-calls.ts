@@ -92,7 +92,10 @@ export class ModelCalls {
     if (purpose === "count") return byRule;
     if (this.#steps++ >= policy.limits.max_steps.value) return refusals.stepsReached(policy);
     const isUnpriced = demand.costUsd(demand.outputTokens) === null;
-    return byRule ?? (isUnpriced ? refusals.refusalOfUnpriced(policy, model) : undefined);
+    return (
+      byRule ??
+      (isUnpriced ? refusals.refusalOfUnpriced(policy, model, this.parts.spender.accounts) : undefined)
+    );
   }
 
   async #refuse(action: ModelAction, refusal: refusals.ModelRefusal): Promise<never> {
@@ -146,7 +149,7 @@ export class ModelCalls {
       const daily = dailyAccounts(terms.policy, spender.project, day);
       this.#today = {
         day,
-        accounts: [...daily, sessionAccount(terms.policy, log.sessionId), ...(spender.accounts ?? [])],
+        accounts: [...daily, ...(spender.accounts ?? []), sessionAccount(terms.policy, log.sessionId)],
       };
     }
     return this.#today;

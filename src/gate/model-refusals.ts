@@ -1,6 +1,6 @@
 import { PaddockError } from "../base/errors.ts";
 import { toUsd } from "../base/money.ts";
-import { type Cap, unitOf } from "../budget/account.ts";
+import { type Account, type Cap, unitOf } from "../budget/account.ts";
 import { amountOf, type Balance, type Demand, type Fit, floorOf } from "../budget/fit.ts";
 import { decideModel } from "../policy/model-rules.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -34,14 +34,19 @@ export function refusalByRule(policy: Policy, names: readonly string[]): ModelRe
   );
 }
 
-export function refusalOfUnpriced(policy: Policy, model: string): ModelRefusal | undefined {
-  const cap = costCap(policy);
+export function refusalOfUnpriced(
+  policy: Policy,
+  model: string,
+  accounts?: readonly Account[],
+): ModelRefusal | undefined {
+  const cap = costCap(policy, accounts);
   if (!cap) return undefined;
+  const instead = cap.setting === "max_total_cost_usd" ? "max_total_tokens" : "max_tokens";
   return new ModelRefusal(
     "usage",
     `${model} has no known price, so ${cap.setting} cannot be held`,
     cap.source,
-    `Set input_usd_per_mtok and output_usd_per_mtok for ${model} under models in config.yaml (0 for a free one), or cap max_tokens instead.`,
+    `Set input_usd_per_mtok and output_usd_per_mtok for ${model} under models in config.yaml (0 for a free one), or cap ${instead} instead.`,
   );
 }
 
@@ -63,23 +68,37 @@ function remedyFor({ setting }: Cap): string {
     : "Raise that cap, and resume the session.";
 }
 
-function atCap(cap: Cap, what: string, remedy = remedyFor(cap)): ModelRefusal {
-  return new ModelRefusal("limit", `${cap.setting} of ${cap.value} ${what}`, cap.source, remedy);
+export class CapRefusal extends ModelRefusal {
+  constructor(
+    readonly balance: Balance,
+    what: string,
+    /** There would have been room but for other calls. */
+    readonly isCrowded = false,
+  ) {
+    const { cap } = balance;
+    super(
+      "limit",
+      `${cap.setting} of ${cap.value} ${what}`,
+      cap.source,
+      isCrowded ? CROWDED_REMEDY : remedyFor(cap),
+    );
+  }
 }
 
-export function capReached({ cap, spent }: Balance, demand: Demand): ModelRefusal {
+export function capReached(balance: Balance, demand: Demand): ModelRefusal {
+  const { cap, spent } = balance;
   const unit = unitOf(cap);
   const format = (amount: number) =>
     unit === "tokens" ? `${amount} tokens` : `$${Number(toUsd(amount).toPrecision(4))}`;
   const needed = amountOf(demand, floorOf(demand))[unit];
-  return atCap(
-    cap,
+  return new CapRefusal(
+    balance,
     `has no room for the next call, with ${format(spent)} used and up to ${format(needed)} needed`,
   );
 }
 
-export function capTaken({ cap }: Balance): ModelRefusal {
-  return atCap(cap, "is all reserved by other calls, which have not finished", CROWDED_REMEDY);
+export function capTaken(balance: Balance): ModelRefusal {
+  return new CapRefusal(balance, "is all reserved by other calls, which have not finished", true);
 }
 
 export function replyCutShort(
@@ -87,6 +106,6 @@ export function replyCutShort(
   outputTokens: number,
 ): ModelRefusal {
   const what = `left room for a reply of ${outputTokens} tokens`;
-  if (kind !== "crowded") return atCap(balance.cap, `${what}, and it was cut short`);
-  return atCap(balance.cap, `${what} beside other calls, and it was cut short`, CROWDED_REMEDY);
+  if (kind !== "crowded") return new CapRefusal(balance, `${what}, and it was cut short`);
+  return new CapRefusal(balance, `${what} beside other calls, and it was cut short`, true);
 }
