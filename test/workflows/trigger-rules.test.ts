@@ -84,7 +84,7 @@ describe("schedules", () => {
         let reached = clock[0].wall;
         const expected = clock.slice(1).flatMap(({ instant, wall }) => {
           const passed = [];
-          while (reached < wall) passed.push((reached += step));
+          for (; reached < wall; reached += step) passed.push(reached + step);
           return (isFixed ? passed : [wall]).some(matches) ? [instant] : [];
         });
         const schedule = new Schedule({ cron: `${minutes} ${hours} * * *`, timezone });
