@@ -58,6 +58,8 @@ export const KNOWN_KINDS = [
   "file_deleted",
   "definition_written",
   "definition_removed",
+  "workflow_written",
+  "workflow_removed",
   KINDS.checkpoint,
   KINDS.lost,
   KINDS.damage,

@@ -186,6 +186,8 @@ export const LIMITS = {
   webhookToleranceSeconds: 300,
   deliveryIdCharacters: 256,
   deliveryIdDays: 30,
+  /** The longest pause before a server tries again a run that it could not take up. */
+  runRetrySeconds: 600,
 
   expressionCharacters: 10_000,
   expressionDepth: 100,

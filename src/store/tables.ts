@@ -74,6 +74,7 @@ export interface Tables {
     author: string;
     created_at: string;
   };
+  workflows: Tables["definitions"];
   workspaces: { tenant: string; name: string; id: string; source: string; created_at: string };
   /** An index of the turns that came through the API. Each is the events from `first_seq` to `last_seq`. */
   turns: {
@@ -106,6 +107,8 @@ export interface Tables {
     /** Counts the answers and signals that have come. A waiting run is due if it has not seen them all. */
     nudges: number;
     nudges_seen: number;
+    /** Why a server could not take it up, as JSON, until a shift begins. */
+    stalled: string | null;
   };
   /** What a run began with. It may be large and never changes, so it is kept apart. */
   run_starts: { id: string; bundle: string; inputs: string };

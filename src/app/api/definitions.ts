@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
-import { readRevisions } from "../../agents/revisions.ts";
+import { agentRevisions } from "../../agents/revisions.ts";
 import { agentSchema } from "../../agents/schema.ts";
 import { plainName, section } from "../../base/config/fields.ts";
 import { asProblem, notFound } from "../../base/problem.ts";
@@ -107,7 +107,7 @@ export const DEFINITION_OPERATIONS = {
     params: byName,
     result: z.object({ data: z.array(revisionResource) }),
     async handle({ service, caller, params: { name } }) {
-      const revisions = await readRevisions(service.app.store, { tenant: caller.tenant, name });
+      const revisions = await agentRevisions.read(service.app.store, { tenant: caller.tenant, name });
       if (revisions.length === 0) throw notFound("stored definition", name);
       const data = revisions.map(({ revision, content, author, created_at }) => ({
         revision,

@@ -10,7 +10,7 @@ import {
   loadTrustedAgent,
   trustedAgentNames,
 } from "../../agents/agent.ts";
-import { type DefinitionContent, latestRevision, storedNames } from "../../agents/revisions.ts";
+import { agentRevisions, type DefinitionContent } from "../../agents/revisions.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
 import { grantsOf } from "../../policy/grants.ts";
@@ -26,7 +26,7 @@ type Within = Pick<Caller, "tenant">;
 
 /** The names that a caller can run, in order. */
 export async function agentNames(service: Service, { tenant }: Within): Promise<string[]> {
-  const stored = await storedNames(service.app.store, tenant);
+  const stored = await agentRevisions.names(service.app.store, tenant);
   return [...new Set([DEFAULT_AGENT, ...namesOfFiles(service, tenant), ...stored])].sort();
 }
 
@@ -34,19 +34,19 @@ export async function agentNames(service: Service, { tenant }: Within): Promise<
 export async function findAgent(service: Service, caller: Within, name: string): Promise<Agent> {
   const fromFile = await fileAgent(service, caller, name);
   if (fromFile) return fromFile;
-  const latest = await latestRevision(service.app.store, { tenant: caller.tenant, name });
+  const latest = await agentRevisions.latest(service.app.store, { tenant: caller.tenant, name });
   if (latest?.content) return storedAgent(service, caller, { ...latest, content: latest.content });
   if (name === DEFAULT_AGENT) return { name, definition: {}, standing: true };
   throw notFound("agent", name);
 }
 
 /** A file may grant secrets and folders of the host, so only the operator's own projects see them. */
-function seesFiles(tenant: string): boolean {
+export function seesFiles(tenant: string): boolean {
   return tenant === DEFAULT_TENANT || tenant === LOCAL_TENANT;
 }
 
 /** An editor can write to the folder where Paddock was started, if that is a workspace, and so get round a lock. */
-function needsTrust({ settings }: Service): boolean {
+export function needsTrust({ settings }: Service): boolean {
   return settings.lock_definitions || settings.lock_commands;
 }
 
@@ -78,7 +78,7 @@ export async function storedAgent(
   const { definition, base } = content;
   const stored = { place: `the definition of ${name}`, revision };
   if (base !== undefined) {
-    const latest = await latestRevision(service.app.store, { tenant: caller.tenant, name: base });
+    const latest = await agentRevisions.latest(service.app.store, { tenant: caller.tenant, name: base });
     if (base === name || latest?.content?.base !== undefined) {
       throw invalid("base", `${base} cannot be a base, since it has one itself.`, "Name that agent's base.");
     }
@@ -113,10 +113,10 @@ export function requireNamedModel({ tenant }: Within, model: string | undefined)
   );
 }
 
-async function requireAllowed({ app, settings }: Service, { tenant }: Within, { definition, layer }: Agent) {
+async function requireAllowed(service: Service, { tenant }: Within, { definition, layer }: Agent) {
   requireNamedModel({ tenant }, definition.model);
   const launchKey = LAUNCH_KEYS.find((key) => definition[key]);
-  if (launchKey && settings.lock_commands) {
+  if (launchKey && service.settings.lock_commands) {
     const message = `The definition sets ${launchKey}, and the server has lock_commands.`;
     throw new Problem("locked", message, "Leave it out, or ask the operator for an agent file.", {
       param: launchKey,
@@ -130,20 +130,31 @@ async function requireAllowed({ app, settings }: Service, { tenant }: Within, { 
   }
   // It has no grant by now, but may still name a path of the host.
   if (tenant !== LOCAL_TENANT) checked(z.object({ policy: tenantPolicySchema.optional() }), definition);
-  const [secret] =
-    Object.entries(definition.env ?? {}).find((entry) => secretsInVariable(...entry).length > 0) ?? [];
-  const vaultRemedy =
-    "The operator can put it in the vault and allow it to the project. Then name it under secrets.";
+  requireNoSecretIn(definition.env);
+  await requireAllowedSecrets(service, { tenant }, definition.secrets);
+}
+
+const VAULT_REMEDY =
+  "The operator can put it in the vault and allow it to the project. Then name it under secrets.";
+
+export function requireNoSecretIn(env: Record<string, string> = {}): void {
+  const [secret] = Object.entries(env).find((entry) => secretsInVariable(...entry).length > 0) ?? [];
   if (secret)
-    throw invalid(`env.${secret}`, `env.${secret} is a secret, which a viewer could read.`, vaultRemedy);
-  if (!definition.secrets || tenant === LOCAL_TENANT) return;
+    throw invalid(`env.${secret}`, `env.${secret} is a secret, which a viewer could read.`, VAULT_REMEDY);
+}
+
+export async function requireAllowedSecrets(
+  { app }: Service,
+  { tenant }: Within,
+  names: string[] | undefined,
+) {
+  if (!names || tenant === LOCAL_TENANT) return;
   const { allowance } = await readTenant(app.store, tenant);
-  const barred = definition.secrets.find((name) => !allowance.secrets?.includes(name));
-  if (barred) {
-    throw new Problem("refused", `The project may not use the secret ${barred}.`, vaultRemedy, {
-      param: "secrets",
-    });
-  }
+  const barred = names.find((name) => !allowance.secrets?.includes(name));
+  if (!barred) return;
+  throw new Problem("refused", `The project may not use the secret ${barred}.`, VAULT_REMEDY, {
+    param: "secrets",
+  });
 }
 
 function invalid(param: string, message: string, remedy: string): Problem {

@@ -1,23 +1,13 @@
-import { type Caller, requirePermission } from "../../access/roles.ts";
+import type { Caller } from "../../access/roles.ts";
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
-import {
-  addRevision,
-  type DefinitionContent,
-  firstWritten,
-  latestRevision,
-  type Revision,
-  storedNames,
-} from "../../agents/revisions.ts";
-import { errorMessage } from "../../base/errors.ts";
+import { agentRevisions, type DefinitionContent } from "../../agents/revisions.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { notFound, Problem } from "../../base/problem.ts";
-import { sha256 } from "../../base/sha256.ts";
-import { type PageQuery, page } from "../api/fields.ts";
-import { recordBefore } from "../record.ts";
-import { refuseSecrets } from "../refuse-secrets.ts";
+import type { PageQuery } from "../api/fields.ts";
 import { agentNames, fileAgent, storedAgent } from "./agents.ts";
-import { badCursor } from "./lists.ts";
+import { pageByName } from "./lists.ts";
 import { rehearse } from "./plan-turn.ts";
+import { readStored, revise, type Shelf, UNSTORED } from "./revise.ts";
 import type { Service } from "./service.ts";
 import { withDraft } from "./sessions.ts";
 
@@ -31,10 +21,15 @@ export interface Definition extends DefinitionContent {
   updated_at: string | null;
 }
 
-const UNSTORED = { revision: null, author: null, created_at: null, updated_at: null };
+const AGENTS: Shelf<DefinitionContent> = {
+  noun: "agent",
+  entry: "definition",
+  revisions: agentRevisions,
+  hasFile: async (...asked) => (await fileAgent(...asked)) !== undefined,
+};
 
 export async function getDefinition(service: Service, caller: Caller, name: string): Promise<Definition> {
-  const { store, redactor } = service.app;
+  const { redactor } = service.app;
   const fromFile = await fileAgent(service, caller, name);
   if (fromFile) {
     // The rest may hold secrets and paths of the host.
@@ -42,31 +37,15 @@ export async function getDefinition(service: Service, caller: Caller, name: stri
     const definition = redactor.value({ description, runtime, model, instructions, mode, tools });
     return { name, source: "file", definition, ...UNSTORED };
   }
-  const key = { tenant: caller.tenant, name };
-  const latest = await latestRevision(store, key);
-  if (latest?.content) {
-    const { content, revision, author, created_at: updated_at } = latest;
-    const created_at = (await firstWritten(store, key)) ?? updated_at;
-    return { name, source: "stored", ...content, revision, author, created_at, updated_at };
-  }
+  const stored = await readStored(service, caller, AGENTS, name);
+  if (stored) return { name, source: "stored", ...stored };
   if (name !== DEFAULT_AGENT) throw notFound("agent", name);
   return { name, source: "built_in", definition: {}, ...UNSTORED };
 }
 
-/** In the order of their names. A file that cannot be read is left out, and says why when it is asked for. */
 export async function listDefinitions(service: Service, caller: Caller, query: PageQuery) {
-  const names = await agentNames(service, caller);
-  if (query.order === "desc") names.reverse();
-  if (query.after !== undefined && !names.includes(query.after)) badCursor();
-  const found: Definition[] = [];
-  for (const name of names.slice(names.indexOf(query.after ?? "") + 1)) {
-    if (found.length > query.limit) break;
-    await getDefinition(service, caller, name).then(
-      (definition) => found.push(definition),
-      (error) => service.app.warn(`The agent ${name} cannot be read: ${errorMessage(error)}`),
-    );
-  }
-  return page(found, query);
+  const read = (name: string) => getDefinition(service, caller, name);
+  return pageByName(service, "agent", await agentNames(service, caller), query, read);
 }
 
 /**
@@ -81,79 +60,18 @@ export async function putDefinition(
   revision?: number,
 ): Promise<Definition> {
   const content = service.app.redactor.value(given);
-  const text = JSON.stringify(content);
-  if (Buffer.byteLength(text) > LIMITS.configFileBytes) {
+  if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.configFileBytes) {
     const message = `The definition is over ${formatBytes(LIMITS.configFileBytes)}.`;
     throw new Problem("too_large", message, "Keep long instructions in the workspace's AGENTS.md.");
   }
-  await revise(service, caller, { name, revision }, async (latest, next) => {
-    if (JSON.stringify(latest?.content) === text) return undefined;
-    if (!latest) refuseSecrets(service.app, "name", name);
-    if (!latest?.content) await requireRoom(service, caller);
-    const agent = await storedAgent(service, caller, { ...next, content });
+  const check = async (next: number) => {
+    const agent = await storedAgent(service, caller, { name, revision: next, content });
     await withDraft(service, caller, {}, (draft) => rehearse(service, caller, draft, agent));
-    return { ...next, content };
-  });
+  };
+  await revise(service, caller, AGENTS, { name, revision, content, check });
   return getDefinition(service, caller, name);
 }
 
 export function deleteDefinition(service: Service, caller: Caller, name: string): Promise<void> {
-  return revise(service, caller, { name }, async (latest, next) => {
-    if (!latest?.content) throw notFound("stored definition", name);
-    return next;
-  });
-}
-
-/** The one way that a definition changes. `decide` gives the revision to add, if any. */
-async function revise(
-  service: Service,
-  caller: Caller,
-  { name, revision }: { name: string; revision?: number },
-  decide: (latest: Revision | undefined, next: Revision) => Promise<Revision | undefined>,
-): Promise<void> {
-  const { tenant, actor: author } = caller;
-  const app = service.appFor(caller);
-  requirePermission(caller, "edit");
-  if (service.settings.lock_definitions) {
-    throw new Problem("locked", "The server has lock_definitions.", "Ask the operator for an agent file.");
-  }
-  if (await fileAgent(service, caller, name)) {
-    throw new Problem(
-      "conflict",
-      `The agent ${name} is the operator's, from a file.`,
-      "Choose another name.",
-    );
-  }
-  await service.serial.run(`definitions ${tenant}`, async () => {
-    const latest = await latestRevision(app.store, { tenant, name });
-    if (revision !== undefined && revision !== (latest?.content ? latest.revision : 0))
-      throw changedMeanwhile(name);
-    const next = { tenant, name, revision: (latest?.revision ?? 0) + 1, author, content: undefined };
-    const added = await decide(latest, { ...next, created_at: new Date().toISOString() });
-    if (!added) return;
-    const details = {
-      revision: added.revision,
-      sha256: added.content && sha256(JSON.stringify(added.content)),
-    };
-    await recordBefore(app, {
-      kind: added.content ? "definition_written" : "definition_removed",
-      tenant,
-      name,
-      details,
-    });
-    if (!(await addRevision(app.store, added))) throw changedMeanwhile(name);
-  });
-}
-
-function changedMeanwhile(name: string): Problem {
-  return new Problem(
-    "conflict",
-    `The definition of ${name} has changed since that revision.`,
-    "Read it again.",
-  );
-}
-
-async function requireRoom({ app }: Service, { tenant }: Caller): Promise<void> {
-  if ((await storedNames(app.store, tenant)).length < LIMITS.definitions) return;
-  throw new Problem("conflict", `The project has ${LIMITS.definitions} definitions.`, "Remove some.");
+  return revise(service, caller, AGENTS, { name });
 }

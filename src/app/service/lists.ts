@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Caller } from "../../access/roles.ts";
+import { errorMessage } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
 import { type PageQuery, page } from "../api/fields.ts";
@@ -27,8 +28,35 @@ export async function rowsByTime<DB, Table extends keyof DB, Row>(
     .execute();
 }
 
+/** In the order of their names. A file that cannot be read is left out, and says why when it is asked for. */
+export async function pageByName<Item>(
+  { app }: Service,
+  noun: string,
+  sorted: readonly string[],
+  query: PageQuery,
+  read: (name: string) => Promise<Item>,
+) {
+  const names = query.order === "desc" ? sorted.toReversed() : sorted;
+  if (query.after !== undefined && !names.includes(query.after)) badCursor();
+  const found: Item[] = [];
+  for (const name of names.slice(names.indexOf(query.after ?? "") + 1)) {
+    if (found.length > query.limit) break;
+    await read(name).then(
+      (item) => found.push(item),
+      (error) => app.warn(`The ${noun} ${name} cannot be read: ${errorMessage(error)}`),
+    );
+  }
+  return page(found, query);
+}
+
+/** Runs have a list of their own, and their steps' sessions are found through them. */
 export async function listSessions(service: Service, caller: Caller, query: PageQuery) {
-  const rows = service.app.store.selectFrom("sessions").selectAll().where("tenant", "=", caller.tenant);
+  const rows = service.app.store
+    .selectFrom("sessions")
+    .selectAll()
+    .where("tenant", "=", caller.tenant)
+    .where("kind", "!=", "workflow")
+    .where("parent", "is", null);
   const timeOf = async (id: string) =>
     service.justRemoved.get(`${caller.tenant} ${id}`) ?? (await getSession(service, caller, id)).created_at;
   return page((await rowsByTime(rows, "created_at", query, timeOf)).map(toApiSession), query);

@@ -20,7 +20,7 @@ export async function openService(
   observers: readonly TurnObserver[] = [],
 ): Promise<Service> {
   if (as === "server") checkListedFolders(app.host, settings);
-  const service = new Service(app, settings);
+  const service = new Service(app, settings, as);
   service.runner.observers.push(...observers);
   await traceTurns(service);
   await markInterrupted(service);
@@ -31,6 +31,7 @@ export async function openService(
   service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
+  service.every(SECOND_MS, () => service.supervisor.sweep());
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
   return service;
 }

@@ -1,4 +1,3 @@
-import type { Caller } from "../../access/roles.ts";
 import { explain } from "../../base/errors.ts";
 import { Serial } from "../../base/serial.ts";
 import { FairQueue } from "../../sessions/fair-queue.ts";
@@ -11,12 +10,14 @@ import { configuredKeys, learnSecrets } from "../known-secrets.ts";
 import { Pool } from "./pool.ts";
 import { Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";
+import { Supervisor } from "./supervisor.ts";
 
 /** What the server and `Paddock.open()` both are: one process that runs the turns of many sessions. */
 export class Service {
   readonly feed: Feed;
   readonly queue: FairQueue;
   readonly pool: Pool;
+  readonly supervisor: Supervisor;
   readonly runner = new Runner(this);
   /** Keyed by a session's id, for whatever reads its state and then changes it. */
   readonly serial = new Serial();
@@ -35,15 +36,17 @@ export class Service {
   constructor(
     readonly app: App,
     readonly settings: Settings,
+    as: "server" | "library",
   ) {
     this.#learnt = { vault: app.vault };
     this.feed = new Feed(app.store, app.transcripts);
     this.pool = new Pool(app, settings);
+    this.supervisor = new Supervisor(this, as);
     this.queue = new FairQueue({ slots: settings.max_turns, waitingPerTenant: settings.max_queued });
   }
 
   /** The app as a caller acts in it, so that the audit trail names the key. */
-  appFor({ actor }: Pick<Caller, "actor">): App {
+  appFor({ actor }: Pick<App, "actor">): App {
     return { ...this.app, actor };
   }
 
@@ -63,7 +66,7 @@ export class Service {
   }
 
   /** With today's config and vault, and a redactor of its own, so that one turn's secrets touch no other. */
-  async appForTurn(caller: Pick<Caller, "actor">, cwd: string): Promise<App> {
+  async appForTurn(caller: Pick<App, "actor">, cwd: string): Promise<App> {
     const { host } = this.app;
     const config = await loadConfig(host);
     const vault = await this.#learn(config);
@@ -100,7 +103,7 @@ export class Service {
   async close(deadline: AbortSignal): Promise<void> {
     this.#closing.abort();
     for (const timer of this.#chores) clearInterval(timer);
-    await this.runner.drain(deadline);
+    await Promise.all([this.runner.drain(deadline), this.supervisor.drain(deadline)]);
     await Promise.all(this.#busyChores);
     await this.pool.close();
     await Promise.all(this.closers.map((close) => close()));

@@ -22,6 +22,8 @@ export interface ApiSession extends Omit<SessionRecord, "tenant" | "setup"> {
 export interface SessionRequest {
   terms?: TurnTerms;
   workspace?: string;
+  /** In place of a workspace. It never comes from a request. */
+  folder?: string;
   metadata?: SessionSetup["metadata"];
 }
 
@@ -52,22 +54,25 @@ export async function getSession(
 export async function withDraft<T>(
   service: Service,
   caller: Caller,
-  { terms = {}, workspace, metadata = {} }: SessionRequest,
+  { terms = {}, workspace, folder, metadata = {} }: SessionRequest,
   use: (draft: Draft) => Promise<T>,
 ): Promise<T> {
   const id = newId();
-  const { name, root } = await chooseWorkspace(service, caller, workspace, id);
+  const { name, root } = folder
+    ? { name: null, root: folder }
+    : await chooseWorkspace(service, caller, workspace, id);
+  const isOwn = name === null && !folder;
   const setup = redactSetup(service.app.redactor, {
     terms,
     workspace: name,
     metadata,
     created_by: caller.actor,
   });
-  if (name === null) privateFolder(root);
+  if (isOwn) privateFolder(root);
   try {
     return await use({ id, project: root, tenant: caller.tenant, setup });
   } finally {
-    if (name === null && !(await sessionExists(service.app.store, id))) removeTree(root);
+    if (isOwn && !(await sessionExists(service.app.store, id))) removeTree(root);
   }
 }
 

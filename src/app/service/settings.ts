@@ -63,13 +63,24 @@ export const SETTINGS = {
   lock_commands: setting({
     schema: z.boolean(),
     fallback: false,
-    description: "No stored definition may have `command`, `extra_args` or `env`.",
+    description:
+      "No stored definition may have `command`, `extra_args` or `env`, and no stored workflow a command.",
   }),
   max_turns: setting({ schema: positiveInteger, fallback: 64, description: "Turns that run at once." }),
   max_queued: setting({
     schema: z.number().int().min(0),
     fallback: 256,
     description: "Turns of one project that may wait for a slot. More get 429.",
+  }),
+  max_runs: setting({
+    schema: positiveInteger,
+    fallback: 16,
+    description: "Workflow runs that are worked on at once. One that only waits does not count.",
+  }),
+  max_queued_runs: setting({
+    schema: positiveInteger,
+    fallback: 1000,
+    description: "Runs of one project that may wait to begin. More get 429.",
   }),
   warm_sandboxes: setting({
     schema: z.number().int().min(0),

@@ -18,7 +18,7 @@ import { performerOf } from "./performer.ts";
 export interface DriveOptions
   extends Pick<ShiftOptions, "signal" | "draining" | "lingerMs" | "promptPerson" | "retry"> {
   /** What a run that is stopped, or whose store fails, becomes. A server takes up one that is left `running`. */
-  ifStopped: "paused" | "running";
+  ifStopped: "paused" | "running" | "queued";
   /** Runs once a run has completed and its work is collected. A throw fails this command, and not the run. */
   conclude?(): Promise<void>;
 }
@@ -68,7 +68,12 @@ async function begin(context: RunContext): Promise<void> {
   await session.audit.govern(policy.audit, session.project);
   await chargeCrashedCalls(app);
   await log.batch.commit(async (transaction) => {
-    const change = { terms: JSON.stringify(terms), wake_at: null, sandboxed: sandbox ? undefined : 0 };
+    const change = {
+      terms: JSON.stringify(terms),
+      wake_at: null,
+      stalled: null,
+      sandboxed: sandbox ? undefined : 0,
+    };
     await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
     await setStatus(transaction, id, "running");
     log.append({
@@ -116,7 +121,7 @@ function waitingError({ approvals, signals, wakeAt }: Waits): PaddockError {
   );
 }
 
-async function resultOf({ session }: RunContext, { outputs = {}, error, waits }: Ending) {
+export async function resultOf({ session }: RunContext, { outputs = {}, error, waits }: Ending) {
   const { id, store, log } = session;
   const usage = await log
     .flush()
@@ -131,7 +136,7 @@ async function resultOf({ session }: RunContext, { outputs = {}, error, waits }:
   };
 }
 
-async function storeEnding(transaction: Store, id: string, { status, waits }: Ending): Promise<void> {
+export async function storeEnding(transaction: Store, id: string, { status, waits }: Ending): Promise<void> {
   await setStatus(transaction, id, status);
   if (waits) {
     const change = { wake_at: waits.wakeAt ?? null, nudges_seen: waits.nudgesSeen };
@@ -139,6 +144,7 @@ async function storeEnding(transaction: Store, id: string, { status, waits }: En
   }
   if (!hasEnded({ status })) return;
   await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", id).execute();
+  await transaction.updateTable("runs").set({ stalled: null }).where("id", "=", id).execute();
   const children = transaction.updateTable("sessions").set({ status: "cancelled" }).where("parent", "=", id);
   await children.where("status", "in", ["running", "waiting"]).execute();
 }

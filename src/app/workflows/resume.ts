@@ -1,11 +1,14 @@
 import { PaddockError } from "../../base/errors.ts";
 import { readLast } from "../../events/read-events.ts";
+import type { Session } from "../../sessions/session.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import { hasEnded, type RunRecord, type RunTerms, readBundle } from "../../workflows/embedded/records.ts";
 import { projectOfSession } from "../../workspace/project.ts";
+import type { App } from "../app.ts";
 import { holding } from "../choose-work.ts";
 import { recoverProject } from "../recovery.ts";
 import { recordingRefusal } from "../refusals.ts";
+import { abandonRun } from "./abandon.ts";
 import { checkRun } from "./check.ts";
 import type { RunContext } from "./context.ts";
 import { type DriveOptions, driveRun } from "./drive.ts";
@@ -17,37 +20,64 @@ export interface ResumeOptions
   findAgent(name: string, run: RunRecord): ReturnType<RunContext["findAgent"]>;
   /** Given the run's own, which it may only tighten. */
   tighten?(terms: RunTerms, run: RunRecord): Promise<RunTerms>;
+  /** Throws whatever else forbids the run now. Then not even a compensation runs. */
+  admit?(context: RunContext): Promise<void>;
+  /** An earlier try was refused and recorded, so the trail need not have it again. */
+  isRefusalKnown?: boolean;
   conclude?(context: RunContext): Promise<void>;
 }
 
 /** Takes a run up, by its whole id. One that has ended gives its result again, unless it is to be retried. */
-export function resumeRun(app: RunContext["app"], id: string, options: ResumeOptions): Promise<TurnEnd> {
-  return holding(app, id, async (session) => {
-    const run = await findRun(app, id);
-    const { sandbox, onEvent, conclude } = options;
-    const retry = options.retry && hasEnded(run) && run.status !== "completed";
-    const project = projectOfSession(app.host, run);
-    const context: RunContext = {
-      app,
-      project,
-      session,
-      sandbox,
-      onEvent,
-      bundle: await readBundle(app.store, id),
-      terms: (await options.tighten?.(run.terms, run)) ?? run.terms,
-      findAgent: (name) => options.findAgent(name, run),
-    };
-    if (hasEnded(run) && !retry) return lastResult(context);
-    // A run that can no longer start must still be able to end. The gate judges each compensation.
-    if (!run.cancel_requested) {
-      await recordingRefusal(app, { project: project.root, session: id }, async () => {
-        if (sandbox && !run.sandboxed) throw needsFlag(id);
-        await recoverProject(app, project);
-        await checkRun(context);
-      });
-    }
-    return driveRun(context, run, { ...options, retry, conclude: conclude && (() => conclude(context)) });
-  });
+export function resumeRun(app: App, id: string, options: ResumeOptions): Promise<TurnEnd> {
+  return holding(app, id, (session) => resumeHeld(app, session, options));
+}
+
+export async function resumeHeld(app: App, session: Session, options: ResumeOptions): Promise<TurnEnd> {
+  const run = await findRun(app, session.id);
+  const { sandbox, onEvent, conclude } = options;
+  const retry = options.retry && hasEnded(run) && run.status !== "completed";
+  const context: RunContext = {
+    app,
+    project: projectOfSession(app.host, run),
+    session,
+    sandbox,
+    onEvent,
+    bundle: await readBundle(app.store, run.id),
+    terms: (await options.tighten?.(run.terms, run)) ?? run.terms,
+    findAgent: (name) => options.findAgent(name, run),
+  };
+  if (hasEnded(run) && !retry) return lastResult(context);
+  const driving = { ...options, retry, conclude: conclude && (() => conclude(context)) };
+  if (run.cancel_requested && !retry) return endCancelled(context, run, driving);
+  const check = async () => {
+    if (sandbox && !run.sandboxed) throw needsFlag(run.id);
+    await options.admit?.(context);
+    await recoverProject(app, context.project);
+    await checkRun(context);
+  };
+  const about = { project: run.project, session: run.id };
+  await (options.isRefusalKnown ? check() : recordingRefusal(app, about, check));
+  return driveRun(context, run, driving);
+}
+
+/** A run that can no longer start must still be able to end. The gate judges each compensation. */
+async function endCancelled(
+  context: RunContext,
+  run: RunRecord,
+  options: DriveOptions & Pick<ResumeOptions, "admit">,
+): Promise<TurnEnd> {
+  try {
+    await options.admit?.(context);
+    const end = await driveRun(context, run, options);
+    const left = await findRun(context.app, run.id);
+    const wasStopped = options.signal.aborted || options.draining?.aborted;
+    if (hasEnded(left) || left.status === "waiting" || wasStopped) return end;
+    throw end.error;
+  } catch (cause) {
+    // A listener that `driveRun` has added is not added twice.
+    context.session.log.subscribe(context.onEvent);
+    return abandonRun(context, cause);
+  }
 }
 
 async function lastResult({ session, onEvent }: RunContext): Promise<TurnEnd> {

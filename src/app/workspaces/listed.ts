@@ -20,12 +20,13 @@ export function withListedFolders(host: Host, settings: Settings, flags: readonl
 /** At start-up, so that the operator hears of a mistake, and not a client. */
 export function checkListedFolders(host: Host, { workspaces }: Settings): void {
   for (const [name, { path }] of Object.entries(workspaces)) {
-    const [fault, remedy] = faultOf(host, expandHome(path, host.userHome)) ?? [];
+    const [fault, remedy] = faultOfFolder(host, expandHome(path, host.userHome)) ?? [];
     if (remedy) throw new PaddockError("usage", `The workspace ${name} is ${path}, which ${fault}.`, remedy);
   }
 }
 
-function faultOf(host: Host, path: string): [fault: string, remedy: string] | undefined {
+/** Why a folder of the host cannot be served, if it cannot. */
+export function faultOfFolder(host: Host, path: string): [fault: string, remedy: string] | undefined {
   if (!isAbsolute(path)) return ["is relative", "Give a path that starts with / or ~/."];
   const root = resolveLinks(path);
   if (!ifReachable(() => statSync(root))?.isDirectory()) {

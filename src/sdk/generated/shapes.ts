@@ -963,6 +963,8 @@ export interface Operations {
         | "file_deleted"
         | "definition_written"
         | "definition_removed"
+        | "workflow_written"
+        | "workflow_removed"
         | "checkpoint"
         | "entries_lost"
         | "damage_found"

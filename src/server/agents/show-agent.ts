@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Caller } from "../../access/roles.ts";
-import { type DefinitionContent, latestRevision } from "../../agents/revisions.ts";
+import { agentRevisions, type DefinitionContent } from "../../agents/revisions.ts";
 import type { Definition } from "../../app/service/definitions.ts";
 import type { Service } from "../../app/service/service.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
@@ -17,7 +17,7 @@ function identityOf(id: string, content: DefinitionContent | undefined) {
 
 /** For a session, which may outlive its agent. */
 export async function readIdentity({ app }: Service, { tenant }: Pick<Caller, "tenant">, name: string) {
-  return identityOf(name, (await latestRevision(app.store, { tenant, name }))?.content);
+  return identityOf(name, (await agentRevisions.latest(app.store, { tenant, name }))?.content);
 }
 
 export function showAgent(agent: Definition): AgentResource {

@@ -16,6 +16,17 @@ export async function addWorkflows({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("wake_at", "text")
     .addColumn("nudges", "integer", required)
     .addColumn("nudges_seen", "integer", required)
+    .addColumn("stalled", "text")
+    .execute();
+  await schema
+    .createTable("workflows")
+    .addColumn("tenant", "text", required)
+    .addColumn("name", "text", required)
+    .addColumn("revision", "integer", required)
+    .addColumn("data", "text")
+    .addColumn("author", "text", required)
+    .addColumn("created_at", "text", required)
+    .addPrimaryKeyConstraint("workflows_key", ["tenant", "name", "revision"])
     .execute();
   await schema
     .createTable("run_starts")

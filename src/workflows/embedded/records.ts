@@ -31,7 +31,7 @@ export function selectRuns(store: Store) {
     .selectFrom("runs")
     .innerJoin("sessions", "sessions.id", "runs.id")
     .selectAll("sessions")
-    .select(["workflow", "trigger", "sandboxed", "terms", "wake_at", "nudges", "nudges_seen"]);
+    .select(["workflow", "trigger", "sandboxed", "terms", "wake_at", "nudges", "nudges_seen", "stalled"]);
 }
 
 type Row = Awaited<ReturnType<ReturnType<typeof selectRuns>["execute"]>>[number];

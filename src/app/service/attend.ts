@@ -1,0 +1,136 @@
+import { loadAgent } from "../../agents/agent.ts";
+import { errorText, explain, type PaddockError } from "../../base/errors.ts";
+import { asProblem } from "../../base/problem.ts";
+import { Session } from "../../sessions/session.ts";
+import { hasEnded, type RunRecord, readRun, toRun } from "../../workflows/embedded/records.ts";
+import { requirePresent } from "../../workspace/project.ts";
+import type { App } from "../app.ts";
+import type { RunContext } from "../workflows/context.ts";
+import { type ResumeOptions, resumeHeld } from "../workflows/resume.ts";
+import { findAgent } from "./agents.ts";
+import { observeRun } from "./observers.ts";
+import type { Service } from "./service.ts";
+import { toApiSession } from "./sessions.ts";
+import { requireAllowedBundle } from "./workflow-limits.ts";
+import { requireWorkspace } from "./workspaces.ts";
+
+/** A longer wait is left to the store. The next sweep would see its end no sooner than this. */
+const LINGER_MS = 1000;
+/** Followers read from the store, and are woken this often at most, so that steps go on sharing their commits. */
+const SHOW_MS = 25;
+
+type Leaving = Pick<ResumeOptions, "signal" | "draining" | "ifStopped">;
+
+/** Works on a run for as long as it has something to do, if it is still due and free. Says whether it now waits. */
+export async function attend(service: Service, id: string, leaving: Leaving): Promise<boolean> {
+  const { supervisor, feed } = service;
+  const readDue = async () => {
+    const row = await supervisor.selectDue().where("runs.id", "=", id).executeTakeFirst();
+    return row && toRun(row);
+  };
+  const seen = await readDue();
+  if (!seen) return false;
+  let failure: PaddockError | undefined;
+  let session: Session | undefined;
+  try {
+    const app = await appOfRun(service, seen);
+    session = await Session.hold(app, id).catch(unlessBusy);
+    // Its last holder may have finished it, paused it or taken it out of the sandbox.
+    const run = session && (await readDue());
+    if (!session || !run) return false;
+    failure = await work(service, app, session, run, leaving);
+  } catch (error) {
+    failure = explain(error);
+  } finally {
+    if (failure) await stall(service, seen, failure, session);
+    await session?.release();
+    feed.wake(id);
+  }
+  if (failure) return false;
+  supervisor.setbacks.delete(id);
+  const left = await readRun(service.app.store, id);
+  if (!left || hasEnded(left)) supervisor.forget(id);
+  return left?.status === "waiting";
+}
+
+function unlessBusy(error: unknown): undefined {
+  if (asProblem(error).code !== "busy") throw error;
+  return undefined;
+}
+
+/** A config that is broken just now must not keep a run from being cancelled. */
+function appOfRun(
+  service: Service,
+  { terms: { actor }, project, cancel_requested }: RunRecord,
+): Promise<App> {
+  return service.appForTurn({ actor }, project).catch((error) => {
+    if (!cancel_requested) throw error;
+    return service.appFor({ actor });
+  });
+}
+
+/** Gives the fault that ended the shift, if one did. */
+async function work(service: Service, app: App, session: Session, run: RunRecord, leaving: Leaving) {
+  const { id, log } = session;
+  const watch = observeRun(service, run, log.redactor);
+  let timer: NodeJS.Timeout | undefined;
+  const wake = () => service.feed.wake(id);
+  const show = () => {
+    timer = undefined;
+    log.flush().then(wake, wake);
+  };
+  const unsubscribe = log.subscribe(() => {
+    timer ??= setTimeout(show, SHOW_MS);
+  });
+  let status = "running";
+  try {
+    const { error } = await resumeHeld(app, session, {
+      ...servedOptions(service, run),
+      ...leaving,
+      onEvent: watch.see,
+      isRefusalKnown: run.stalled !== null || service.supervisor.setbacks.has(id),
+    });
+    status = (await readRun(app.store, id))?.status ?? status;
+    if (status !== "running" || service.closing.aborted) return undefined;
+    return error ?? explain(new Error("its end could not be stored"));
+  } finally {
+    unsubscribe();
+    clearTimeout(timer);
+    watch.end(status);
+  }
+}
+
+/** How a service resumes a run: always in the sandbox, and with the agents of whoever started it. */
+export function servedOptions(service: Service, run: RunRecord) {
+  const { tenant } = run;
+  return {
+    sandbox: true,
+    lingerMs: LINGER_MS,
+    findAgent: (name: string) =>
+      tenant === null
+        ? loadAgent({ ...service.app.host, cwd: run.project }, run.project, name)
+        : findAgent(service, { tenant }, name),
+    async admit({ project, bundle }: RunContext) {
+      if (tenant === null) return requirePresent(project);
+      await requireWorkspace(service, toApiSession(run));
+      await requireAllowedBundle(service, { tenant }, bundle);
+    },
+  };
+}
+
+/** Keeps the reason for the run's status. It is told only when it is new, to this process and to the store. */
+async function stall(service: Service, run: RunRecord, error: PaddockError, session: Session | undefined) {
+  const { supervisor, app } = service;
+  const reason = app.redactor.value({ message: error.message, remedy: error.remedy });
+  const stalled = JSON.stringify(reason);
+  const isNew = run.stalled !== stalled && supervisor.setbacks.get(run.id)?.message !== reason.message;
+  supervisor.setBack(run.id, run.cancel_requested === 1, reason);
+  if (isNew) {
+    const warning = `Run ${run.id} cannot go on, and will be tried again. ${errorText(error)}`;
+    app.warn(warning);
+    session?.log.warn(warning);
+  }
+  const keeping = app.store.updateTable("runs").set({ stalled }).where("id", "=", run.id).execute();
+  // The fault may be the store's own.
+  await Promise.allSettled([keeping, session?.log.flush()]);
+}

@@ -1,0 +1,49 @@
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import { configStem } from "../../base/config/optional-file.ts";
+import { ifReachable, PaddockError } from "../../base/errors.ts";
+import { isPinned, readPins } from "../../policy/trust.ts";
+import { loadBundle, projectWorkflowFiles } from "../../workflows/definition/load.ts";
+import type { Bundle } from "../../workflows/definition/types.ts";
+import { findProject } from "../../workspace/project.ts";
+import { faultOfFolder } from "../workspaces/listed.ts";
+import { needsTrust, seesFiles } from "./agents.ts";
+import type { Service } from "./service.ts";
+
+/** The project that Paddock was started in, which is the workspace of its own workflows. */
+export function startedIn({ app }: Service): string {
+  return findProject(app.host).root;
+}
+
+/** The operator's workflow files that a tenant sees, by name. A folder that could not be listed serves none. */
+export function workflowFiles(service: Service, tenant: string): Map<string, string> {
+  const { host } = service.app;
+  const projectRoot = startedIn(service);
+  if (!seesFiles(tenant) || faultOfFolder(host, projectRoot)) return new Map();
+  const stemOf = (file: string) => configStem(file) ?? file;
+  const files = projectWorkflowFiles(projectRoot).filter(
+    (file) => !needsTrust(service) || isPinned({ home: host.home, projectRoot }, stemOf(file)),
+  );
+  return new Map(files.map((file) => [basename(stemOf(file)), file]));
+}
+
+/** Under a lock, every file that it reaches must be as it was trusted. */
+export async function fileBundle(service: Service, file: string, root = startedIn(service)): Promise<Bundle> {
+  const bundle = await loadBundle(service.app.host, root, file);
+  const untrusted = [bundle.root, ...Object.values(bundle.children)].find(({ standing }) => !standing);
+  if (!untrusted || !needsTrust(service)) return bundle;
+  throw new PaddockError(
+    "refused",
+    `The workflow ${untrusted.name} is not as it was trusted, and the server has a lock.`,
+    "The operator can review it with `paddock trust`.",
+  );
+}
+
+/** It changes whenever one of these files, or the project's trust, does. */
+export function versionOfFiles(service: Service, files: Iterable<string>): string {
+  const stamps = [...files].map((file) => {
+    const stats = ifReachable(() => statSync(file));
+    return [file, stats?.ino, stats?.size, stats?.ctimeMs];
+  });
+  return JSON.stringify([stamps, readPins({ home: service.app.host.home, projectRoot: startedIn(service) })]);
+}
