@@ -34,14 +34,16 @@ export function placeOf({ workflow, at }: Site): string {
   return placeIn(workflow, at);
 }
 
-/** The site's ceilings, with one more if any of these settings, which stand at `at`, is set. */
+/** The site's ceilings, and one more with these settings, which stand at `at`. */
 export function ceilingsWith(
   { step, workflow, ceilings }: Site,
   at: string,
-  settings: Partial<Record<Cap["setting"], number>> = {},
+  settings: Partial<Record<Cap["setting"], number>> | undefined,
 ): readonly Ceiling[] {
+  if (!settings) return ceilings;
   const caps = Object.entries(settings).flatMap(([setting, value]) =>
     value === undefined ? [] : [{ setting, value, source: placeIn(workflow, `${at}.${setting}`) } as Cap],
   );
-  return caps.length === 0 ? ceilings : [...ceilings, { step, caps }];
+  // One with no caps still counts what is spent within it.
+  return [...ceilings, { step, caps }];
 }
