@@ -178,6 +178,9 @@ export const LIMITS = {
   runSignals: 10_000,
   signalBytes: MIB,
   lingerSeconds: 60,
+  shownItems: 5,
+  shownPendingSteps: 50,
+  shownErrorCharacters: 2000,
   schemaBytes: 64 * KIB,
   schemaSeconds: 1,
 

@@ -10,6 +10,20 @@ const attempt = {
   kind: z.string(),
 };
 
+export const stepFinished = z.object({
+  type: z.literal("step_finished"),
+  ...attempt,
+  status: z.enum(["completed", "skipped", "failed", "refused", "limit", "cancelled"]),
+  output: z.unknown(),
+  error: problem.optional(),
+  /** Neither `retry` nor `on_error` applies. */
+  final: z.boolean().optional(),
+  /** A fan-out's items that failed under `on_error: continue`. */
+  errors: z.array(z.object({ index: z.number(), message: z.string() })).optional(),
+  /** The number of the signal that it took. */
+  signal_number: z.number().optional(),
+});
+
 export const runEvents = [
   z.object({
     type: z.literal("run_created"),
@@ -37,19 +51,7 @@ export const runEvents = [
     signal: z.string().optional(),
     approvals: z.array(z.string()).optional(),
   }),
-  z.object({
-    type: z.literal("step_finished"),
-    ...attempt,
-    status: z.enum(["completed", "skipped", "failed", "refused", "limit", "cancelled"]),
-    output: z.unknown(),
-    error: problem.optional(),
-    /** Neither `retry` nor `on_error` applies. */
-    final: z.boolean().optional(),
-    /** A fan-out's items that failed under `on_error: continue`. */
-    errors: z.array(z.object({ index: z.number(), message: z.string() })).optional(),
-    /** The number of the signal that it took. */
-    signal_number: z.number().optional(),
-  }),
+  stepFinished,
   z.object({
     type: z.literal("timer_set"),
     timer: z.string(),

@@ -109,6 +109,8 @@ export interface Tables {
     nudges_seen: number;
     /** Why a server could not take it up, as JSON, until a shift begins. */
     stalled: string | null;
+    /** A fold of its log up to some event. It can always be made again. */
+    progress: string | null;
   };
   /** What a run began with. It may be large and never changes, so it is kept apart. */
   run_starts: { id: string; bundle: string; inputs: string };

@@ -1,17 +1,10 @@
 // What a run's steps spend under, and how it reads when there is no room.
 import { explain, PaddockError } from "../../base/errors.ts";
-import { toUsd } from "../../base/money.ts";
 import type { Account, Cap } from "../../budget/account.ts";
-import { ceilingAccountName, ceilingAccountRange, sessionAccount } from "../../gate/accounts.ts";
+import { ceilingAccountName, sessionAccount } from "../../gate/accounts.ts";
 import { CapRefusal, ModelRefusal } from "../../gate/model-refusals.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { Store } from "../../store/store.ts";
 import type { Ceiling } from "../../workflows/interpreter/engine.ts";
-
-export interface Spent {
-  tokens: number;
-  cost_usd: number;
-}
 
 /** For a call in the run's own session. */
 export function accountsOf(runId: string, ceilings: readonly Ceiling[]): Account[] {
@@ -49,14 +42,4 @@ function remedyAt({ balance: { account, cap }, isCrowded }: CapRefusal, retry: s
 
 function waysPast({ setting }: Cap): string {
   return setting === "daily_cost_usd" ? "Raise that cap or wait until midnight UTC" : "Raise that cap";
-}
-
-/** By each ceiling's `step`. One that has spent nothing is absent, and calls under way are not counted. */
-export async function spentByCeiling(store: Store, runId: string): Promise<Map<string, Spent>> {
-  const { from, before } = ceilingAccountRange(runId);
-  const accounts = store.selectFrom("accounts").selectAll();
-  const rows = await accounts.where("name", ">=", from).where("name", "<", before).execute();
-  return new Map(
-    rows.map(({ name, tokens, nanousd }) => [name.slice(from.length), { tokens, cost_usd: toUsd(nanousd) }]),
-  );
 }

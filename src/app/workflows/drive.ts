@@ -9,6 +9,7 @@ import type { TurnEnd } from "../../sessions/turn.ts";
 import type { Store } from "../../store/store.ts";
 import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/records.ts";
 import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workflows/embedded/shift.ts";
+import { keepProgress } from "../../workflows/embedded/stored-progress.ts";
 import { isFailure } from "../../workflows/interpreter/outcome.ts";
 import { NO_SANDBOX_WARNING } from "../preparation.ts";
 import { chargeCrashedCalls } from "../usage.ts";
@@ -36,6 +37,7 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   const { log } = session;
   log.subscribe(context.onEvent);
   await begin(context);
+  const progress = await keepProgress(session);
   const performer = performerOf(context);
   let ending: Ending;
   try {
@@ -51,11 +53,13 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   if (ending.status === "completed") ending.error = await options.conclude?.().then(() => undefined, explain);
 
   const result = redactRecord(log.redactor, await resultOf(context, ending));
+  progress.stop();
   // If this cannot be stored, the run reads as interrupted, and a resume comes to the same end.
   await log.batch
     .commit(async (transaction) => {
       log.append(result);
       await storeEnding(transaction, run.id, ending);
+      await progress.write(transaction);
     })
     .catch(() => {});
   return { result, error: ending.error };

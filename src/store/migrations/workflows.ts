@@ -17,6 +17,7 @@ export async function addWorkflows({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("nudges", "integer", required)
     .addColumn("nudges_seen", "integer", required)
     .addColumn("stalled", "text")
+    .addColumn("progress", "text")
     .execute();
   await schema
     .createTable("workflows")

@@ -1,0 +1,119 @@
+import * as z from "zod";
+import { readApproval, selectOpen } from "../../approvals/records.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { sessionUsage } from "../../budget/report.ts";
+import { readLast } from "../../events/read-events.ts";
+import { problem } from "../../events/run-events.ts";
+import { approval, status, usage } from "../../events/schema.ts";
+import { currentStatus } from "../../sessions/records.ts";
+import { hasEnded, type RunRecord, readBundle } from "../../workflows/embedded/records.ts";
+import { readProgress } from "../../workflows/embedded/stored-progress.ts";
+import { awaitedSignals } from "../../workflows/progress.ts";
+import { stepTree, treeOf } from "../../workflows/step-tree.ts";
+import { projectOfSession } from "../../workspace/project.ts";
+import { Stage } from "../../workspace/staging/stage.ts";
+import type { App } from "../app.ts";
+import { addSpending, budgetLine, budgetOf, capsOfRun } from "./spending.ts";
+
+export { stepOutput, stepOutputSchema } from "./step-output.ts";
+
+export const runSummarySchema = z
+  .object({
+    id: z.string(),
+    workflow: z.string(),
+    status: z
+      .enum(["queued", "running", "paused", "interrupted", ...status.options])
+      .describe("`paused` was stopped by a person, and `interrupted` lost its process."),
+    trigger: z.string().nullable().describe("What started it, if no person did."),
+    created_at: z.string(),
+    updated_at: z.string(),
+    ended_at: z.string().nullable(),
+    wake_at: z.string().nullable().describe("When a waiting run next has something to do by itself."),
+    usage,
+  })
+  .meta({ id: "RunSummary" });
+
+const stagedFiles = z.int().nullable().describe("Null while a step's work has yet to be collected.");
+
+export const runStatusSchema = runSummarySchema
+  .extend({
+    ...stepTree.shape,
+    cancel_requested: z.boolean(),
+    sandboxed: z.boolean().describe("False once it has run with --no-sandbox."),
+    budget: z.array(budgetLine).describe("The lowest ceiling on its cost, and on its tokens."),
+    approvals: z.array(approval).describe("The oldest open questions, those of its steps' sessions too."),
+    open_approvals: z.int(),
+    signals: z.array(z.string()).describe("Those that a step waits for."),
+    outputs: z.record(z.string(), z.unknown()).nullable().describe("Null until it has ended."),
+    error: problem.nullable(),
+    staged_files: stagedFiles,
+    children: z
+      .array(z.object({ id: z.string(), title: z.string(), staged_files: stagedFiles }))
+      .describe("Its steps' sessions that have staged changes of their own."),
+  })
+  .meta({ id: "RunStatus" });
+
+export type RunSummary = z.infer<typeof runSummarySchema>;
+export type RunStatus = z.infer<typeof runStatusSchema>;
+
+export async function runSummary({ store }: App, run: RunRecord): Promise<RunSummary> {
+  const { id, workflow, trigger, created_at, updated_at } = run;
+  const status = (await currentStatus(store, run)) as RunSummary["status"];
+  const ended_at = hasEnded(run) ? updated_at : null;
+  const wake_at = status === "waiting" ? run.wake_at : null;
+  const usage = await sessionUsage(store, id);
+  return { id, workflow, status, trigger, created_at, updated_at, ended_at, wake_at, usage };
+}
+
+export async function runStatus(app: App, run: RunRecord): Promise<RunStatus> {
+  const { store } = app;
+  const summary = await runSummary(app, run);
+  const isOver = hasEnded(run);
+  const bundle = await readBundle(store, run.id);
+  const progress = await readProgress(store, run.id);
+  const tree = treeOf(bundle, progress, { isHeld: summary.status === "running", isOver });
+  await addSpending(store, run.id, tree);
+  const result = isOver ? await readLast(store, run.id, "result") : undefined;
+  return {
+    ...summary,
+    ...tree,
+    cancel_requested: run.cancel_requested === 1,
+    sandboxed: run.sandboxed === 1,
+    budget: await budgetOf(store, run.id, await capsOfRun(app, run, bundle)),
+    ...(await openApprovals(app, run.id)),
+    signals: isOver ? [] : awaitedSignals(progress),
+    outputs: result?.outputs ?? null,
+    // One that completed may have an error of the command's, such as a conflict in `--apply`.
+    error: (run.status !== "completed" && result?.error) || null,
+    ...(await stagedWork(app, run)),
+  };
+}
+
+/** The open questions of a run and of its steps' sessions. */
+export function selectOpenOfRun({ store }: App, id: string) {
+  const children = store.selectFrom("sessions").select("id").where("parent", "=", id);
+  return selectOpen(store).where((eb) => eb("session_id", "=", id).or("session_id", "in", children));
+}
+
+async function openApprovals(app: App, id: string) {
+  const open = await selectOpenOfRun(app, id).select("id").orderBy("asked_at").execute();
+  const oldest = open.slice(0, LIMITS.pageItems).map((row) => readApproval(app.store, row.id));
+  const approvals = (await Promise.all(oldest)).map((record) => record.approval);
+  return { approvals, open_approvals: open.length };
+}
+
+async function stagedWork({ store, host }: App, run: RunRecord) {
+  const project = projectOfSession(host, run);
+  const filesOf = (id: string) => {
+    const stage = new Stage(project, id);
+    return stage.hasOpenTurn ? null : stage.read().changes.length;
+  };
+  const staged = new Set(Stage.allOf(project).map(({ sessionId }) => sessionId));
+  const ofRun = store.selectFrom("sessions").select(["id", "title"]).where("parent", "=", run.id);
+  const children: RunStatus["children"] = [];
+  for (const child of staged.size > 0 ? await ofRun.orderBy("created_at").execute() : []) {
+    const staged_files = staged.has(child.id) ? filesOf(child.id) : 0;
+    if (staged_files !== 0 && children.push({ ...child, staged_files }) === LIMITS.pageItems) break;
+  }
+  return { staged_files: filesOf(run.id), children };
+}
