@@ -178,6 +178,8 @@ export const LIMITS = {
   runSignals: 10_000,
   signalBytes: MIB,
   lingerSeconds: 60,
+  yamlDataBytes: 2 * MIB,
+  unreadEventBytes: MIB,
   shownItems: 5,
   shownPendingSteps: 50,
   shownErrorCharacters: 2000,

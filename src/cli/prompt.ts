@@ -1,9 +1,9 @@
 import { fstatSync } from "node:fs";
-import { addAbortSignal } from "node:stream";
 import { decodeText } from "../base/encodings.ts";
 import { PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { CommandContext } from "./context.ts";
+import { readStdin } from "./stdin.ts";
 
 /**
  * The prompt from the arguments, followed by stdin if there are none or one is `-`. Reading it unasked would
@@ -15,28 +15,16 @@ export async function readPrompt(words: readonly string[], context: CommandConte
   if (!wantsStdin && fstatSync(0).isFIFO()) {
     context.warn("Stdin is not part of the prompt. Add - to include it.");
   }
-  const piped = wantsStdin ? await readStdin(context.signal) : "";
+  const piped = wantsStdin ? await readPiped(context.signal) : "";
   return [given.trim(), piped.trim()].filter((text) => text !== "").join("\n\n");
 }
 
-async function readStdin(signal: AbortSignal): Promise<string> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  try {
-    for await (const chunk of addAbortSignal(signal, process.stdin)) {
-      length += chunk.length;
-      if (length > LIMITS.promptBytes) {
-        const message = `The prompt is larger than ${formatBytes(LIMITS.promptBytes)}.`;
-        throw new PaddockError(
-          "usage",
-          message,
-          "Put it in a file in the project, and name that file in the prompt.",
-        );
-      }
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw signal.aborted ? new PaddockError("cancelled", "Cancelled.", "Nothing was started.") : error;
-  }
-  return decodeText(Buffer.concat(chunks)).replaceAll("\r\n", "\n");
+async function readPiped(signal: AbortSignal): Promise<string> {
+  const tooLarge = () =>
+    new PaddockError(
+      "usage",
+      `The prompt is larger than ${formatBytes(LIMITS.promptBytes)}.`,
+      "Put it in a file in the project, and name that file in the prompt.",
+    );
+  return decodeText(await readStdin(signal, LIMITS.promptBytes, tooLarge)).replaceAll("\r\n", "\n");
 }
