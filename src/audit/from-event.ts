@@ -52,8 +52,8 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
       return { user: user(), name: model, target: cwd, details };
     }
     case "model_call": {
-      const { call_id, model, purpose, lowered_output_tokens, decision } = event;
-      return { call: call_id, name: model, ...decided(decision, { purpose, lowered_output_tokens }) };
+      const { call_id, model, purpose, step, lowered_output_tokens, decision } = event;
+      return { call: call_id, name: model, ...decided(decision, { purpose, step, lowered_output_tokens }) };
     }
     case "model_result":
       return { call: event.call_id, outcome: event.outcome, reason: event.error, details: event.usage };

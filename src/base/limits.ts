@@ -65,6 +65,7 @@ export const LIMITS = {
   cappedOutputTokens: 16_384,
   outputFloorTokens: 256,
   budgetWaitSeconds: 900,
+  concurrentModelCalls: 256,
   defaultApprovalSeconds: 24 * 3600,
   questionsPerTurn: 64,
 

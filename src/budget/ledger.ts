@@ -1,10 +1,10 @@
-import { toNanousd } from "../base/money.ts";
 import { processName } from "../base/processes.ts";
 import type { Writer } from "../store/batch.ts";
 import { Inserter, ReusableQuery } from "../store/reusable.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { type Account, unitOf } from "./account.ts";
+import type { Account } from "./account.ts";
+import { Balances } from "./balances.ts";
 import { type Charge, Charges, type Payer } from "./charges.ts";
 import type { Balance, Demand } from "./fit.ts";
 import { fromRow, type Reservation, toRow } from "./reservations.ts";
@@ -19,32 +19,19 @@ export class Ledger implements Writer {
 
   constructor(private readonly owner = processName()) {}
 
-  async balances(store: Store, accounts: readonly Account[]): Promise<Balance[]> {
-    const capped = accounts.filter(({ caps }) => caps.length > 0);
-    if (capped.length === 0) return [];
-    const names = capped.map(({ name }) => name);
-    const readAccounts = () => store.selectFrom("accounts").selectAll().where("name", "in", names);
-    const spent = await this.#readAccounts.run(store, names, readAccounts, names.length);
-    const open = await this.#readReservations.run(store, [], () =>
-      store.selectFrom("reservations").selectAll(),
-    );
-    const reservations = open.rows.map(fromRow);
+  balances(store: Store, accounts: readonly Account[]): Promise<Balance[]> {
+    return this.balancesIn(store).of(accounts);
+  }
 
-    return capped.flatMap((account) => {
-      const { name, caps } = account;
-      const reserved = { tokens: 0, nanousd: 0 };
-      for (const { payer, worstCase } of reservations) {
-        if (!payer.accounts.includes(name)) continue;
-        reserved.tokens += worstCase.input_tokens + worstCase.output_tokens;
-        reserved.nanousd += toNanousd(worstCase.cost_usd ?? 0);
-      }
-      const used = spent.rows.find((row) => row.name === name);
-      return caps.map((cap) => ({
-        account,
-        cap,
-        spent: used?.[unitOf(cap)] ?? 0,
-        reserved: reserved[unitOf(cap)],
-      }));
+  balancesIn(transaction: Store): Balances {
+    const reservations = () => transaction.selectFrom("reservations").selectAll();
+    return new Balances({
+      spent: async (names) => {
+        const accounts = () => transaction.selectFrom("accounts").selectAll().where("name", "in", names);
+        return (await this.#readAccounts.run(transaction, names, accounts, names.length)).rows;
+      },
+      reservations: async () =>
+        (await this.#readReservations.run(transaction, [], reservations)).rows.map(fromRow),
     });
   }
 

@@ -137,6 +137,8 @@ export const eventBody = z.discriminatedUnion("type", [
     call_id: z.string(),
     model: z.string(),
     purpose: z.enum(["step", "compaction", "count"]),
+    /** In a workflow's run, the path of the step that makes it. */
+    step: z.string().optional(),
     decision,
     /** Set where a budget lowered the reply's cap. */
     lowered_output_tokens: z.number().optional(),

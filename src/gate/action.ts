@@ -1,3 +1,4 @@
+import type { Account } from "../budget/account.ts";
 import type { Demand } from "../budget/fit.ts";
 import type { EventOf } from "../events/schema.ts";
 import type { Destination } from "../policy/network/rules.ts";
@@ -16,6 +17,8 @@ export interface ModelAction {
   readonly demand: Demand;
   /** Ends a wait for room in a budget, when nobody wants the reply any longer. */
   readonly signal?: AbortSignal;
+  /** The workflow's `model` step that makes it, with the accounts of that step's ceilings. */
+  readonly step?: { path: string; accounts: readonly Account[]; hasBegun: boolean };
 }
 
 export interface ToolAction<Input = unknown> {

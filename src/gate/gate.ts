@@ -79,7 +79,7 @@ export class Gate {
   /** `exec` calls no model, and need not load the budget. */
   async #loadModels(): Promise<ModelCalls> {
     const { ModelCalls } = await import("./model-calls.ts");
-    this.#models ??= new ModelCalls(this.parts);
+    this.#models ??= new ModelCalls({ ...this.parts, policy: async () => this.parts.terms.policy });
     return this.#models;
   }
 }

@@ -1,19 +1,19 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, type PaddockError } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Account } from "../budget/account.ts";
+import type { Cap } from "../budget/account.ts";
 import { dayOf } from "../budget/day.ts";
-import { type Fit, fit } from "../budget/fit.ts";
+import type { Fit } from "../budget/fit.ts";
 import { Ledger } from "../budget/ledger.ts";
-import { chargeAbandoned, type Reservation } from "../budget/reservations.ts";
+import type { Reservation } from "../budget/reservations.ts";
 import type { Decision, EventOf } from "../events/schema.ts";
 import { addUsage, NO_USAGE } from "../events/usage.ts";
-import type { Store } from "../store/store.ts";
-import { abandonedCallEntry } from "./abandoned-call.ts";
-import { dailyAccounts, sessionAccount } from "./accounts.ts";
+import type { Policy } from "../policy/policy.ts";
+import { dailyAccounts } from "./accounts.ts";
 import type { ModelAction } from "./action.ts";
+import { CallQueue, type Waiter } from "./call-queue.ts";
 import * as refusals from "./model-refusals.ts";
+import { Round, sharedAccounts, type Today } from "./round.ts";
 import { type GateParts, type Ticket, ticket } from "./ticket.ts";
 
 export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error" | "counted">;
@@ -25,54 +25,49 @@ export interface ModelTicket extends Ticket<ModelResult> {
   readonly ifCutShort: PaddockError | undefined;
 }
 
-type NoRoom = Extract<Fit, { kind: "crowded" | "exhausted" }>;
-
-interface Today {
-  day: string;
-  accounts: Account[];
+export interface ModelCallParts extends Pick<GateParts, "spender" | "log" | "audit" | "signal" | "idle"> {
+  /** A turn's stays the same. A run's may change while a call waits. */
+  policy(): Promise<Policy>;
 }
+
+type Answer = ModelTicket | refusals.ModelRefusal;
 
 /** A lowered cap may cut the reply short, so a call first waits this long for others to free their room. */
 const PATIENCE_MS = 30_000;
-const POLL_MS = { first: 5, longest: 200 };
 const WORTH_MENTIONING_MS = 2000;
 
 /** The gate's part for model calls: the model rules, the count of steps and the budget. */
 export class ModelCalls {
-  /** What the turn's calls have used so far. */
+  /** What its calls have used so far. */
   usage = NO_USAGE;
   readonly #ledger = new Ledger();
+  readonly #queue: CallQueue<Answer>;
+  readonly #mentioned = new Set<string>();
   #steps = 0;
+  #underWay = 0;
+  #settledAtMs = 0;
   #today: Today | undefined;
 
-  constructor(private readonly parts: GateParts) {
+  constructor(private readonly parts: ModelCallParts) {
     parts.log.batch.join(this.#ledger);
+    this.#queue = new CallQueue(parts, (waiters) => this.#judgeAll(waiters));
   }
 
   async admit(action: ModelAction): Promise<ModelTicket> {
-    const { log, signal, idle } = this.parts;
-    const refusal = this.#refusalOf(action);
-    if (refusal) return this.#refuse(action, refusal);
-    if (action.purpose === "count") return this.#admitFree(action);
-
-    const startedAt = Date.now();
-    let hasMentioned = false;
-    for (let pollMs = POLL_MS.first; ; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
-      const waitedMs = Date.now() - startedAt;
-      const attempt = await this.#tryToReserve(action, waitedMs < PATIENCE_MS);
-      if ("settle" in attempt) return attempt;
-      const { kind, balance } = attempt;
-      if (kind === "exhausted") return this.#refuse(action, refusals.capReached(balance, action.demand));
-      if (waitedMs > LIMITS.budgetWaitSeconds * 1000) return this.#refuse(action, refusals.capTaken(balance));
-      if (waitedMs > WORTH_MENTIONING_MS && !hasMentioned) {
-        const message = `Waiting for other calls under ${balance.cap.setting} (${balance.cap.source}) to finish.`;
-        log.append({ type: "notice", level: "info", message });
-        hasMentioned = true;
-      }
-      await idle(sleep(pollMs * (0.5 + Math.random())));
-      signal.throwIfAborted();
-      action.signal?.throwIfAborted();
+    const policy = await this.parts.policy();
+    // A workflow's step is no part of a turn.
+    const isCounted = action.purpose !== "count" && !action.step;
+    const isOneTooMany = isCounted && this.#steps++ >= policy.limits.max_steps.value;
+    const refusal = isOneTooMany ? refusals.stepsReached(policy) : this.#refusalOf(policy, action);
+    if (refusal) {
+      this.#refuse(action, refusal);
+      await this.parts.log.flush();
+      throw refusal;
     }
+    if (action.purpose === "count") return this.#admitFree(action);
+    const answer = await this.#queue.enter(action);
+    if (answer instanceof refusals.ModelRefusal) throw answer;
+    return answer;
   }
 
   /** Enters a turn whose calls cannot be seen as one call with no price, so that no report shows it as free. */
@@ -80,29 +75,21 @@ export class ModelCalls {
     const demand = { inputTokens: 0, outputTokens: 0, costUsd: () => null };
     const callId = `model_${newId()}`;
     const action: ModelAction = { kind: "model", callId, purpose: "step", model, aliases: [], demand };
-    const entered = await this.parts.log.batch.commit((transaction) =>
-      this.#reserve(transaction, action, this.#accountsToday(), { kind: "whole" }),
-    );
+    const entered = await this.#inRound((round) => this.#reserve(round, action, { kind: "whole" }));
     entered.settle({ outcome: "done", usage: { ...NO_USAGE, cost_usd: null } });
   }
 
-  #refusalOf({ model, aliases, purpose, demand }: ModelAction): refusals.ModelRefusal | undefined {
-    const { policy } = this.parts.terms;
+  #refusalOf(policy: Policy, action: ModelAction): refusals.ModelRefusal | undefined {
+    const { model, aliases, purpose, demand } = action;
     const byRule = refusals.refusalByRule(policy, [...aliases, model]);
-    if (purpose === "count") return byRule;
-    if (this.#steps++ >= policy.limits.max_steps.value) return refusals.stepsReached(policy);
-    const isUnpriced = demand.costUsd(demand.outputTokens) === null;
-    return (
-      byRule ??
-      (isUnpriced ? refusals.refusalOfUnpriced(policy, model, this.parts.spender.accounts) : undefined)
-    );
+    if (byRule || purpose === "count" || demand.costUsd(demand.outputTokens) !== null) return byRule;
+    return refusals.refusalOfUnpriced(policy, model, sharedAccounts(this.parts, action));
   }
 
-  async #refuse(action: ModelAction, refusal: refusals.ModelRefusal): Promise<never> {
+  #refuse(action: ModelAction, refusal: refusals.ModelRefusal): refusals.ModelRefusal {
     const { reason, source } = refusal;
     this.#logCall(action, { verdict: "deny", reason, source }).settle({ outcome: "denied" });
-    await this.parts.log.flush();
-    throw refusal;
+    return refusal;
   }
 
   /** Nothing is reserved, but the decision is still stored first. */
@@ -119,68 +106,87 @@ export class ModelCalls {
     return { ...admitted, outputTokens: undefined, ifCutShort: undefined };
   }
 
-  /** The balances are read, the worst case reserved and the decision logged in one transaction. */
-  async #tryToReserve(action: ModelAction, isPatient: boolean): Promise<ModelTicket | NoRoom> {
-    const { log, audit } = this.parts;
-    let admitted: ModelTicket | undefined;
+  /** The balances are read, the worst cases reserved and the decisions logged in one transaction. */
+  async #judgeAll(waiters: readonly Waiter[]): Promise<Map<Waiter, Answer>> {
+    const answers = new Map<Waiter, Answer>();
+    const isFull = () => this.#underWay >= LIMITS.concurrentModelCalls;
+    if (waiters.length === 0 || isFull()) return answers;
+    const tickets = () => [...answers.values()].filter((answer) => "settle" in answer);
     try {
-      const outcome = await log.batch.commit(async (transaction) => {
-        // The last call's reservation would otherwise stand in this one's way. No charge is written twice.
-        await this.#ledger.write(transaction);
-        const today = this.#accountsToday();
-        const found = await this.#fit(transaction, action, today.accounts);
-        if (found.kind === "exhausted") return found;
-        if (found.kind === "crowded" && (isPatient || found.outputTokens === undefined)) return found;
-        admitted = await this.#reserve(transaction, action, today, found);
-        return admitted;
+      await this.#inRound(async (round) => {
+        for (const waiter of waiters) {
+          const answer = await this.#judge(round, waiter);
+          if (answer) answers.set(waiter, answer);
+          // After a step's refusal, its run gets the time to withdraw the others.
+          if (isFull() || (waiter.action.step && answer instanceof refusals.CapRefusal)) return;
+        }
       });
-      if (admitted && audit.refusal) throw audit.refusal;
-      return outcome;
+      if (this.parts.audit.refusal && tickets().length > 0) throw this.parts.audit.refusal;
+      return answers;
     } catch (error) {
-      admitted?.settle({ outcome: "failed", error: errorMessage(error) });
+      for (const admitted of tickets()) admitted.settle({ outcome: "failed", error: errorMessage(error) });
       throw error;
     }
   }
 
-  #accountsToday(): Today {
-    const { terms, spender, log } = this.parts;
+  /** Nothing, if it must go on waiting. */
+  async #judge(round: Round, waiter: Waiter): Promise<Answer | undefined> {
+    const { action } = waiter;
+    if (round.isBehindAnother(action)) return undefined;
+    const refusal = this.#refusalOf(round.policy, action);
+    if (refusal) return this.#refuse(action, refusal);
+    const found = await round.fit(action);
+    if (found.kind === "exhausted")
+      return this.#refuse(action, refusals.capReached(found.balance, action.demand));
+    if (found.kind !== "crowded") return this.#reserve(round, action, found);
+
+    const stuckMs = this.#stuckMs(waiter);
+    if (stuckMs >= PATIENCE_MS && found.outputTokens !== undefined)
+      return this.#reserve(round, action, found);
+    if (stuckMs > LIMITS.budgetWaitSeconds * 1000)
+      return this.#refuse(action, refusals.capTaken(found.balance));
+    if (Date.now() - waiter.sinceMs > WORTH_MENTIONING_MS) this.#mention(found.balance.cap);
+    if (action.step) round.holdBack(found.balance.account);
+    return undefined;
+  }
+
+  /** A step that waits behind the calls of its own run is not stuck, however long the line is. */
+  #stuckMs({ action, sinceMs }: Waiter): number {
+    if (!action.step) return Date.now() - sinceMs;
+    return this.#underWay > 0 ? 0 : Date.now() - Math.max(sinceMs, this.#settledAtMs);
+  }
+
+  #mention({ setting, source }: Cap): void {
+    const message = `Waiting for other calls under ${setting} (${source}) to finish.`;
+    if (!this.#mentioned.has(message)) this.parts.log.append({ type: "notice", level: "info", message });
+    this.#mentioned.add(message);
+  }
+
+  async #inRound<T>(work: (round: Round) => Promise<T>): Promise<T> {
+    const policy = await this.parts.policy();
+    return this.parts.log.batch.commit(async (transaction) => {
+      // The last calls' reservations would otherwise stand in the way. No charge is written twice.
+      await this.#ledger.write(transaction);
+      return work(new Round(this.parts, this.#ledger, transaction, this.#todayUnder(policy)));
+    });
+  }
+
+  #todayUnder(policy: Policy): Today {
     const day = dayOf(Date.now());
-    if (this.#today?.day !== day) {
-      const daily = dailyAccounts(terms.policy, spender.project, day);
-      this.#today = {
-        day,
-        accounts: [...daily, ...(spender.accounts ?? []), sessionAccount(terms.policy, log.sessionId)],
-      };
+    if (this.#today?.day !== day || this.#today.policy !== policy) {
+      this.#today = { day, policy, accounts: dailyAccounts(policy, this.parts.spender.project, day) };
     }
     return this.#today;
   }
 
-  /** Only a call that is short of room looks for reservations that a crash left. */
-  async #fit(transaction: Store, { demand }: ModelAction, accounts: readonly Account[]): Promise<Fit> {
-    const found = fit(demand, await this.#ledger.balances(transaction, accounts));
-    const abandoned = found.kind === "whole" ? [] : await chargeAbandoned(transaction);
-    if (abandoned.length === 0) return found;
-    for (const reservation of abandoned) this.parts.audit.add(abandonedCallEntry(reservation));
-    return fit(demand, await this.#ledger.balances(transaction, accounts));
-  }
-
-  async #reserve(transaction: Store, action: ModelAction, { day, accounts }: Today, found: Fit) {
-    const { spender, log } = this.parts;
+  async #reserve(round: Round, action: ModelAction, found: Fit): Promise<ModelTicket> {
     const lowered = "outputTokens" in found ? found.outputTokens : undefined;
     const outputTokens = lowered ?? action.demand.outputTokens;
-    const payer = {
-      session_id: log.sessionId,
-      day,
-      agent: spender.agent,
-      model: action.model,
-      project: spender.project.tenant ?? spender.project.root,
-      accounts: accounts.map(({ name }) => name),
-    };
-    const demand = { ...action.demand, outputTokens };
-    const reservation = await this.#ledger.reserve(transaction, action.callId, payer, demand);
+    const reservation = await round.reserve(action, outputTokens);
+    this.#underWay++;
     return {
       ...this.#logCall(action, { verdict: "allow" }, reservation, lowered),
-      outputTokens: accounts.some(({ caps }) => caps.length > 0) ? outputTokens : undefined,
+      outputTokens: round.accountsOf(action).some(({ caps }) => caps.length > 0) ? outputTokens : undefined,
       ifCutShort: found.kind === "whole" ? undefined : refusals.replyCutShort(found, outputTokens),
     };
   }
@@ -188,11 +194,27 @@ export class ModelCalls {
   #logCall(action: ModelAction, decision: Decision, reservation?: Reservation, lowered?: number) {
     const { callId: call_id, model, purpose } = action;
     const { log } = this.parts;
-    log.append({ type: "model_call", call_id, model, purpose, decision, lowered_output_tokens: lowered });
+    const step = action.step?.path;
+    log.append({
+      type: "model_call",
+      call_id,
+      model,
+      purpose,
+      step,
+      decision,
+      lowered_output_tokens: lowered,
+    });
     return ticket<ModelResult>(decision, (result) => {
-      if (reservation) this.#ledger.settle(reservation, result.usage);
+      if (reservation) this.#release(reservation, result);
       if (result.usage) this.usage = addUsage(this.usage, result.usage);
       log.append({ type: "model_result", call_id, ...result });
     });
+  }
+
+  #release(reservation: Reservation, { usage }: ModelResult): void {
+    this.#ledger.settle(reservation, usage);
+    this.#underWay--;
+    this.#settledAtMs = Date.now();
+    this.#queue.wake();
   }
 }

@@ -18,9 +18,11 @@ const ATTEMPTS = { retry: LIMITS.modelAttempts, reconnect: 2, compact: 1, none: 
 
 export interface CallerParts {
   model: Model;
-  gate: Gate;
+  gate: Pick<Gate, "admit">;
   log: EventLog;
   signal: AbortSignal;
+  /** Logs none of the reply as it streams in. */
+  isSilent?: boolean;
   /** For `--record`. */
   onReply?(reply: Reply): void;
 }
@@ -70,14 +72,15 @@ export class ModelCaller {
     });
     const estimate = (outputTokens: number) => bill.estimated(estimateRequest(request), outputTokens);
 
+    const isShown = purpose === "step" && !this.parts.isSilent;
     const streams = { text: log.redactor.stream(), reasoning: log.redactor.stream() };
     const show = (kind: "text" | "reasoning", text: string) => {
-      if (text !== "" && purpose === "step") log.append({ type: `${kind}_delta`, text });
+      if (text !== "") log.append({ type: `${kind}_delta`, text });
     };
     let bytesReceived = 0;
     const onDelta: OnDelta = (kind, text) => {
       bytesReceived += Buffer.byteLength(text);
-      if (kind !== "arguments") show(kind, streams[kind].push(text));
+      if (isShown && kind !== "arguments") show(kind, streams[kind].push(text));
     };
 
     let reply: Reply;

@@ -45,3 +45,11 @@ export function cutOffAtLimit(model: string): PaddockError {
   const remedy = `Resume the session, or raise max_output_tokens for ${model} in config.yaml.`;
   return new PaddockError("limit", "The reply was cut off at the model's output limit.", remedy);
 }
+
+export function stoppedByFilter(): PaddockError {
+  return new PaddockError(
+    "failed",
+    "The provider's content filter stopped the reply.",
+    "Reword the task, or use another model.",
+  );
+}

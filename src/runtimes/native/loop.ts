@@ -1,11 +1,10 @@
-import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Network } from "../../gateway/network.ts";
 import type { ModelCaller } from "../../models/caller.ts";
-import { cutOffAtLimit, ModelFailure } from "../../models/failures.ts";
+import { cutOffAtLimit, ModelFailure, stoppedByFilter } from "../../models/failures.ts";
 import { type Reply, textOf } from "../../models/model.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
@@ -43,13 +42,7 @@ export async function runLoop(parts: LoopParts): Promise<string> {
     if (gate.questions.waiting) throw gate.questions.waiting;
     const reply = await nextReply(parts, preamble);
     log.append({ type: "reply", model: caller.model.name, parts: reply.parts, preamble });
-    if (reply.finish === "filtered") {
-      throw new PaddockError(
-        "failed",
-        "The provider's content filter stopped the reply.",
-        "Reword the task, or use another model.",
-      );
-    }
+    if (reply.finish === "filtered") throw stoppedByFilter();
     const calls = reply.parts.filter((part) => part.type === "tool_call");
     if (reply.finish !== "length") {
       if (calls.length === 0) return textOf(reply);

@@ -9,7 +9,7 @@ import type { TurnParts } from "../turn-parts.ts";
 import { runLoop } from "./loop.ts";
 import { systemPrompt } from "./system-prompt.ts";
 
-export interface NativeTurn extends CallerParts, TurnParts {
+export interface NativeTurn extends Omit<CallerParts, "gate">, TurnParts {
   sandbox: Sandbox;
   conversation: Conversation;
   agentInstructions: string | undefined;

@@ -288,6 +288,7 @@ export type SessionEvent =
       callId: string;
       model: string;
       purpose: "step" | "compaction" | "count";
+      step?: string;
       decision:
         | { verdict: "allow"; source?: string; approval?: string }
         | { verdict: "deny"; reason: string; source: string; approval?: string };
