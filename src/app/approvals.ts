@@ -81,6 +81,7 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
     kind: "answer_given",
     project: approval.project,
     session: session_id,
+    parent: session.parent ?? undefined,
     call: call_id,
     name,
     verdict: status === "approved" ? "allow" : "deny",

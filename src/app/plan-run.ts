@@ -1,5 +1,6 @@
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
+import { Problem } from "../base/problem.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
@@ -43,6 +44,8 @@ export interface RunOptions extends TurnOptions {
   accept: readonly string[];
   record?: string;
   opening?: Opening;
+  /** The workflow's run that it is a step of. */
+  parent?: string;
 }
 
 /** For a turn in the runtime's own terminal interface, which has no prompt. */
@@ -70,6 +73,7 @@ export async function planRun(
   record: SessionRecord | undefined,
   options: RunOptions,
 ): Promise<Job> {
+  if (record && options.parent !== record.parent) requireOutsideRun(record);
   const history = await readHistory(app, record, options.remembered);
   const { conversation, lastTurn } = history;
   if (!options.opening) requirePrompt(history, options.prompt);
@@ -117,6 +121,14 @@ export async function planRun(
     worker = { external: await admitExternal(app, request) };
   }
   return { options, agent, runtime, worker, mode, history, prepared: { ...prepared, policy }, caps };
+}
+
+/** A turn there would escape the run's ceilings, and its order of writers. */
+export function requireOutsideRun({ id, kind, parent }: Pick<SessionRecord, "id" | "kind" | "parent">): void {
+  if (kind !== "workflow" && parent === null) return;
+  const what = parent === null ? "a workflow's run" : `a step of the run ${parent}`;
+  const remedy = `Carry the run on with \`paddock workflow resume ${parent ?? id}\`, or start a new session.`;
+  throw new Problem("conflict", `Session ${id} is ${what}, and takes no turn of its own.`, remedy);
 }
 
 function stillWaiting(sessionId: string): PaddockError {

@@ -92,6 +92,15 @@ function onHost({ env }: HostView, { host }: App): HostView {
   };
 }
 
+export async function governTurn(session: Session, { audit }: Policy): Promise<void> {
+  try {
+    await session.audit.govern(audit, session.project);
+  } catch (error) {
+    await session.setStatus("refused").catch(() => {});
+    throw error;
+  }
+}
+
 /** Gives a held session its workspace. For a staged turn, also the stage. */
 export async function placeTurn(
   app: App,
@@ -100,12 +109,7 @@ export async function placeTurn(
   mode: WorkspaceMode,
   berth?: Berth,
 ) {
-  try {
-    await session.audit.govern(prepared.policy.audit, session.project);
-  } catch (error) {
-    await session.setStatus("refused").catch(() => {});
-    throw error;
-  }
+  await governTurn(session, prepared.policy);
   const parts = { ...prepared, log: session.log, berth };
   if (mode === "in_place") return { placement: inPlacePlacement(parts), staged: undefined };
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");
@@ -116,7 +120,7 @@ export async function placeTurn(
     layer: app.config.staging,
     readOnly: mode === "read_only",
     // A key asks for the diff if it wants one.
-    showsHunks: app.actor === undefined,
+    shows: app.actor === undefined ? "hunks" : "files",
   });
   return { placement, staged: placement };
 }

@@ -4,7 +4,6 @@ import { userPath } from "../base/host.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Recorder } from "../models/recording.ts";
 import { BUILT_IN, type Policy } from "../policy/policy.ts";
-import type { Berth } from "../sessions/berth.ts";
 import { findSession, type SessionRecord } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
@@ -83,23 +82,32 @@ async function recorderFor(app: App, { record }: RunOptions): Promise<Recorder |
   );
 }
 
+interface JobParts extends Pick<TurnSetup, "berth" | "accounts"> {
+  recorder?: Recorder;
+  /** In another session's workspace. The caller has put this one's trail under the policy. */
+  placement?: TurnSetup["placement"];
+}
+
 /** The caller holds the session. */
 export async function runJob(
   app: App,
   session: Session,
   job: Job,
-  { recorder, berth }: { recorder?: Recorder; berth?: Berth },
+  { recorder, berth, accounts, placement: lent }: JobParts,
 ): Promise<RunReport> {
   const { options, agent, mode, history, prepared } = job;
   session.log.subscribe((event) => extendHistory(history, event));
   session.log.subscribe(options.onEvent);
-  const { placement, staged } = await placeTurn(app, session, prepared, mode, berth);
+  const { placement, staged } = lent
+    ? { placement: lent }
+    : await placeTurn(app, session, prepared, mode, berth);
   const setup = {
     ...prepared,
     session,
     mode,
     placement,
     berth,
+    accounts,
     agent: { name: agent.name, tools: agent.definition.tools },
     asking: askingOf(app, options),
     signal: options.signal,

@@ -14,15 +14,9 @@ export async function sandboxVariables(app: App, flags: readonly string[], agent
   const given = Object.fromEntries(flags.map((flag) => variableOf(app, flag)));
   const granted = agent ? grantedSecrets(app, agent) : {};
   const env: Record<string, string> = { ...own, ...granted, ...given };
-  if (Object.keys(env).length > 0) {
-    const { refuseKeys } = await import("./barred-variables.ts");
-    refuseKeys(app, env, Object.keys(granted));
-  }
-
+  await admitVariables(app, env, granted);
   // A file without standing could otherwise blank whatever it liked out of the log and the audit trail.
-  const ownSecrets = agent?.standing ? secretsIn(own) : [];
-  const fromVault = Object.values(granted).map((value) => new Secret(value));
-  for (const secret of [...ownSecrets, ...fromVault, ...secretsIn({ ...granted, ...given })])
+  for (const secret of [...secretsIn(agent?.standing ? own : {}), ...secretsIn(given)])
     app.redactor.addGiven(secret);
   const { problem } = app.vault;
   if (problem) {
@@ -31,11 +25,31 @@ export async function sandboxVariables(app: App, flags: readonly string[], agent
   return env;
 }
 
+/** A script's variables, with the secrets that it names. Its values may be a stranger's, so only those are learnt. */
+export async function scriptVariables(app: App, own: Record<string, string>, secrets: readonly string[]) {
+  const granted = revealed(app, secrets);
+  const env = { ...own, ...granted };
+  await admitVariables(app, env, granted);
+  return env;
+}
+
+async function admitVariables(app: App, env: Record<string, string>, granted: Record<string, string>) {
+  if (Object.keys(env).length === 0) return;
+  const { refuseKeys } = await import("./barred-variables.ts");
+  refuseKeys(app, env, Object.keys(granted));
+  const fromVault = Object.values(granted).map((value) => new Secret(value));
+  for (const secret of [...fromVault, ...secretsIn(granted)]) app.redactor.addGiven(secret);
+}
+
+function revealed({ vault }: App, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, vault.require(name).reveal()]));
+}
+
 function secretsIn(env: Record<string, string>) {
   return Object.entries(env).flatMap(([name, value]) => secretsInVariable(name, value));
 }
 
-function grantedSecrets({ vault }: App, agent: Agent): Record<string, string> {
+function grantedSecrets(app: App, agent: Agent): Record<string, string> {
   const names = agent.definition.secrets ?? [];
   if (names.length > 0 && !agent.standing) {
     throw new PaddockError(
@@ -44,7 +58,7 @@ function grantedSecrets({ vault }: App, agent: Agent): Record<string, string> {
       "Run `paddock trust` to see what the project's files would grant, and to allow it.",
     );
   }
-  return Object.fromEntries(names.map((name) => [name, vault.require(name).reveal()]));
+  return revealed(app, names);
 }
 
 function variableOf({ host }: App, flag: string): [string, string] {

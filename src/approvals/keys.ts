@@ -15,8 +15,15 @@ export function keysOf(card: Card): Keys {
   if (card.kind === "connection") return { callKey: digest(setting), subjectKey: digest(setting) };
   return {
     callKey: digest(setting, card.folder, card.by_retry ? null : card.call_id, card.input),
-    subjectKey: digest(setting, card.folder, card.summary),
+    subjectKey: digest(setting, card.folder, card.summary, ...valuesOf(card)),
   };
+}
+
+/** What a workflow gives a script decides what that does, and is not in its summary. */
+function valuesOf({ name, input }: Card): unknown[] {
+  if (name !== "shell") return [];
+  const { env, stdin, secrets } = Object(input);
+  return (env ?? stdin ?? secrets) === undefined ? [] : [env, stdin, secrets];
 }
 
 function digest(...parts: unknown[]): string {

@@ -52,11 +52,16 @@ export function matches(entry: Recorded, filter: Filter): boolean {
   const { session, project, tenant, kinds, verdict, since, until, text } = filter;
   if (tenant !== undefined && entry.tenant !== tenant) return false;
   if (kinds ? !kinds.includes(entry.kind) : entry.kind === KINDS.checkpoint) return false;
-  if (session !== undefined && entry.session !== session) return false;
+  if (session !== undefined && !isOfSession(entry, session)) return false;
   if (project && !belongs(entry, project)) return false;
   if (verdict !== undefined && entry.verdict !== verdict) return false;
   if ((since !== undefined && entry.at < since) || (until !== undefined && entry.at >= until)) return false;
   return text === undefined || mentions({ ...entry, prev: "", hash: "", sig: "" }, text.toLowerCase());
+}
+
+/** A run takes in the sessions of its steps. */
+function isOfSession({ session, parent }: Recorded, id: string): boolean {
+  return session === id || parent?.split("/", 1)[0] === id;
 }
 
 /** What concerns the whole installation, such as a secret, concerns each project. */

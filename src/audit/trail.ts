@@ -24,6 +24,8 @@ export interface TrailOptions {
 export class AuditTrail implements Writer {
   /** Put on each entry that names none. */
   tenant: string | undefined;
+  /** In a step's own session: its run and attempt, as `RUN/STEP#1`. Each entry's `parent` starts with it. */
+  parent: string | undefined;
   readonly #backlog = new Backlog();
   readonly #chain = new Chain();
   #notary: Notary;
@@ -63,7 +65,12 @@ export class AuditTrail implements Writer {
   }
 
   add(entry: AuditEntry): void {
-    this.#backlog.add(sanitisedBody({ tenant: this.tenant, ...entry }, this.options.redactor), entry.session);
+    const parent =
+      this.parent && entry.parent ? `${this.parent}/${entry.parent}` : (this.parent ?? entry.parent);
+    this.#backlog.add(
+      sanitisedBody({ tenant: this.tenant, ...entry, parent }, this.options.redactor),
+      entry.session,
+    );
     this.batch.commitSoon();
     this.#checkpointTimer ??= setTimeout(() => this.#checkpoint(), LIMITS.checkpointSeconds * 1000).unref();
   }

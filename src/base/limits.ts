@@ -194,6 +194,10 @@ export const LIMITS = {
   deliveryIdDays: 30,
   /** The longest pause before a server tries again a run that it could not take up. */
   runRetrySeconds: 600,
+  runSandboxes: 16,
+  stepVariableBytes: 128 * KIB,
+  stepStdoutBytes: 4 * MIB,
+  stepStderrBytes: 256 * KIB,
 
   expressionCharacters: 10_000,
   expressionDepth: 100,

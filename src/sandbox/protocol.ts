@@ -6,6 +6,8 @@ export interface Requests {
   read: { path: string; position: number; length: number };
   write: { path: string; base64: string };
   run: { argv: string[]; stdin?: string; timeoutMs: number; outputBytesMax: number; stopWhenFull?: boolean };
+  /** A command with variables of its own and no timeout. Its streams are kept apart, and too much stdout ends it. */
+  script: { argv: string[]; env: Record<string, string>; stdin?: string };
   background: { argv: string[]; stdin?: string };
   /** Runs the one program that gets the attached streams, and answers when it ends. `env` is all that it has. */
   attach: { argv: string[]; env: Record<string, string> };
@@ -15,19 +17,17 @@ export interface Requests {
 export type Operation = keyof Requests;
 export type Request = { [Op in Operation]: { id: number; op: Op; input: Requests[Op] } }[Operation];
 
+/** The start of a stream, and its end if the middle was cut. */
+const printed = z.object({ head: z.string(), tail: z.string(), bytesCut: z.number() });
+
 /** The guest's answers. It lives inside the sandbox, so they are untrusted input. */
 export const answers = {
   start: z.object({}),
   read: z.object({ base64: z.string(), size: z.number() }),
   write: z.object({ created: z.boolean() }),
-  run: z.object({
-    exitCode: z.number().int(),
-    timedOut: z.boolean(),
-    /** Stdout and stderr as they were interleaved: the start, and the end if the middle was cut. */
-    head: z.string(),
-    tail: z.string(),
-    bytesCut: z.number(),
-  }),
+  /** Stdout and stderr as they were interleaved. */
+  run: printed.extend({ exitCode: z.number().int(), timedOut: z.boolean() }),
+  script: z.object({ exitCode: z.number().int(), stdout: printed, stderr: printed }),
   background: z.object({ pid: z.number().int(), logFile: z.string().max(4096) }),
   attach: z.object({ exitCode: z.number().int() }),
   signal: z.object({}),

@@ -138,7 +138,7 @@ export class Sandbox {
   }
 
   async request<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
-    if (op === "run" || op === "background" || op === "attach") {
+    if (op === "run" || op === "script" || op === "background" || op === "attach") {
       // Put off until a command needs it, since it is slow in a large project.
       this.#ready ??= this.#runSetup();
       await this.#ready;
@@ -160,7 +160,8 @@ export class Sandbox {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
     const timeoutMs = ANSWER_TIMEOUT_MS + ("timeoutMs" in input ? input.timeoutMs : 0);
-    const timer = op === "attach" ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
+    const isUntimed = op === "attach" || op === "script";
+    const timer = isUntimed ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
     try {
       const answer = await new Promise((resolve, reject) => {
         this.#waiting.set(id, { resolve, reject });

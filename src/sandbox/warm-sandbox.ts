@@ -1,5 +1,6 @@
 import { statfsSync, statSync } from "node:fs";
 import { Socket } from "node:net";
+import { isDeepStrictEqual } from "node:util";
 import { ifReachable } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { sha256 } from "../base/sha256.ts";
@@ -23,9 +24,15 @@ interface Switchboard {
   doors: readonly Door[];
 }
 
+interface Usage {
+  bytes: number;
+  files: number;
+}
+
 /** A sandbox that can be frozen after one turn, and thawed for the next if that would build the very same one. */
 export class WarmSandbox {
   #freeze: Freeze | undefined;
+  readonly #scratchAtStart: Usage | undefined;
 
   private constructor(
     readonly sandbox: Sandbox,
@@ -33,7 +40,9 @@ export class WarmSandbox {
     private readonly switchboard: Switchboard,
     /** Its folders that are held in memory. */
     private readonly scratch: readonly string[],
-  ) {}
+  ) {
+    this.#scratchAtStart = this.#scratchUsage();
+  }
 
   static async start(order: Order): Promise<WarmSandbox> {
     const { backend, spec, setup, doors } = order;
@@ -49,6 +58,13 @@ export class WarmSandbox {
     return this.#freeze?.holds === true;
   }
 
+  /** Whether its scratch folders hold as much as when it was new. */
+  get isScratchUnused(): boolean {
+    return (
+      this.#scratchAtStart !== undefined && isDeepStrictEqual(this.#scratchUsage(), this.#scratchAtStart)
+    );
+  }
+
   /** If it does not freeze, it must be closed. */
   async freeze(): Promise<boolean> {
     const { init } = this.sandbox.guest;
@@ -56,7 +72,8 @@ export class WarmSandbox {
     this.sandbox.prepareWith(undefined);
     if (!init || !this.key || !this.sandbox.isIdle) return false;
     this.#freeze = await Freeze.of(init);
-    if (!this.#freeze || !(bytesIn(init.pid, this.scratch) <= LIMITS.warmScratchBytes)) return false;
+    const usage = this.#freeze && this.#scratchUsage();
+    if (!usage || !(usage.bytes <= LIMITS.warmScratchBytes)) return false;
     this.#holdProcessOpen("unref");
     return true;
   }
@@ -78,6 +95,11 @@ export class WarmSandbox {
     this.#holdProcessOpen("ref");
     this.sandbox.guest.kill();
     return this.sandbox.close();
+  }
+
+  #scratchUsage(): Usage | undefined {
+    const { init } = this.sandbox.guest;
+    return init && usageOf(init.pid, this.scratch);
   }
 
   /** A program that uses the SDK must be able to end while a sandbox is frozen. */
@@ -122,11 +144,14 @@ function anchorOf(mount: Mount): unknown {
 }
 
 /** Each folder is a mount point, so nothing inside can have put a link in its place. */
-function bytesIn(pid: number, folders: readonly string[]): number {
+function usageOf(pid: number, folders: readonly string[]): Usage | undefined {
   try {
     const usages = folders.map((folder) => statfsSync(`/proc/${pid}/root${folder}`));
-    return usages.reduce((sum, { blocks, bfree, bsize }) => sum + (blocks - bfree) * bsize, 0);
+    return {
+      bytes: usages.reduce((sum, { blocks, bfree, bsize }) => sum + (blocks - bfree) * bsize, 0),
+      files: usages.reduce((sum, { files, ffree }) => sum + files - ffree, 0),
+    };
   } catch {
-    return Number.POSITIVE_INFINITY;
+    return undefined;
   }
 }

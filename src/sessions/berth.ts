@@ -19,6 +19,9 @@ export class Berth {
   #lastKind: LayerKind | undefined;
   #closing: Promise<unknown> = Promise.resolve();
 
+  /** Without `keepsScratch`, a sandbox goes once anything has been left in its /tmp or home. */
+  constructor(private readonly options = { keepsScratch: true }) {}
+
   get isOccupied(): boolean {
     return this.#warm !== undefined;
   }
@@ -55,7 +58,8 @@ export class Berth {
 
   /** Afterwards nothing runs in the sandbox: it is frozen, or gone. */
   async leaveSandbox(): Promise<void> {
-    if (!this.#ground || !(await this.#warm?.freeze())) await this.vacate();
+    const isFrozen = this.#ground && (await this.#warm?.freeze());
+    if (!isFrozen || !(this.options.keepsScratch || this.#warm?.isScratchUnused)) await this.vacate();
   }
 
   /** Collects the turn's work, and leaves the layer standing if its sandbox can stay. */

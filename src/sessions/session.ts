@@ -29,7 +29,7 @@ export class Session {
   readonly project: string;
 
   private constructor(
-    { id, project, tenant }: SessionRecord,
+    { id, project, tenant, parent }: SessionRecord,
     readonly log: EventLog,
     options: SessionOptions,
     private readonly lock: Lock,
@@ -39,6 +39,7 @@ export class Session {
     this.store = options.store;
     this.audit = new AuditTrail(options, log.batch, options.warn);
     this.audit.tenant = tenant ?? undefined;
+    this.audit.parent = parent ?? undefined;
     const user = () => actorOf(options);
     const origin = { session: id, project, transcripts: options.transcripts, user };
     log.subscribe((event) => {

@@ -1,6 +1,7 @@
 import { isWithin } from "../base/paths.ts";
 import { listSome } from "../base/wording.ts";
 import type { LayerKind } from "../events/layer-kind.ts";
+import type { EventOf } from "../events/schema.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import { OverlayError } from "../sandbox/bubblewrap/refusals.ts";
 import { changedFile, listStage, type Review, reviewStage } from "../workspace/review/review.ts";
@@ -13,8 +14,15 @@ export interface StagingChoice {
   /** From `config.yaml`. With none, an overlay is used where it can be mounted. */
   layer: LayerKind | undefined;
   readOnly: boolean;
-  /** The end of the turn shows them, for which every file must be compared. */
-  showsHunks: boolean;
+  /** What the end of the turn shows of the stage. For hunks, every file must be compared. */
+  shows: "hunks" | "files" | "nothing";
+}
+
+export function stagedEvent(
+  layer: LayerKind,
+  { files, leftOut }: ReturnType<typeof listStage>,
+): EventOf<"staged"> {
+  return { type: "staged", layer, files: files.map(changedFile), left_out: leftOut };
 }
 
 export class StagedPlacement implements Placement {
@@ -49,15 +57,10 @@ export class StagedPlacement implements Placement {
   async close(): Promise<void> {
     if (!this.#turn) return;
     await (this.parts.berth?.leaveLayer(this.#turn) ?? this.#turn.finish());
+    if (this.choice.shows === "nothing") return;
     const { rules } = this.parts.survey.scan;
-    if (this.choice.showsHunks) this.review = reviewStage(this.stage, rules);
-    const { files, leftOut } = this.review ?? listStage(this.stage, rules);
-    this.parts.log.append({
-      type: "staged",
-      layer: this.#turn.layerKind,
-      files: files.map(changedFile),
-      left_out: leftOut,
-    });
+    if (this.choice.shows === "hunks") this.review = reviewStage(this.stage, rules);
+    this.parts.log.append(stagedEvent(this.#turn.layerKind, this.review ?? listStage(this.stage, rules)));
   }
 
   async #overlayMayWork(): Promise<boolean> {

@@ -6,6 +6,18 @@ import { argument, defineTool, done } from "./tool.ts";
 /** Linux allows one argument 128 KiB, and a character can take three bytes. */
 const COMMAND_LENGTH_MAX = 40_000;
 
+export function printedText({
+  head,
+  tail,
+  bytesCut,
+}: {
+  head: string;
+  tail: string;
+  bytesCut: number;
+}): string {
+  return bytesCut > 0 ? `${head}\n[${formatBytes(bytesCut)} of output cut]\n${tail}` : head + tail;
+}
+
 export const shell = defineTool({
   name: "shell",
   effect: "runs",
@@ -51,8 +63,7 @@ Each call starts a new shell in the working directory, so cd and variables do no
       timeoutMs,
       outputBytesMax: briefOutputBytesMax,
     });
-    const middle = run.bytesCut > 0 ? `\n[${formatBytes(run.bytesCut)} of output cut]\n` : "";
-    const printed = (run.head + middle + run.tail).trimEnd();
+    const printed = printedText(run).trimEnd();
     const summary = run.timedOut ? `timed out after ${timeout_seconds} s` : `exit code ${run.exitCode}`;
     const killed = killedNote(policy.resources, run.exitCode);
     const advice = run.timedOut

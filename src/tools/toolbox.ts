@@ -23,6 +23,8 @@ const FILE_FAULTS: Record<string, string> = {
 
 export type Call = ToolCallPart & Pick<ToolAction, "heldIn">;
 
+type Lend = (use: (context: ToolContext) => Promise<ToolResult>) => Promise<ToolResult>;
+
 /** The tools of one turn. Every call goes through the gate, even one that is malformed or names no tool. */
 export class Toolbox {
   readonly descriptions: ToolDescription[];
@@ -36,20 +38,24 @@ export class Toolbox {
   }
 
   run(call: Call, context: ToolContext): Promise<ToolResult | undefined> {
+    return this.runLazily(call, (use) => use(context));
+  }
+
+  /** Only a call that is admitted is lent a sandbox. */
+  runLazily(call: Call, lend: Lend): Promise<ToolResult | undefined> {
     const tool = toolNamed(call.name);
-    if (!tool) {
-      const names = this.descriptions.map(({ name }) => name);
-      return this.refuse(call, `There is no tool named "${call.name}". ${suggest(call.name, names)}`);
-    }
+    if (!tool) return this.refuse(call, noSuchTool(call.name, this.descriptions));
     const parsed = parseArguments(tool, call.arguments);
     if (!parsed.success) return this.refuse(call, parsed.problem);
     const { input } = parsed;
     const action: ToolAction = { ...baseAction(call), effect: tool.effect, input, ...tool.describe(input) };
-    return this.gate.perform(action, async (admitted) => {
-      const result = await tool.run(admitted, context).catch((error) => asResult(error, action));
-      // Whatever the guest sent, it cannot flood the context.
-      return { ...result, output: clipMiddle(result.output, context.outputBytesMax + NOTE_ALLOWANCE) };
-    });
+    return this.gate.perform(action, (admitted) =>
+      lend(async (context) => {
+        const result = await tool.run(admitted, context).catch((error) => asResult(error, action));
+        // Whatever the guest sent, it cannot flood the context.
+        return { ...result, output: clipMiddle(result.output, context.outputBytesMax + NOTE_ALLOWANCE) };
+      }),
+    );
   }
 
   /** Answers a call that cannot run with what the model should do differently. */
@@ -57,6 +63,11 @@ export class Toolbox {
     const action: ToolAction = { ...baseAction(call), effect: "reads", input: call.arguments, summary: "" };
     return this.gate.refuse(action, failed(problem));
   }
+}
+
+export function noSuchTool(name: string, offered: ReadonlyArray<{ name: string }>): string {
+  const names = offered.map((tool) => tool.name);
+  return `There is no tool named "${name}". ${suggest(name, names)}`;
 }
 
 function baseAction(call: Call) {
@@ -84,7 +95,7 @@ function describeTool({ name, description, schema }: Tool): ToolDescription {
   return { name, description, inputSchema };
 }
 
-function parseArguments(
+export function parseArguments(
   tool: Tool,
   json: string,
 ): { success: true; input: unknown } | { success: false; problem: string } {

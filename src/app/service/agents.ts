@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Caller } from "../../access/roles.ts";
 import { tenantPolicySchema } from "../../access/tenant-policy.ts";
-import { DEFAULT_TENANT, LOCAL_TENANT, readTenant } from "../../access/tenants.ts";
+import { DEFAULT_TENANT, LOCAL_TENANT } from "../../access/tenants.ts";
 import {
   type Agent,
   DEFAULT_AGENT,
@@ -12,7 +12,6 @@ import {
 } from "../../agents/agent.ts";
 import { agentRevisions, type DefinitionContent } from "../../agents/revisions.ts";
 import { notFound, Problem } from "../../base/problem.ts";
-import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
 import { grantsOf } from "../../policy/grants.ts";
 import { storedLayer } from "../../policy/stored-layer.ts";
 import { joinInstructions } from "../../sessions/turn-terms.ts";
@@ -20,6 +19,7 @@ import { findProject } from "../../workspace/project.ts";
 import { LAUNCH_KEYS } from "../agents/fit.ts";
 import { checked } from "../api/perform.ts";
 import { secretsInVariable } from "../known-secrets.ts";
+import { requireAllowedSecrets, requireNamedModel, VAULT_REMEDY } from "../tenant-rules.ts";
 import type { Service } from "./service.ts";
 
 type Within = Pick<Caller, "tenant">;
@@ -102,17 +102,6 @@ export function withInstructions(agent: Agent, added: string | undefined): Agent
   return { ...agent, definition: { ...agent.definition, instructions } };
 }
 
-/** A recording is a file of the host, and a name like a path could lead elsewhere at the provider. */
-export function requireNamedModel({ tenant }: Within, model: string | undefined): void {
-  if (model === undefined || tenant === LOCAL_TENANT) return;
-  if (MODEL_NAME.test(model) && !model.startsWith(REPLAY_PREFIX)) return;
-  throw invalid(
-    "model",
-    "The model is not one that a request can name.",
-    "Give PROVIDER/MODEL, or an alias.",
-  );
-}
-
 async function requireAllowed(service: Service, { tenant }: Within, { definition, layer }: Agent) {
   requireNamedModel({ tenant }, definition.model);
   const launchKey = LAUNCH_KEYS.find((key) => definition[key]);
@@ -131,30 +120,13 @@ async function requireAllowed(service: Service, { tenant }: Within, { definition
   // It has no grant by now, but may still name a path of the host.
   if (tenant !== LOCAL_TENANT) checked(z.object({ policy: tenantPolicySchema.optional() }), definition);
   requireNoSecretIn(definition.env);
-  await requireAllowedSecrets(service, { tenant }, definition.secrets);
+  await requireAllowedSecrets(service.app, { tenant }, definition.secrets);
 }
-
-const VAULT_REMEDY =
-  "The operator can put it in the vault and allow it to the project. Then name it under secrets.";
 
 export function requireNoSecretIn(env: Record<string, string> = {}): void {
   const [secret] = Object.entries(env).find((entry) => secretsInVariable(...entry).length > 0) ?? [];
   if (secret)
     throw invalid(`env.${secret}`, `env.${secret} is a secret, which a viewer could read.`, VAULT_REMEDY);
-}
-
-export async function requireAllowedSecrets(
-  { app }: Service,
-  { tenant }: Within,
-  names: string[] | undefined,
-) {
-  if (!names || tenant === LOCAL_TENANT) return;
-  const { allowance } = await readTenant(app.store, tenant);
-  const barred = names.find((name) => !allowance.secrets?.includes(name));
-  if (!barred) return;
-  throw new Problem("refused", `The project may not use the secret ${barred}.`, VAULT_REMEDY, {
-    param: "secrets",
-  });
 }
 
 function invalid(param: string, message: string, remedy: string): Problem {

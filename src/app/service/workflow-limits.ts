@@ -4,7 +4,8 @@ import { asProblem, Problem } from "../../base/problem.ts";
 import { isStored } from "../../workflows/definition/revisions.ts";
 import { type Body, type Bundle, placeIn, type Workflow } from "../../workflows/definition/types.ts";
 import { bodiesOf, hasExpression } from "../../workflows/definition/walk.ts";
-import { requireAllowedSecrets, requireNamedModel, requireNoSecretIn } from "./agents.ts";
+import { requireAllowedSecrets, requireNamedModel } from "../tenant-rules.ts";
+import { requireNoSecretIn } from "./agents.ts";
 import type { Service } from "./service.ts";
 
 type Within = Pick<Caller, "tenant">;
@@ -13,7 +14,9 @@ type Within = Pick<Caller, "tenant">;
 export async function requireAllowedBundle(service: Service, within: Within, { root, children }: Bundle) {
   for (const workflow of [root, ...Object.values(children)].filter(isStored)) {
     const hook = workflow.definition.on?.webhook;
-    await judge(workflow, "on.webhook", () => requireAllowedSecrets(service, within, hook && [hook.secret]));
+    await judge(workflow, "on.webhook", () =>
+      requireAllowedSecrets(service.app, within, hook && [hook.secret]),
+    );
     for (const { body, at } of bodiesOf(workflow)) {
       await judge(workflow, at, () => requireAllowedBody(service, within, body));
     }
@@ -28,7 +31,7 @@ async function requireAllowedBody(service: Service, within: Within, body: Body):
   requireNamedModel(within, body.model?.model);
   const written = Object.entries(body.env ?? {}).filter(([, value]) => !hasExpression(value));
   requireNoSecretIn(Object.fromEntries(written.map(([name, value]) => [name, String(value)])));
-  await requireAllowedSecrets(service, within, body.secrets);
+  await requireAllowedSecrets(service.app, within, body.secrets);
 }
 
 /** Says where the fault is. */

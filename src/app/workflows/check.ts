@@ -1,4 +1,4 @@
-import { PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError } from "../../base/errors.ts";
 import { requireSandbox } from "../../policy/policy.ts";
 import { requireWorkable } from "../../workspace/project.ts";
 import { policyOfRun, type RunSetting } from "./context.ts";
@@ -12,4 +12,18 @@ export async function checkRun(setting: RunSetting): Promise<void> {
   }
   requireWorkable(app.host, project);
   requireSandbox(await policyOfRun(setting), sandbox ? "os" : "none");
+}
+
+export interface Findings {
+  problems: Array<{ place: string; error: PaddockError }>;
+  notes: Array<{ place: string; message: string }>;
+}
+
+export async function problemsOf(setting: RunSetting): Promise<Findings> {
+  const place = setting.bundle.root.file;
+  const problems = await checkRun(setting).then(
+    () => [],
+    (error) => [{ place, error: explain(error) }],
+  );
+  return { problems, notes: [] };
 }

@@ -9,6 +9,7 @@ import type { Control } from "../../workflows/embedded/performer.ts";
 import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
 import { completed, type Outcome } from "../../workflows/interpreter/outcome.ts";
 import { openModel } from "../open-model.ts";
+import { requireNamedModel } from "../tenant-rules.ts";
 import { accountsOf, asStepError } from "./accounts.ts";
 import { askModel } from "./ask-model.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
@@ -97,7 +98,6 @@ export class ModelSteps {
 }
 
 async function openStepModel({ app, project }: RunContext, name: string | undefined): Promise<Model> {
-  const { tenant } = project;
-  if (tenant !== undefined) (await import("../service/agents.ts")).requireNamedModel({ tenant }, name);
+  requireNamedModel(project, name);
   return openModel(app, name);
 }

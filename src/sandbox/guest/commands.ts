@@ -1,6 +1,6 @@
 import { type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, closeSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { newId } from "../../base/ids.ts";
@@ -15,6 +15,8 @@ import { HeadAndTail, openPipe } from "./output.ts";
 
 /** How long to wait for last words when something that the command left running holds its output open. */
 const DRAIN_MS = 20;
+/** The same for a script, whose output is data, and may pass through a `tee` that it did not wait for. */
+const SCRIPT_DRAIN_MS = 500;
 
 export class Commands {
   readonly #folder = `/var/tmp/paddock-${newId(6)}`;
@@ -41,6 +43,30 @@ export class Commands {
     clearTimeout(timer);
     await Promise.race([drained, sleep(DRAIN_MS).then(() => nextTurn())]);
     return { exitCode, timedOut, ...output.text() };
+  }
+
+  async script({ argv, env, stdin = "" }: Requests["script"]): Promise<Answer<"script">> {
+    const stdout = new HeadAndTail(LIMITS.stepStdoutBytes, 0);
+    const stderr = new HeadAndTail(LIMITS.stepStderrBytes / 2, LIMITS.stepStderrBytes / 2);
+    const input = this.#openInput(stdin);
+    let running: ProcessTree | undefined;
+    const out = this.#openPipe((bytes) => {
+      stdout.add(bytes);
+      if (stdout.bytesCut === 0) return;
+      out.reader.destroy();
+      if (running) killTree(running);
+    });
+    const errors = this.#openPipe((bytes) => stderr.add(bytes));
+    // It must find the scratch folders as a new sandbox has them.
+    rmSync(this.#folder, { recursive: true, force: true });
+    const streams = [input, out.writeEnd, errors.writeEnd];
+    const spawning = this.#spawn(argv, { ...this.settings.env, ...env }, streams);
+    const { tree, exited } = await spawning.finally(() => streams.forEach(closeSync));
+    running = tree;
+    const exitCode = await exited;
+    const patience = sleep(SCRIPT_DRAIN_MS).then(() => nextTurn());
+    await Promise.race([Promise.all([out.drained, errors.drained]), patience]);
+    return { exitCode, stdout: stdout.text(), stderr: stderr.text() };
   }
 
   async background(request: Requests["background"]): Promise<Answer<"background">> {
@@ -85,10 +111,21 @@ export class Commands {
     return join(this.#folder, name);
   }
 
+  /** A file, since Node would give the child a socket, on which `/dev/stdin` fails. */
+  #openInput(text: string): number {
+    const file = this.#file("stdin");
+    writeFileSync(file, text);
+    return openSync(file, "r");
+  }
+
+  #openPipe(onOutput: (bytes: Buffer) => void) {
+    const pipe = openPipe(this.#file(`pipe-${++this.#started}`), this.settings.env.PATH, onOutput);
+    return { ...pipe, drained: new Promise((resolve) => pipe.reader.on("close", resolve)) };
+  }
+
   async #start({ argv, stdin }: Requests["background"], onOutput: (bytes: Buffer) => void) {
     const { env } = this.settings;
-    const { reader, writeEnd } = openPipe(this.#file(`pipe-${++this.#started}`), env.PATH, onOutput);
-    const drained = new Promise((resolve) => reader.on("close", resolve));
+    const { reader, writeEnd, drained } = this.#openPipe(onOutput);
     try {
       const stdio: StdioOptions = [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd];
       const { child, tree, exited } = await this.#spawn(argv, env, stdio);

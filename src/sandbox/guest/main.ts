@@ -26,7 +26,7 @@ function holdHeapSmall(): void {
 }
 
 async function handle(request: Request): Promise<unknown> {
-  if (request.op === "run" || request.op === "background") holdHeapSmall();
+  if (request.op === "run" || request.op === "script" || request.op === "background") holdHeapSmall();
   switch (request.op) {
     case "start":
       process.chdir(request.input.cwd);
@@ -38,6 +38,8 @@ async function handle(request: Request): Promise<unknown> {
       return writeWhole(request.input);
     case "run":
       return commands.run(request.input);
+    case "script":
+      return commands.script(request.input);
     case "background":
       return commands.background(request.input);
     case "attach":

@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from "node:util";
+import { PaddockError } from "../../base/errors.ts";
+import { attemptId } from "../../base/ids.ts";
+import type { Json } from "../../base/json.ts";
+import { failureFields } from "../../events/failure.ts";
+import type { EventOf } from "../../events/schema.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { Placement } from "../../sessions/placement.ts";
+import type { Session } from "../../sessions/session.ts";
+import { Stint } from "../../sessions/stint.ts";
+import { runTurn, type TurnContext } from "../../sessions/turn.ts";
+import { withSandbox } from "../../sessions/with-sandbox.ts";
+import type { Control, Questions } from "../../workflows/embedded/performer.ts";
+import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
+import { type Failure, isFailure, type Outcome } from "../../workflows/interpreter/outcome.ts";
+import { askingOfRun } from "../asking.ts";
+import { announce, type Preparation, placeTurn, prepare } from "../preparation.ts";
+import { recoverStage } from "../staged-work.ts";
+import type { Call } from "./call.ts";
+import { Child } from "./child.ts";
+import type { RunContext } from "./context.ts";
+import type { Access, RunWorkspace } from "./run-workspace.ts";
+import { scriptCall } from "./script-call.ts";
+import { toolCall } from "./tool-call.ts";
+import { turnOptions } from "./turn-options.ts";
+import { outcomeOfTurn } from "./turn-outcome.ts";
+
+type CallTask = Task<Extract<Effect, { type: "run" | "tool" }>>;
+
+interface Step {
+  task: CallTask;
+  call: Call;
+  control: Control;
+  prepared: Preparation;
+}
+
+/** A run's `run` and `tool` steps. */
+export class CallSteps {
+  readonly #warned = new Set<string>();
+  #auditRules: Policy["audit"] | undefined;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly workspace: RunWorkspace,
+  ) {}
+
+  async perform(task: CallTask, control: Control): Promise<Outcome | Questions> {
+    const { context } = this;
+    const { app, project } = context;
+    const call = task.work.type === "run" ? await scriptCall(context, task.work) : toolCall(task.work);
+    return this.workspace.visit({
+      access: accessOf(task, call),
+      signal: control.signal,
+      plan: async () => ({ prepared: await prepare(app, project, turnOptions(context)) }),
+      work: ({ prepared }, { placement, berth }) => {
+        const step = { task, call, control, prepared };
+        return placement ? this.#inRun(step, placement, berth) : this.#inChild(step);
+      },
+    });
+  }
+
+  async recover(task: CallTask): Promise<Outcome | Questions | undefined> {
+    if (task.work.workspace !== "own") return undefined;
+    const result = await (await Child.of(this.context, task)).ending();
+    return result && outcomeOf(result);
+  }
+
+  async #inRun(step: Step, placement: Placement, berth: TurnContext["berth"]): Promise<Outcome | Questions> {
+    const { session } = this.context;
+    await this.#keepUp(step.prepared);
+    const stint = new Stint({ ...this.#setup(step, session), placement, berth });
+    const outcome = await stint.work((context) => performCall(context, step));
+    stint.dispose();
+    if (!stint.error) return outcome as Outcome;
+    const approvals = stint.context.gate.questions.open;
+    return outcomeOfTurn({ ...failureFields(stint.error), approvals }, outcome?.output ?? null);
+  }
+
+  async #inChild(step: Step): Promise<Outcome | Questions> {
+    const { app, project } = this.context;
+    const child = await Child.of(this.context, step.task);
+    return child.holding("command", async (session) => {
+      session.log.subscribe(child.forward);
+      await recoverStage(app, project, child.id);
+      const { placement } = await placeTurn(app, session, step.prepared, "staged");
+      const setup = { ...this.#setup(step, session), placement };
+      let outcome: Outcome | undefined;
+      const { result } = await runTurn(setup, {
+        async perform(context) {
+          announce(app, setup, { prompt: `step ${step.task.step}` });
+          outcome = await performCall(context, step, child.id);
+          return { text: "", outputs: { output: outcome?.output } };
+        },
+        async conclude() {
+          if (outcome && isFailure(outcome)) throw errorOf(outcome);
+        },
+      });
+      return outcomeOf(result);
+    });
+  }
+
+  #setup({ task, call, control, prepared }: Step, session: Session) {
+    const { app, project } = this.context;
+    const asking = askingOfRun(app, turnOptions(this.context), false);
+    const { value, source } = prepared.policy.limits.max_seconds;
+    const overrun = new PaddockError(
+      "limit",
+      `max_seconds of ${value} is reached (${source}).`,
+      "Raise that limit.",
+    );
+    return {
+      ...prepared,
+      session,
+      cwd: project.root,
+      mode: accessOf(task, call) === "read" ? ("read_only" as const) : ("staged" as const),
+      asking: { ...asking, connection: { denyBecause: "a step cannot be held while it runs" } },
+      signal: control.signal,
+      timeLimit: { seconds: value, error: overrun },
+    };
+  }
+
+  /** Brings the run's session under the policy as it is now. */
+  async #keepUp({ policy, warnings }: Preparation): Promise<void> {
+    const { audit, log, project } = this.context.session;
+    if (!isDeepStrictEqual(policy.audit, this.#auditRules)) await audit.govern(policy.audit, project);
+    this.#auditRules = policy.audit;
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) log.warn(warning);
+      this.#warned.add(warning);
+    }
+  }
+}
+
+function accessOf({ work }: CallTask, call: Call): Access {
+  if (work.workspace === "own") return "own";
+  if (work.workspace === "read_only" || call.onlyReads) return "read";
+  // No other step may have been in a sandbox that is given a secret, or come into it afterwards.
+  return work.type === "run" && work.secrets.length === 0 ? "warm" : "write";
+}
+
+function performCall(context: TurnContext, { task, call, control }: Step, child?: string) {
+  return call.perform({
+    context,
+    // It may have been held before, and a denial of it then stands.
+    identity: { callId: attemptId(task), heldIn: "" },
+    lend: (use) =>
+      withSandbox(context, async (sandbox) => {
+        await control.begin(child);
+        return use(sandbox);
+      }),
+  });
+}
+
+function errorOf({ status, error }: Failure): PaddockError {
+  return new PaddockError(status, error.message, error.remedy);
+}
+
+function outcomeOf(result: EventOf<"result">): Outcome | Questions {
+  return outcomeOfTurn(result, (result.outputs.output ?? null) as Json);
+}

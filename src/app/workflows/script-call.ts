@@ -1,0 +1,145 @@
+import { PaddockError } from "../../base/errors.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { widenCuts } from "../../base/redaction/cuts.ts";
+import { clipMiddle } from "../../base/wording.ts";
+import type { ToolAction } from "../../gate/action.ts";
+import { killedNote } from "../../sandbox/resources/killed.ts";
+import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
+import type { TurnContext } from "../../sessions/turn.ts";
+import { printedText } from "../../tools/shell.ts";
+import { isStored } from "../../workflows/definition/revisions.ts";
+import type { Bundle } from "../../workflows/definition/types.ts";
+import { bodiesOf } from "../../workflows/definition/walk.ts";
+import type { Effect } from "../../workflows/interpreter/engine.ts";
+import { completed, failed, isFailure, type Outcome } from "../../workflows/interpreter/outcome.ts";
+import { requireAllowedSecrets } from "../tenant-rules.ts";
+import { scriptVariables } from "../variables.ts";
+import { type Call, failureOfCall } from "./call.ts";
+import type { RunSetting } from "./context.ts";
+
+type Script = Extract<Effect, { type: "run" }>;
+
+/** How much of the end of stderr a failure quotes. */
+const QUOTED_CHARACTERS = 500;
+const USE_STDIN = "Pass that value in stdin.";
+
+/** What the rules judge of a `run` step. */
+export function judgedScript(script: string) {
+  return { name: "shell", effect: "runs", command: script } as const;
+}
+
+/** The variables that it runs with, its secrets among them. Throws if any may not, or cannot, be passed. */
+export async function admitScript(
+  { app, project, bundle }: RunSetting,
+  { script, env, secrets }: Pick<Script, "script" | "env" | "secrets">,
+) {
+  requirePassable("The script", script, "Put it in a file of the project, and run that.");
+  for (const [name, value] of Object.entries(env))
+    requirePassable(`The variable ${name}`, `${name}=${value}`, USE_STDIN);
+  await requireAllowedSecrets(
+    app,
+    project,
+    secrets.filter((name) => isOfStored(bundle, name)),
+  );
+  return scriptVariables(app, env, secrets);
+}
+
+/** As with agents, a project's allowance binds what its keys have stored, and not the operator's own files. */
+function isOfStored({ root, children }: Bundle, secret: string): boolean {
+  const stored = [root, ...Object.values(children)].filter(isStored);
+  return stored.flatMap(bodiesOf).some(({ body }) => body.secrets?.includes(secret));
+}
+
+function requirePassable(what: string, text: string, remedy: string): void {
+  if (text.includes("\0")) throw new PaddockError("usage", `${what} holds a zero byte.`, remedy);
+  if (Buffer.byteLength(text) < LIMITS.stepVariableBytes) return;
+  const message = `${what} is over the ${formatBytes(LIMITS.stepVariableBytes)} that Linux allows it.`;
+  throw new PaddockError("usage", message, remedy);
+}
+
+export async function scriptCall(setting: RunSetting, work: Script): Promise<Call> {
+  const { script, env, stdin, secrets } = work;
+  const variables = await admitScript(setting, work);
+  const input = {
+    command: script,
+    env: Object.keys(env).length > 0 ? env : undefined,
+    stdin,
+    secrets: secrets.length > 0 ? secrets : undefined,
+  };
+  return {
+    onlyReads: false,
+    async perform({ context, identity, lend }) {
+      const action: ToolAction = {
+        kind: "tool",
+        ...judgedScript(script),
+        ...identity,
+        input,
+        summary: script,
+      };
+      let ran: Ran | undefined;
+      const result = await context.gate.perform(action, async () => {
+        ran = await lend((sandbox) => runScript(context, sandbox, work, variables));
+        const { outcome, output, summary } = ran;
+        return { outcome: isFailure(outcome) ? "failed" : "done", output, summary };
+      });
+      if (!ran) return result && failureOfCall(result);
+      // Few programs say why a connection failed, so the gate has added that.
+      const notes = result?.output.match(/(?<=\n\[)Connection denied by policy: .*(?=\]$)/gm) ?? [];
+      if (!isFailure(ran.outcome) || notes.length === 0) return ran.outcome;
+      const { message, remedy } = ran.outcome.error;
+      return { ...ran.outcome, error: { message: [message, ...notes].join("\n"), remedy } };
+    },
+  };
+}
+
+/** The outcome, and what the log shows of it. */
+interface Ran {
+  outcome: Outcome;
+  output: string;
+  summary: string;
+}
+
+async function runScript(
+  { network, workspace, policy, log }: TurnContext,
+  sandbox: Sandbox,
+  { script, stdin }: Script,
+  variables: Record<string, string>,
+): Promise<Ran> {
+  const { equip } = await network.entrance(workspace.sandboxed);
+  const { env } = equip({ mounts: [], cwd: workspace.cwd, env: variables });
+  const flags = sandbox.shell.endsWith("bash") ? ["--norc", "-e", "-o", "pipefail"] : ["-e"];
+  const argv = [sandbox.shell, ...flags, "-c", "--", script];
+  const answer = await sandbox.request("script", { argv, env, stdin }).catch(explainStart);
+  if (answer.stdout.bytesCut > 0) {
+    const message = `The script printed over ${formatBytes(LIMITS.stepStdoutBytes)} to stdout, and was ended.`;
+    const outcome = failed(message, "Write it to a file of the project, for a later step to read.");
+    return { outcome, output: "", summary: "too much output" };
+  }
+  const { exitCode } = answer;
+  const [stdout, stderr] = [answer.stdout.head, widenCuts(printedText(answer.stderr), log.redactor)];
+  const value = { stdout, stderr, exit_code: exitCode };
+  // Redacted before it is cut, while a secret can still be known.
+  const output = clipMiddle(log.redactor.text(stdout + stderr), LIMITS.commandOutputBytes);
+  const summary = `exit code ${exitCode}`;
+  if (exitCode === 0) return { outcome: completed(value), output, summary };
+  const lastWords = log.redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS).toWellFormed();
+  const message = `The script exited with code ${exitCode}${lastWords ? `: ${lastWords}` : "."}`;
+  const remedy =
+    killedNote(policy.resources, exitCode) ?? "Correct the script, or give the step retry or on_error.";
+  return { outcome: { ...failed(message, remedy), output: value }, output, summary };
+}
+
+function explainStart(error: unknown): never {
+  if (!(error instanceof GuestError)) throw error;
+  if (error.code !== "E2BIG")
+    throw new PaddockError(
+      "failed",
+      `The script could not start: ${error.message}.`,
+      "Check the sandbox's limits.",
+    );
+  throw new PaddockError(
+    "failed",
+    "The variables together are more than Linux allows.",
+    "Pass the large ones in stdin.",
+  );
+}
