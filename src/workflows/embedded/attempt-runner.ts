@@ -141,6 +141,7 @@ export class AttemptRunner {
     const { signal } = this.#stop;
     let cancelTimeout = () => {};
     const begin = async (child?: string) => {
+      await journal.failuresDelivered;
       signal.throwIfAborted();
       this.#isUnderWay = true;
       log.append({ type: "step_started", step, attempt, kind, child });

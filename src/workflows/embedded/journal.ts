@@ -34,6 +34,9 @@ const isMark = (event: EventBody): event is Mark => MARKS.has(event.type);
 export class Journal {
   #unstored: Entry[] = [];
   #undelivered = 0;
+  /** Resolves once the interpreter has had every failure logged so far, and has withdrawn what that stops. */
+  failuresDelivered: Promise<void> = Promise.resolve();
+  readonly #onDelivered = new Map<Entry, () => void>();
 
   constructor(
     private readonly session: Session,
@@ -66,6 +69,9 @@ export class Journal {
 
   #queue(entry: Entry): void {
     this.#undelivered++;
+    if (entry.type === "step_finished" && entry.error) {
+      this.failuresDelivered = new Promise((resolve) => this.#onDelivered.set(entry, resolve));
+    }
     // Whatever else finishes in this turn of the loop shares the commit.
     if (this.#unstored.push(entry) === 1) setImmediate(() => this.#commit());
   }
@@ -81,6 +87,10 @@ export class Journal {
     }
     setImmediate(() => {
       this.#undelivered -= entries.length;
+      for (const entry of entries) {
+        this.#onDelivered.get(entry)?.();
+        this.#onDelivered.delete(entry);
+      }
       if (this.isSettled) this.reader.onSettled();
     });
   }
