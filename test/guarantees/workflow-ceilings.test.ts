@@ -57,6 +57,21 @@ test("an item that waits for room is not launched once another has found none, t
   expect(run.code).toBe(4);
   expect(model.requests.map(promptOf)).toEqual(["item first"]);
   expect(["each[1]", "each[2]"].map((step) => run.steps[step].status)).toEqual(["limit", "cancelled"]);
+
+  // Here the short one arrives after the long one's refusal, but before the fan-out has heard of it.
+  const unlessNull = { if: cel("item != null"), ...asks(cel("item")) };
+  const late = fanOut([items[1] + items[1], null, "short"], {
+    max_total_tokens: 12_000,
+    max_concurrent: 2,
+    do: unlessNull,
+  });
+  await runWorkflow(world, {
+    steps: [
+      { id: "first", ...asks("first") },
+      { ...late, needs: ["first"] },
+    ],
+  });
+  expect(model.requests.map(promptOf)).toEqual(["item first", "first"]);
 });
 
 test("a token ceiling trips at zero cost, and a cost ceiling refuses a model with no price", async () => {
