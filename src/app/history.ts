@@ -114,14 +114,19 @@ export function requirePrompt(history: History, prompt: string): void {
 }
 
 /** A cap that a flag set holds for the whole session, until that flag sets another. */
-export function keepEarlierCaps(policy: Policy, earlier: Caps | undefined, flags: LimitFlags) {
+export function keepEarlierCaps(
+  policy: Policy,
+  earlier: Caps | undefined,
+  flags: LimitFlags,
+  when = "on an earlier turn",
+) {
   const caps: Caps = {};
   const limits = { ...policy.limits };
   for (const name of ["max_cost_usd", "max_tokens"] as const) {
     const value = flags[name] ?? earlier?.[name];
     caps[name] = value;
     if (value !== undefined && value < (limits[name]?.value ?? Number.POSITIVE_INFINITY)) {
-      limits[name] = { value, source: `${askedSource(name, flags)} on an earlier turn` };
+      limits[name] = { value, source: `${askedSource(name, flags)} ${when}` };
     }
   }
   return { caps, policy: { ...policy, limits } };

@@ -30,5 +30,5 @@ export interface RunContext extends RunSetting {
 /** Today's policy, with the caps that the run was given. */
 export async function policyOfRun({ app, project, terms }: Pick<RunSetting, "app" | "project" | "terms">) {
   const { policy } = await loadPolicy(app, project, { policyFiles: terms.policy_files });
-  return keepEarlierCaps(policy, terms.caps, {}).policy;
+  return keepEarlierCaps(policy, terms.caps, {}, "of this run").policy;
 }
