@@ -80,7 +80,10 @@ function reference(id, context) {
   // zod's own name for any JSON value.
   if (id.startsWith("__")) return typeOf({}, context);
   const name = RENAMED[id] ?? id;
-  if (!declared.has(name)) declared.set(name, typeOf(context.$defs[id], context));
+  if (declared.has(name)) return name;
+  // It may hold itself.
+  declared.set(name, undefined);
+  declared.set(name, typeOf(context.$defs[id], context));
   return name;
 }
 

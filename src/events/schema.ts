@@ -252,6 +252,8 @@ export const eventBody = z.discriminatedUnion("type", [
     approvals: z.array(approval).optional(),
     /** For a run that is waiting: when it next has something to do, if nothing else comes first. */
     wake_at: z.string().optional(),
+    /** For a run that is waiting: the signals that its steps wait for. */
+    signals: z.array(z.string()).optional(),
   }),
 ]);
 

@@ -19,7 +19,7 @@ export interface Api {
   /** Fires when the `Paddock` has closed. */
   readonly closed: AbortSignal;
   call<Name extends OperationName>(name: Name, input?: Input<Name>): Promise<Result<Name>>;
-  follow<Name extends "streamTurn" | "streamSession">(
+  follow<Name extends "streamTurn" | "streamSession" | "streamRun">(
     name: Name,
     input: Input<Name>,
   ): AsyncIterable<SessionEvent>;

@@ -2,6 +2,8 @@
 export const VERBATIM = [
   "metadata",
   "input",
+  "inputs",
+  "payload",
   "output",
   "outputs",
   "provider",

@@ -56,3 +56,8 @@ export function reported(facts: ErrorFacts): PaddockError {
 export function badArgument(param: string, message: string, remedy: string): PaddockError {
   return new PaddockError({ code: "invalid_request", status: 400, param, message, remedy });
 }
+
+export function requireNone(unknown: object): void {
+  const [name] = Object.keys(unknown);
+  if (name) throw badArgument(name, `There is no option ${name}.`, SEE_OPTIONS);
+}

@@ -5,10 +5,15 @@ export type {
   AgentDefinition,
   Approval,
   Question,
+  RunStatus,
+  RunStep,
+  RunSummary,
   Session,
   SessionEvent,
+  StepOutput,
   TurnRecord,
   Usage,
+  Workflow,
 } from "./generated/shapes.ts";
 export type { List } from "./list.ts";
 export { type ConnectOptions, type OpenOptions, Paddock } from "./paddock.ts";
@@ -18,7 +23,9 @@ export type { FileEntry } from "./resources/files.ts";
 export type { Key } from "./resources/keys.ts";
 export type { AuditEntry, UsageReport } from "./resources/reports.ts";
 export type { SessionOptions } from "./resources/sessions.ts";
+export type { StartOptions, WorkflowRun, WorkflowRunOptions } from "./resources/workflows.ts";
 export type { Workspace } from "./resources/workspaces.ts";
+export type { RunResult, WaitOptions } from "./run/wait.ts";
 export type { TurnResult } from "./turn/follow.ts";
 export type { Answer, FollowOptions, Progress, RunOptions, SendOptions } from "./turn/options.ts";
 export type { Turn } from "./turn/turn.ts";

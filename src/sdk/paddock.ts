@@ -3,15 +3,17 @@ import { resolve } from "node:path";
 import { ifReachable } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Client } from "./client.ts";
-import { badArgument, reported, SEE_OPTIONS } from "./error.ts";
+import { badArgument, reported, requireNone } from "./error.ts";
 import { Endpoint } from "./http/endpoint.ts";
 import { HttpTransport } from "./http/transport.ts";
 import { Agents } from "./resources/agents.ts";
 import { Approvals } from "./resources/approvals.ts";
 import { Keys } from "./resources/keys.ts";
 import { Audit, UsageReports } from "./resources/reports.ts";
+import { Runs } from "./resources/runs.ts";
 import { Sessions } from "./resources/sessions.ts";
 import { Turns } from "./resources/turns.ts";
+import { Workflows } from "./resources/workflows.ts";
 import { Workspaces } from "./resources/workspaces.ts";
 import type { Transport } from "./transport.ts";
 import { type RunOptions, termsOf } from "./turn/options.ts";
@@ -41,6 +43,8 @@ export class Paddock {
   readonly turns: Turns;
   readonly approvals: Approvals;
   readonly agents: Agents;
+  readonly workflows: Workflows;
+  readonly runs: Runs;
   readonly workspaces: Workspaces;
   readonly usage: UsageReports;
   readonly audit: Audit;
@@ -79,6 +83,8 @@ export class Paddock {
     this.turns = new Turns(client);
     this.approvals = new Approvals(client);
     this.agents = new Agents(client, defaultWorkspace);
+    this.workflows = new Workflows(client);
+    this.runs = new Runs(client);
     this.workspaces = new Workspaces(client);
     this.usage = new UsageReports(client);
     this.audit = new Audit(client);
@@ -93,8 +99,8 @@ export class Paddock {
   }
 
   /**
-   * Waits for the turns that it follows, and then lets the process exit. With `wait: false`, turns in this
-   * process are interrupted, and those on a server go on without it.
+   * Waits for the turns and runs that it follows, and then lets the process exit. With `wait: false`, turns in this
+   * process are interrupted, and those on a server go on without it. Runs still at work in this process are paused.
    */
   close({ wait = true }: { wait?: boolean } = {}): Promise<void> {
     return this.#client.close(wait);
@@ -103,9 +109,4 @@ export class Paddock {
 
 function emitWarning(message: string): void {
   process.emitWarning(message, "PaddockWarning");
-}
-
-function requireNone(unknown: object): void {
-  const [name] = Object.keys(unknown);
-  if (name) throw badArgument(name, `There is no option ${name}.`, SEE_OPTIONS);
 }

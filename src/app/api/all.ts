@@ -5,8 +5,10 @@ import { FILE_OPERATIONS } from "./files.ts";
 import { KEY_OPERATIONS } from "./keys.ts";
 import { PROJECT_OPERATIONS } from "./project.ts";
 import { REPORT_OPERATIONS } from "./reports.ts";
+import { RUN_OPERATIONS } from "./runs.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
+import { WORKFLOW_OPERATIONS } from "./workflows.ts";
 import { WORKSPACE_OPERATIONS } from "./workspaces.ts";
 
 /** Paddock's own API. */
@@ -21,4 +23,6 @@ export const OPERATIONS = {
   ...WORKSPACE_OPERATIONS,
   ...FILE_OPERATIONS,
   ...DEFINITION_OPERATIONS,
+  ...WORKFLOW_OPERATIONS,
+  ...RUN_OPERATIONS,
 };

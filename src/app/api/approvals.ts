@@ -58,7 +58,9 @@ export const APPROVAL_OPERATIONS = {
         .boolean()
         .optional()
         .describe("Also approves the same call for the rest of the session."),
-      reason: reasonText.optional().describe("For a denial. The agent is told."),
+      reason: reasonText
+        .optional()
+        .describe("An agent is told that of a denial. A `human` step gets either."),
     }),
     result: z.object({
       approval: approvalResource,

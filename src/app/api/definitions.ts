@@ -2,8 +2,8 @@ import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
 import { agentRevisions } from "../../agents/revisions.ts";
 import { agentSchema } from "../../agents/schema.ts";
-import { plainName, section } from "../../base/config/fields.ts";
-import { asProblem, notFound } from "../../base/problem.ts";
+import { section } from "../../base/config/fields.ts";
+import { notFound } from "../../base/problem.ts";
 import { storedAgent } from "../service/agents.ts";
 import {
   type Definition,
@@ -15,13 +15,11 @@ import {
 import { rehearse } from "../service/plan-turn.ts";
 import { withDraft } from "../service/sessions.ts";
 import { modelNameOf } from "../workers.ts";
-import { pageOf, pageQuery } from "./fields.ts";
+import { authorship, byName, namesQuery, pageOf, seenRevision } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { checked } from "./perform.ts";
-import { errorResource, showProblem } from "./resources.ts";
+import { errorResource, validation } from "./resources.ts";
 import { newSession } from "./sessions.ts";
-
-const byName = z.object({ name: plainName });
 
 const definitionResource = z
   .object({
@@ -29,10 +27,7 @@ const definitionResource = z
     source: z.enum(["built_in", "file", "stored"]),
     definition: agentSchema.describe("Of a file, only the keys that cannot hold a secret."),
     base: z.string().optional().describe("The agent to which this one only adds instructions."),
-    revision: z.int().nullable(),
-    author: z.string().nullable(),
-    created_at: z.string().nullable(),
-    updated_at: z.string().nullable(),
+    ...authorship,
   })
   .meta({ id: "Definition" });
 
@@ -53,7 +48,7 @@ export const DEFINITION_OPERATIONS = {
     path: "/api/definitions",
     summary: "List the project's agents, by name.",
     permission: "review",
-    query: pageQuery.extend({ order: z.enum(["asc", "desc"]).default("asc") }),
+    query: namesQuery,
     result: pageOf(definitionResource),
     async handle({ service, caller, query }) {
       const { data, has_more } = await listDefinitions(service, caller, query);
@@ -78,11 +73,7 @@ export const DEFINITION_OPERATIONS = {
     params: byName,
     body: section({
       definition: agentSchema,
-      revision: z
-        .int()
-        .min(0)
-        .optional()
-        .describe("The one that this replaces, or 0 for none. Otherwise 409."),
+      revision: seenRevision,
     }),
     result: definitionResource,
     handle: async ({ service, caller, params, body: { definition, revision } }) =>
@@ -139,18 +130,15 @@ export const DEFINITION_OPERATIONS = {
     }),
     async handle({ service, caller, body: { definition, workspace, ...terms } }) {
       if (definition) requirePermission(caller, "edit");
-      try {
+      return validation(service.app, async () => {
         const content = definition && { definition: checked(agentSchema, definition) };
         const agent =
           content && (await storedAgent(service, caller, { name: "the agent", revision: 0, content }));
         const { runtime, worker } = await withDraft(service, caller, { workspace, terms }, (draft) =>
           rehearse(service, caller, draft, agent),
         );
-        return { valid: true, runtime, model: modelNameOf(worker) };
-      } catch (error) {
-        if (asProblem(error).code === "internal") throw error;
-        return { valid: false, ...service.app.redactor.value(showProblem(asProblem(error))) };
-      }
+        return { runtime, model: modelNameOf(worker) };
+      });
     },
   }),
 };

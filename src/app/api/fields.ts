@@ -1,10 +1,27 @@
 import * as z from "zod";
+import { plainName } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { textUpTo } from "../../sessions/turn-terms.ts";
 
 const DEFAULT_PAGE_ITEMS = 20;
 
 export const byId = z.object({ id: z.string() });
+
+export const byName = z.object({ name: plainName });
+
+/** Only a stored definition has these. */
+export const authorship = {
+  revision: z.int().nullable(),
+  author: z.string().nullable(),
+  created_at: z.string().nullable(),
+  updated_at: z.string().nullable(),
+};
+
+export const seenRevision = z
+  .int()
+  .min(0)
+  .optional()
+  .describe("The one that this replaces, or 0 for none. Otherwise 409.");
 
 export const promptText = textUpTo(LIMITS.promptBytes);
 
@@ -26,6 +43,8 @@ export const pageQuery = z.object({
   limit: wholeNumber.pipe(z.int().min(1).max(LIMITS.pageItems)).default(DEFAULT_PAGE_ITEMS),
   order: z.enum(["asc", "desc"]).default("desc").describe("By the time of making."),
 });
+
+export const namesQuery = pageQuery.extend({ order: z.enum(["asc", "desc"]).default("asc") });
 
 export type PageQuery = z.infer<typeof pageQuery>;
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Problem } from "../../base/problem.ts";
-import { PROBLEM_STATUS, type ProblemCode } from "../../base/problem.ts";
+import { asProblem, PROBLEM_STATUS, type ProblemCode } from "../../base/problem.ts";
 import { answer, approval, eventBody, usage } from "../../events/schema.ts";
 import { type Turn, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
+import type { App } from "../app.ts";
 
 export const sessionResource = z
   .object({
@@ -67,6 +68,16 @@ export const errorResource = z
 
 export function showProblem({ code, message, remedy, param }: Problem): z.infer<typeof errorResource> {
   return { error: { code, message, remedy, param } };
+}
+
+/** The reply to "would this work?". Only a bug is a failure of the request itself. */
+export async function validation<Facts extends object>({ redactor }: App, attempt: () => Promise<Facts>) {
+  try {
+    return { valid: true, ...(await attempt()) };
+  } catch (error) {
+    if (asProblem(error).code === "internal") throw error;
+    return { valid: false, ...redactor.value(showProblem(asProblem(error))) };
+  }
 }
 
 export function showTurn(turn: Turn): z.infer<typeof turnResource> {

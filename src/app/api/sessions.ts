@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { sessionUsage } from "../../budget/report.ts";
-import { latestTurn } from "../../sessions/turn-records.ts";
+import { currentStatus } from "../../sessions/records.ts";
+import { latestTurn, type TurnStatus, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { listSessions } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
-import { type ApiSession, changeSetup, deleteSession, getSession } from "../service/sessions.ts";
+import { type ApiSession, changeSetup, deleteSession, getSession, runOf } from "../service/sessions.ts";
 import { createSession } from "../service/turns.ts";
 import { byId, pageOf, pageQuery } from "./fields.ts";
 import { operation } from "./operation.ts";
@@ -27,7 +28,7 @@ async function showSession({ app }: Service, session: ApiSession): Promise<z.inf
   return {
     id,
     title,
-    status: latest?.status ?? "new",
+    status: runOf(session) ? await statusInRun(app, session) : (latest?.status ?? "new"),
     latest_turn_id: latest?.id ?? null,
     workspace: setup.workspace,
     ...setup.terms,
@@ -36,6 +37,12 @@ async function showSession({ app }: Service, session: ApiSession): Promise<z.inf
     created_at,
     updated_at,
   };
+}
+
+/** It has no turns to take one from. */
+async function statusInRun({ store }: Service["app"], session: ApiSession): Promise<TurnStatus> {
+  const status = await currentStatus(store, { ...session, setup: null });
+  return turnStatus.catch("interrupted").parse(status);
 }
 
 export const SESSION_OPERATIONS = {

@@ -7,6 +7,7 @@ import type { SessionEvent } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { answerAndCarryOn } from "../service/approvals.ts";
 import { listTurns } from "../service/lists.ts";
+import { cancelRun } from "../service/run-actions.ts";
 import { getSession } from "../service/sessions.ts";
 import { cancelTurn, followTurn, getTurn, startSession, startTurn } from "../service/turns.ts";
 import { byId, pageOf, pageQuery, promptText, wholeNumber } from "./fields.ts";
@@ -15,7 +16,7 @@ import { checked } from "./perform.ts";
 import { eventResource, showProblem, showTurn, turnResource } from "./resources.ts";
 import { newSession } from "./sessions.ts";
 
-const position = z.object({
+export const position = z.object({
   after: wholeNumber
     .optional()
     .describe("The `seq` of the last event that was read. `Last-Event-ID` beats it."),
@@ -27,7 +28,7 @@ export function lastEventId({ header }: Pick<Call, "header">): number | undefine
   return checked(z.object({ "Last-Event-ID": wholeNumber.optional() }), given)["Last-Event-ID"];
 }
 
-function framesOf(events: AsyncIterable<SessionEvent>): Frames {
+export function framesOf(events: AsyncIterable<SessionEvent>): Frames {
   async function* frames() {
     for await (const event of events) yield { id: String(event.seq), data: event };
   }
@@ -84,6 +85,8 @@ export const TURN_OPERATIONS = {
     body: section({ turn_id: z.string().optional().describe("Then a later prompt's turn is left alone.") }),
     result: z.object({ turn: turnResource.nullable() }),
     async handle({ service, caller, params, body }) {
+      const { id, kind } = await getSession(service, caller, params.id);
+      if (kind === "workflow") return cancelRun(service, caller, id).then(() => ({ turn: null }));
       const turn = await cancelTurn(service, caller, params.id, body.turn_id);
       return { turn: turn ? showTurn(turn) : null };
     },

@@ -9,7 +9,7 @@ import { type PageQuery, page } from "../api/fields.ts";
 import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
 import { rowsByTime } from "./lists.ts";
 import type { Service } from "./service.ts";
-import { getSession } from "./sessions.ts";
+import { getSession, runOf } from "./sessions.ts";
 import type { TurnLabels } from "./turn-log.ts";
 import { endWait, getTurn, labelsOf, lastEndedTurn } from "./turns.ts";
 
@@ -52,8 +52,11 @@ export async function listApprovals(
       "in",
       app.store.selectFrom("sessions").select("id").where("tenant", "=", caller.tenant),
     );
-  if (session_id !== undefined)
-    rows = rows.where("session_id", "=", (await getSession(service, caller, session_id)).id);
+  if (session_id !== undefined) {
+    const { id } = await getSession(service, caller, session_id);
+    const steps = app.store.selectFrom("sessions").select("id").where("parent", "=", id);
+    rows = rows.where((eb) => eb("session_id", "=", id).or("session_id", "in", steps));
+  }
   const timeOf = async (id: string) => (await getApproval(service, caller, id)).asked_at;
   const found = await rowsByTime(rows, "asked_at", query, timeOf);
   return page(await Promise.all(found.map(({ id }) => showApproval(app, id))), query);
@@ -76,8 +79,12 @@ export function answerAndCarryOn(
 ): Promise<Turn | undefined> {
   return service.serial.run(sessionId, async () => {
     if (answers.length > 0) requirePermission(caller, "approve");
-    await getSession(service, caller, sessionId);
+    const run = runOf(await getSession(service, caller, sessionId));
     await giveAnswers(service, caller, sessionId, answers);
+    if (run !== undefined) {
+      service.supervisor.wake(run);
+      return undefined;
+    }
     const seen = waitingId === undefined ? undefined : await getTurn(service, caller, waitingId);
     if (seen?.next) return getTurn(service, caller, seen.next);
     // An answer may come before the turn that asked has ended. That turn is carried on when it has.
@@ -95,21 +102,24 @@ async function giveAnswers(
   sessionId: string,
   answers: readonly GivenAnswer[],
 ) {
-  const fresh = new Map<string, GivenAnswer>();
+  const fresh = new Map<string, Answer>();
   for (const given of answers) {
-    const { id, session_id, status, answer } = await getApproval(service, caller, given.id);
+    const { id, kind, session_id, status, answer } = await getApproval(service, caller, given.id);
     if (session_id !== sessionId) throw notFound("approval", id);
-    if (status === "pending") fresh.set(id, given);
+    if (status === "pending") fresh.set(id, answerOf(given, kind));
     else if (status !== (given.approved ? "approved" : "denied")) {
       const message = `Approval ${id} is ${status} already${answer?.by ? `, by ${answer.by}` : ""}.`;
       throw new Problem("conflict", message, "An answer cannot be changed.");
     }
   }
-  for (const given of fresh.values()) await answerApproval(service.appFor(caller), given.id, answerOf(given));
+  for (const [id, answer] of fresh) await answerApproval(service.appFor(caller), id, answer);
 }
 
-function answerOf({ approved, forSession, reason }: GivenAnswer): Answer {
-  if (!approved) return { verdict: "denied", reason: reason?.trim() || undefined };
+function answerOf({ approved, forSession, ...given }: GivenAnswer, kind: ApprovalSummary["kind"]): Answer {
+  const reason = given.reason?.trim() || undefined;
+  if (!approved) return { verdict: "denied", reason };
+  // A workflow's own question is asked once, and a `human` step's output has the reason.
+  if (kind === "human" || kind === "repeat") return { verdict: "once", reason };
   return { verdict: forSession ? "session" : "once" };
 }
 

@@ -3,6 +3,7 @@ import type { Caller } from "../../access/roles.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
+import { selectRuns, toRun } from "../../workflows/embedded/records.ts";
 import { type PageQuery, page } from "../api/fields.ts";
 import type { Service } from "./service.ts";
 import { getSession, toApiSession } from "./sessions.ts";
@@ -57,9 +58,30 @@ export async function listSessions(service: Service, caller: Caller, query: Page
     .where("tenant", "=", caller.tenant)
     .where("kind", "!=", "workflow")
     .where("parent", "is", null);
-  const timeOf = async (id: string) =>
-    service.justRemoved.get(`${caller.tenant} ${id}`) ?? (await getSession(service, caller, id)).created_at;
+  const timeOf = timeOfSession(service, caller);
   return page((await rowsByTime(rows, "created_at", query, timeOf)).map(toApiSession), query);
+}
+
+export async function listRuns(
+  service: Service,
+  caller: Caller,
+  query: PageQuery & { workflow?: string; status?: string },
+) {
+  const { workflow, status } = query;
+  const { store } = service.app;
+  let own = selectRuns(store).where("tenant", "=", caller.tenant);
+  if (workflow !== undefined) own = own.where("workflow", "=", workflow);
+  if (status !== undefined) own = own.where("status", "=", status);
+  const rows = store.selectFrom(own.as("own")).selectAll();
+  return page(
+    (await rowsByTime(rows, "created_at", query, timeOfSession(service, caller))).map(toRun),
+    query,
+  );
+}
+
+function timeOfSession(service: Service, caller: Caller) {
+  return async (id: string) =>
+    service.justRemoved.get(`${caller.tenant} ${id}`) ?? (await getSession(service, caller, id)).created_at;
 }
 
 /** With `onlyOrigins`, turns that only carry another on are left out. */

@@ -124,11 +124,15 @@ async function requireRoom({ settings }: Service, transaction: Store, { tenant }
 
 /** The one way from an id in a request to a run: by the whole id, and only within the caller's project. */
 export async function getRun(
-  { app }: Service,
+  { app, supervisor }: Service,
   { tenant }: Pick<Caller, "tenant">,
   id: string,
 ): Promise<RunRecord> {
   const run = await readRun(app.store, id);
   if (run?.tenant !== tenant) throw notFound("run", id);
-  return run;
+  // A store that cannot be written has not been told.
+  const setback = supervisor.setbacks.get(id);
+  return setback
+    ? { ...run, stalled: JSON.stringify({ message: setback.message, remedy: setback.remedy }) }
+    : run;
 }

@@ -1,10 +1,12 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Caller, requirePermission } from "../../access/roles.ts";
 import { newId } from "../../base/ids.ts";
-import { notFound } from "../../base/problem.ts";
+import { notFound, Problem } from "../../base/problem.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
-import { type SessionRecord, sessionExists } from "../../sessions/records.ts";
+import { currentStatus, type SessionRecord, sessionExists } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { redactSetup, type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
+import { hasEnded, readRun } from "../../workflows/embedded/records.ts";
 import type { App } from "../app.ts";
 import { holding } from "../choose-work.ts";
 import { removeSession } from "../remove-session.ts";
@@ -48,6 +50,27 @@ export async function getSession(
   const record = await query.executeTakeFirst();
   if (!record) throw notFound("session", id);
   return toApiSession(record);
+}
+
+/** The run that a session is, or is a step of. */
+export function runOf({
+  id,
+  kind,
+  parent,
+}: Pick<SessionRecord, "id" | "kind" | "parent">): string | undefined {
+  return kind === "workflow" ? id : (parent ?? undefined);
+}
+
+/** A session that takes turns. */
+export async function getConversation(service: Service, caller: Pick<Caller, "tenant">, id: string) {
+  const session = await getSession(service, caller, id);
+  const run = runOf(session);
+  if (run === undefined) return session;
+  throw new Problem(
+    "conflict",
+    `Session ${id} belongs to a workflow's run, and takes no turns.`,
+    `Use /api/runs/${run}.`,
+  );
 }
 
 /** Lends `use` a draft with its workspace in place. Unless that stores it, nothing is left. */
@@ -113,6 +136,7 @@ export function betweenTurns<T>(
   return service.serial.run(id, async () => {
     const session = await getSession(service, caller, id);
     await service.runner.requireIdle(id);
+    await requireRunAtRest(service, session);
     try {
       return await use(session);
     } finally {
@@ -121,14 +145,40 @@ export function betweenTurns<T>(
   });
 }
 
+async function requireRunAtRest({ app: { store } }: Service, session: ApiSession): Promise<void> {
+  const id = runOf(session);
+  const run = id === undefined ? undefined : await readRun(store, id);
+  if (!run || (await currentStatus(store, run)) !== "running") return;
+  throw new Problem("busy", `Run ${id} is working.`, "Wait until it waits or ends, or cancel it.");
+}
+
 export async function deleteSession(service: Service, caller: Caller, id: string): Promise<void> {
   const app = service.appFor(caller);
-  const { setup } = await getSession(service, caller, id);
+  const { setup, parent } = await getSession(service, caller, id);
   // Its staged work goes too, which only an editor may discard.
   if (setup.created_by !== caller.actor) requirePermission(caller, "removeAny");
+  if (parent) throw new Problem("conflict", `Session ${id} is a step of run ${parent}.`, "Remove the run.");
   await betweenTurns(service, caller, id, () =>
-    aroundRemoval(service, id, () => holding(app, id, (session) => removeSession(app, session))),
+    aroundRemoval(service, id, () =>
+      holding(app, id, async (session) => {
+        await removeSteps(service, app, id);
+        await removeSession(app, session);
+      }),
+    ),
   );
+}
+
+/** Of a held session that is a run. One that is open may yet have to compensate. */
+async function removeSteps(service: Service, app: App, id: string): Promise<void> {
+  const run = await readRun(app.store, id);
+  if (!run) return;
+  if (!hasEnded(run)) throw new Problem("conflict", `Run ${id} is ${run.status}.`, "Cancel it first.");
+  for (const step of await app.store.selectFrom("sessions").select("id").where("parent", "=", id).execute()) {
+    await aroundRemoval(service, step.id, () =>
+      holding(app, step.id, (session) => removeSession(app, session)),
+    );
+    await nextTurn();
+  }
 }
 
 /** Lets go of all that the service has of a session, around a step that may remove it. Call it in serial order. */

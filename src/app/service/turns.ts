@@ -19,7 +19,14 @@ import { endIfAbandoned } from "./interrupted.ts";
 import { observeTurn } from "./observers.ts";
 import { rehearse } from "./plan-turn.ts";
 import type { Service } from "./service.ts";
-import { type ApiSession, getSession, type SessionRequest, storeDraft, withDraft } from "./sessions.ts";
+import {
+  type ApiSession,
+  getConversation,
+  getSession,
+  type SessionRequest,
+  storeDraft,
+  withDraft,
+} from "./sessions.ts";
 import { busy, cancellation } from "./turn-errors.ts";
 import { logAcceptance, logEnd, logFailure, newTurn, type TurnLabels } from "./turn-log.ts";
 
@@ -70,7 +77,7 @@ export async function startTurn(
   requirePermission(caller, "run");
   requireText(request.prompt);
   return service.serial.run(sessionId, async () => {
-    const session = await getSession(service, caller, sessionId);
+    const session = await getConversation(service, caller, sessionId);
     if (request.after !== undefined)
       requireLatest(request.after, await latestTurn(service.app.store, sessionId));
     const latest = await lastEndedTurn(service, sessionId);
@@ -139,7 +146,7 @@ export async function cancelTurn(service: Service, caller: Caller, sessionId: st
   requirePermission(caller, "run");
   const { store } = service.app;
   return service.serial.run(sessionId, async () => {
-    await getSession(service, caller, sessionId);
+    await getConversation(service, caller, sessionId);
     const meant = turnId === undefined ? undefined : await getTurn(service, caller, turnId);
     if (meant && meant.session_id !== sessionId) throw notFound("turn", meant.id);
     if (meant && meant.origin !== (await latestTurn(store, sessionId))?.origin) return meant;

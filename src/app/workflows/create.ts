@@ -57,7 +57,11 @@ export async function createRun(setting: RunSetting, request: RunRequest): Promi
   );
 }
 
-function storedInputs({ app }: RunSetting, { definition, file }: Workflow, given: JsonObject): string {
+export function storedInputs(
+  { app }: Pick<RunSetting, "app">,
+  { definition, file }: Workflow,
+  given: JsonObject,
+): string {
   const bound = bindInputs(definition, given);
   if ("problem" in bound) {
     throw new Problem("invalid_request", bound.problem, `Give the inputs that ${file} takes.`, {

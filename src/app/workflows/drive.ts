@@ -137,6 +137,7 @@ export async function resultOf({ session }: RunContext, { outputs = {}, error, w
     ...(error && failureFields(error)),
     approvals: waits?.approvals,
     wake_at: waits?.wakeAt,
+    signals: waits?.signals,
   };
 }
 

@@ -29,6 +29,7 @@ export const runSummarySchema = z
     updated_at: z.string(),
     ended_at: z.string().nullable(),
     wake_at: z.string().nullable().describe("When a waiting run next has something to do by itself."),
+    stalled: problem.nullable().describe("Why a server cannot take it up just now. It keeps trying."),
     usage,
   })
   .meta({ id: "RunSummary" });
@@ -62,7 +63,8 @@ export async function runSummary({ store }: App, run: RunRecord): Promise<RunSum
   const ended_at = hasEnded(run) ? updated_at : null;
   const wake_at = status === "waiting" ? run.wake_at : null;
   const usage = await sessionUsage(store, id);
-  return { id, workflow, status, trigger, created_at, updated_at, ended_at, wake_at, usage };
+  const stalled = problem.nullable().parse(JSON.parse(run.stalled ?? "null"));
+  return { id, workflow, status, stalled, trigger, created_at, updated_at, ended_at, wake_at, usage };
 }
 
 export async function runStatus(app: App, run: RunRecord): Promise<RunStatus> {

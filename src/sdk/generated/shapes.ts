@@ -199,6 +199,129 @@ export type Question = {
   expiresAt: string;
 };
 
+export type RunStatus = {
+  id: string;
+  workflow: string;
+  /** `paused` was stopped by a person, and `interrupted` lost its process. */
+  status:
+    | "queued"
+    | "running"
+    | "paused"
+    | "interrupted"
+    | "completed"
+    | "failed"
+    | "refused"
+    | "limit"
+    | "waiting"
+    | "cancelled";
+  /** What started it, if no person did. */
+  trigger: string | null;
+  createdAt: string;
+  updatedAt: string;
+  endedAt: string | null;
+  /** When a waiting run next has something to do by itself. */
+  wakeAt: string | null;
+  /** Why a server cannot take it up just now. It keeps trying. */
+  stalled: { message: string; remedy: string } | null;
+  usage: Usage;
+  steps: RunStep[];
+  /** `steps` has the first few, in the order that they ran, and the one under way. */
+  compensations: { done: number; failed: number; steps: RunStep[] };
+  cancelRequested: boolean;
+  /** False once it has run with --no-sandbox. */
+  sandboxed: boolean;
+  /** The lowest ceiling on its cost, and on its tokens. */
+  budget: {
+    setting: "max_cost_usd" | "max_tokens";
+    value: number;
+    /** The file and line, or the flag, that set it. */
+    source: string;
+    spent: number;
+  }[];
+  /** The oldest open questions, those of its steps' sessions too. */
+  approvals: Question[];
+  openApprovals: number;
+  /** Those that a step waits for. */
+  signals: string[];
+  /** Null until it has ended. */
+  outputs: Record<string, unknown> | null;
+  error: { message: string; remedy: string } | null;
+  /** Null while a step's work has yet to be collected. */
+  stagedFiles: number | null;
+  /** Its steps' sessions that have staged changes of their own. */
+  children: {
+    id: string;
+    title: string;
+    /** Null while a step's work has yet to be collected. */
+    stagedFiles: number | null;
+  }[];
+};
+
+export type RunStep = {
+  /** Such as `post`, `label[3]`, `deploy/build` or `post:compensate`. */
+  path: string;
+  kind: "run" | "tool" | "model" | "agent" | "set" | "human" | "wait" | "workflow" | "for_each";
+  /** `interrupted` was under way when its process went. */
+  state:
+    | "pending"
+    | "running"
+    | "waiting"
+    | "interrupted"
+    | "completed"
+    | "skipped"
+    | "failed"
+    | "refused"
+    | "limit"
+    | "cancelled";
+  /** 0 until it has begun. */
+  attempt: number;
+  startedAt?: string;
+  endedAt?: string;
+  waiting?: {
+    reason: "timer" | "signal" | "human" | "approval" | "repeat" | "retry";
+    until?: string;
+    signal?: string;
+    approvals?: string[];
+  };
+  /** Of the last attempt that ended. */
+  error?: { message: string; remedy: string };
+  /** Its own session, if it has one. */
+  child?: string;
+  /** A fan-out's. */
+  items?: { total: number; done: number; failed: number; running: number; waiting: number };
+  /** By a fan-out. */
+  spent?: { tokens: number; costUsd: number };
+  /** A sub-workflow's steps, or a few of a fan-out's live and failed items. */
+  steps?: RunStep[];
+};
+
+export type RunSummary = {
+  id: string;
+  workflow: string;
+  /** `paused` was stopped by a person, and `interrupted` lost its process. */
+  status:
+    | "queued"
+    | "running"
+    | "paused"
+    | "interrupted"
+    | "completed"
+    | "failed"
+    | "refused"
+    | "limit"
+    | "waiting"
+    | "cancelled";
+  /** What started it, if no person did. */
+  trigger: string | null;
+  createdAt: string;
+  updatedAt: string;
+  endedAt: string | null;
+  /** When a waiting run next has something to do by itself. */
+  wakeAt: string | null;
+  /** Why a server cannot take it up just now. It keeps trying. */
+  stalled: { message: string; remedy: string } | null;
+  usage: Usage;
+};
+
 export type Session = {
   id: string;
   title: string;
@@ -517,7 +640,19 @@ export type SessionEvent =
       error?: { message: string; remedy: string };
       approvals?: Question[];
       wakeAt?: string;
+      signals?: string[];
     };
+
+export type StepOutput = {
+  step: string;
+  attempt: number;
+  kind: string;
+  status: "completed" | "skipped" | "failed" | "refused" | "limit" | "cancelled";
+  output: unknown;
+  error?: { message: string; remedy: string };
+  errors?: { index: number; message: string }[];
+  endedAt: string;
+};
 
 export type TurnRecord = {
   id: string;
@@ -559,6 +694,21 @@ export type Usage = {
   estimated: boolean;
 };
 
+export type Workflow = {
+  name: string;
+  source: "file" | "stored";
+  /** Of a file, and in a list, only its description, inputs and limits. */
+  definition: Record<string, unknown>;
+  /** Its text, if it was stored as text. */
+  yaml?: string;
+  /** Where its runs work, unless one names another. */
+  workspace?: string;
+  revision: number | null;
+  author: string | null;
+  createdAt: string | null;
+  updatedAt: string | null;
+};
+
 export interface Operations {
   answerApproval: {
     params: { id: string };
@@ -567,7 +717,7 @@ export interface Operations {
       approved: boolean;
       /** Also approves the same call for the rest of the session. */
       forSession?: boolean;
-      /** For a denial. The agent is told. */
+      /** An agent is told that of a denial. A `human` step gets either. */
       reason?: string;
     };
     result: {
@@ -600,6 +750,12 @@ export interface Operations {
       leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
       hunksLeft: number;
     };
+  };
+  cancelRun: {
+    params: { id: string };
+    query: undefined;
+    body: Record<string, never>;
+    result: RunSummary;
   };
   cancelSession: {
     params: { id: string };
@@ -713,8 +869,20 @@ export interface Operations {
     body: undefined;
     result: undefined;
   };
+  deleteRun: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
   deleteSession: {
     params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: undefined;
+  };
+  deleteWorkflow: {
+    params: { name: string };
     query: undefined;
     body: undefined;
     result: undefined;
@@ -800,11 +968,26 @@ export interface Operations {
     body: undefined;
     result: Uint8Array;
   };
+  getRun: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: RunStatus;
+  };
   getSession: {
     params: { id: string };
     query: undefined;
     body: undefined;
     result: Session;
+  };
+  getStepOutput: {
+    params: { id: string };
+    query: {
+      /** A step's path, such as `post`, `label[3]` or `deploy/build`. */
+      step?: string;
+    };
+    body: undefined;
+    result: StepOutput;
   };
   getTurn: {
     params: { id: string };
@@ -855,6 +1038,12 @@ export interface Operations {
       };
     };
   };
+  getWorkflow: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: Workflow;
+  };
   getWorkspace: {
     params: { name: string };
     query: undefined;
@@ -879,6 +1068,15 @@ export interface Operations {
       /** Null for a host folder. */
       createdAt: string | null;
     };
+  };
+  graphWorkflow: {
+    params: {
+      /** A workflow's name. Only in process can it be a file's path. */
+      name: string;
+    };
+    query: undefined;
+    body: undefined;
+    result: { mermaid: string };
   };
   listApprovals: {
     params: undefined;
@@ -1066,6 +1264,30 @@ export interface Operations {
       }[];
     };
   };
+  listRuns: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      /** By the time of making. */
+      order?: "asc" | "desc";
+      workflow?: string;
+      /** `running` also gives those that are interrupted. */
+      status?:
+        | "queued"
+        | "running"
+        | "paused"
+        | "completed"
+        | "failed"
+        | "refused"
+        | "limit"
+        | "waiting"
+        | "cancelled";
+    };
+    body: undefined;
+    result: { data: RunSummary[]; hasMore: boolean };
+  };
   listSessionFiles: {
     params: { id: string };
     query: {
@@ -1101,6 +1323,33 @@ export interface Operations {
     };
     body: undefined;
     result: { data: TurnRecord[]; hasMore: boolean };
+  };
+  listWorkflowRevisions: {
+    params: { name: string };
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        revision: number;
+        /** Null for a removal. */
+        definition: Record<string, unknown> | null;
+        /** Where its runs work, unless one names another. */
+        workspace?: string;
+        author: string;
+        createdAt: string;
+      }[];
+    };
+  };
+  listWorkflows: {
+    params: undefined;
+    query: {
+      /** The id of the last item of the page before. */
+      after?: string;
+      limit?: number;
+      order?: "asc" | "desc";
+    };
+    body: undefined;
+    result: { data: Workflow[]; hasMore: boolean };
   };
   listWorkspaceFiles: {
     params: { name: string };
@@ -1152,6 +1401,21 @@ export interface Operations {
     };
     result: Agent;
   };
+  putWorkflow: {
+    params: { name: string };
+    query: undefined;
+    body: {
+      /** With the keys of a workflow file. */
+      definition?: Record<string, unknown>;
+      /** In place of `definition`: the text of such a file. */
+      yaml?: string;
+      /** Where its runs work, unless one names another. */
+      workspace?: string;
+      /** The one that this replaces, or 0 for none. Otherwise 409. */
+      revision?: number;
+    };
+    result: Workflow;
+  };
   readSessionFile: {
     params: { id: string };
     query: { path?: string };
@@ -1163,6 +1427,15 @@ export interface Operations {
     query: { path?: string };
     body: undefined;
     result: Uint8Array;
+  };
+  resumeRun: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** Tries again the steps that had not finished. */
+      retry?: boolean;
+    };
+    result: RunSummary;
   };
   revokeKey: {
     params: { id: string };
@@ -1198,6 +1471,47 @@ export interface Operations {
     };
     result: TurnRecord;
   };
+  signalRun: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      name: string;
+      /** The waiting step's output. */
+      payload?: unknown;
+    };
+    result: {
+      /** It counts from 1 in each run. */
+      number: number;
+    };
+  };
+  skipStep: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** A step's path, such as `post`, `label[3]` or `deploy/build`. */
+      step: string;
+    };
+    result: RunSummary;
+  };
+  startRun: {
+    params: undefined;
+    query: undefined;
+    body: {
+      /** A workflow's name. Only in process can it be a file's path. */
+      workflow: string;
+      inputs?: Record<string, unknown>;
+      /** By default the workflow's, and failing that as for a session. */
+      workspace?: string;
+      /** For the whole run. It can only lower a cap. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+      metadata?: Record<string, string>;
+    };
+    result: RunSummary;
+  };
   startTurn: {
     params: { id: string };
     query: undefined;
@@ -1222,6 +1536,19 @@ export interface Operations {
       onAsk?: "wait" | "deny";
     };
     result: TurnRecord;
+  };
+  streamRun: {
+    params: { id: string };
+    query: {
+      /** The `seq` of the last event that was read. `Last-Event-ID` beats it. */
+      after?: number;
+      /** `wait` also stops where the run is paused, or needs an answer or a signal. */
+      until?: "wait" | "end";
+      /** Only waits, questions and the result. */
+      brief?: boolean;
+    };
+    body: undefined;
+    result: undefined;
   };
   streamSession: {
     params: { id: string };
@@ -1311,6 +1638,64 @@ export interface Operations {
       valid: boolean;
       runtime?: string;
       model?: string;
+      error?: {
+        code:
+          | "invalid_request"
+          | "unsupported"
+          | "not_latest"
+          | "previous_response_not_latest"
+          | "previous_response_not_found"
+          | "unauthenticated"
+          | "limit"
+          | "forbidden"
+          | "refused"
+          | "locked"
+          | "not_found"
+          | "model_not_found"
+          | "method_not_allowed"
+          | "timeout"
+          | "busy"
+          | "waiting"
+          | "conflict"
+          | "too_large"
+          | "wrong_media_type"
+          | "idempotency_mismatch"
+          | "source_failed"
+          | "rate_limited"
+          | "queue_full"
+          | "too_many_subscribers"
+          | "headers_too_large"
+          | "internal"
+          | "unavailable"
+          | "draining";
+        message: string;
+        remedy: string;
+        param?: string;
+      };
+    };
+  };
+  validateWorkflow: {
+    params: undefined;
+    query: undefined;
+    body: {
+      /** A workflow's name. Only in process can it be a file's path. */
+      workflow?: string;
+      inputs?: Record<string, unknown>;
+      /** By default the workflow's, and failing that as for a session. */
+      workspace?: string;
+      /** For the whole run. It can only lower a cap. */
+      maxCostUsd?: number;
+      /** The same, in tokens. */
+      maxTokens?: number;
+      /** What a rule that says ask does. By default, wait. */
+      onAsk?: "wait" | "deny";
+      /** In place of the stored one. It takes an editor. */
+      definition?: Record<string, unknown>;
+      /** In place of `definition`: the text of such a file. */
+      yaml?: string;
+    };
+    result: {
+      valid: boolean;
       error?: {
         code:
           | "invalid_request"

@@ -22,7 +22,7 @@ export class Approvals {
     return this.#api.call("getApproval", { params: { id } });
   }
 
-  approve(id: string, options: Pick<AnswerBody, "forSession"> = {}): Promise<Approval> {
+  approve(id: string, options: Pick<AnswerBody, "forSession" | "reason"> = {}): Promise<Approval> {
     return this.#answer(id, { ...options, approved: true });
   }
 

@@ -51,7 +51,7 @@ async function askedFor(api: Api, id: string, signal: AbortSignal): Promise<Turn
 }
 
 /** Gives the turn that the answer started, if it did. */
-async function answerOne(
+export async function answerOne(
   api: Api,
   id: string,
   ask: NonNullable<FollowOptions["onApproval"]>,

@@ -4,7 +4,7 @@ import { byId, flag } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { answerAndCarryOn, mayPass } from "../../app/service/approvals.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
-import { type ApiSession, getSession } from "../../app/service/sessions.ts";
+import { type ApiSession, getConversation } from "../../app/service/sessions.ts";
 import { cancelTurn, startTurn } from "../../app/service/turns.ts";
 import { section } from "../../base/config/fields.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
@@ -24,7 +24,7 @@ export const EVENT_OPERATIONS = {
     body: section({ events: inputEvents }),
     async handle(call) {
       const { service, caller, params, body, once } = call;
-      const session = await getSession(service, caller, params.id);
+      const session = await getConversation(service, caller, params.id);
       const batch = readBatch(body.events);
       await once(() => act(call, session, batch).then(() => session.id));
       return undefined;
@@ -40,7 +40,7 @@ export const EVENT_OPERATIONS = {
     follows: true,
     async handle(call) {
       const { service, caller, params, signal } = call;
-      const { id } = await getSession(service, caller, params.id);
+      const { id } = await getConversation(service, caller, params.id);
       const after = await lastPosition(call, id);
       return streamOf(call, id, after ? resume(service, id, after, signal) : await join(service, id, signal));
     },

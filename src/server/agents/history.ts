@@ -2,7 +2,7 @@ import * as z from "zod";
 import { byId, pageQuery } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { listTurns } from "../../app/service/lists.ts";
-import { getSession } from "../../app/service/sessions.ts";
+import { getConversation } from "../../app/service/sessions.ts";
 import { getTurn } from "../../app/service/turns.ts";
 import { notFound } from "../../base/problem.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
@@ -53,7 +53,7 @@ export const HISTORY_OPERATIONS = {
     query: pageQuery,
     result: listOf(itemResource),
     async handle({ service, caller, params, query }) {
-      const { id: sessionId } = await getSession(service, caller, params.id);
+      const { id: sessionId } = await getConversation(service, caller, params.id);
       const { data, has_more } = await itemPage(
         service.app.store,
         { sessionId, first: 1, end: NO_END },

@@ -1,7 +1,7 @@
 import { byId } from "../../app/api/fields.ts";
 import { operation } from "../../app/api/operation.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
-import { changeSetup, deleteSession, getSession } from "../../app/service/sessions.ts";
+import { changeSetup, deleteSession, getConversation } from "../../app/service/sessions.ts";
 import { createSession, startSession } from "../../app/service/turns.ts";
 import { deletionOf, listOf, sessionResource, showList } from "./resources.ts";
 import { changedSetup, firstPrompt, newSession, requestOf, sessionChange } from "./session-request.ts";
@@ -27,7 +27,7 @@ export const SESSION_OPERATIONS = {
         if (prompt === undefined) return (await createSession(service, caller, request)).id;
         return (await startSession(service, caller, request, { prompt })).session_id;
       });
-      const session = await getSession(service, caller, id);
+      const session = await getConversation(service, caller, id);
       if (!body.stream) return showSession(service, session);
       return streamOf(call, id, creation(service, id, prompt !== undefined, signal));
     },
@@ -52,7 +52,7 @@ export const SESSION_OPERATIONS = {
     params: byId,
     result: sessionResource,
     handle: async ({ service, caller, params }) =>
-      showSession(service, await getSession(service, caller, params.id)),
+      showSession(service, await getConversation(service, caller, params.id)),
   }),
   updateAgentSession: operation({
     method: "POST",
@@ -63,6 +63,7 @@ export const SESSION_OPERATIONS = {
     body: sessionChange,
     result: sessionResource,
     async handle({ service, caller, params: { id }, body }) {
+      await getConversation(service, caller, id);
       const changed = await changeSetup(service, caller, id, async (session) => {
         const setup = await changedSetup({ service, caller }, session, body);
         if (body.agent?.model || body.spend_control) await rehearse(service, caller, { ...session, setup });
@@ -79,6 +80,7 @@ export const SESSION_OPERATIONS = {
     params: byId,
     result: deletionOf("agent.session.deleted"),
     async handle({ service, caller, params: { id } }) {
+      await getConversation(service, caller, id);
       await deleteSession(service, caller, id);
       return { id, object: "agent.session.deleted", deleted: true } as const;
     },

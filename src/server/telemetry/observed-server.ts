@@ -8,6 +8,7 @@ import { Metrics } from "../../telemetry/metrics.ts";
 import { Server } from "../server.ts";
 import { scrapers } from "./protocol.ts";
 import { watchRequest } from "./requests.ts";
+import { runCounts, runLines } from "./run-watch.ts";
 import { turnCounts } from "./turn-counts.ts";
 import { turnLines } from "./turn-lines.ts";
 
@@ -15,6 +16,7 @@ import { turnLines } from "./turn-lines.ts";
 export async function observedServer(app: App, settings: Settings, log: Log) {
   const metrics = new Metrics(app.redactor);
   const service = await openService(app, settings, "server", [turnLines(log), turnCounts(metrics)]);
+  service.supervisor.observers.push(runLines(log), runCounts(metrics));
   const server = new Server(service);
   server.observers.push((exchange) => watchRequest(log, metrics, exchange));
   if (settings.metrics_project !== undefined) metrics.watchProcess(() => service.pool.size);

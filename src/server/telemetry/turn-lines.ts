@@ -23,14 +23,7 @@ export function turnLines(log: Log): TurnObserver {
         log.write("info", "turn started", { ...about, runtime, model, wait_ms: age() }, redactor);
       },
       end(status) {
-        const { input_tokens, output_tokens, cost_usd } = result?.usage ?? {};
-        const outcome = {
-          status,
-          duration_ms: age(),
-          input_tokens,
-          output_tokens,
-          cost_usd: cost_usd ?? undefined,
-        };
+        const outcome = outcomeFields(status, turn.created_at, result);
         const level = status === "failed" || status === "interrupted" ? "warn" : "info";
         log.write(level, "turn ended", { ...about, ...outcome }, redactor);
         // A provider's error may quote the conversation.
@@ -39,4 +32,10 @@ export function turnLines(log: Log): TurnObserver {
       },
     };
   };
+}
+
+export function outcomeFields(status: string, createdAt: string, result: EventOf<"result"> | undefined) {
+  const { input_tokens, output_tokens, cost_usd } = result?.usage ?? {};
+  const duration_ms = Date.now() - Date.parse(createdAt);
+  return { status, duration_ms, input_tokens, output_tokens, cost_usd: cost_usd ?? undefined };
 }
