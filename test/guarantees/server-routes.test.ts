@@ -6,6 +6,7 @@ import { text as readText } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
+import { put, settled, start as startRun } from "../support/served-runs.ts";
 import { Served, serve, TOKEN } from "../support/server.ts";
 import { writeFiles } from "../support/world.ts";
 
@@ -20,20 +21,23 @@ const ROLES = ["viewer", "runner", "approver", "editor"];
 const WHO = [
   [/^GET \/api\/(me|openapi.json)$/, ROLES],
   [/ \/api\/(keys|policy)/, []],
-  [/^GET \/(api\/(sessions|project|usage|audit)|v1\/agents\/sessions|metrics)$/, ["viewer"]],
+  [/^GET \/(api\/(sessions|runs|project|usage|audit)|v1\/agents\/sessions|metrics)$/, ["viewer"]],
   [
-    /^GET .*(\/(diff|patch|files?|archive)|\/v1\/agents(\/\{id\})?)$|^GET \/api\/(workspaces|definitions)/,
+    /^GET .*(\/(diff|patch|files?|archive)|\/v1\/agents(\/\{id\})?)$|^GET \/api\/(workspaces|definitions|workflows)/,
     ["viewer", "editor"],
   ],
   [
-    /^GET \/(api\/(sessions|turns|approvals|chat)|v1\/(responses|models|agents\/sessions))/,
+    /^GET \/(api\/(sessions|turns|runs|approvals|chat)|v1\/(responses|models|agents\/sessions))/,
     ["viewer", "runner", "approver"],
   ],
-  [/\/answer$/, ["approver"]],
+  [/\/(answer|skip)$/, ["approver"]],
   [/^POST .*(\/api\/chat|\/v1\/responses|\/events|\/continue)$/, ["runner", "approver"]],
-  [/\/validate$|^DELETE .*\/sessions\/\{id\}$/, ["runner", "editor"]],
-  [/\/(apply|discard|undo)$| \/api\/(workspaces|definitions)| \/v1\/agents(\/\{id\})?$/, ["editor"]],
-  [/ \/(api\/(sessions|turns|chat)|v1\/(responses|conversations|chat|agents\/sessions))/, ["runner"]],
+  [/\/validate$|^DELETE .*\/(sessions|runs)\/\{id\}$/, ["runner", "editor"]],
+  [
+    /\/(apply|discard|undo)$| \/api\/(workspaces|definitions|workflows)| \/v1\/agents(\/\{id\})?$/,
+    ["editor"],
+  ],
+  [/ \/(api\/(sessions|turns|runs|chat)|v1\/(responses|conversations|chat|agents\/sessions))/, ["runner"]],
 ];
 
 /** Each is valid, so that only the key can be what refuses it. They name the project's own things where they can. */
@@ -47,6 +51,10 @@ const bodies = ({ chat, response }) => ({
   "PUT /api/policy": { policy: {} },
   "POST /api/workspaces": { name: "own" },
   "PUT /api/definitions/{name}": { definition: {} },
+  "PUT /api/workflows/{name}": { definition: { steps: [{ id: "own", set: 1 }] } },
+  "POST /api/runs": { workflow: MARK },
+  "POST /api/runs/{id}/signal": { name: "go" },
+  "POST /api/runs/{id}/skip": { step: "ask" },
   "POST /v1/responses": { input: "Go.", previous_response_id: response },
   "POST /v1/agents": { model: MARK },
   "POST /v1/agents/sessions": { agent_id: MARK },
@@ -54,8 +62,11 @@ const bodies = ({ chat, response }) => ({
   "POST /api/chat": { id: chat, messages: [{ role: "assistant", parts: [] }] },
 });
 
+const QUERIES = { file: "?path=a.txt", output: "?step=first" };
+
 /** To these another project's admin may do what it likes, since it does so in its own project. */
-const IN_OWN_PROJECT = /^PUT \/api\/definitions|^POST \/api\/workspaces\/\{name\}\/archive|^GET \/api\/chat/;
+const IN_OWN_PROJECT =
+  /^PUT \/api\/(definitions|workflows)|^POST \/api\/workspaces\/\{name\}\/archive|^GET \/api\/chat/;
 
 /** A server whose project `default` has one of everything, with a question open. */
 async function furnished() {
@@ -68,12 +79,21 @@ async function furnished() {
   await server.ok("PUT", `/api/workspaces/${MARK}/file?path=a.txt`, MARK);
   await server.ok("PUT", `/api/definitions/${MARK}`, { definition: { instructions: MARK } });
   await server.ok("PUT", "/api/policy", { policy: { files: { deny: [`${MARK}.key`] } } });
+  await put(server, MARK, {
+    steps: [
+      { id: "first", set: MARK },
+      { id: "ask", human: { message: MARK } },
+    ],
+  });
   const key = await server.ok("POST", "/api/keys", { name: MARK, roles: ["viewer"] });
   const turn = await server.run({ prompt: MARK, agent: MARK, workspace: MARK });
   const messages = [{ role: "user", parts: [{ type: "text", text: MARK }] }];
   await server.ok("POST", "/api/chat", { id: "talk", messages });
   const { id: response } = await server.ok("POST", "/v1/responses", { model: MARK, input: MARK });
+  const run = await startRun(server, MARK);
+  await settled(server, run);
   const ids = [
+    [/^\/api\/runs/, run.id],
     [/^\/api\/approvals/, turn.approvals[0].id],
     [/^\/api\/turns/, turn.id],
     [/^\/api\/keys/, key.id],
@@ -89,7 +109,7 @@ async function furnished() {
       const method = verb.toUpperCase();
       const name = `${method} ${template}`;
       const id = ids.find(([pattern]) => pattern.test(template))[1];
-      const query = template.endsWith("/file") ? "?path=a.txt" : "";
+      const query = QUERIES[template.split("/").at(-1)] ?? "";
       const path = template.replace("{turn_id}", turn.id).replace(/\{\w+\}/, id) + query;
       const takesJson = described.requestBody?.content["application/json"] !== undefined;
       return { name, method, path, described, takesJson, body: takesJson ? (known[name] ?? {}) : undefined };
@@ -158,7 +178,7 @@ test("every route of the OpenAPI document refuses no key, too weak a role and an
 
   for (const route of routes.toSorted((a, b) => (a.method === "DELETE") - (b.method === "DELETE"))) {
     // No runner made this session.
-    const isBarred = (role) => role === "runner" && /^DELETE .*sessions/.test(route.name);
+    const isBarred = (role) => role === "runner" && /^DELETE .*(sessions|runs)/.test(route.name);
     for (const role of route.described["x-roles"].filter((each) => !isBarred(each)).slice(0, 1)) {
       const { status, text } = await visit(server, route, { key: keys[role] ?? TOKEN });
       expect([401, 403, 500], `${route.name} as ${role}: ${text}`).not.toContain(status);
@@ -198,7 +218,7 @@ test("bad input gets its 4xx in the protocol's shape on every route, and a 20 KB
       }
     }
     if (!route.name.includes("{") || IN_OWN_PROJECT.test(route.name)) continue;
-    const template = route.name.split(" ")[1] + (route.path.includes("?") ? "?path=a.txt" : "");
+    const template = route.name.split(" ")[1] + route.path.replace(/^[^?]*/, "");
     for (const id of odd) await check(route, { path: template.replace(/\{\w+\}/g, id) }, [400, 404]);
   }
   for (const path of ["/v1/nothing", "/v1/agents/sessions/x/nothing", "/api/nothing"]) {

@@ -19,6 +19,7 @@ const PAGES = [
   "access",
   "workspaces",
   "sdk",
+  "workflow-api",
   "observability",
   "backup",
 ];

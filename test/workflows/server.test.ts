@@ -1,0 +1,259 @@
+import { existsSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { DONE, hangs, runs } from "../support/scripted-model.ts";
+import {
+  ask,
+  eventsOf,
+  promptsTo,
+  put,
+  reaches,
+  settled,
+  start,
+  startSteps,
+  statusOf,
+  warningsOf,
+} from "../support/served-runs.ts";
+import { eventually, gated, Served, serve } from "../support/server.ts";
+import { scrape } from "../support/telemetry.ts";
+import { withStore } from "../support/vault.ts";
+import { cel } from "../support/workflows.ts";
+
+const ONE = { steps: [{ id: "a", set: 1 }] };
+
+test("a workflow is stored as JSON or YAML, with revisions, and its faults name their place", async () => {
+  const { server } = await serve([]);
+  const write = (body, name = "flow") => server.request("PUT", `/api/workflows/${name}`, { body });
+  const faultOf = async (body) => (await write(body)).body.error.message;
+  expect(await faultOf({ yaml: "steps:\n  - id: a\n    sett: 1\n" })).toMatch(
+    /^workflow flow:3: steps.0.sett .*"set"/,
+  );
+  expect(
+    await faultOf({ yaml: "steps:\n  - id: a\n    set: 1\n  - id: b\n    needs: c\n    set: 1" }),
+  ).toMatch(/^workflow flow:5: /);
+  expect(await faultOf({ definition: { ...ONE, limits: { max_tokens: 0 } } })).toMatch(
+    /^workflow flow: limits.max_tokens/,
+  );
+  expect(await faultOf({ definition: { ...ONE, name: "other" } })).toContain("calls itself other");
+  expect(await faultOf({})).toContain("Exactly one");
+
+  const yaml = "# The first.\nsteps: [{ id: a, set: 1 }]\n";
+  expect((await write({ yaml, workspace: "app" })).body).toMatchObject({
+    revision: 1,
+    yaml,
+    definition: ONE,
+  });
+  expect((await write({ yaml, workspace: "app" })).body.revision).toBe(1);
+  expect((await write({ definition: ONE, revision: 0 })).status).toBe(409);
+  const parent = { inputs: { n: { type: "integer" } }, steps: [{ id: "call", workflow: { name: "flow" } }] };
+  expect((await put(server, "parent", parent)).definition).toEqual(parent);
+  expect(
+    await faultOf({ definition: { steps: [{ id: "a", workflow: { name: "parent", inputs: { n: 1 } } }] } }),
+  ).toContain("cycle");
+  expect((await server.ok("GET", "/api/workflows/parent/graph")).mermaid).toContain("workflow flow");
+  const validate = (body) => server.ok("POST", "/api/workflows/validate", body);
+  expect(await validate({ workflow: "parent" })).toEqual({ valid: true });
+  expect(await validate({ yaml })).toEqual({ valid: true });
+  expect(await validate({ workflow: "parent", inputs: { n: "1" } })).toMatchObject({
+    error: { param: "inputs" },
+  });
+  expect((await server.ok("GET", `/api/sessions/${(await start(server, "flow")).id}`)).workspace).toBe("app");
+
+  await server.ok("DELETE", "/api/workflows/flow");
+  expect((await server.ok("GET", "/api/workflows")).data.map(({ name }) => name)).toEqual(["parent"]);
+  expect((await validate({ workflow: "parent" })).valid).toBe(false);
+  expect((await server.ok("GET", "/api/workflows/flow/revisions")).data).toMatchObject([
+    { definition: null },
+    { definition: ONE },
+  ]);
+  const { data } = await server.ok("GET", "/api/audit?kind=workflow_written,workflow_removed&order=asc");
+  expect(data.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
+    "workflow_written flow",
+    "workflow_written parent",
+    "workflow_removed flow",
+  ]);
+});
+
+test("a run is started once, streamed to one result, reviewed and removed like a session", async () => {
+  const working = gated(DONE);
+  const policy = { limits: { max_cost_usd: 5 }, tools: { ask: ["shell(touch*)"] } };
+  const { server, world } = await serve([working, runs("touch by-agent"), DONE], { policy });
+  await put(
+    server,
+    "flow",
+    {
+      steps: [
+        ask("think"),
+        { id: "nap", needs: "think", wait: { for: "1500ms" } },
+        { id: "fix", needs: "nap", agent: { name: "default", prompt: "Fix it." } },
+        { id: "go", needs: "fix", wait: { signal: "go" } },
+      ],
+      outputs: { got: cel("steps.go.output") },
+    },
+    { workspace: "app" },
+  );
+  const raising = await server.request("POST", "/api/runs", { body: { workflow: "flow", max_cost_usd: 6 } });
+  expect(raising.body.error.message).toContain("above the limit");
+  const headers = { "idempotency-key": "one" };
+  const [run, again] = await Promise.all(
+    [1, 2].map(() => start(server, "flow", { max_cost_usd: 4 }, { headers })),
+  );
+  expect(again.id).toBe(run.id);
+  const attempt = async (method, path, body) =>
+    (await server.request(method, path, { body })).body?.error?.code;
+  await working.reached;
+  expect(await attempt("POST", `/api/sessions/${run.id}/apply`)).toBe("busy");
+  working.open();
+
+  const first = await eventsOf(server, run);
+  expect(first.filter(({ type }) => type === "result")).toEqual([first.at(-1)]);
+  const {
+    data: [question],
+  } = await server.ok("GET", `/api/approvals?session_id=${run.id}`);
+  expect(first.at(-1).approvals).toMatchObject([{ id: question.id }]);
+  const child = question.session_id;
+  for (const id of [run.id, child]) {
+    expect((await server.ok("GET", `/api/sessions/${id}`)).status).toBe("waiting");
+    expect(await attempt("POST", `/api/sessions/${id}/turns`, { prompt: "Go." })).toBe("conflict");
+    expect(await attempt("GET", `/v1/agents/sessions/${id}`)).toBe("conflict");
+    expect(await attempt("DELETE", `/api/sessions/${id}`)).toBe("conflict");
+  }
+  expect(await attempt("POST", `/api/sessions/${child}/cancel`)).toBe("conflict");
+  expect((await server.ok("GET", "/api/sessions")).data).toEqual([]);
+  await server.ok("POST", `/api/approvals/${question.id}/answer`, { approved: true });
+  expect((await settled(server, run)).signals).toEqual(["go"]);
+
+  const rest = eventsOf(server, run, "?until=end", {
+    headers: { "last-event-id": String(first.at(-1).seq) },
+  });
+  const signal = () =>
+    server.ok(
+      "POST",
+      `/api/runs/${run.id}/signal`,
+      { name: "go", payload: [1] },
+      { headers: { "idempotency-key": "two" } },
+    );
+  expect([await signal(), await signal()]).toEqual([{ number: 1 }, { number: 1 }]);
+  const last = (await rest).at(-1);
+  expect([(await rest)[0].seq, last.outputs]).toEqual([first.at(-1).seq + 1, { got: [1] }]);
+  expect(await eventsOf(server, run, `?after=${last.seq}`)).toEqual([last]);
+  expect((await server.ok("GET", `/api/runs/${run.id}/output?step=fix`)).output).toBe("Done.");
+  expect((await server.ok("GET", "/api/runs?status=completed&workflow=flow")).data).toMatchObject([
+    { id: run.id },
+  ]);
+  expect((await server.ok("GET", "/api/runs?status=waiting")).data).toEqual([]);
+
+  await server.ok("POST", `/api/sessions/${run.id}/apply`);
+  expect(existsSync(join(world.project, "by-agent"))).toBe(true);
+  const { sum } = await scrape(server);
+  expect(["runs_total", "runs_running", "model_calls_total"].map((name) => sum(`paddock_${name}`))).toEqual([
+    1, 0, 3,
+  ]);
+  await server.ok("DELETE", `/api/runs/${run.id}`);
+  expect(await attempt("GET", `/api/sessions/${child}`)).toBe("not_found");
+  expect(readFileSync(join(world.project, "by-agent"), "utf8")).toBe("");
+  expect((await server.stop()).stderr.match(/"run (started|ended)"/g)).toHaveLength(2);
+});
+
+test("slots are shared fairly, a waiting run has none, and a queued one can be cancelled", async () => {
+  const holder = gated(DONE);
+  const { server, model } = await serve([holder, ...Array(3).fill(DONE)], {
+    settings: { max_runs: 1, max_queued_runs: 3 },
+  });
+  const other = { key: await server.key("admin", "other") };
+  await reaches(server, await startSteps(server, [{ id: "a", wait: { for: "1h" } }]), "waiting");
+  const saying = { inputs: { say: { type: "string" } }, steps: [ask("a", cel("inputs.say"))] };
+  await put(server, "say", saying);
+  await put(server, "say", saying, {}, other);
+  const say = (text, options) => start(server, "say", { inputs: { say: text } }, options);
+  await say("holder");
+  await holder.reached;
+  const [dropped, , last] = [await say("dropped"), await say("second"), await say("third")];
+  await expect(say("too many")).rejects.toThrow("queue_full");
+  await say("other's", other);
+  await server.ok("POST", `/api/sessions/${dropped.id}/cancel`);
+  expect((await settled(server, dropped)).status).toBe("cancelled");
+  holder.open();
+  await settled(server, last);
+  expect(promptsTo(model)).toEqual(["holder", "other's", "second", "third"]);
+});
+
+test("two servers share runs without a clash, and one that shuts down leaves its own to the other", async () => {
+  const slow = gated(DONE);
+  const { server, world, model } = await serve([...Array(12).fill(DONE), slow, DONE]);
+  const second = await Served.start(world);
+  await put(server, "timed", {
+    steps: [{ id: "nap", wait: { for: "2s" } }, ask("a", cel("run.id"), { needs: "nap" })],
+  });
+  const started = await Promise.all(
+    Array.from({ length: 12 }, (_, n) => start(n % 2 ? server : second, "timed")),
+  );
+  for (const run of started) expect((await settled(server, run)).status).toBe("completed");
+  expect(promptsTo(model).sort()).toEqual(started.map(({ id }) => id).sort());
+  expect(await warningsOf(second.stop())).toEqual([]);
+
+  const run = await startSteps(server, [ask("under-way"), ask("later", "later", { needs: "under-way" })]);
+  await slow.reached;
+  const stopping = server.stop();
+  await eventually(async () => (await server.request("GET", "/health")).status, 503);
+  slow.open();
+  expect(await warningsOf(stopping)).toEqual([]);
+  expect(promptsTo(model).slice(12)).toEqual(["under-way"]);
+  expect((await settled(await Served.start(world), run)).status).toBe("completed");
+  expect(promptsTo(model).slice(12)).toEqual(["under-way", "later"]);
+});
+
+test("a step that a shutdown cut off is skipped by an approver, and a failed run is retried", async () => {
+  const { server, world } = await serve([hangs], { settings: { drain_seconds: 0.1 } });
+  const steps = [
+    { id: "long", run: "sleep 600" },
+    { id: "check", needs: "long", run: "test -e mended" },
+  ];
+  const run = await startSteps(server, steps, { workspace: "app" });
+  await eventually(async () => (await statusOf(server, run)).steps[0].state, "running");
+  await server.stop();
+  const next = await Served.start(world);
+  expect((await settled(next, run)).approvals).toMatchObject([{ kind: "repeat" }]);
+  await next.ok("POST", `/api/runs/${run.id}/skip`, { step: "long" }, { key: await next.key("approver") });
+  expect((await settled(next, run)).status).toBe("failed");
+  await expect(next.ok("POST", `/api/runs/${run.id}/resume`)).rejects.toThrow("Set retry");
+  world.write({ mended: "" });
+  await next.ok("POST", `/api/runs/${run.id}/resume`, { retry: true });
+  expect((await settled(next, run)).status).toBe("completed");
+
+  const undone = await startSteps(next, [
+    { id: "a", set: 1, compensate: { set: 2 } },
+    { id: "b", needs: "a", run: "false" },
+  ]);
+  const { error } = await settled(next, undone);
+  await expect(next.ok("POST", `/api/runs/${undone.id}/resume`, { retry: true })).rejects.toThrow(
+    "compensated",
+  );
+  expect(await statusOf(next, undone)).toMatchObject({ status: "failed", error });
+});
+
+test("a stalled run holds up no other, and goes on by itself or is cancelled", async () => {
+  const { server, world } = await serve([], { settings: { max_runs: 1 } });
+  await put(server, "flow", { steps: [{ id: "go", wait: { signal: "go" } }] });
+  const waiting = async (more) => {
+    const run = await start(server, "flow", more);
+    await settled(server, run);
+    return run;
+  };
+  const [moved, broken, fine] = [await waiting({ workspace: "app" }), await waiting(), await waiting()];
+  renameSync(world.project, `${world.project}-moved`);
+  // Every shift of it then fails.
+  await withStore({ env: world.env, project: world.base }, ({ store }) =>
+    store.updateTable("run_starts").set({ inputs: "{" }).where("id", "=", broken.id).execute(),
+  );
+  for (const { id } of [moved, broken, fine])
+    await server.ok("POST", `/api/runs/${id}/signal`, { name: "go" });
+  expect((await settled(server, fine)).status).toBe("completed");
+  expect((await statusOf(server, moved)).stalled.message).toContain("folder is gone");
+  expect((await statusOf(server, broken)).stalled.message).toContain("JSON");
+  renameSync(`${world.project}-moved`, world.project);
+  expect((await settled(server, moved)).status).toBe("completed");
+  await server.ok("POST", `/api/runs/${broken.id}/cancel`);
+  expect((await settled(server, broken)).status).toBe("cancelled");
+  expect(await warningsOf(server.stop())).toHaveLength(2);
+});
