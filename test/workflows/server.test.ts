@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DONE, hangs, runs } from "../support/scripted-model.ts";
+import { DONE, runs } from "../support/scripted-model.ts";
 import {
   ask,
   eventsOf,
@@ -204,7 +204,7 @@ test("two servers share runs without a clash, and one that shuts down leaves its
 });
 
 test("a step that a shutdown cut off is skipped by an approver, and a failed run is retried", async () => {
-  const { server, world } = await serve([hangs], { settings: { drain_seconds: 0.1 } });
+  const { server, world } = await serve([], { settings: { drain_seconds: 0.1 } });
   const steps = [
     { id: "long", run: "sleep 600" },
     { id: "check", needs: "long", run: "test -e mended" },

@@ -4,7 +4,7 @@ import { notFound, Problem } from "../../base/problem.ts";
 import type { SessionSetup } from "../../sessions/turn-terms.ts";
 import type { Store } from "../../store/store.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
-import { type RunRecord, type RunTerms, readRun } from "../../workflows/embedded/records.ts";
+import { hasEnded, type RunRecord, type RunTerms, readRun } from "../../workflows/embedded/records.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import { loadPolicy } from "../load-policy.ts";
 import { recoverProject } from "../recovery.ts";
@@ -131,7 +131,7 @@ export async function getRun(
   const run = await readRun(app.store, id);
   if (run?.tenant !== tenant) throw notFound("run", id);
   // A store that cannot be written has not been told.
-  const setback = supervisor.setbacks.get(id);
+  const setback = hasEnded(run) ? undefined : supervisor.setbackOf(id);
   return setback
     ? { ...run, stalled: JSON.stringify({ message: setback.message, remedy: setback.remedy }) }
     : run;

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
 import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -19,7 +19,7 @@ interface Taken {
 }
 
 /** A run that could not be worked on. */
-export interface Setback {
+interface Setback {
   failures: number;
   retryAtMs: number;
   wasCancelled: boolean;
@@ -44,6 +44,8 @@ export class Supervisor {
   ) {
     const limits = { slots: service.settings.max_runs, waitingPerTenant: Number.POSITIVE_INFINITY };
     this.#queues = { work: new FairQueue(limits), cancel: new FairQueue(limits) };
+    // Each shift listens.
+    setMaxListeners(0, this.#stop.signal, service.closing);
     this.#adopted = as === "library" ? new Set() : undefined;
   }
 
@@ -71,6 +73,11 @@ export class Supervisor {
     const ids = new Set(due.map(({ id }) => id));
     for (const id of this.setbacks.keys()) if (!ids.has(id)) this.setbacks.delete(id);
     await this.#takeUp(due);
+  }
+
+  /** Why a run is waiting for its next try, if it is. */
+  setbackOf(id: string): Setback | undefined {
+    return this.#taken.get(id)?.place.hasSlot ? undefined : this.setbacks.get(id);
   }
 
   /** The run has ended. */
@@ -116,11 +123,7 @@ export class Supervisor {
       await place.settled;
       if (!place.hasSlot || this.service.closing.aborted) return false;
       const { attend } = await import("./attend.ts");
-      // A copy, since Node warns of many listeners on one signal.
-      const [signal, draining] = [
-        AbortSignal.any([this.#stop.signal]),
-        AbortSignal.any([this.service.closing]),
-      ];
+      const [signal, draining] = [this.#stop.signal, this.service.closing];
       return attend(this.service, id, { signal, draining, ifStopped: this.#adopted ? "paused" : "running" });
     };
     const end = (isWorthAnotherLook: boolean) => {

@@ -2,8 +2,9 @@ import { explain, PaddockError } from "../../base/errors.ts";
 import { count, listSome } from "../../base/wording.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import { failureFields } from "../../events/failure.ts";
+import { readLast } from "../../events/read-events.ts";
 import { redactRecord } from "../../events/redact.ts";
-import type { EventOf } from "../../events/schema.ts";
+import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import { NO_USAGE } from "../../events/usage.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { Store } from "../../store/store.ts";
@@ -52,7 +53,9 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   }
   if (ending.status === "completed") ending.error = await options.conclude?.().then(() => undefined, explain);
 
-  const result = redactRecord(log.redactor, await resultOf(context, ending));
+  const isAsItWas = options.retry && ending.error?.kind === "usage";
+  const earlier = isAsItWas ? await readLast(session.store, run.id, "result") : undefined;
+  const result = redactRecord(log.redactor, earlier ? bodyOf(earlier) : await resultOf(context, ending));
   progress.stop();
   // If this cannot be stored, the run reads as interrupted, and a resume comes to the same end.
   await log.batch
@@ -63,6 +66,10 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
     })
     .catch(() => {});
   return { result, error: ending.error };
+}
+
+function bodyOf({ session_id: _, seq: _seq, at: _at, ...body }: SessionEvent & EventOf<"result">) {
+  return body;
 }
 
 async function begin(context: RunContext): Promise<void> {
