@@ -257,3 +257,18 @@ test("a stalled run holds up no other, and goes on by itself or is cancelled", a
   expect((await settled(server, broken)).status).toBe("cancelled");
   expect(await warningsOf(server.stop())).toHaveLength(2);
 });
+
+test("pruning passes over a run that still waits", async () => {
+  const { server, world } = await serve([]);
+  const open = await startSteps(server, [{ id: "go", wait: { signal: "go" } }]);
+  const ended = await startSteps(server, ONE.steps);
+  await Promise.all([open, ended].map((run) => settled(server, run)));
+  await server.stop();
+  await withStore(world, async ({ store }) => {
+    const longAgo = "2020-01-01T00:00:00.000Z";
+    await store.updateTable("sessions").set({ updated_at: longAgo }).execute();
+    await store.updateTable("events").set({ at: longAgo }).execute();
+  });
+  const { removed, kept } = await world.json(["prune", "--days", "1"]);
+  expect([removed, kept]).toEqual([[ended.id], [{ id: open.id, reason: "open_run" }]]);
+});

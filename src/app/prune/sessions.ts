@@ -6,6 +6,7 @@ import { sessionLockName } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { isLocked } from "../../store/locks.ts";
 import type { Store } from "../../store/store.ts";
+import { OPEN_STATUSES, selectRuns } from "../../workflows/embedded/records.ts";
 import { projectAt } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
@@ -16,7 +17,7 @@ import type { Pruning } from "./pruning.ts";
 /** Why a session that is old enough stays. */
 export interface Kept {
   id: string;
-  reason: "running" | "open_question" | "staged_work" | "ignored_files" | "failed";
+  reason: "running" | "open_run" | "open_question" | "staged_work" | "ignored_files" | "failed";
   error?: string;
 }
 
@@ -75,6 +76,13 @@ async function pruneOne(app: App, candidate: Candidate, before: string, pruning:
   }
 }
 
+/** A run may wait for longer than anything is kept, and then needs its steps' sessions too. */
+async function isOfOpenRun(store: Store, id: string): Promise<boolean> {
+  const own = await store.selectFrom("sessions").select("parent").where("id", "=", id).executeTakeFirst();
+  const run = selectRuns(store).where("runs.id", "=", own?.parent ?? id);
+  return (await run.where("status", "in", OPEN_STATUSES).executeTakeFirst()) !== undefined;
+}
+
 async function fateOf(app: App, { id, project }: Candidate, before: string, pruning: Pruning): Promise<Fate> {
   const { store, host } = app;
   if (!(await oldSessions(store, before).where("id", "=", id).executeTakeFirst())) return "not_old";
@@ -85,6 +93,7 @@ async function fateOf(app: App, { id, project }: Candidate, before: string, prun
 
   const question = await selectOpen(store).select("id").where("session_id", "=", id).executeTakeFirst();
   if (question) return { reason: "open_question" };
+  if (await isOfOpenRun(store, id)) return { reason: "open_run" };
   if (pruning.discardStaged) return "removed";
   const stage = new Stage(projectAt(host, project), id);
   const state = stage.read();
