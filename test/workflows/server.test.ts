@@ -269,6 +269,6 @@ test("pruning passes over a run that still waits", async () => {
     await store.updateTable("sessions").set({ updated_at: longAgo }).execute();
     await store.updateTable("events").set({ at: longAgo }).execute();
   });
-  const { removed, kept } = await world.json(["prune", "--days", "1"]);
+  const { removed, kept } = await world.json(["prune", "--older-than", "1d"]);
   expect([removed, kept]).toEqual([[ended.id], [{ id: open.id, reason: "open_run" }]]);
 });

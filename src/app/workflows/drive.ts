@@ -55,12 +55,12 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
 
   const isAsItWas = options.retry && ending.error?.kind === "usage";
   const earlier = isAsItWas ? await readLast(session.store, run.id, "result") : undefined;
-  const result = redactRecord(log.redactor, earlier ? bodyOf(earlier) : await resultOf(context, ending));
+  const result = redactRecord(log.redactor, await resultOf(context, ending));
   progress.stop();
   // If this cannot be stored, the run reads as interrupted, and a resume comes to the same end.
   await log.batch
     .commit(async (transaction) => {
-      log.append(result);
+      log.append(earlier ? bodyOf(earlier) : result);
       await storeEnding(transaction, run.id, ending);
       await progress.write(transaction);
     })
