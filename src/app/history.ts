@@ -97,15 +97,17 @@ export function requireEarlierVariables({ lastTurn }: History, flags: readonly s
 }
 
 /** A turn that was stopped while the model still owed a reply needs no new prompt. */
-export function requirePrompt(history: History, prompt: string): void {
-  if (prompt !== "" || history.conversation.isWaiting) return;
-  const last = history.conversation.messages.at(-1);
+export function needsPrompt({ conversation, lastStatus, lastTurn }: History): boolean {
+  if (conversation.isWaiting) return false;
+  const last = conversation.messages.at(-1);
   // Another agent's calls are not among its replies.
   const owesReply =
-    history.conversation.thread ||
-    last?.role === "user" ||
-    last?.parts.some(({ type }) => type === "tool_call");
-  if (owesReply && history.lastStatus !== "completed" && !history.lastTurn?.interactive) return;
+    conversation.thread || last?.role === "user" || last?.parts.some(({ type }) => type === "tool_call");
+  return !owesReply || lastStatus === "completed" || lastTurn?.interactive === true;
+}
+
+export function requirePrompt(history: History, prompt: string): void {
+  if (prompt !== "" || !needsPrompt(history)) return;
   throw new PaddockError(
     "usage",
     "There is no prompt.",

@@ -44,8 +44,6 @@ export interface RunOptions extends TurnOptions {
   accept: readonly string[];
   record?: string;
   opening?: Opening;
-  /** The workflow's run that it is a step of. */
-  parent?: string;
 }
 
 /** For a turn in the runtime's own terminal interface, which has no prompt. */
@@ -73,7 +71,7 @@ export async function planRun(
   record: SessionRecord | undefined,
   options: RunOptions,
 ): Promise<Job> {
-  if (record && options.parent !== record.parent) requireOutsideRun(record);
+  if (record) requireOutsideRun(record);
   const history = await readHistory(app, record, options.remembered);
   const { conversation, lastTurn } = history;
   if (!options.opening) requirePrompt(history, options.prompt);

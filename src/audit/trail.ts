@@ -30,6 +30,7 @@ export class AuditTrail implements Writer {
   readonly #chain = new Chain();
   #notary: Notary;
   #required: Policy["audit"]["required"];
+  #keptUnder: string | undefined;
   #storeFault: PaddockError | undefined;
   #lastLine: Line | undefined;
   #unsigned = 0;
@@ -62,6 +63,13 @@ export class AuditTrail implements Writer {
       // Nothing waits for the key, so it is loaded when the process next waits, as for its sandbox.
       this.#keyLoading = setImmediate(() => this.#tryNotary());
     }
+  }
+
+  /** `govern`, for a holder that reads the policy again and again. It does nothing while the rules are the same. */
+  async keepUnder(rules: Policy["audit"], project: string): Promise<void> {
+    const text = JSON.stringify(rules);
+    if (text !== this.#keptUnder) await this.govern(rules, project);
+    this.#keptUnder = text;
   }
 
   add(entry: AuditEntry): void {

@@ -2,6 +2,7 @@ import type { Mount } from "../sandbox/backend.ts";
 import type { Survey } from "../workspace/survey.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Placement, Starter } from "./placement.ts";
+import type { StagedPlacement } from "./staged-placement.ts";
 
 /** One layer that any number of sandboxes read at once, and none can write to. */
 export class SharedView {
@@ -10,7 +11,7 @@ export class SharedView {
   #opening: Promise<Workspace | undefined> | undefined;
 
   constructor(
-    private readonly layer: Placement,
+    private readonly layer: StagedPlacement,
     readonly key: string,
   ) {
     this.placement = { path: layer.path, open: (start) => this.#open(start), close: async () => {} };
@@ -18,7 +19,7 @@ export class SharedView {
 
   /** Call when its last reader has gone. */
   close(): Promise<void> {
-    return this.layer.close();
+    return this.layer.drop();
   }
 
   /** The first to start makes the layer, since only a start shows which kind works. If that fails, the next tries. */
@@ -45,7 +46,8 @@ export class SharedView {
 
 /** All that decides what a layer hides. */
 export function viewKeyOf({ scan }: Survey): string {
-  return JSON.stringify([scan.rules.patterns, scan.denied]);
+  const { denied, read_only, reveal } = scan.rules.patterns;
+  return JSON.stringify([denied, read_only, reveal, scan.denied]);
 }
 
 /** A folder can be the writable top of only one overlay, but a lower layer of many. */

@@ -63,6 +63,11 @@ export class StagedPlacement implements Placement {
     this.parts.log.append(stagedEvent(this.#turn.layerKind, this.review ?? listStage(this.stage, rules)));
   }
 
+  /** In place of `close`, where nothing could write. */
+  async drop(): Promise<void> {
+    await this.#turn?.drop();
+  }
+
   async #overlayMayWork(): Promise<boolean> {
     // Even a failed try at an overlay would drop what an earlier turn kept from its copy.
     const { kept, keptFrom } = this.stage.read();

@@ -98,7 +98,7 @@ function describeTool({ name, description, schema }: Tool): ToolDescription {
 export function parseArguments(
   tool: Tool,
   json: string,
-): { success: true; input: unknown } | { success: false; problem: string } {
+): { success: true; input: unknown } | { success: false; problem: string; fields?: unknown[] } {
   let value: unknown;
   try {
     value = JSON.parse(json.trim() || "{}");
@@ -118,6 +118,7 @@ export function parseArguments(
   return {
     success: false,
     problem: `Invalid arguments for ${tool.name}: ${problems.join("; ")}. Correct them and call it again.`,
+    fields: result.error.issues.map(({ path }) => path[0]),
   };
 }
 

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { PaddockError } from "../../base/errors.ts";
 import { attemptId } from "../../base/ids.ts";
 import type { Json } from "../../base/json.ts";
@@ -15,10 +14,10 @@ import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
 import { type Failure, isFailure, type Outcome } from "../../workflows/interpreter/outcome.ts";
 import { askingOfRun } from "../asking.ts";
 import { announce, type Preparation, placeTurn, prepare } from "../preparation.ts";
-import { recoverStage } from "../staged-work.ts";
 import type { Call } from "./call.ts";
 import { Child } from "./child.ts";
 import type { RunContext } from "./context.ts";
+import { onceEach } from "./once-each.ts";
 import type { Access, RunWorkspace } from "./run-workspace.ts";
 import { scriptCall } from "./script-call.ts";
 import { toolCall } from "./tool-call.ts";
@@ -36,8 +35,7 @@ interface Step {
 
 /** A run's `run` and `tool` steps. */
 export class CallSteps {
-  readonly #warned = new Set<string>();
-  #auditRules: Policy["audit"] | undefined;
+  readonly #warn = onceEach((message) => this.context.session.log.warn(message));
 
   constructor(
     private readonly context: RunContext,
@@ -59,7 +57,7 @@ export class CallSteps {
     });
   }
 
-  async recover(task: CallTask): Promise<Outcome | Questions | undefined> {
+  async recover(task: CallTask): Promise<Outcome | undefined> {
     if (task.work.workspace !== "own") return undefined;
     const result = await (await Child.of(this.context, task)).ending();
     return result && outcomeOf(result);
@@ -67,21 +65,21 @@ export class CallSteps {
 
   async #inRun(step: Step, placement: Placement, berth: TurnContext["berth"]): Promise<Outcome | Questions> {
     const { session } = this.context;
-    await this.#keepUp(step.prepared);
+    await session.audit.keepUnder(step.prepared.policy.audit, session.project);
+    step.prepared.warnings.forEach(this.#warn);
     const stint = new Stint({ ...this.#setup(step, session), placement, berth });
     const outcome = await stint.work((context) => performCall(context, step));
     stint.dispose();
     if (!stint.error) return outcome as Outcome;
-    const approvals = stint.context.gate.questions.open;
-    return outcomeOfTurn({ ...failureFields(stint.error), approvals }, outcome?.output ?? null);
+    if (stint.error.kind === "waiting") return { waitingFor: stint.context.gate.questions.open };
+    return outcomeOfTurn(failureFields(stint.error), outcome?.output ?? null);
   }
 
   async #inChild(step: Step): Promise<Outcome | Questions> {
-    const { app, project } = this.context;
+    const { app } = this.context;
     const child = await Child.of(this.context, step.task);
     return child.holding("command", async (session) => {
       session.log.subscribe(child.forward);
-      await recoverStage(app, project, child.id);
       const { placement } = await placeTurn(app, session, step.prepared, "staged");
       const setup = { ...this.#setup(step, session), placement };
       let outcome: Outcome | undefined;
@@ -95,19 +93,13 @@ export class CallSteps {
           if (outcome && isFailure(outcome)) throw errorOf(outcome);
         },
       });
-      return outcomeOf(result);
+      return result.approvals ? { waitingFor: result.approvals } : outcomeOf(result);
     });
   }
 
   #setup({ task, call, control, prepared }: Step, session: Session) {
     const { app, project } = this.context;
     const asking = askingOfRun(app, turnOptions(this.context), false);
-    const { value, source } = prepared.policy.limits.max_seconds;
-    const overrun = new PaddockError(
-      "limit",
-      `max_seconds of ${value} is reached (${source}).`,
-      "Raise that limit.",
-    );
     return {
       ...prepared,
       session,
@@ -115,20 +107,19 @@ export class CallSteps {
       mode: accessOf(task, call) === "read" ? ("read_only" as const) : ("staged" as const),
       asking: { ...asking, connection: { denyBecause: "a step cannot be held while it runs" } },
       signal: control.signal,
-      timeLimit: { seconds: value, error: overrun },
+      timeLimit: timeLimitOfStep(prepared.policy),
     };
   }
+}
 
-  /** Brings the run's session under the policy as it is now. */
-  async #keepUp({ policy, warnings }: Preparation): Promise<void> {
-    const { audit, log, project } = this.context.session;
-    if (!isDeepStrictEqual(policy.audit, this.#auditRules)) await audit.govern(policy.audit, project);
-    this.#auditRules = policy.audit;
-    for (const warning of warnings) {
-      if (!this.#warned.has(warning)) log.warn(warning);
-      this.#warned.add(warning);
-    }
-  }
+function timeLimitOfStep({ limits }: Policy) {
+  const { value, source } = limits.max_seconds;
+  const error = new PaddockError(
+    "limit",
+    `max_seconds of ${value} is reached (${source}).`,
+    "Raise that limit.",
+  );
+  return { seconds: value, error };
 }
 
 function accessOf({ work }: CallTask, call: Call): Access {
@@ -155,6 +146,6 @@ function errorOf({ status, error }: Failure): PaddockError {
   return new PaddockError(status, error.message, error.remedy);
 }
 
-function outcomeOf(result: EventOf<"result">): Outcome | Questions {
+function outcomeOf(result: EventOf<"result">): Outcome {
   return outcomeOfTurn(result, (result.outputs.output ?? null) as Json);
 }

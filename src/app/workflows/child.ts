@@ -1,12 +1,13 @@
 import { attemptId } from "../../base/ids.ts";
 import { sha256 } from "../../base/sha256.ts";
 import type { EventListener } from "../../events/event-log.ts";
-import { readLast } from "../../events/read-events.ts";
+import { readEvents, readLast } from "../../events/read-events.ts";
 import type { EventOf } from "../../events/schema.ts";
 import { findSession, type SessionRecord, sessionExists } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import type { Attempt } from "../../workflows/interpreter/engine.ts";
 import { holdSoon } from "../choose-work.ts";
+import { recoverStage } from "../staged-work.ts";
 import type { RunContext } from "./context.ts";
 
 const ID_LENGTH = 16;
@@ -42,12 +43,20 @@ export class Child {
     return started && started.seq > result.seq ? undefined : result;
   }
 
+  async answersGiven(): Promise<number> {
+    let count = 0;
+    for await (const event of readEvents(this.context.app.store, this.id, "result")) {
+      if (event.type === "result" && event.status === "completed") count++;
+    }
+    return count;
+  }
+
   /** The run's own result must be the only one that its listener hears. */
   readonly forward: EventListener = (event) => {
     if (event.type !== "result") this.context.onEvent(event);
   };
 
-  /** Holds it for a turn. */
+  /** Holds it for a turn, with the work of any that was killed collected. */
   async holding<T>(kind: "agent" | "command", use: (session: Session) => Promise<T>): Promise<T> {
     const { app } = this.context;
     const { id: parent, project, tenant, setup, title } = this.run;
@@ -65,6 +74,7 @@ export class Child {
     try {
       session.audit.parent = `${parent}/${attemptId(this.attempt)}`;
       if (!isNew) await session.setStatus("running");
+      await recoverStage(app, this.context.project, this.id);
       return await use(session);
     } finally {
       await session.release();

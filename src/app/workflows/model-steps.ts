@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { errorMessage } from "../../base/errors.ts";
 import type { ModelAction } from "../../gate/action.ts";
 import { ModelCalls } from "../../gate/model-calls.ts";
@@ -24,7 +23,6 @@ export class ModelSteps {
   /** By the name in the definition, which holds no expression. */
   readonly #models = new Map<string | undefined, Promise<Model>>();
   #policy: { value: Promise<Policy>; readAtMs: number } | undefined;
-  #auditRules: Policy["audit"] | undefined;
 
   constructor(private readonly context: RunContext) {
     const { log, audit } = context.session;
@@ -90,9 +88,7 @@ export class ModelSteps {
   async #readPolicy(): Promise<Policy> {
     const { session } = this.context;
     const policy = await policyOfRun(this.context);
-    if (!isDeepStrictEqual(policy.audit, this.#auditRules))
-      await session.audit.govern(policy.audit, session.project);
-    this.#auditRules = policy.audit;
+    await session.audit.keepUnder(policy.audit, session.project);
     return policy;
   }
 }

@@ -1,15 +1,15 @@
 import { keepReserve } from "../../base/disk-reserve.ts";
 import { LIMITS } from "../../base/limits.ts";
-import type { FileRules } from "../../policy/file-rules.ts";
 import { Berth } from "../../sessions/berth.ts";
 import type { Placement } from "../../sessions/placement.ts";
 import { SharedView, viewKeyOf } from "../../sessions/shared-view.ts";
 import { StagedPlacement, stagedEvent } from "../../sessions/staged-placement.ts";
 import { listStage } from "../../workspace/review/review.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
+import { rulesFor } from "../../workspace/survey.ts";
 import type { Preparation } from "../preparation.ts";
 import { recoverStage } from "../staged-work.ts";
-import type { RunContext } from "./context.ts";
+import { policyOfRun, type RunContext } from "./context.ts";
 import { Turnstile } from "./turnstile.ts";
 
 /** A `warm` writer may share a sandbox with those before and after it. */
@@ -43,7 +43,6 @@ export class RunWorkspace {
   #readers = 0;
   /** The making ready for a view, or the removal of one. */
   #changing: Promise<unknown> = Promise.resolve();
-  #rules: FileRules | undefined;
 
   constructor(private readonly context: RunContext) {
     this.#stage = new Stage(context.project, context.session.id);
@@ -59,9 +58,14 @@ export class RunWorkspace {
   /** Call when no step is under way. */
   async close(): Promise<void> {
     await this.#clear();
-    const { keptFrom } = this.#stage.read();
-    if (!keptFrom || !this.#rules) return;
-    this.context.session.log.append(stagedEvent(keptFrom.layer, listStage(this.#stage, this.#rules)));
+    const { app, project, session } = this.context;
+    const { keptFrom, runRules } = this.#stage.read();
+    if (!keptFrom) return;
+    // A policy that has become unreadable must not keep a run from ending.
+    const policy = await policyOfRun(this.context).catch(() => undefined);
+    if (!policy) return;
+    const rules = rulesFor(project.root, app.host, project, policy).with(runRules);
+    session.log.append(stagedEvent(keptFrom.layer, listStage(this.#stage, rules)));
   }
 
   #withSlot<T>(signal: AbortSignal, use: () => Promise<T>): Promise<T> {
@@ -123,10 +127,9 @@ export class RunWorkspace {
     await recoverStage(app, project, session.id);
   }
 
-  #placement(prepared: Preparation, { berth, readOnly }: { berth?: Berth; readOnly: boolean }): Placement {
+  #placement(prepared: Preparation, { berth, readOnly }: { berth?: Berth; readOnly: boolean }) {
     const { app, session } = this.context;
     keepReserve(app.host.home);
-    this.#rules = prepared.survey.scan.rules;
     const choice = { layer: app.config.staging, readOnly, shows: "nothing" } as const;
     return new StagedPlacement({ ...prepared, log: session.log, berth }, this.#stage, choice);
   }

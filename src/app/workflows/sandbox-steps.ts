@@ -1,8 +1,10 @@
 import type { Control, Questions } from "../../workflows/embedded/performer.ts";
 import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
 import type { Outcome } from "../../workflows/interpreter/outcome.ts";
+import { AgentSteps } from "./agent-steps.ts";
 import { CallSteps } from "./call-steps.ts";
 import type { RunContext } from "./context.ts";
+import { onceEach } from "./once-each.ts";
 import { RunWorkspace } from "./run-workspace.ts";
 
 export type SandboxTask = Task<Exclude<Effect, { type: "model" }>>;
@@ -11,20 +13,24 @@ export type SandboxTask = Task<Exclude<Effect, { type: "model" }>>;
 export class SandboxSteps {
   readonly #workspace: RunWorkspace;
   readonly #calls: CallSteps;
+  readonly #agents: AgentSteps;
 
-  constructor(readonly context: RunContext) {
+  constructor(given: RunContext) {
+    // Each step is prepared like a turn, and would repeat a turn's warnings.
+    const context = { ...given, app: { ...given.app, warn: onceEach(given.app.warn) } };
     this.#workspace = new RunWorkspace(context);
     this.#calls = new CallSteps(context, this.#workspace);
+    this.#agents = new AgentSteps(context, this.#workspace);
   }
 
-  async perform({ work, ...task }: SandboxTask, control: Control): Promise<Outcome | Questions> {
-    if (work.type === "agent") throw new Error("agent steps are not built.");
+  perform({ work, ...task }: SandboxTask, control: Control): Promise<Outcome | Questions> {
+    if (work.type === "agent") return this.#agents.perform({ ...task, work }, control);
     return this.#calls.perform({ ...task, work }, control);
   }
 
-  async recover({ work, ...task }: SandboxTask): Promise<Outcome | undefined> {
-    const end = work.type === "agent" ? undefined : await this.#calls.recover({ ...task, work });
-    return end && "waitingFor" in end ? undefined : end;
+  recover({ work, ...task }: SandboxTask): Promise<Outcome | undefined> {
+    if (work.type === "agent") return this.#agents.recover({ ...task, work });
+    return this.#calls.recover({ ...task, work });
   }
 
   close(): Promise<void> {

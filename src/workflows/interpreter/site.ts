@@ -36,7 +36,7 @@ export function placeOf({ workflow, at }: Site): string {
 
 /** The site's ceilings, and one more with these settings, which stand at `at`. */
 export function ceilingsWith(
-  { step, workflow, ceilings }: Site,
+  { step, workflow, ceilings }: Pick<Site, "step" | "workflow" | "ceilings">,
   at: string,
   settings: Partial<Record<Cap["setting"], number>> | undefined,
 ): readonly Ceiling[] {

@@ -146,6 +146,12 @@ export class StagedTurn {
     this.abandon();
   }
 
+  /** In place of `finish`, for a layer that no process could write to. */
+  async drop(): Promise<void> {
+    await this.#endKeeping();
+    this.abandon();
+  }
+
   /** Collects the work while nothing runs in the sandbox, and says whether the layer can stay. If not, `finish`. */
   async rest(): Promise<boolean> {
     const { stage } = this;
@@ -187,10 +193,14 @@ export class StagedTurn {
     stage.prune();
   }
 
-  /** Gives nothing if the stage has this turn's work already. */
-  async #collect() {
+  async #endKeeping(): Promise<void> {
     this.#stopKeeping.abort();
     await this.#keeping;
+  }
+
+  /** Gives nothing if the stage has this turn's work already. */
+  async #collect() {
+    await this.#endKeeping();
     const { stage, record } = this;
     const earlier = stage.read();
     if (earlier.turn === record.id) return undefined;

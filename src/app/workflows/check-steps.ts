@@ -1,0 +1,83 @@
+import { PaddockError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { ModelRefusal } from "../../gate/model-refusals.ts";
+import { type Policy, requireSandbox } from "../../policy/policy.ts";
+import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
+import { confine } from "../../sandbox/resources/confine.ts";
+import { bareSpec, runOnce } from "../../sandbox/run-once.ts";
+import { admitModel } from "../admit-model.ts";
+import { openModel } from "../open-model.ts";
+import { requireNamedModel } from "../tenant-rules.ts";
+import { accountsOf, asStepError } from "./accounts.ts";
+import type { RunSetting } from "./context.ts";
+import { type Reached, unitsOf } from "./reach.ts";
+
+/** Throws a problem, or may give a note. */
+export type Check = () => Promise<string | undefined> | string | undefined;
+
+/** Gives the checks of each step that has an effect. What steps have in common is judged once. */
+export function stepChecks(setting: RunSetting, policy: Policy) {
+  const judged = new Map<string, Promise<undefined>>();
+  const once = (key: unknown[], judge: () => Promise<unknown>): Check => {
+    const name = JSON.stringify(key);
+    return () => {
+      const verdict = judged.get(name) ?? judge().then(() => undefined, refuseAsStep);
+      judged.set(name, verdict);
+      return verdict;
+    };
+  };
+  const sandbox = once(["sandbox"], () => probeSandbox(setting, policy));
+  let calls: Promise<import("./check-calls.ts").CallChecks> | undefined;
+
+  return function* checksOf(reached: Reached): Generator<Check> {
+    const { body, ceilings } = reached;
+    const { model, agent, workspace } = body;
+    const schema = (model ?? agent)?.schema;
+    if (schema) yield once(["schema", schema], () => requireUsable(schema));
+    if (model) {
+      yield once(["model", model.model, unitsOf(ceilings)], () => admitStepModel(setting, policy, reached));
+      return;
+    }
+    yield sandbox;
+    if (!agent) {
+      calls ??= import("./check-calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
+      const loading = calls;
+      yield async () => (await loading).judge(reached);
+      return;
+    }
+    const isReadOnly = workspace === "read_only";
+    yield once(["agent", agent.name, isReadOnly, unitsOf(ceilings)], async () => {
+      const found = await setting.findAgent(agent.name);
+      // Planning would only say again that there is no sandbox.
+      await sandbox();
+      const { planAgent } = await import("./plan-agent.ts");
+      await planAgent(setting, { agent: found, isReadOnly, ceilings });
+    });
+  };
+}
+
+function refuseAsStep(error: unknown): never {
+  throw error instanceof ModelRefusal && error.kind === "refused" ? asStepError(error, "") : error;
+}
+
+/** Only starting one shows that this host allows it. */
+async function probeSandbox({ app: { host }, project, sandbox }: RunSetting, policy: Policy): Promise<void> {
+  if (!sandbox) return;
+  const bare = bubblewrap(host, project.root);
+  requireSandbox(policy, bare.strength);
+  const { backend } = await confine(bare, policy.resources, host);
+  await runOnce(backend, bareSpec(), ["true"]);
+}
+
+async function admitStepModel({ app, project }: RunSetting, policy: Policy, { body, ceilings }: Reached) {
+  const name = body.model?.model;
+  requireNamedModel(project, name);
+  await admitModel(app, policy, name, () => openModel(app, name), accountsOf("", ceilings));
+}
+
+async function requireUsable(schema: JsonObject): Promise<void> {
+  const { schemaProblem } = await import("./structured.ts");
+  const problem = schemaProblem(schema);
+  if (problem)
+    throw new PaddockError("usage", `Its schema cannot be used: ${problem}.`, "Correct the JSON Schema.");
+}
