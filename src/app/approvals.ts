@@ -11,12 +11,15 @@ import { readLastTurn } from "../events/read-events.ts";
 import { redactRecord } from "../events/redact.ts";
 import type { Answer, Approval, EventOf } from "../events/schema.ts";
 import { currentStatus, findSession } from "../sessions/records.ts";
-import { nudge } from "../workflows/embedded/records.ts";
+import { nudge, readRun } from "../workflows/embedded/records.ts";
 import type { App } from "./app.ts";
 import { recordAlone } from "./record.ts";
+import { type Resumption, resumptionOf } from "./workflows/resumption.ts";
 
 export interface ApprovalSummary extends Approval {
   session_id: string;
+  /** The workflow's run that asks, itself or through a step's session. */
+  run_id: string | null;
   project: string;
   tenant: string | null;
   status: "pending" | "approved" | "denied" | "expired" | "withdrawn";
@@ -38,15 +41,16 @@ function statusOf({ answer, used }: ApprovalRecord): ApprovalSummary["status"] {
 
 async function summarise(app: App, record: ApprovalRecord): Promise<ApprovalSummary> {
   const { approval, session_id, asked_at, answer } = record;
-  const { project, tenant } = await findSession(app.store, session_id);
-  return { ...approval, session_id, project, tenant, status: statusOf(record), answer, asked_at };
+  const { project, tenant, kind, parent } = await findSession(app.store, session_id);
+  const run_id = kind === "workflow" ? session_id : parent;
+  return { ...approval, session_id, run_id, project, tenant, status: statusOf(record), answer, asked_at };
 }
 
 /** The questions of every project that wait for an answer, or with `all` the closed ones too. */
 export async function listApprovals(app: App, filter: { all: boolean; session?: string }) {
   const session =
     filter.session === undefined ? undefined : (await findSession(app.store, filter.session)).id;
-  const records = await findApprovals(app.store, { session, unused: !filter.all });
+  const records = await findApprovals(app.store, { family: session, unused: !filter.all });
   return Promise.all((filter.all ? records : records.filter(isOpen)).map((record) => summarise(app, record)));
 }
 
@@ -58,7 +62,8 @@ export interface Answered {
   approval: ApprovalSummary;
   /** A run that is still going takes the answer by itself, and so does a server. */
   goesOn: boolean;
-  /** The same session's other questions. */
+  run: Resumption | undefined;
+  /** The same session's or run's other questions. */
   stillOpen: string[];
   lastTurn: EventOf<"turn_started"> | undefined;
 }
@@ -89,8 +94,10 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
     reason: app.transcripts ? answer.reason : undefined,
     details: { approval: id },
   });
-  const others = await findApprovals(app.store, { session: session_id, unused: true });
+  const others = await findApprovals(app.store, { family: approval.run_id ?? session_id, unused: true });
+  const run = await readRun(app.store, approval.run_id ?? "");
   return {
+    run: run && (await resumptionOf(app, run)),
     approval,
     goesOn: session.tenant !== null || (await currentStatus(app.store, session)) === "running",
     lastTurn: await readLastTurn(app.store, session_id),

@@ -35,13 +35,16 @@ export async function withStagedWork<T>(
     named ?? (wanted === "applied" ? await lastApplied(app, project) : await onlyWithWork(app, project));
   if (sessionId === undefined) return undefined;
 
-  return holding(app, sessionId, async (session) => {
-    const stage = await recoverStage(app, project, sessionId);
-    const { policy } = await loadPolicy(app, project);
-    const { scan } = await surveyProject(app.host, project, policy, []);
-    const govern = () => governReview(app, session);
-    return use(new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules), govern));
-  });
+  return holding(app, sessionId, async (session) => use(await stagedWorkOf(app, project, session)));
+}
+
+/** Under today's file rules, and those that its turns ran with. */
+export async function stagedWorkOf(app: App, project: Project, session: Session): Promise<StagedWork> {
+  const stage = await recoverStage(app, project, session.id);
+  const { policy } = await loadPolicy(app, project);
+  const { scan } = await surveyProject(app.host, project, policy, []);
+  const govern = () => governReview(app, session);
+  return new StagedWork(app, session, stage, scan.rules.with(stage.read().runRules), govern);
 }
 
 export interface Discarded {

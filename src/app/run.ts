@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
 import { userPath } from "../base/host.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
@@ -11,13 +10,14 @@ import type { ApplyReport } from "../workspace/apply/apply.ts";
 import { findProject, type Project, projectOfSession } from "../workspace/project.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
+import { applyAtEnd } from "./apply-at-end.ts";
 import { askingOfRun } from "./asking.ts";
 import { extendHistory } from "./history.ts";
 import { type Job, planRun, type RunOptions } from "./plan-run.ts";
 import { announce, placeTurn } from "./preparation.ts";
 import { recoverProject } from "./recovery.ts";
 import { recordingRefusal } from "./refusals.ts";
-import { applyConflictError, StagedWork } from "./staged-work.ts";
+import { StagedWork } from "./staged-work.ts";
 import { modelNameOf, work } from "./workers.ts";
 
 export interface RunReport extends TurnEnd {
@@ -130,16 +130,10 @@ export async function runJob(
     },
     async conclude(signal) {
       if (!options.apply || !staged) return;
-      // A Ctrl-C pressed while the work was being collected has yet to be delivered.
-      await sleep(1);
-      await nextTurn();
-      signal.throwIfAborted();
       const stagedWork = new StagedWork(app, session, staged.stage, prepared.survey.scan.rules);
-      for (const name of stagedWork.strays(options.accept)) {
-        session.log.warn(`--accept ${name} names no staged file.`);
-      }
-      applied = await stagedWork.apply({ accept: options.accept });
-      if (applied.conflicts.length > 0) throw applyConflictError(applied.conflicts, session.id, options);
+      await applyAtEnd(stagedWork, { accept: options.accept, signal, log: session.log }, (report) => {
+        applied = report;
+      });
     },
   });
   return {

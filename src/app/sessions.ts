@@ -15,7 +15,8 @@ export interface SessionSummary extends Omit<SessionRecord, "cancel_requested" |
   staged_files: number | null;
 }
 
-const KILL_WAIT_MS = 15_000;
+/** How long a process may take to heed a cancellation. */
+export const STOP_WAIT_MS = 15_000;
 
 async function summarise(app: App, record: SessionRecord): Promise<SessionSummary> {
   const usage = await sessionUsage(app.store, record.id);
@@ -25,12 +26,22 @@ async function summarise(app: App, record: SessionRecord): Promise<SessionSummar
   return { ...shown, status: await currentStatus(app.store, record), usage, staged_files };
 }
 
+export interface SessionFilter {
+  all: boolean;
+  limit: number;
+  /** Only the sessions of this run's steps, which are otherwise left out. */
+  run?: string;
+}
+
 /** The latest sessions, newest first: this project's, or with `all` every project's. */
-export async function listSessions(app: App, { all, limit }: { all: boolean; limit: number }) {
+export async function listSessions(app: App, { all, limit, run }: SessionFilter) {
   // On a full disk the list is still needed, to find what to discard.
   await chargeCrashedCalls(app).catch(() => {});
   const latest = app.store.selectFrom("sessions").selectAll().orderBy("updated_at", "desc").limit(limit);
-  const records = await (all ? latest : latest.where("project", "=", findProject(app.host).root)).execute();
+  const ofNoRun = latest.where("parent", "is", null);
+  const own = () => (all ? ofNoRun : ofNoRun.where("project", "=", findProject(app.host).root));
+  const parent = run === undefined ? undefined : (await findSession(app.store, run)).id;
+  const records = await (parent ? latest.where("parent", "=", parent) : own()).execute();
   return Promise.all(records.map((record) => summarise(app, record)));
 }
 
@@ -53,7 +64,7 @@ export async function killSession(
   let status = await statusNow();
   if (status !== "running") return { id, status, stopped: false };
   await requestCancel(app.store, id);
-  for (const deadline = Date.now() + KILL_WAIT_MS; status === "running"; status = await statusNow()) {
+  for (const deadline = Date.now() + STOP_WAIT_MS; status === "running"; status = await statusNow()) {
     if (Date.now() > deadline || signal.aborted) {
       const remedy = "If its process is suspended, resume or kill it; the staged work survives either.";
       throw new PaddockError("failed", `Session ${id} was asked to stop, and has not yet.`, remedy);

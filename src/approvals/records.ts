@@ -43,6 +43,11 @@ export function selectOpen(store: Store) {
   return store.selectFrom("approvals").where(standsOpen);
 }
 
+export function selectFamily(store: Store, id: string) {
+  const sessions = store.selectFrom("sessions").select("id");
+  return sessions.where((eb) => eb("id", "=", id).or("parent", "=", id));
+}
+
 export async function addApproval(store: Store, sessionId: string, approval: Approval, keys: Keys) {
   const { id, expires_at, ...shown } = approval;
   await store
@@ -63,6 +68,8 @@ export async function addApproval(store: Store, sessionId: string, approval: App
 
 export interface ApprovalFilter {
   session?: string;
+  /** A session, with those of its steps if it is a run. */
+  family?: string;
   subjectKey?: string;
   unused?: boolean;
 }
@@ -71,6 +78,7 @@ export interface ApprovalFilter {
 export async function findApprovals(store: Store, filter: ApprovalFilter): Promise<ApprovalRecord[]> {
   let query = store.selectFrom("approvals").selectAll().orderBy("asked_at");
   if (filter.session) query = query.where("session_id", "=", filter.session);
+  if (filter.family) query = query.where("session_id", "in", selectFamily(store, filter.family));
   if (filter.subjectKey) query = query.where("subject_key", "=", filter.subjectKey);
   if (filter.unused) query = query.where("used", "=", 0);
   return (await query.execute()).map(toRecord);

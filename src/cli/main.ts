@@ -30,6 +30,13 @@ function asFailure(thrown: unknown, commandName: string | undefined): PaddockErr
   );
 }
 
+/** The last line of these is always a result. */
+function printsEvents(args: string[]): boolean {
+  const [name, verb] = args;
+  const isRun = name === "run" || (name === "workflow" && (verb === "run" || verb === "resume"));
+  return isRun && args.includes("--json");
+}
+
 function currentFolder(): string {
   try {
     return process.cwd();
@@ -57,7 +64,7 @@ async function main(args: string[]): Promise<void> {
     if (process.env.PADDOCK_DEBUG) {
       terminal.err.line(redactor.text(String((error.cause as Error | undefined)?.stack ?? error.stack)));
     }
-    if (commandName === "run" && args.includes("--json")) {
+    if (printsEvents(args)) {
       terminal.out.json({
         type: "result",
         id: null,

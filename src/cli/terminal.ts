@@ -19,6 +19,7 @@ export function named(text: string, style?: Style): Span {
 }
 
 const ERASE_LINE = "\r\x1b[2K";
+const ERASE_BELOW = "\r\x1b[J";
 
 /** One output stream. Everything printed passes here, and has its control characters spelt out. */
 export class Output {
@@ -27,7 +28,8 @@ export class Output {
   readonly isTerminal: boolean;
   #stream: NodeJS.WriteStream | undefined;
   #atLineStart = true;
-  #hasStatus = false;
+  /** What erases the status that is showing. */
+  #eraser = "";
 
   constructor(
     private readonly name: "stdout" | "stderr",
@@ -50,6 +52,15 @@ export class Output {
 
   get columns(): number {
     return (this.isTerminal && this.stream.columns) || 120;
+  }
+
+  get rows(): number {
+    return (this.isTerminal && this.stream.rows) || 24;
+  }
+
+  /** What its reader has yet to take. */
+  get unreadBytes(): number {
+    return this.stream.writableLength;
   }
 
   write(...spans: Span[]): void {
@@ -101,12 +112,23 @@ export class Output {
   status(...spans: Span[]): void {
     if (!this.isFancy || !this.#atLineStart) return;
     this.stream.write(ERASE_LINE + spans.map((span) => this.#render(span)).join(""));
-    this.#hasStatus = true;
+    this.#eraser = ERASE_LINE;
+  }
+
+  /**
+   * A status of several lines, each of which must fit. The cursor stays on an empty line above them, so they
+   * can be erased however the window is resized, and there is no mode to restore.
+   */
+  panel(lines: readonly Span[][]): void {
+    if (!this.isFancy || !this.#atLineStart || lines.length === 0) return;
+    const drawn = lines.map((spans) => `\n\x1b[2K${spans.map((span) => this.#render(span)).join("")}`);
+    this.stream.write(`${ERASE_LINE}${drawn.join("")}\n\x1b[J\x1b[${lines.length + 1}A`);
+    this.#eraser = ERASE_BELOW;
   }
 
   clearStatus(): void {
-    if (this.#hasStatus) this.stream.write(ERASE_LINE);
-    this.#hasStatus = false;
+    if (this.#eraser) this.stream.write(this.#eraser);
+    this.#eraser = "";
   }
 
   /** Waits for a slow reader, so that a long output is not held in memory. */

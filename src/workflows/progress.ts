@@ -85,6 +85,11 @@ function placeOf(progress: Progress, path: string) {
   return { within: group.within, tally: group.tally, key };
 }
 
+export function traceAt(progress: Progress, path: string): Trace | undefined {
+  const { within, key } = placeOf(progress, path);
+  return within[key];
+}
+
 function open(progress: Progress, { step, at }: { step: string; at: string }, attempt: number) {
   const { within, tally, key } = placeOf(progress, step);
   const earlier = within[key];

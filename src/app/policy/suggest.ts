@@ -22,19 +22,22 @@ export async function suggestRules(
   const project = projectAt(app.host, record.project);
   requirePresent(project);
   const found = new Gathering(record.id);
-  let situation: Situation | undefined;
-  for await (const event of readEvents(app.store, record.id)) {
-    if (event.type === "turn_started")
-      situation = await situationOf(app.host, project, asInTurn(event, options));
-    const denial = situation && denialOf(event, situation);
-    if (denial) found.add(denial);
+  const steps = app.store.selectFrom("sessions").select("id").where("parent", "=", record.id);
+  for (const { id } of [record, ...(await steps.orderBy("created_at").execute())]) {
+    let situation: Situation | undefined;
+    for await (const event of readEvents(app.store, id)) {
+      if (event.type === "turn_started")
+        situation = await situationOf(app.host, project, asInTurn(event, options));
+      const denial = situation && denialOf(event, situation);
+      if (denial) found.add(denial);
+    }
   }
   return found.suggestion;
 }
 
 async function latestSession({ store, host }: App): Promise<SessionRecord> {
   const ofProject = store.selectFrom("sessions").selectAll().where("project", "=", findProject(host).root);
-  const record = await ofProject.orderBy("updated_at", "desc").executeTakeFirst();
+  const record = await ofProject.where("parent", "is", null).orderBy("updated_at", "desc").executeTakeFirst();
   if (record) return record;
   throw new PaddockError("usage", "This project has no sessions.", "Run an agent first, or name a session.");
 }
@@ -58,6 +61,7 @@ function denialOf(event: SessionEvent, situation: Situation): Denial | undefined
   if (event.type === "approval_requested") {
     const { approval } = event;
     if (approval.kind === "tool") return ofCall(approval);
+    if (approval.kind !== "connection") return undefined;
     const destination = destinationOf(approval.name);
     return (
       destination && {

@@ -1,19 +1,25 @@
 // Runs as a person at the host starts and resumes them.
 import { loadAgent } from "../../agents/agent.ts";
 import type { Prompt } from "../../approvals/asking.ts";
+import { PaddockError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { asProblem } from "../../base/problem.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import { loadBundle } from "../../workflows/definition/load.ts";
-import type { RunTerms } from "../../workflows/embedded/records.ts";
+import type { RunRecord, RunTerms } from "../../workflows/embedded/records.ts";
+import type { ApplyReport } from "../../workspace/apply/apply.ts";
 import { findProject, type Project, projectOfSession } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
+import { applyAtEnd } from "../apply-at-end.ts";
+import { holdSoon, stagedWorkOf } from "../choose-work.ts";
 import { loadPolicy } from "../load-policy.ts";
 import { recoverProject } from "../recovery.ts";
 import type { RunContext, RunSetting } from "./context.ts";
 import { createRun } from "./create.ts";
 import { driveRun } from "./drive.ts";
-import { resumeRun } from "./resume.ts";
+import { type ResumeOptions, resumeHeld } from "./resume.ts";
+import { resumptionOf } from "./resumption.ts";
 import { findRun } from "./runs.ts";
 
 export interface TermFlags {
@@ -28,7 +34,17 @@ export interface LocalOptions extends TermFlags, Pick<RunContext, "sandbox" | "o
   promptPerson?: Prompt;
   /** Stays however long the run waits. */
   wait?: boolean;
-  conclude?(context: RunContext): Promise<void>;
+  /** Applies its changes if it completes. */
+  apply?: { accept: readonly string[]; onReport(report: ApplyReport): void };
+  /** This process has the run, and has yet to work on it. */
+  onHeld?(context: RunContext): Promise<void>;
+}
+
+export class HeldElsewhere extends PaddockError {
+  constructor(id: string) {
+    const remedy = `Follow it with \`paddock workflow status ${id} --watch\`.`;
+    super("failed", `Another process is working on run ${id}.`, remedy);
+  }
 }
 
 const NO_TERMS: RunTerms = { policy_files: [], caps: {} };
@@ -56,15 +72,13 @@ export async function runLocally(
   request: { id?: string; inputs: JsonObject },
   options: LocalOptions,
 ): Promise<TurnEnd> {
-  const { onEvent, conclude } = options;
+  const { onEvent } = options;
   const session = await createRun(setting, { ...request, onEvent });
   try {
     const context = { ...setting, session, onEvent };
     const run = await findRun(setting.app, session.id);
-    return await driveRun(context, run, {
-      ...driving(options),
-      conclude: conclude && (() => conclude(context)),
-    });
+    await options.onHeld?.(context);
+    return await driveRun(context, run, { ...driving(options), conclude: () => conclude(context, options) });
   } finally {
     await session.release();
   }
@@ -74,15 +88,65 @@ export async function resumeLocally(
   app: App,
   idOrPrefix: string,
   options: LocalOptions & { retry?: boolean },
-) {
+): Promise<TurnEnd> {
   const run = await findRun(app, idOrPrefix);
+  if (!(await resumptionOf(app, run)).mayResume) {
+    throw new PaddockError(
+      "usage",
+      `Run ${run.id} was started through the API or the SDK, in the project ${run.tenant}.`,
+      "It is carried on there. `paddock workflow status`, `signal` and `cancel` do work on it.",
+    );
+  }
   const project = projectOfSession(app.host, run);
-  return resumeRun(app, run.id, {
-    ...options,
-    ...driving(options),
-    tighten: (terms) => tightened(app, project, terms, options),
-    findAgent: (name) => loadAgent(app.host, project.root, name),
+  return takeUp(app, run, { ...options, tighten: (terms) => tightened(app, project, terms, options) });
+}
+
+export async function takeUp(
+  app: App,
+  run: RunRecord,
+  options: LocalOptions & Pick<ResumeOptions, "retry" | "tighten">,
+): Promise<TurnEnd> {
+  const owner = await ownerOf(app, run, options);
+  const session = await holdSoon(app, run.id).catch((error) => {
+    throw asProblem(error).code === "busy" ? new HeldElsewhere(run.id) : error;
   });
+  try {
+    return await resumeHeld(app, session, {
+      ...options,
+      ...driving(options),
+      findAgent: owner.findAgent,
+      async admit(context) {
+        await owner.admit?.(context);
+        await options.onHeld?.(context);
+      },
+      conclude: (context) => conclude(context, options),
+    });
+  } finally {
+    await session.release();
+  }
+}
+
+/** A run of a server's project has that project's agents and bounds, wherever it is resumed. */
+async function ownerOf(
+  app: App,
+  run: RunRecord,
+  { sandbox }: LocalOptions,
+): Promise<Pick<ResumeOptions, "findAgent" | "admit">> {
+  if (run.tenant === null) return { findAgent: (name) => loadAgent(app.host, run.project, name) };
+  if (!sandbox) {
+    const message = `--no-sandbox is refused: run ${run.id} belongs to a server's project, ${run.tenant}.`;
+    throw new PaddockError("refused", message, "Run without --no-sandbox.");
+  }
+  return (await import("./as-served.ts")).asServed(app, run);
+}
+
+async function conclude(
+  { app, project, session }: RunContext,
+  { apply, signal }: LocalOptions,
+): Promise<void> {
+  if (!apply) return;
+  const work = await stagedWorkOf(app, project, session);
+  await applyAtEnd(work, { accept: apply.accept, signal, log: session.log }, apply.onReport);
 }
 
 function driving({ signal, promptPerson, wait }: LocalOptions) {

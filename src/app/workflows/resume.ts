@@ -1,5 +1,7 @@
-import { PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError } from "../../base/errors.ts";
+import { failureFields } from "../../events/failure.ts";
 import { readLast } from "../../events/read-events.ts";
+import { redactRecord } from "../../events/redact.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import { hasEnded, type RunRecord, type RunTerms, readBundle } from "../../workflows/embedded/records.ts";
@@ -46,7 +48,7 @@ export async function resumeHeld(app: App, session: Session, options: ResumeOpti
     terms: (await options.tighten?.(run.terms, run)) ?? run.terms,
     findAgent: (name) => options.findAgent(name, run),
   };
-  if (hasEnded(run) && !retry) return lastResult(context);
+  if (hasEnded(run) && !retry) return lastResult(context, run, conclude);
   const driving = { ...options, retry, conclude: conclude && (() => conclude(context)) };
   if (run.cancel_requested && !retry) return endCancelled(context, run, driving);
   const check = async () => {
@@ -80,13 +82,27 @@ async function endCancelled(
   }
 }
 
-async function lastResult({ session, onEvent }: RunContext): Promise<TurnEnd> {
-  const result = await readLast(session.store, session.id, "result");
-  if (!result) throw new Error("A run has ended with no result.");
-  onEvent(result);
-  const { status, error } = result;
+/** One that completed can still be concluded, and is not blamed for an earlier command's failure to. */
+async function lastResult(
+  context: RunContext,
+  run: RunRecord,
+  conclude: ResumeOptions["conclude"],
+): Promise<TurnEnd> {
+  const { session, onEvent } = context;
+  const stored = await readLast(session.store, session.id, "result");
+  if (!stored) throw new Error("A run has ended with no result.");
+  if (run.status === "completed") {
+    session.log.subscribe(onEvent);
+    const error = await conclude?.(context).then(() => undefined, explain);
+    const ending = error ? failureFields(error) : ({ status: "completed", error: undefined } as const);
+    const result = redactRecord(session.log.redactor, { ...stored, ...ending });
+    onEvent(result);
+    return { result, error };
+  }
+  onEvent(stored);
+  const { status, error } = stored;
   return {
-    result,
+    result: stored,
     error:
       error && status !== "completed" ? new PaddockError(status, error.message, error.remedy) : undefined,
   };

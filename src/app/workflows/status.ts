@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readApproval, selectOpen } from "../../approvals/records.ts";
+import { readApproval, selectFamily, selectOpen } from "../../approvals/records.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import { readLast } from "../../events/read-events.ts";
@@ -91,15 +91,10 @@ export async function runStatus(app: App, run: RunRecord): Promise<RunStatus> {
   };
 }
 
-/** The open questions of a run and of its steps' sessions. */
-export function selectOpenOfRun({ store }: App, id: string) {
-  const children = store.selectFrom("sessions").select("id").where("parent", "=", id);
-  return selectOpen(store).where((eb) => eb("session_id", "=", id).or("session_id", "in", children));
-}
-
-async function openApprovals(app: App, id: string) {
-  const open = await selectOpenOfRun(app, id).select("id").orderBy("asked_at").execute();
-  const oldest = open.slice(0, LIMITS.pageItems).map((row) => readApproval(app.store, row.id));
+async function openApprovals({ store }: App, id: string) {
+  const ofRun = selectOpen(store).where("session_id", "in", selectFamily(store, id));
+  const open = await ofRun.select("id").orderBy("asked_at").execute();
+  const oldest = open.slice(0, LIMITS.pageItems).map((row) => readApproval(store, row.id));
   const approvals = (await Promise.all(oldest)).map((record) => record.approval);
   return { approvals, open_approvals: open.length };
 }

@@ -1,6 +1,6 @@
 import type { RunOptions } from "../../app/plan-run.ts";
-import { PaddockError } from "../../base/errors.ts";
 import type { CommandContext } from "../context.ts";
+import { requireApplyForAccept } from "./apply-flags.ts";
 import { type TurnFlags, turnOptions } from "./turn-flags.ts";
 
 /** The flags that `run` and `open` share. */
@@ -16,9 +16,7 @@ export interface AgentFlags extends TurnFlags, Pick<RunOptions, "agent" | "model
 }
 
 export function agentOptions(context: CommandContext, flags: AgentFlags) {
-  if (flags.accept && !flags.apply) {
-    throw new PaddockError("usage", "--accept has no effect without --apply.", "Add --apply.");
-  }
+  requireApplyForAccept(flags);
   return {
     ...turnOptions(context, flags),
     agent: flags.agent,

@@ -1,15 +1,23 @@
 import { withApp } from "../../app/app.ts";
-import { type ApprovalSummary, answerApproval, listApprovals, showApproval } from "../../app/approvals.ts";
+import {
+  type Answered,
+  type ApprovalSummary,
+  answerApproval,
+  listApprovals,
+  showApproval,
+} from "../../app/approvals.ts";
+import { PaddockError } from "../../base/errors.ts";
 import { listSome } from "../../base/wording.ts";
 import type { Answer } from "../../events/schema.ts";
 import type { CommandContext } from "../context.ts";
 import { named, styled } from "../terminal.ts";
-import { sessionScopeOf, showCard } from "../views/card.ts";
+import { isOfWorkflow, sessionScopeOf, showCard } from "../views/card.ts";
 import { fit, localTime } from "../views/format.ts";
 import { projectLabel, servedLabel } from "../views/project.ts";
 import { resumeCommand } from "../views/resume-command.ts";
 import { showNext } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
+import { answerSteps, showCarryOn } from "../views/workflow/next.ts";
 
 interface Flags {
   json?: boolean;
@@ -18,13 +26,16 @@ interface Flags {
 const COLUMNS: Column<ApprovalSummary>[] = [
   ["ID", ({ id }) => id],
   ["STATUS", ({ status }) => status],
-  ["SESSION", ({ session_id }) => session_id],
+  ["SESSION", ({ run_id, session_id }) => run_id ?? session_id],
   ["PROJECT", (approval) => fit(projectLabel(approval), 24)],
-  [
-    "CALL",
-    ({ kind, name, summary }) => (kind === "connection" ? `connect to ${name}` : `${name} ${summary}`),
-  ],
+  ["CALL", callOf],
 ];
+
+function callOf({ kind, name, summary }: ApprovalSummary): string {
+  if (kind === "connection") return `connect to ${name}`;
+  if (kind === "repeat") return `run step ${name} again?`;
+  return kind === "human" ? `step ${name}: ${summary}` : `${name} ${summary}`;
+}
 
 export async function list(context: CommandContext, flags: Flags & { all?: boolean; session?: string }) {
   const { out } = context.terminal;
@@ -46,37 +57,67 @@ export async function show(context: CommandContext, id: string, flags: Flags) {
     out.json(approval);
     return 0;
   }
-  const { status, session_id, project, expires_at } = approval;
+  const { status, project, expires_at } = approval;
   showCard(out, approval);
   const standing = status === "pending" ? `pending until ${localTime(expires_at)}` : status;
-  out.line(`Session ${session_id} in `, named(servedLabel(approval) ?? project), ` · ${standing}`);
+  out.line(`${askerOf(approval)} in `, named(servedLabel(approval) ?? project), ` · ${standing}`);
+  if (status === "pending" && approval.run_id) showNext(out, answerSteps(approval.run_id, approval));
   return 0;
 }
 
-export function approve(context: CommandContext, id: string, flags: Flags & { session?: boolean }) {
-  return answer(context, id, { verdict: flags.session ? "session" : "once" }, flags);
+function askerOf({ run_id, session_id }: ApprovalSummary): string {
+  if (run_id === null) return `Session ${session_id}`;
+  return run_id === session_id ? `Run ${run_id}` : `Session ${session_id} of run ${run_id}`;
 }
 
-export function deny(context: CommandContext, id: string, flags: Flags & { reason?: string }) {
-  return answer(context, id, { verdict: "denied", reason: flags.reason?.trim() || undefined }, flags);
+type AnswerFlags = Flags & { reason?: string; session?: boolean };
+
+export function approve(context: CommandContext, id: string, flags: AnswerFlags) {
+  return answer(context, id, flags.session ? "session" : "once", flags);
 }
 
-async function answer(context: CommandContext, id: string, given: Answer, flags: Flags): Promise<number> {
-  const { out } = context.terminal;
-  const { approval, goesOn, stillOpen, lastTurn } = await withApp(context.host, context.warn, (app) =>
-    answerApproval(app, id, given),
-  );
+export function deny(context: CommandContext, id: string, flags: AnswerFlags) {
+  return answer(context, id, "denied", flags);
+}
+
+async function answer(context: CommandContext, id: string, verdict: Answer["verdict"], flags: AnswerFlags) {
+  const answered = await withApp(context.host, context.warn, async (app) => {
+    if (verdict === "session" && isOfWorkflow(await showApproval(app, id))) {
+      const message = `Approval ${id} is a workflow's own question, and takes an answer for this once only.`;
+      throw new PaddockError("usage", message, "Leave --session out.");
+    }
+    return answerApproval(app, id, { verdict, reason: flags.reason?.trim() || undefined });
+  });
+  return showAnswered(context, answered, flags);
+}
+
+export function showAnswered(
+  { terminal: { out } }: CommandContext,
+  answered: Answered,
+  flags: Flags,
+): number {
+  const { approval, goesOn, stillOpen, lastTurn, run } = answered;
   if (flags.json) {
     out.json(approval);
     return 0;
   }
   showCard(out, approval);
-  if (given.verdict === "denied") out.line("Denied.");
-  else
-    out.line(
-      given.verdict === "once" ? "Approved once." : `Approved for the session: ${sessionScopeOf(approval)}.`,
-    );
-  if (stillOpen.length > 0) out.line(`The session also waits for ${listSome(stillOpen)}.`);
-  else if (!goesOn && lastTurn) showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
+  out.line(verdictOf(approval));
+  if (stillOpen.length > 0) {
+    out.line(`The ${run ? "run" : "session"} also waits for ${listSome(stillOpen)}.`);
+  }
+  if (run) showCarryOn(out, run);
+  else if (stillOpen.length === 0 && !goesOn && lastTurn) {
+    showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
+  }
   return 0;
+}
+
+function verdictOf(approval: ApprovalSummary): string {
+  const { kind, answer } = approval;
+  if (answer?.skip) return "Skipped: the run goes on without that step.";
+  if (answer?.verdict === "denied") return kind === "repeat" ? "Denied: the step fails." : "Denied.";
+  if (answer?.verdict === "session") return `Approved for the session: ${sessionScopeOf(approval)}.`;
+  if (kind === "repeat") return "Approved: the step runs again.";
+  return kind === "human" ? "Approved." : "Approved once.";
 }

@@ -1,13 +1,13 @@
 import { type App, withApp } from "../../app/app.ts";
 import type { RunOptions } from "../../app/plan-run.ts";
 import { runAgent } from "../../app/run.ts";
-import { shellWord } from "../../base/wording.ts";
 import { findSession } from "../../sessions/records.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
 import { type AgentFlags, agentOptions } from "./agent-flags.ts";
+import { applyFlags } from "./apply-flags.ts";
 import { promptAtTerminal } from "./turn-flags.ts";
 
 interface RunFlags extends AgentFlags, Pick<RunOptions, "runtime" | "record" | "onAsk"> {
@@ -58,9 +58,4 @@ function optionsOf(
       terminal.out.json(event);
     },
   };
-}
-
-/** A turn that is waiting has yet to apply its work. */
-function applyFlags({ apply, accept = [] }: RunFlags): string[] {
-  return apply ? ["--apply", ...accept.map((path) => `--accept ${shellWord(path)}`)] : [];
 }

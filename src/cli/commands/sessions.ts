@@ -1,7 +1,11 @@
-import { withApp, withAppForRescue } from "../../app/app.ts";
+import { type App, withApp, withAppForRescue } from "../../app/app.ts";
 import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
+import { findRun } from "../../app/workflows/runs.ts";
 import { count } from "../../base/wording.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
+import { findSession } from "../../sessions/records.ts";
+import { hasEnded } from "../../workflows/embedded/records.ts";
+import { advance, noProgress, traceAt } from "../../workflows/progress.ts";
 import type { CommandContext } from "../context.ts";
 import { named, type Output, styled } from "../terminal.ts";
 import { fit, formatCost, formatUsage, localTime } from "../views/format.ts";
@@ -10,6 +14,7 @@ import { showStatusLine } from "../views/run-summary.ts";
 import { pathList } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
 import { TranscriptView } from "../views/transcript.ts";
+import { StepLog } from "../views/workflow/step-log.ts";
 
 interface Flags {
   json?: boolean;
@@ -17,16 +22,17 @@ interface Flags {
 
 export async function list(
   context: CommandContext,
-  flags: Flags & { all?: boolean; limit: number },
+  flags: Flags & { all?: boolean; limit: number; run?: string },
 ): Promise<number> {
   const { out } = context.terminal;
   const all = flags.all === true;
   const sessions = await withApp(context.host, context.warn, (app) =>
-    listSessions(app, { all, limit: flags.limit }),
+    listSessions(app, { all, limit: flags.limit, run: flags.run }),
   );
   const isMixed = all || sessions.some(servedLabel);
   if (flags.json) out.json(sessions);
   else if (sessions.length > 0) showTable(out, sessions, [...COLUMNS, ...(isMixed ? [PROJECT] : []), TASK]);
+  else if (flags.run !== undefined) out.line("No step of that run has a session of its own.");
   else {
     out.line(
       all ? "There are no sessions." : "This project has no sessions. Add --all for those of every project.",
@@ -39,14 +45,12 @@ const COLUMNS: Column<SessionSummary>[] = [
   ["ID", ({ id }) => id],
   ["STATUS", ({ status }) => status],
   ["STAGED", ({ staged_files }) => (staged_files ? count(staged_files, "file") : "-")],
-  ["COST", ({ kind, usage }) => (kind === "agent" ? formatCost(usage) : "-")],
+  ["COST", ({ kind, usage }) => (kind === "command" ? "-" : formatCost(usage))],
   ["UPDATED", ({ updated_at }) => localTime(updated_at)],
 ];
 const PROJECT: Column<SessionSummary> = ["PROJECT", (session) => fit(projectLabel(session), 24)];
-const TASK: Column<SessionSummary> = [
-  "TASK",
-  ({ kind, title }) => (kind === "command" ? `$ ${title}` : title),
-];
+const TASK_MARKS = { agent: "", command: "$ ", workflow: "workflow " };
+const TASK: Column<SessionSummary> = ["TASK", ({ kind, title }) => TASK_MARKS[kind] + title];
 
 function show(context: CommandContext, id: string, flags: Flags): Promise<number> {
   const { terminal } = context;
@@ -60,6 +64,8 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
     const place = [servedLabel(summary), summary.project].filter(Boolean).join(" · ");
     out.line(named(place, "bold"), ` · ${summary.status} · ${formatUsage(summary.usage)}`);
     const transcript = new TranscriptView(terminal);
+    const steps = summary.kind === "workflow" ? new StepLog(out) : undefined;
+    const progress = noProgress();
     let turnStart = summary.created_at;
     for await (const event of events) {
       if (event.type === "turn_started") {
@@ -67,7 +73,9 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
         out.line();
         out.line(styled("bold", `> ${promptOf(event)}`));
       }
-      transcript.show(event);
+      advance(progress, event);
+      if (!steps || event.type === "notice" || event.type === "approval_answered") transcript.show(event);
+      else steps.show(event, (path) => traceAt(progress, path));
       showAftermath(out, event, turnStart);
       await out.drained();
     }
@@ -114,13 +122,22 @@ function exportEvents(context: CommandContext, id: string): Promise<number> {
 
 async function kill(context: CommandContext, id: string, flags: Flags): Promise<number> {
   const { out } = context.terminal;
-  const outcome = await withAppForRescue(context.host, context.warn, (app) =>
-    killSession(app, id, context.signal),
-  );
+  const outcome = await withAppForRescue(context.host, context.warn, async (app) => {
+    const { kind } = await findSession(app.store, id);
+    return kind === "workflow" ? killRun(app, id, context) : killSession(app, id, context.signal);
+  });
   if (flags.json) out.json(outcome);
   else if (outcome.stopped) out.line(`Stopped session ${outcome.id}. Its staged work is kept.`);
   else out.line(`Session ${outcome.id} is not running: its status is ${outcome.status}.`);
   return 0;
+}
+
+async function killRun(app: App, id: string, { signal }: CommandContext) {
+  const { cancelLocally } = await import("../../app/workflows/cancel.ts");
+  const run = await findRun(app, id);
+  const stopped = !hasEnded(run);
+  if (stopped) await cancelLocally(app, run, { policyFiles: [], sandbox: true, signal, onEvent() {} });
+  return { id: run.id, status: (await findRun(app, run.id)).status, stopped };
 }
 
 export const byName = { show, export: exportEvents, kill };

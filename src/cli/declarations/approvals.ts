@@ -20,7 +20,7 @@ export function addApprovals(program: Command, perform: Perform): void {
     .command("list")
     .description("list the open questions of every project")
     .option("--all", "the answered and expired ones too")
-    .option("--session <id>", "only this session's")
+    .option("--session <id>", "only this session's, or this run's")
     .option(...JSON_FLAG)
     .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
   approvals
@@ -31,8 +31,9 @@ export function addApprovals(program: Command, perform: Perform): void {
     .action((id, flags) => perform(async (context) => (await commands()).show(context, id, flags)));
   approvals
     .command("approve")
-    .description("allow that one call or connection")
+    .description("allow that one call or connection, or say yes to a workflow")
     .argument(...ID_ARGUMENT)
+    .option("--reason <text>", "why; a workflow's human step gets it")
     .option("--session", "allow it for the rest of the session")
     .option(...JSON_FLAG)
     .action((id, flags) => perform(async (context) => (await commands()).approve(context, id, flags)));
@@ -40,7 +41,7 @@ export function addApprovals(program: Command, perform: Perform): void {
     .command("deny")
     .description("refuse it")
     .argument(...ID_ARGUMENT)
-    .option("--reason <text>", "what to tell the agent")
+    .option("--reason <text>", "what to tell the agent or the workflow")
     .option(...JSON_FLAG)
     .action((id, flags) => perform(async (context) => (await commands()).deny(context, id, flags)));
 }

@@ -12,7 +12,7 @@ export function addUsage(program: Command, perform: Perform): void {
     .option("--until <day>", "up to and including this day", day)
     .option("--here", "only this project")
     .addOption(new Option("--project <name>", "only this project of the server").conflicts("here"))
-    .option("--session <id>", "only this session")
+    .option("--session <id>", "only this session, or this run with its steps")
     .addOption(new Option("--csv", "print CSV").conflicts("json"))
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock usage --by model", "paddock usage --by day,project --csv"))

@@ -54,16 +54,38 @@ function fieldLines(input: unknown): Span[][] {
   });
 }
 
+/** A step's work has every option, set or not. */
+function withoutEmpty(work: unknown): object {
+  const isEmpty = (value: unknown) => ["{}", "[]"].includes(JSON.stringify(value));
+  return Object.fromEntries(Object.entries(work ?? {}).filter(([, value]) => !isEmpty(value)));
+}
+
+export function titleOf({ kind, name }: Approval): string {
+  const titles = {
+    tool: name,
+    connection: `Connect to ${name}`,
+    human: `Step ${name}`,
+    repeat: `Run step ${name} again?`,
+  };
+  return titles[kind];
+}
+
+/** A workflow's own question, which no answer can settle for the rest of a session. */
+export function isOfWorkflow({ kind }: Approval): boolean {
+  return kind === "human" || kind === "repeat";
+}
+
 export function showCard(out: Output, approval: Approval): void {
-  const { id, kind, name, reason, source } = approval;
-  const title = kind === "connection" ? `Connect to ${name}` : name;
+  const { id, kind, reason, source } = approval;
+  const title = titleOf(approval);
   out.line(styled("yellow", `┌ Approval ${id} · `), named(title, "bold"));
-  const fields = fieldLines(approval.input);
+  const fields = fieldLines(kind === "repeat" ? withoutEmpty(approval.input) : approval.input);
   for (const line of fields) out.line(EDGE, ...line);
-  if (fields.length > 10) out.line(EDGE, styled("bold", `The call above has ${fields.length} lines.`));
+  if (fields.length > 10 && kind !== "human")
+    out.line(EDGE, styled("bold", `The call above has ${fields.length} lines.`));
   if (kind === "tool" && approval.folder !== "")
     out.line(EDGE, "In the folder ", named(approval.folder), ".");
   out.line(EDGE, effectOf(approval));
-  out.line(EDGE, named(`Why: ${reason}`, "dim"));
+  if (kind !== "human") out.line(EDGE, named(`Why: ${reason}`, "dim"));
   out.line(styled("yellow", "└ "), named(source, "dim"));
 }

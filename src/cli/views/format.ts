@@ -5,7 +5,17 @@ import type { Usage } from "../../events/schema.ts";
 export function formatDuration(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
   if (seconds < 10) return `${(milliseconds / 1000).toFixed(1)} s`;
-  return seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  if (seconds < 120) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 120) return `${minutes} min ${seconds % 60} s`;
+  const hours = Math.floor(minutes / 60);
+  return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`;
+}
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+export function spinnerAt(frame: number): string {
+  return SPINNER.charAt(Math.floor(frame) % SPINNER.length);
 }
 
 export function formatDollars(usd: number): string {
@@ -29,8 +39,8 @@ export function formatUsage(usage: Usage): string {
 }
 
 /** The library is slow to load, and plain text does not need it. */
-function widthOf(text: string): number {
-  if (/^[ -~·…]*$/.test(text)) return text.length;
+export function widthOf(text: string): number {
+  if (/^[ -~·…✓✗○◷█░⠀-⣿]*$/.test(text)) return text.length;
   const stringWidth: typeof StringWidth = require("string-width").default;
   return stringWidth(text);
 }

@@ -1,10 +1,9 @@
 import type { SessionEvent } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
 import { styled, type Terminal } from "../terminal.ts";
-import { fit, formatCost, formatDuration } from "./format.ts";
+import { fit, formatCost, formatDuration, spinnerAt } from "./format.ts";
 import { TranscriptView } from "./transcript.ts";
 
-const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const PAUSE_MS = 700;
 
@@ -68,7 +67,7 @@ export class LiveTurn {
     if (Date.now() - this.#lastEventAt > PAUSE_MS) this.#transcript.pause();
     const [call] = this.#transcript.calls.values();
     const activity = call ? `${call.name} ${call.summary}` : this.#activity;
-    const frame = FRAMES.charAt(Math.floor(this.elapsedMs / FRAME_MS) % FRAMES.length);
+    const frame = spinnerAt(this.elapsedMs / FRAME_MS);
     const status = `${formatDuration(this.elapsedMs)} · ${formatCost(this.#usage)} · ${activity}`;
     // A line that wrapped could not be erased.
     out.status(styled("cyan", frame), " ", styled("dim", fit(status, out.columns - 3)));

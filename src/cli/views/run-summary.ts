@@ -12,7 +12,7 @@ import { reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.
 const DIFF_LINES_MAX = 120;
 const FILES_LISTED_MAX = 30;
 
-const STATUS_LABELS: Record<Status, string> = {
+export const STATUS_LABELS: Record<Status, string> = {
   completed: "Completed",
   failed: "Failed",
   refused: "Refused",

@@ -1,0 +1,22 @@
+import { sessionLockName } from "../../sessions/records.ts";
+import { isLocked } from "../../store/locks.ts";
+import type { RunRecord } from "../../workflows/embedded/records.ts";
+import type { App } from "../app.ts";
+
+/** Who carries a run on. */
+export interface Resumption {
+  id: string;
+  isHeld: boolean;
+  /** One that a key or the SDK started is not for `workflow resume`. */
+  mayResume: boolean;
+  sandboxed: boolean;
+}
+
+export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resumption> {
+  return {
+    id: run.id,
+    isHeld: await isLocked(store, sessionLockName(run.id)),
+    mayResume: run.tenant === null || run.trigger !== null,
+    sandboxed: run.sandboxed === 1,
+  };
+}

@@ -1,0 +1,39 @@
+import { sessionUsage } from "../../budget/report.ts";
+import type { SessionEvent } from "../../events/schema.ts";
+import { readProgress } from "../../workflows/embedded/stored-progress.ts";
+import { advance, type Trace, traceAt } from "../../workflows/progress.ts";
+import { treeOf } from "../../workflows/step-tree.ts";
+import type { RunContext } from "./context.ts";
+import { findRun } from "./runs.ts";
+import { addSpending, budgetOf, capsOfRun } from "./spending.ts";
+import type { RunStatus } from "./status.ts";
+
+export type Glance = Pick<RunStatus, "steps" | "compensations" | "usage" | "budget">;
+
+/** Follows a run that this process holds, from its stored progress on. */
+export interface RunWatch {
+  id: string;
+  workflow: string;
+  see(event: SessionEvent): void;
+  traceAt(path: string): Trace | undefined;
+  glance(): Promise<Glance>;
+}
+
+export async function watchRun({ app, session, bundle, terms }: RunContext): Promise<RunWatch> {
+  const { id, store } = session;
+  const progress = await readProgress(store, id);
+  const caps = await capsOfRun(app, { ...(await findRun(app, id)), terms }, bundle);
+  return {
+    id,
+    workflow: bundle.root.name,
+    see(event) {
+      if (event.session_id === id) advance(progress, event);
+    },
+    traceAt: (path) => traceAt(progress, path),
+    async glance() {
+      const tree = treeOf(bundle, progress, { isHeld: true, isOver: false });
+      await addSpending(store, id, tree);
+      return { ...tree, usage: await sessionUsage(store, id), budget: await budgetOf(store, id, caps) };
+    },
+  };
+}
