@@ -2,7 +2,7 @@ import { sessionUsage } from "../../budget/report.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { readProgress } from "../../workflows/embedded/stored-progress.ts";
 import { advance, type Trace, traceAt } from "../../workflows/progress.ts";
-import { treeOf } from "../../workflows/step-tree.ts";
+import { type StepTree, treeOf } from "../../workflows/step-tree.ts";
 import type { RunContext } from "./context.ts";
 import { findRun } from "./runs.ts";
 import { addSpending, budgetOf, capsOfRun } from "./spending.ts";
@@ -16,6 +16,7 @@ export interface RunWatch {
   workflow: string;
   see(event: SessionEvent): void;
   traceAt(path: string): Trace | undefined;
+  tree(): StepTree;
   glance(): Promise<Glance>;
 }
 
@@ -30,8 +31,9 @@ export async function watchRun({ app, session, bundle, terms }: RunContext): Pro
       if (event.session_id === id) advance(progress, event);
     },
     traceAt: (path) => traceAt(progress, path),
+    tree: () => treeOf(bundle, progress, { isHeld: true, isOver: false }),
     async glance() {
-      const tree = treeOf(bundle, progress, { isHeld: true, isOver: false });
+      const tree = this.tree();
       await addSpending(store, id, tree);
       return { ...tree, usage: await sessionUsage(store, id), budget: await budgetOf(store, id, caps) };
     },

@@ -14,7 +14,7 @@ import { showStatusLine } from "../views/run-summary.ts";
 import { pathList } from "../views/staged.ts";
 import { type Column, showTable } from "../views/table.ts";
 import { TranscriptView } from "../views/transcript.ts";
-import { StepLog } from "../views/workflow/step-log.ts";
+import { isOfStep, outsideItems, StepLog } from "../views/workflow/step-log.ts";
 
 interface Flags {
   json?: boolean;
@@ -75,7 +75,7 @@ function show(context: CommandContext, id: string, flags: Flags): Promise<number
       }
       advance(progress, event);
       if (!steps || event.type === "notice" || event.type === "approval_answered") transcript.show(event);
-      else steps.show(event, (path) => traceAt(progress, path));
+      else if (isOfStep(event)) steps.show(event, traceAt(progress, outsideItems(event.step)));
       showAftermath(out, event, turnStart);
       await out.drained();
     }

@@ -32,9 +32,6 @@ interface Flags extends ApplyFlags, Pick<LocalOptions, "sandbox" | "onAsk" | "wa
 /** Gives the run's id, and its end if that is this command's to answer for. */
 type Work = (app: App, options: LocalOptions) => Promise<{ id: string; end?: TurnEnd }>;
 
-/** A longer tree would push the summary off the screen. */
-const TREE_ROWS_MAX = 40;
-
 export async function run(
   context: CommandContext,
   file: string,
@@ -122,7 +119,7 @@ async function showWork(context: CommandContext, app: App, flags: Flags, work: W
   const record = await findRun(app, id);
   const run = await runStatus(app, record);
   if (!live.hasBegun) showHeading(terminal.out, run);
-  if (!live.hasBegun || terminal.out.isFancy) showTree(terminal.out, run, TREE_ROWS_MAX);
+  if (!live.hasBegun || terminal.out.isFancy) showTree(terminal.out, run);
   const resumption = await resumptionOf(app, record);
   // A server may have taken it up meanwhile. Then the count of its files must do.
   if (run.staged_files && !resumption.isHeld) {

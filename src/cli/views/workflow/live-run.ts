@@ -4,7 +4,8 @@ import type { EventOf, SessionEvent } from "../../../events/schema.ts";
 import { named, styled, type Terminal } from "../../terminal.ts";
 import { NetworkNotices } from "../network-notices.ts";
 import { FRAME_MS, Panel } from "./panel.ts";
-import { StepLog } from "./step-log.ts";
+import { showTree } from "./report.ts";
+import { isOfStep, outsideItems, type StepEvent, StepLog } from "./step-log.ts";
 
 /** Beyond these, they are only in the run's log. */
 const NOTICES_MAX = 50;
@@ -48,13 +49,8 @@ export class LiveRun {
     if (event.type === "notice" && event.level === "warning") this.#warn(event.message);
     if (event.session_id !== watch?.id) this.#noteActivity(event);
     else if (event.type === "turn_started") this.#begin(watch, event);
-    else if (event.type === "run_cancelled" && !this.#log) this.#lead = "Cancelling";
-    else if (this.#log && !(this.#heldBack && isOfItem(event))) {
-      // A line that waits must still tell of its own moment.
-      const trace = "step" in event && !isOfItem(event) && watch.traceAt(event.step);
-      const then = trace && { ...trace };
-      this.#print(() => this.#log?.show(event, (path) => then || watch.traceAt(path)));
-    }
+    else if (event.type === "run_cancelled") this.#noteCancel();
+    else if (isOfStep(event)) this.#logStep(watch, event);
   }
 
   /** Leaves the terminal to one question at a time. */
@@ -79,14 +75,21 @@ export class LiveRun {
     this.#erase();
   }
 
-  #begin({ id, workflow }: RunWatch, { sandbox }: EventOf<"turn_started">): void {
+  #begin({ id, workflow, tree }: RunWatch, { sandbox }: EventOf<"turn_started">): void {
     const { out } = this.terminal;
     this.hasBegun = true;
     out.line(
       styled("bold", `Run ${id}`),
       named(` · ${workflow} · ${sandbox === "none" ? "no sandbox" : "sandboxed"}`, "dim"),
     );
-    if (!out.isFancy) return;
+    if (out.isFancy) this.#animate();
+    else if (tree().steps.some(({ state }) => state !== "pending")) {
+      showTree(out, tree());
+      out.line();
+    }
+  }
+
+  #animate(): void {
     process.on("exit", this.#erase);
     const draw = () => {
       this.#drawing ??= this.#draw().finally(() => {
@@ -102,6 +105,21 @@ export class LiveRun {
     const glance = await this.#watch?.glance().catch(() => undefined);
     if (!glance || this.#heldBack) return;
     this.#panel.draw(glance, this.elapsedMs, { lead: this.#lead, activities: this.#activities });
+  }
+
+  #logStep(watch: RunWatch, event: StepEvent): void {
+    const log = this.#log;
+    const path = outsideItems(event.step);
+    // While a card is showing, any number of items may end.
+    if (!log || (this.#heldBack && path !== event.step)) return;
+    const trace = watch.traceAt(path);
+    const asItWas = trace && { ...trace };
+    this.#print(() => log.show(event, asItWas));
+  }
+
+  #noteCancel(): void {
+    this.#lead = "Cancelling";
+    if (this.#log) this.#print(() => this.terminal.out.line("The run is being cancelled."));
   }
 
   #noteActivity(event: SessionEvent): void {
@@ -120,8 +138,4 @@ export class LiveRun {
     if (this.#heldBack) this.#heldBack.push(print);
     else print();
   }
-}
-
-function isOfItem(event: SessionEvent): boolean {
-  return !("step" in event) || event.step.includes("[");
 }

@@ -2,6 +2,7 @@
 import type { Resumption } from "../../../app/workflows/resumption.ts";
 import type { RunStatus } from "../../../app/workflows/status.ts";
 import { count } from "../../../base/wording.ts";
+import type { StepTree } from "../../../workflows/step-tree.ts";
 import type { ApplyReport } from "../../../workspace/apply/apply.ts";
 import type { Review } from "../../../workspace/review/review.ts";
 import { named, type Output, styled, type Terminal } from "../../terminal.ts";
@@ -35,9 +36,12 @@ export const RUN_LABELS: Record<RunStatus["status"], string> = {
   interrupted: "Interrupted",
 };
 
+/** A longer tree would push what follows it off the screen. */
+const TREE_ROWS_MAX = 40;
 const PIPED_COLUMNS = 300;
 const OUTPUT_LINES_MAX = 20;
-const OUTPUT_CHARACTERS_MAX = 1000;
+const TEXT_CHARACTERS_MAX = 2000;
+const JSON_CHARACTERS_MAX = 300;
 const CHILDREN_SHOWN = 5;
 
 export function showHeading(out: Output, { id, workflow, trigger, created_at }: RunStatus): void {
@@ -45,10 +49,10 @@ export function showHeading(out: Output, { id, workflow, trigger, created_at }: 
   out.line(styled("bold", `Run ${id}`), named(` · ${workflow} · ${started}`, "dim"));
 }
 
-export function showTree(out: Output, run: RunStatus, rows: number): void {
+export function showTree(out: Output, tree: StepTree, rows = TREE_ROWS_MAX): void {
   const columns = out.isTerminal ? out.columns - 1 : PIPED_COLUMNS;
   out.line();
-  for (const line of treeLines(run, { columns, rows, nowMs: Date.now() })) out.line(...line);
+  for (const line of treeLines(tree, { columns, rows, nowMs: Date.now() })) out.line(...line);
 }
 
 export function showReport(terminal: Terminal, report: Report): void {
@@ -90,8 +94,9 @@ function showOutputs(out: Output, { id, outputs }: RunStatus): void {
   out.line("Outputs:");
   for (const [name, value] of entries) {
     const text = typeof value === "string" ? value.trimEnd() : JSON.stringify(value);
-    const lines = text.slice(0, OUTPUT_CHARACTERS_MAX).split(/\r?\n/, OUTPUT_LINES_MAX);
-    const hasMore = text.length > OUTPUT_CHARACTERS_MAX || text.split("\n").length > OUTPUT_LINES_MAX;
+    const lengthMax = typeof value === "string" ? TEXT_CHARACTERS_MAX : JSON_CHARACTERS_MAX;
+    const lines = text.slice(0, lengthMax).split(/\r?\n/, OUTPUT_LINES_MAX);
+    const hasMore = text.length > lengthMax || text.split("\n").length > OUTPUT_LINES_MAX;
     const length = Array.isArray(value) ? ` (${count(value.length, "item")})` : "";
     const end = styled("dim", hasMore ? `…${length}` : "");
     isCut ||= hasMore;

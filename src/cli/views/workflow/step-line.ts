@@ -5,7 +5,7 @@ import { formatDollars, formatDuration, formatTokens, localTime } from "../forma
 
 const MARKS: Record<StepNode["state"], [Style, string]> = {
   pending: ["dim", "○"],
-  running: ["cyan", ">"],
+  running: ["cyan", "▸"],
   waiting: ["yellow", "◷"],
   interrupted: ["yellow", "!"],
   completed: ["green", "✓"],

@@ -10,6 +10,17 @@ import { factsOf, markOf } from "./step-line.ts";
 const PROGRESS_EVERY_MS = 10_000;
 const LINE_COLUMNS_MAX = 300;
 
+export type StepEvent = Extract<SessionEvent, { type: "step_started" | "step_waiting" | "step_finished" }>;
+
+export function isOfStep(event: SessionEvent): event is StepEvent {
+  return event.type === "step_started" || event.type === "step_waiting" || event.type === "step_finished";
+}
+
+/** The outermost fan-out that a step is in, or else the step. */
+export function outsideItems(path: string): string {
+  return path.split("[", 1)[0] as string;
+}
+
 /** A run as plain lines. A fan-out gets one now and then, and one for each of its first few failures. */
 export class StepLog {
   /** By the path of each fan-out that is under way. */
@@ -17,14 +28,10 @@ export class StepLog {
 
   constructor(private readonly out: Output) {}
 
-  /** `traceAt` has taken the event in. */
-  show(event: SessionEvent, traceAt: (path: string) => Trace | undefined): void {
-    if (event.type === "run_cancelled") this.out.line("The run is being cancelled.");
-    if (event.type !== "step_started" && event.type !== "step_waiting" && event.type !== "step_finished")
-      return;
+  /** `trace` is that of `outsideItems(event.step)`, after the event. */
+  show(event: StepEvent, trace: Trace | undefined): void {
     const { step, kind, attempt, at } = event;
-    const [fanOut = ""] = step.split("[", 1);
-    const trace = traceAt(fanOut);
+    const fanOut = outsideItems(step);
     if (fanOut === step) {
       if (event.type === "step_finished") this.#told.delete(step);
       this.#line(step, kind, trace, at);
