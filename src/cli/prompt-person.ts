@@ -44,8 +44,12 @@ async function readDecision(output: Output, questions: Questions): Promise<Answe
 }
 
 async function readRepeat(output: Output, questions: Questions): Promise<Answer | undefined> {
-  output.line(styled("dim", `Run it again, fail the run, or go on without it. ${LATER}`));
-  const choice = await questions.choose("Which?", ["again", "fail", "skip"]);
+  output.line(styled("dim", LATER));
+  const choice = await questions.choose("Run it again, fail the run, or go on without it?", [
+    "again",
+    "fail",
+    "skip",
+  ]);
   if (choice === "skip") return { verdict: "denied", skip: true };
   return choice && { verdict: choice === "again" ? "once" : "denied" };
 }

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { PaddockError } from "../base/errors.ts";
 import { listSome } from "../base/wording.ts";
 import { isLocked } from "../store/locks.ts";
@@ -20,8 +21,8 @@ export async function findSession(
   // A search by the start of an id reads the whole table.
   const exact = await sessions.where("id", "=", idOrPrefix).executeTakeFirst();
   if (exact) return exact;
-  const query = sessions.where("id", "like", `${idOrPrefix}%`).limit(10);
-  const [found, ...others] = /^[a-z0-9]+$/.test(idOrPrefix) ? await query.execute() : [];
+  const query = sessions.where(sql`substr(id, 1, ${idOrPrefix.length})`, "=", idOrPrefix).limit(10);
+  const [found, ...others] = idOrPrefix === "" ? [] : await query.execute();
   if (!found) throw new PaddockError("usage", `There is no ${noun} "${idOrPrefix}".`, remedy);
   if (others.length === 0) return found;
   const ids = listSome([found, ...others].map(({ id }) => id));

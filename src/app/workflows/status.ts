@@ -9,7 +9,7 @@ import { currentStatus } from "../../sessions/records.ts";
 import { hasEnded, type RunRecord, readBundle } from "../../workflows/embedded/records.ts";
 import { readProgress } from "../../workflows/embedded/stored-progress.ts";
 import { awaitedSignals } from "../../workflows/progress.ts";
-import { stepTree, treeOf } from "../../workflows/step-tree.ts";
+import { nodesOf, type StepTree, stepTree, treeOf } from "../../workflows/step-tree.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
@@ -82,8 +82,8 @@ export async function runStatus(app: App, run: RunRecord): Promise<RunStatus> {
     cancel_requested: run.cancel_requested === 1,
     sandboxed: run.sandboxed === 1,
     budget: await budgetOf(store, run.id, await capsOfRun(app, run, bundle)),
-    ...(await openApprovals(app, run.id)),
-    signals: isOver ? [] : awaitedSignals(progress),
+    ...(await openApprovals(app, run.id, tree)),
+    signals: isOver ? [] : await unsentSignals(app, run, awaitedSignals(progress)),
     outputs: result?.outputs ?? null,
     // One that completed may have an error of the command's, such as a conflict in `--apply`.
     error: (run.status !== "completed" && result?.error) || null,
@@ -91,9 +91,25 @@ export async function runStatus(app: App, run: RunRecord): Promise<RunStatus> {
   };
 }
 
-async function openApprovals({ store }: App, id: string) {
+/** One that came after the run was left is as good as taken. */
+async function unsentSignals({ store }: App, run: RunRecord, awaited: string[]): Promise<string[]> {
+  if (awaited.length === 0 || run.status === "running") return awaited;
+  const since = store
+    .selectFrom("signals")
+    .where("session_id", "=", run.id)
+    .where("sent_at", ">", run.updated_at);
+  const sent = await since.select("name").distinct().where("name", "in", awaited).execute();
+  return awaited.filter((name) => !sent.some((signal) => signal.name === name));
+}
+
+/** It also drops from the tree those that have been answered. */
+async function openApprovals({ store }: App, id: string, tree: StepTree) {
   const ofRun = selectOpen(store).where("session_id", "in", selectFamily(store, id));
   const open = await ofRun.select("id").orderBy("asked_at").execute();
+  const ids = new Set(open.map((row) => row.id));
+  for (const { waiting } of nodesOf(tree)) {
+    if (waiting?.approvals) waiting.approvals = waiting.approvals.filter((asked) => ids.has(asked));
+  }
   const oldest = open.slice(0, LIMITS.pageItems).map((row) => readApproval(store, row.id));
   const approvals = (await Promise.all(oldest)).map((record) => record.approval);
   return { approvals, open_approvals: open.length };

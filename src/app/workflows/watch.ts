@@ -24,6 +24,7 @@ export async function watchRun({ app, session, bundle, terms }: RunContext): Pro
   const { id, store } = session;
   const progress = await readProgress(store, id);
   const caps = await capsOfRun(app, { ...(await findRun(app, id)), terms }, bundle);
+  const treeNow = () => treeOf(bundle, progress, { isHeld: true, isOver: false });
   return {
     id,
     workflow: bundle.root.name,
@@ -31,9 +32,9 @@ export async function watchRun({ app, session, bundle, terms }: RunContext): Pro
       if (event.session_id === id) advance(progress, event);
     },
     traceAt: (path) => traceAt(progress, path),
-    tree: () => treeOf(bundle, progress, { isHeld: true, isOver: false }),
+    tree: treeNow,
     async glance() {
-      const tree = this.tree();
+      const tree = treeNow();
       await addSpending(store, id, tree);
       return { ...tree, usage: await sessionUsage(store, id), budget: await budgetOf(store, id, caps) };
     },

@@ -40,7 +40,7 @@ export class Panel {
     const [cost, ...tokens] = spendingOf(glance);
     const hasMore = glance.steps.some(({ state }) => state === "pending");
     const left =
-      leftMs.size > 0 && `${hasMore ? "over" : "about"} ${formatLeft(Math.max(...leftMs.values()))} left`;
+      leftMs.size > 0 && `${hasMore ? "at least" : "about"} ${formatLeft(Math.max(...leftMs.values()))} left`;
     const footer = [extras.lead, formatDuration(elapsedMs), cost, left, ...tokens]
       .filter(Boolean)
       .join(" · ");

@@ -62,7 +62,7 @@ export function showReport(terminal: Terminal, report: Report): void {
   showOutputs(out, run);
   for (const approval of run.approvals.slice(0, QUESTIONS_SHOWN)) showCard(out, approval);
   showStanding(out, report);
-  const problem = run.error ?? report.problem;
+  const problem = run.error ?? report.problem ?? run.stalled;
   if (problem && !report.isFailure) out.line(`${problem.message}\n${problem.remedy}`.trim());
   else if (problem) terminal.problem(problem);
   const wasApplied = applied?.conflicts.length === 0 && applied.applied.length + applied.hunks_left > 0;

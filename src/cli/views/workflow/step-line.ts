@@ -1,4 +1,5 @@
 // How one step reads, in the tree and in the plain log.
+import { listSome } from "../../../base/wording.ts";
 import type { StepNode } from "../../../workflows/step-tree.ts";
 import { type Span, type Style, styled } from "../../terminal.ts";
 import { formatDollars, formatDuration, formatTokens, localTime } from "../format.ts";
@@ -23,6 +24,12 @@ const STATE_WORDS: Partial<Record<StepNode["state"], string>> = {
   refused: "refused",
   limit: "at a limit",
   cancelled: "cancelled",
+};
+
+const ASKS = {
+  human: "waits for an answer",
+  approval: "waits for permission",
+  repeat: "was interrupted, and waits for your choice",
 };
 
 const HOUR_MS = 3_600_000;
@@ -72,7 +79,10 @@ function timeOf({ state, started_at, ended_at }: StepNode, nowMs: number): strin
   return ms < TIME_SHOWN_MIN_MS ? undefined : formatDuration(ms);
 }
 
-function waitOf({ reason, until = "", signal }: NonNullable<StepNode["waiting"]>, nowMs: number): string {
+function waitOf(
+  { reason, until = "", signal, approvals = [] }: NonNullable<StepNode["waiting"]>,
+  nowMs: number,
+): string {
   const leftMs = Date.parse(until) - nowMs;
   const isFar = leftMs > HOUR_MS;
   switch (reason) {
@@ -83,11 +93,7 @@ function waitOf({ reason, until = "", signal }: NonNullable<StepNode["waiting"]>
       return leftMs <= 0 ? "is due to retry" : `retries in ${formatLeft(leftMs)}`;
     case "signal":
       return `waits for the signal ${signal}${until ? ` until ${localTime(until)}` : ""}`;
-    case "human":
-      return "waits for an answer";
-    case "approval":
-      return "waits for an approval";
-    case "repeat":
-      return "was interrupted, and waits for your choice";
+    default:
+      return approvals.length === 0 ? "has its answer" : `${ASKS[reason]} · approval ${listSome(approvals)}`;
   }
 }
