@@ -94,11 +94,11 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
     case "run_retried":
       return { user: user() };
     case "step_started":
-      return { ...ofStep(event), details: { items: event.items, child: event.child } };
+      return { details: { items: event.items, child: event.child }, ...ofStep(event) };
     case "step_waiting":
-      return { ...ofStep(event), outcome: event.reason, details: { until: event.until } };
+      return { outcome: event.reason, details: { until: event.until }, ...ofStep(event) };
     case "step_finished":
-      return { ...ofStep(event), outcome: event.status, reason: event.error?.message };
+      return { outcome: event.status, reason: event.error?.message, ...ofStep(event) };
     case "run_cancelled":
     case "compaction":
       return {};

@@ -19,7 +19,8 @@ export async function runItems(runBody: RunBody, body: Body, items: Json[], site
     while (next < items.length && !branch.isStopped) {
       const index = next++;
       const item = items[index];
-      const scope = { ...site.scope, item, index, [body.as ?? "item"]: item };
+      // V8 takes ten times as long to add fields after a leading spread.
+      const scope = Object.assign({}, site.scope, { item, index, [body.as ?? "item"]: item });
       const outcome = await runBody(each, { ...within, step: `${site.step}[${index}]`, scope });
       output[index] = outcome.output;
       if (isFailure(outcome)) errors.push({ index, message: outcome.error.message });

@@ -125,12 +125,12 @@ export class Interpreter {
   #perform(body: Body, work: Work, attempt: Attempt, site: Site): Promise<Outcome> {
     const hasEffect = work.type === "run" || work.type === "tool" || work.type === "agent";
     const outcome = this.engine.perform({
-      ...attempt,
       work,
       place: placeOf(site),
       isRepeatable: !hasEffect || site.isIdempotent,
       timeoutMs: durationMs(body.timeout),
       ceilings: site.ceilings,
+      ...attempt,
     });
     return work.type === "known" ? outcome : site.branch.watch(attemptId(attempt), outcome);
   }
