@@ -126,12 +126,21 @@ export class Redactor {
       const items = value.map((item) => this.#within(item));
       return items.every((item, index) => item === value[index]) ? value : items;
     }
-    let isChanged = false;
-    const entries = Object.entries(value).map(([key, item]) => {
-      const entry = [this.text(key), this.#within(item)];
-      isChanged ||= entry[0] !== key || entry[1] !== item;
-      return entry;
-    });
-    return isChanged ? Object.fromEntries(entries) : value;
+    return this.#withinFields(value as Record<string, unknown>);
+  }
+
+  /** Nearly every object is clean, so nothing is copied until a field is not. */
+  #withinFields(object: Record<string, unknown>): unknown {
+    const keys = Object.keys(object);
+    let entries: Array<[string, unknown]> | undefined;
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index] as string;
+      const item = object[key];
+      const safeKey = this.text(key);
+      const safeItem = this.#within(item);
+      if (safeKey !== key || safeItem !== item) entries ??= Object.entries(object).slice(0, index);
+      entries?.push([safeKey, safeItem]);
+    }
+    return entries ? Object.fromEntries(entries) : object;
   }
 }
