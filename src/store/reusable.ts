@@ -33,7 +33,10 @@ export class Inserter<Table extends keyof Tables> {
     for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
       const page: readonly Tables[keyof Tables][] = rows.slice(start, start + ROWS_PER_INSERT);
       const build = () => store.insertInto<keyof Tables>(this.table).values(page);
-      await this.#query.run(store, page.flatMap(Object.values), build, page.length);
+      // `flatMap` takes several times as long.
+      const parameters: unknown[] = [];
+      for (const row of page) parameters.push(...Object.values(row));
+      await this.#query.run(store, parameters, build, page.length);
     }
   }
 }

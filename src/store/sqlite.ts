@@ -14,6 +14,8 @@ import { connect, type Database, type Statement } from "./sqlite-module.ts";
 
 export const BUSY_TIMEOUT_MS = 15_000;
 const BIG_LOG_BYTES = 512 * 1024;
+const BEGIN = CompiledQuery.raw("begin immediate");
+const COMMIT = CompiledQuery.raw("commit");
 
 function openDatabase(file: string): Database {
   // SQLite gives its other files the mode of this one. Closing a descriptor drops the process's locks on
@@ -109,11 +111,11 @@ class SqliteDriver implements Driver {
 
   async beginTransaction(connection: DatabaseConnection): Promise<void> {
     // Taking the write lock first lets SQLite wait for other processes, where an upgrade would fail at once.
-    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+    await connection.executeQuery(BEGIN);
   }
 
   async commitTransaction(connection: DatabaseConnection): Promise<void> {
-    await connection.executeQuery(CompiledQuery.raw("commit"));
+    await connection.executeQuery(COMMIT);
   }
 
   async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
