@@ -1,7 +1,8 @@
-import { check, type Reference } from "./check.ts";
+import type { Reference } from "./check.ts";
+import { compileCondition, compileTemplate } from "./compile.ts";
 import { invalid } from "./explain.ts";
 import { ExpressionError } from "./scope.ts";
-import { conditionSource, OPEN, splitTemplate } from "./template.ts";
+import { OPEN } from "./template.ts";
 
 export interface Analysis {
   problems: string[];
@@ -16,10 +17,8 @@ export function analyse(text: string, as: "template" | "condition"): Analysis {
   try {
     const expressions =
       as === "condition"
-        ? [check(conditionSource(text), "condition")]
-        : splitTemplate(text).flatMap((part) =>
-            typeof part === "string" ? [] : check(part.source, "value"),
-          );
+        ? [compileCondition(text)]
+        : compileTemplate(text).parts.filter((part) => typeof part !== "string");
     const problems = expressions.flatMap(({ source, problems }) =>
       [...new Set(problems)].map((problem) => invalid(source, problem)),
     );
