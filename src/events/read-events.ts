@@ -81,6 +81,6 @@ export async function readLast<Type extends SessionEvent["type"]>(
   return row && (toEvent(row) as Extract<SessionEvent, { type: Type }>);
 }
 
-function toEvent({ data, ...envelope }: Omit<Tables["events"], "type">): SessionEvent {
-  return { ...eventBody.parse(JSON.parse(data)), ...envelope };
+function toEvent({ data, session_id, seq, at }: Omit<Tables["events"], "type">): SessionEvent {
+  return Object.assign(eventBody.parse(JSON.parse(data)), { session_id, seq, at });
 }
