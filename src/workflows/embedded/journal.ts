@@ -32,8 +32,8 @@ const isMark = (event: EventBody): event is Mark => MARKS.has(event.type);
  * the interpreter has done all that follows from one before it gets the next, live and in a replay alike.
  */
 export class Journal {
-  #unstored: Entry[] = [];
-  #undelivered = 0;
+  readonly #unstored: Entry[] = [];
+  #isDelivering = false;
   /** Resolves once the interpreter has had every failure logged so far, and has withdrawn what that stops. */
   failuresDelivered: Promise<void> = Promise.resolve();
   readonly #onDelivered = new Map<Entry, () => void>();
@@ -47,7 +47,7 @@ export class Journal {
   }
 
   get isSettled(): boolean {
-    return this.#undelivered === 0;
+    return !this.#isDelivering;
   }
 
   async replay(onMark: (mark: Mark) => void): Promise<void> {
@@ -68,30 +68,34 @@ export class Journal {
   }
 
   #queue(entry: Entry): void {
-    this.#undelivered++;
     if (entry.type === "step_finished" && entry.error) {
       this.failuresDelivered = new Promise((resolve) => this.#onDelivered.set(entry, resolve));
     }
-    // Whatever else finishes in this turn of the loop shares the commit.
-    if (this.#unstored.push(entry) === 1) setImmediate(() => this.#commit());
+    this.#unstored.push(entry);
+    if (!this.#isDelivering) void this.#deliverAll();
   }
 
-  async #commit(): Promise<void> {
-    const entries = this.#unstored;
-    this.#unstored = [];
-    try {
-      await this.store();
-      for (const entry of entries) setImmediate(() => this.reader.deliver(entry));
-    } catch (error) {
-      this.reader.onFault(error);
-    }
-    setImmediate(() => {
-      this.#undelivered -= entries.length;
+  async #deliverAll(): Promise<void> {
+    this.#isDelivering = true;
+    // Whatever else finishes in this turn of the loop shares the commit.
+    await nextTurn();
+    while (this.#unstored.length > 0) {
+      const entries = this.#unstored.splice(0);
+      try {
+        await this.store();
+        // This turn has had no delivery yet.
+        this.reader.deliver(entries[0] as Entry);
+        for (const entry of entries.slice(1)) setImmediate(() => this.reader.deliver(entry));
+      } catch (error) {
+        this.reader.onFault(error);
+      }
+      await nextTurn();
       for (const entry of entries) {
         this.#onDelivered.get(entry)?.();
         this.#onDelivered.delete(entry);
       }
-      if (this.isSettled) this.reader.onSettled();
-    });
+    }
+    this.#isDelivering = false;
+    this.reader.onSettled();
   }
 }
