@@ -20,6 +20,7 @@ const MEASURES = [
   "sessions",
   "warm",
   "turns",
+  "workflows",
 ];
 
 function chosenMeasures(names) {

@@ -4,7 +4,7 @@ import { cli } from "../../scripts/setup.mjs";
 import { withModel } from "../support/model.mjs";
 import { installPeers } from "../support/peers.mjs";
 import { smallProject } from "../support/projects.mjs";
-import { interleave, median } from "../support/rounds.mjs";
+import { fastestFirst, interleave } from "../support/rounds.mjs";
 import { runNode } from "../support/run.mjs";
 import { formatFigure } from "../support/table.mjs";
 import { newPaddockUser, newUser } from "../support/user.mjs";
@@ -33,16 +33,9 @@ export async function measure(bench) {
     return interleave(contenders, { rounds: 11 });
   });
 
-  const [[peerName, peer], [otherName, other]] = Object.entries(peerResults).toSorted(
-    ([, a], [, b]) => rankOf(a) - rankOf(b),
-  );
+  const [[peerName, peer], [otherName, other]] = fastestFirst(Object.entries(peerResults));
   const note = `the other peer, ${otherName}: ${formatFigure(other, "ms")}`;
   return [{ name: `step of ${STEPS}`, unit: "ms", paddock, peer, peerName, target: { ratio: 1 }, note }];
-}
-
-/** A peer that failed comes first: it may have been the faster, so the other cannot stand in for it. */
-function rankOf(result) {
-  return result.failure ? 0 : median(result.samples);
 }
 
 async function timeStep(model, args, options) {

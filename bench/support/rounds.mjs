@@ -29,3 +29,14 @@ export function median(samples) {
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
+
+/** One field of a result whose samples are objects. */
+export function figureOf(result, field) {
+  return result.failure ? result : { samples: result.samples.map((sample) => sample[field]) };
+}
+
+/** Sorts `[name, result]` pairs. One that failed comes first: it may have been the fastest, so none can stand in. */
+export function fastestFirst(results) {
+  const rankOf = (result) => (result.failure ? 0 : median(result.samples));
+  return results.toSorted(([, a], [, b]) => rankOf(a) - rankOf(b));
+}

@@ -14,17 +14,17 @@ export function runNode(args, options) {
 }
 
 /**
- * Runs a program to its end, with its output going to /dev/null, and throws on an unexpected exit code.
- * The times are those of `performance.now()`.
+ * Runs a program to its end, with its output going to /dev/null or to the descriptor `output`, and throws on an
+ * unexpected exit code. The times are those of `performance.now()`.
  */
-export async function runProgram(program, args, { cwd, env, input, exitCode = 0, onSpawn }) {
+export async function runProgram(program, args, { cwd, env, input, output, exitCode = 0, onSpawn }) {
   interruption.throwIfAborted();
   const startedAt = performance.now();
   const child = spawn(program, args, {
     cwd,
     env,
     detached: true,
-    stdio: [input === undefined ? "ignore" : "pipe", "ignore", "pipe"],
+    stdio: [input === undefined ? "ignore" : "pipe", output ?? "ignore", "pipe"],
   });
   child.stdin?.on("error", () => {}).end(input);
   await once(child, "spawn");
