@@ -23,6 +23,7 @@ const PERMISSIONS = {
   converse: { roles: ["runner", "approver"], what: "start turns or answer approvals" },
   prepare: { roles: ["runner", "editor"], what: "validate agents" },
   edit: { roles: ["editor"], what: "change definitions, workspaces or files" },
+  schedule: { roles: ["editor"], what: "pause or resume triggers" },
   removeAny: { roles: ["editor"], what: "remove a session that another key made" },
   administer: { roles: [], what: "manage keys or policy" },
 } as const satisfies Record<string, { roles: readonly Role[]; what: string }>;

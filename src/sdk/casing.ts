@@ -10,6 +10,8 @@ export const VERBATIM = [
   "definition",
   "policy",
   "details",
+  "body",
+  "headers",
 ];
 
 export function camelCase(name: string): string {

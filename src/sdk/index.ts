@@ -23,6 +23,7 @@ export type { FileEntry } from "./resources/files.ts";
 export type { Key } from "./resources/keys.ts";
 export type { AuditEntry, UsageReport } from "./resources/reports.ts";
 export type { SessionOptions } from "./resources/sessions.ts";
+export type { Trigger } from "./resources/triggers.ts";
 export type { StartOptions, WorkflowRun, WorkflowRunOptions } from "./resources/workflows.ts";
 export type { Workspace } from "./resources/workspaces.ts";
 export type { RunResult, WaitOptions } from "./run/wait.ts";

@@ -12,6 +12,7 @@ import { Keys } from "./resources/keys.ts";
 import { Audit, UsageReports } from "./resources/reports.ts";
 import { Runs } from "./resources/runs.ts";
 import { Sessions } from "./resources/sessions.ts";
+import { Triggers } from "./resources/triggers.ts";
 import { Turns } from "./resources/turns.ts";
 import { Workflows } from "./resources/workflows.ts";
 import { Workspaces } from "./resources/workspaces.ts";
@@ -46,6 +47,7 @@ export class Paddock {
   readonly workflows: Workflows;
   readonly runs: Runs;
   readonly workspaces: Workspaces;
+  readonly triggers: Triggers;
   readonly usage: UsageReports;
   readonly audit: Audit;
   readonly keys: Keys;
@@ -86,6 +88,7 @@ export class Paddock {
     this.workflows = new Workflows(client);
     this.runs = new Runs(client);
     this.workspaces = new Workspaces(client);
+    this.triggers = new Triggers(client);
     this.usage = new UsageReports(client);
     this.audit = new Audit(client);
     this.keys = new Keys(client);

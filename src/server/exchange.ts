@@ -50,6 +50,11 @@ export class Exchange {
     }
   }
 
+  /** For the route whose signature stands in for a key. It never throws. */
+  async keyless(protocol: Protocol, answer: (parts: ServerParts) => Promise<void>): Promise<void> {
+    await answer(this.parts).catch((error) => this.#fail(protocol, error));
+  }
+
   async perform(
     caller: Caller,
     operation: Operation,

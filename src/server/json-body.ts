@@ -1,10 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import { errorMessage } from "../base/errors.ts";
-import { excessIn } from "../base/json-bounds.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
+import { parseJsonBody } from "../base/parse-json-body.ts";
 import { Problem } from "../base/problem.ts";
-
-const BOUNDS = { depthMax: LIMITS.requestDepth, valuesMax: LIMITS.requestValues };
 
 /** Reads one server's JSON bodies, within a bound for each, one for each project and one for all together. */
 export class JsonBodies {
@@ -13,6 +10,11 @@ export class JsonBodies {
 
   /** Nothing, for an empty body. The media type is not asked, since a key is needed that no form could send. */
   async read(request: IncomingMessage, tenant: string): Promise<unknown> {
+    const bytes = await this.readBytes(request, tenant);
+    return bytes.length === 0 ? undefined : parseJsonBody(bytes);
+  }
+
+  async readBytes(request: IncomingMessage, tenant: string): Promise<Buffer> {
     const encoding = request.headers["content-encoding"] ?? "identity";
     if (encoding !== "identity") {
       throw new Problem("wrong_media_type", "The body is compressed.", "Send it with no Content-Encoding.");
@@ -31,7 +33,7 @@ export class JsonBodies {
     } finally {
       this.#count(tenant, -size);
     }
-    return size === 0 ? undefined : parse(Buffer.concat(chunks));
+    return Buffer.concat(chunks);
   }
 
   /** Says whether the project, or the server, now holds too much. */
@@ -49,18 +51,6 @@ export async function* bodyOf(request: IncomingMessage): AsyncGenerator<Buffer> 
     yield* request.iterator({ destroyOnReturn: false });
   } catch (cause) {
     throw new Problem("invalid_request", "The body broke off.", "Send the request again.", { cause });
-  }
-}
-
-function parse(bytes: Buffer): unknown {
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    const excess = excessIn(text, BOUNDS);
-    if (excess) throw new Error(excess);
-    return JSON.parse(text);
-  } catch (error) {
-    const message = `The body cannot be read as JSON: ${errorMessage(error)}.`;
-    throw new Problem("invalid_request", message, "Send one JSON object, in UTF-8.");
   }
 }
 

@@ -2,8 +2,11 @@ import * as z from "zod";
 import { description, version } from "../../package.json";
 import { rolesFor } from "../access/roles.ts";
 import type { Operation } from "../app/api/operation.ts";
+import { receiptSchema } from "../app/triggers/webhooks.ts";
+import { ownApi } from "./own/protocol.ts";
 import type { Protocol } from "./protocol.ts";
 import { PROTOCOLS } from "./protocols.ts";
+import { WEBHOOK_ROUTE } from "./webhooks.ts";
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -24,6 +27,7 @@ function build(): object {
       paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: described };
     }
   }
+  paths[WEBHOOK_ROUTE] = { post: describeWebhook(components) };
   const health = { summary: "Whether the server takes turns.", security: [] };
   const responses = { 200: { description: "It does." }, 503: { description: "It is shutting down." } };
   return {
@@ -66,6 +70,23 @@ function describe(operation: Operation, protocol: Protocol, components: Componen
     responses: {
       ...(hasContent ? { [status]: { description: "Done.", content } } : { 204: { description: "Done." } }),
       default: { description: "A failure.", content: json(protocol.errorSchema, "output") },
+    },
+  };
+}
+
+function describeWebhook(components: Components): object {
+  const json = (schema: z.ZodType) => ({ "application/json": { schema: components.add(schema, "output") } });
+  return {
+    operationId: "deliverWebhook",
+    tags: [ownApi.name],
+    summary: "Deliver an event, signed as by GitHub or Standard Webhooks, to a workflow's webhook.",
+    security: [],
+    parameters: parametersOf(z.object({ project: z.string(), workflow: z.string() }), "path", components),
+    requestBody: { content: { "application/json": {}, "application/x-www-form-urlencoded": {} } },
+    responses: {
+      200: { description: "It needs no new run.", content: json(receiptSchema) },
+      202: { description: "Its run is queued.", content: json(receiptSchema) },
+      default: { description: "A failure.", content: json(ownApi.errorSchema) },
     },
   };
 }

@@ -3,6 +3,7 @@ import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono } from "hono";
 import type { Caller } from "../access/roles.ts";
 import type { Service } from "../app/service/service.ts";
+import type { Address } from "../app/triggers/webhooks.ts";
 import { Problem } from "../base/problem.ts";
 import { clipMiddle } from "../base/wording.ts";
 import type { Exchange } from "./exchange.ts";
@@ -10,12 +11,13 @@ import { openApiDocument } from "./openapi.ts";
 import { ownApi } from "./own/protocol.ts";
 import { PROTOCOLS, protocolAt } from "./protocols.ts";
 import { sendJson } from "./send.ts";
+import { answerWebhook, WEBHOOK_ROUTE } from "./webhooks.ts";
 
 export type Bindings = HttpBindings & { exchange: Exchange };
 
 const PATH_SHOWN_MAX = 200;
 
-/** Every route but `/health` is behind `Exchange.guarded`, and so is every path that is none. */
+/** Every route but `/health` and the webhooks' is behind `Exchange.guarded`, and so is every path that is none. */
 export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
   const routes = new Hono<{ Bindings: Bindings }>();
   routes.get("/health", ({ env }) => {
@@ -27,6 +29,12 @@ export function buildRoutes(service: Service): Hono<{ Bindings: Bindings }> {
   routes.get("/api/openapi.json", async ({ env }) => {
     env.exchange.route = "/api/openapi.json";
     await env.exchange.guarded(ownApi, async () => sendJson(env.outgoing, 200, openApiDocument()));
+    return RESPONSE_ALREADY_SENT;
+  });
+  routes.post(honoPath(WEBHOOK_ROUTE), async ({ env: { exchange }, req }) => {
+    exchange.route = WEBHOOK_ROUTE;
+    const address = req.param() as Address;
+    await exchange.keyless(ownApi, (parts) => answerWebhook(parts, exchange, address));
     return RESPONSE_ALREADY_SENT;
   });
   for (const { protocol, operation } of fixedPathsFirst()) {

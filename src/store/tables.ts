@@ -115,5 +115,24 @@ export interface Tables {
   /** What a run began with. It may be large and never changes, so it is kept apart. */
   run_starts: { id: string; bundle: string; inputs: string };
   signals: { session_id: string; number: number; name: string; sent_at: string; payload: string };
+  /** What is remembered of a trigger. Its definition is in a workflow. */
+  triggers: {
+    tenant: string;
+    /** The project of a workflow file, or empty for a stored workflow. */
+    folder: string;
+    workflow: string;
+    kind: string;
+    paused: number;
+    /** The digest of the schedule that a server last saw. */
+    schedule: string | null;
+    /** When it was first seen, changed or resumed. Only later ticks count. */
+    since: string;
+    /** The last tick that was run or skipped, or empty. */
+    tick: string;
+    last_run: string | null;
+    last_outcome: string | null;
+  };
+  /** It has no tie to `runs`, since it must outlast a run that is removed. */
+  deliveries: { key: string; run_id: string; created_at: string };
   idempotency: { key: string; digest: string; outcome: string; created_at: string };
 }

@@ -8,10 +8,13 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { put, settled, start as startRun } from "../support/served-runs.ts";
 import { Served, serve, TOKEN } from "../support/server.ts";
+import { onEvent, trust } from "../support/triggers.ts";
+import { writeWorkflow } from "../support/workflows.ts";
 import { writeFiles } from "../support/world.ts";
 
 /** In all that the project `default` has. */
 const MARK = "kingfisher";
+const KEYLESS = ["GET /health", "POST /api/webhooks/{project}/{workflow}"];
 const ROLES = ["viewer", "runner", "approver", "editor"];
 
 /**
@@ -20,6 +23,9 @@ const ROLES = ["viewer", "runner", "approver", "editor"];
  */
 const WHO = [
   [/^GET \/api\/(me|openapi.json)$/, ROLES],
+  [/^GET \/api\/triggers/, ["viewer", "editor"]],
+  [/^POST \/api\/triggers.*\/fire$/, ["runner"]],
+  [/^POST \/api\/triggers/, ["editor"]],
   [/ \/api\/(keys|policy)/, []],
   [/^GET \/(api\/(sessions|runs|project|usage|audit)|v1\/agents\/sessions|metrics)$/, ["viewer"]],
   [
@@ -87,6 +93,8 @@ async function furnished() {
   });
   const key = await server.ok("POST", "/api/keys", { name: MARK, roles: ["viewer"] });
   const turn = await server.run({ prompt: MARK, agent: MARK, workspace: MARK });
+  writeWorkflow(world, onEvent("webhook"), `${MARK}-hook`);
+  await trust(world);
   const messages = [{ role: "user", parts: [{ type: "text", text: MARK }] }];
   await server.ok("POST", "/api/chat", { id: "talk", messages });
   const { id: response } = await server.ok("POST", "/v1/responses", { model: MARK, input: MARK });
@@ -97,6 +105,7 @@ async function furnished() {
     [/^\/api\/approvals/, turn.approvals[0].id],
     [/^\/api\/turns/, turn.id],
     [/^\/api\/keys/, key.id],
+    [/^\/api\/triggers/, `${MARK}-hook`],
     [/^\/api\/chat/, "talk"],
     [/^\/v1\/responses/, response],
     [/sessions/, turn.session_id],
@@ -115,7 +124,7 @@ async function furnished() {
       return { name, method, path, described, takesJson, body: takesJson ? (known[name] ?? {}) : undefined };
     }),
   );
-  return { server, world, model, turn, routes: routes.filter(({ path }) => path !== "/health") };
+  return { server, world, model, turn, routes: routes.filter(({ name }) => !KEYLESS.includes(name)) };
 }
 
 /** A stream that opens is left at once. */

@@ -7,6 +7,7 @@ import { PROJECT_OPERATIONS } from "./project.ts";
 import { REPORT_OPERATIONS } from "./reports.ts";
 import { RUN_OPERATIONS } from "./runs.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
+import { TRIGGER_OPERATIONS } from "./triggers.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 import { WORKFLOW_OPERATIONS } from "./workflows.ts";
 import { WORKSPACE_OPERATIONS } from "./workspaces.ts";
@@ -16,6 +17,7 @@ export const OPERATIONS = {
   ...SESSION_OPERATIONS,
   ...TURN_OPERATIONS,
   ...APPROVAL_OPERATIONS,
+  ...TRIGGER_OPERATIONS,
   ...KEY_OPERATIONS,
   ...PROJECT_OPERATIONS,
   ...REPORT_OPERATIONS,

@@ -51,8 +51,8 @@ export class Service {
   }
 
   /** Teaches the app's redactor today's secrets. A config that is broken just now fails only what needs it. */
-  async learnSecrets(): Promise<void> {
-    await this.#learn(await loadConfig(this.app.host).catch(() => this.app.config));
+  async learnSecrets(): Promise<VaultContents> {
+    return this.#learn(await loadConfig(this.app.host).catch(() => this.app.config));
   }
 
   async #learn(config: Config): Promise<VaultContents> {

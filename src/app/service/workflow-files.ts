@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import { basename } from "node:path";
-import { configStem } from "../../base/config/optional-file.ts";
+import { join } from "node:path";
+import { configNames, findConfigFile } from "../../base/config/optional-file.ts";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
 import { isPinned, readPins } from "../../policy/trust.ts";
-import { loadBundle, projectWorkflowFiles } from "../../workflows/definition/load.ts";
+import { loadBundle, projectWorkflows } from "../../workflows/definition/load.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
 import { findProject } from "../../workspace/project.ts";
 import { faultOfFolder } from "../workspaces/listed.ts";
@@ -20,11 +20,20 @@ export function workflowFiles(service: Service, tenant: string): Map<string, str
   const { host } = service.app;
   const projectRoot = startedIn(service);
   if (!seesFiles(tenant) || faultOfFolder(host, projectRoot)) return new Map();
-  const stemOf = (file: string) => configStem(file) ?? file;
-  const files = projectWorkflowFiles(projectRoot).filter(
-    (file) => !needsTrust(service) || isPinned({ home: host.home, projectRoot }, stemOf(file)),
+  const folder = projectWorkflows(projectRoot);
+  const names = configNames(folder).filter(
+    (name) => !needsTrust(service) || isPinned({ home: host.home, projectRoot }, join(folder, name)),
   );
-  return new Map(files.map((file) => [basename(stemOf(file)), file]));
+  return new Map(names.map((name) => [name, fileOrName(folder, name)]));
+}
+
+/** A name that two files have stays a name, and so fails only whoever loads it. */
+function fileOrName(folder: string, name: string): string {
+  try {
+    return findConfigFile(join(folder, name)) ?? name;
+  } catch {
+    return name;
+  }
 }
 
 /** Under a lock, every file that it reaches must be as it was trusted. */

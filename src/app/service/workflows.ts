@@ -69,7 +69,7 @@ const knownTo = new WeakMap<Service, Known>();
 export async function servedWorkflows(service: Service): Promise<ServedWorkflow[]> {
   const known: Known = knownTo.get(service) ?? { stored: new Map() };
   knownTo.set(service, known);
-  const files = await servedFiles(service, known);
+  const files = await servedFiles(service, known).catch(unreadableFolder);
   const isHidden = (stored: ServedWorkflow) =>
     files.some(({ tenant, name }) => tenant === stored.tenant && name === stored.name);
   return [...files, ...(await servedStored(service, known)).filter((stored) => !isHidden(stored))];
@@ -101,4 +101,18 @@ async function servedFiles(service: Service, known: Known): Promise<ServedWorkfl
   }
   known.files = { version, workflows };
   return workflows;
+}
+
+/** It stands for the files, so that the stored workflows are still served. */
+function unreadableFolder(error: unknown): ServedWorkflow[] {
+  return [
+    {
+      tenant: DEFAULT_TENANT,
+      name: "*",
+      source: "file",
+      standing: false,
+      on: undefined,
+      error: explain(error),
+    },
+  ];
 }

@@ -9,6 +9,7 @@ import { addReview } from "./review.ts";
 import { addSecrets } from "./secrets.ts";
 import { addServe } from "./serve.ts";
 import { addSessions } from "./sessions.ts";
+import { addTriggers } from "./triggers.ts";
 import { addExec, addOpen, addRun } from "./turns.ts";
 import { addUsage } from "./usage.ts";
 import { addWorkflow } from "./workflow.ts";
@@ -20,6 +21,7 @@ export const DECLARATIONS = [
   addReview,
   addExec,
   addWorkflow,
+  addTriggers,
   addServe,
   addKeys,
   addProjects,

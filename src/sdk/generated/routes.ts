@@ -114,6 +114,13 @@ export const ROUTES = {
     takes: "application/json",
     gives: "bytes",
   },
+  fireTrigger: {
+    method: "POST",
+    path: "/api/triggers/{workflow}/fire",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
   getApproval: {
     method: "GET",
     path: "/api/approvals/{id}",
@@ -249,6 +256,7 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  listTriggers: { method: "GET", path: "/api/triggers", query: [], takes: "application/json", gives: "json" },
   listTurns: {
     method: "GET",
     path: "/api/sessions/{id}/turns",
@@ -284,6 +292,13 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  pauseTriggers: {
+    method: "POST",
+    path: "/api/triggers/{workflow}/pause",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
   putDefinition: {
     method: "PUT",
     path: "/api/definitions/{name}",
@@ -315,6 +330,13 @@ export const ROUTES = {
   resumeRun: {
     method: "POST",
     path: "/api/runs/{id}/resume",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
+  resumeTriggers: {
+    method: "POST",
+    path: "/api/triggers/{workflow}/resume",
     query: [],
     takes: "application/json",
     gives: "json",

@@ -926,6 +926,22 @@ export interface Operations {
     body: undefined;
     result: Uint8Array;
   };
+  fireTrigger: {
+    params: { workflow: string };
+    query: undefined;
+    body: {
+      /** By default the schedule, if there is one and no body or headers are given. */
+      kind?: "schedule" | "webhook";
+      /** A webhook's `event.body`. */
+      body?: unknown;
+      /** A webhook's `event.headers`. */
+      headers?: Record<string, string>;
+    };
+    result: {
+      /** Null if the trigger's `if` does not hold. */
+      runId: string | null;
+    };
+  };
   getApproval: {
     params: { id: string };
     query: undefined;
@@ -1138,6 +1154,10 @@ export interface Operations {
         | "run_retried"
         | "cancel_requested"
         | "signal_sent"
+        | "trigger_paused"
+        | "trigger_resumed"
+        | "trigger_fired"
+        | "trigger_skipped"
         | "step_started"
         | "step_waiting"
         | "step_finished"
@@ -1312,6 +1332,36 @@ export interface Operations {
     body: undefined;
     result: { data: Session[]; hasMore: boolean };
   };
+  listTriggers: {
+    params: undefined;
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        project: string;
+        workflow: string;
+        source: "file" | "stored";
+        /** Null for a workflow that cannot be read. */
+        kind: "schedule" | "webhook" | null;
+        cron: string | null;
+        timezone: string | null;
+        /** Where a webhook's deliveries go. */
+        path: string | null;
+        state: "active" | "paused" | "blocked";
+        /** What blocks it, even while it is paused. */
+        reason: string | null;
+        nextTick: string | null;
+        /** What came of its last tick, signed delivery or firing. */
+        last: {
+          at: string;
+          outcome: "started" | "skipped" | "filtered" | "refused";
+          runId: string | null;
+          reason: string | null;
+        } | null;
+      }[];
+      hasMore: boolean;
+    };
+  };
   listTurns: {
     params: { id: string };
     query: {
@@ -1391,6 +1441,39 @@ export interface Operations {
       hasMore: boolean;
     };
   };
+  pauseTriggers: {
+    params: { workflow: string };
+    query: undefined;
+    body: {
+      /** By default, all that the workflow has. */
+      kind?: "schedule" | "webhook";
+    };
+    result: {
+      data: {
+        project: string;
+        workflow: string;
+        source: "file" | "stored";
+        /** Null for a workflow that cannot be read. */
+        kind: "schedule" | "webhook" | null;
+        cron: string | null;
+        timezone: string | null;
+        /** Where a webhook's deliveries go. */
+        path: string | null;
+        state: "active" | "paused" | "blocked";
+        /** What blocks it, even while it is paused. */
+        reason: string | null;
+        nextTick: string | null;
+        /** What came of its last tick, signed delivery or firing. */
+        last: {
+          at: string;
+          outcome: "started" | "skipped" | "filtered" | "refused";
+          runId: string | null;
+          reason: string | null;
+        } | null;
+      }[];
+      hasMore: boolean;
+    };
+  };
   putDefinition: {
     params: { name: string };
     query: undefined;
@@ -1436,6 +1519,39 @@ export interface Operations {
       retry?: boolean;
     };
     result: RunSummary;
+  };
+  resumeTriggers: {
+    params: { workflow: string };
+    query: undefined;
+    body: {
+      /** By default, all that the workflow has. */
+      kind?: "schedule" | "webhook";
+    };
+    result: {
+      data: {
+        project: string;
+        workflow: string;
+        source: "file" | "stored";
+        /** Null for a workflow that cannot be read. */
+        kind: "schedule" | "webhook" | null;
+        cron: string | null;
+        timezone: string | null;
+        /** Where a webhook's deliveries go. */
+        path: string | null;
+        state: "active" | "paused" | "blocked";
+        /** What blocks it, even while it is paused. */
+        reason: string | null;
+        nextTick: string | null;
+        /** What came of its last tick, signed delivery or firing. */
+        last: {
+          at: string;
+          outcome: "started" | "skipped" | "filtered" | "refused";
+          runId: string | null;
+          reason: string | null;
+        } | null;
+      }[];
+      hasMore: boolean;
+    };
   };
   revokeKey: {
     params: { id: string };

@@ -3,6 +3,7 @@ import type { App } from "../../app/app.ts";
 import { openService } from "../../app/service/open-service.ts";
 import { startRetention } from "../../app/service/retention.ts";
 import type { Settings } from "../../app/service/settings.ts";
+import { startTriggers } from "../../app/triggers/scheduler.ts";
 import type { Log } from "../../telemetry/log.ts";
 import { Metrics } from "../../telemetry/metrics.ts";
 import { Server } from "../server.ts";
@@ -31,6 +32,7 @@ export async function observedServer(app: App, settings: Settings, log: Log) {
     async listen(): Promise<string> {
       url = await server.listen();
       log.write("info", "started", { url, version, pid: process.pid });
+      startTriggers(service);
       startRetention(service, (counts) => log.write("info", "pruned", counts));
       return url;
     },

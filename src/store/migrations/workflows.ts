@@ -44,4 +44,25 @@ export async function addWorkflows({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("payload", "text", required)
     .addPrimaryKeyConstraint("signals_key", ["session_id", "number"])
     .execute();
+  await schema
+    .createTable("triggers")
+    .addColumn("tenant", "text", required)
+    .addColumn("folder", "text", required)
+    .addColumn("workflow", "text", required)
+    .addColumn("kind", "text", required)
+    .addColumn("paused", "integer", required)
+    .addColumn("schedule", "text")
+    .addColumn("since", "text", required)
+    .addColumn("tick", "text", required)
+    .addColumn("last_run", "text")
+    .addColumn("last_outcome", "text")
+    .addPrimaryKeyConstraint("triggers_key", ["tenant", "folder", "workflow", "kind"])
+    .execute();
+  await schema
+    .createTable("deliveries")
+    .addColumn("key", "text", (column) => column.primaryKey())
+    .addColumn("run_id", "text", required)
+    .addColumn("created_at", "text", required)
+    .execute();
+  await schema.createIndex("deliveries_by_time").on("deliveries").column("created_at").execute();
 }

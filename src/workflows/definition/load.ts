@@ -66,7 +66,7 @@ function fromWorkspace(path: string): PaddockError {
   );
 }
 
-function projectWorkflows(projectRoot: string): string {
+export function projectWorkflows(projectRoot: string): string {
   return join(projectRoot, ".paddock/workflows");
 }
 

@@ -17,7 +17,7 @@ interface Scheme {
   fault(signature: string, delivery: Delivery, secret: Secret, now: number): string | undefined;
 }
 
-const MISMATCH = "its signature was not made with the secret, or not over this body";
+const MISMATCH = "Its signature was not made with the secret, or not over this body.";
 
 export const GITHUB: Scheme = {
   signatureHeader: "x-hub-signature-256",
@@ -34,14 +34,14 @@ const STANDARD_WEBHOOKS: Scheme = {
   fault(signatures, { headers, bytes }, secret, now) {
     const { "webhook-id": id = "", "webhook-timestamp": timestamp = "" } = headers;
     const key = Buffer.from(/^whsec_([A-Za-z0-9+/]+)=*$/.exec(secret.reveal())?.[1] ?? "", "base64");
-    if (key.length === 0) return "Standard Webhooks needs a secret that is whsec_ and then base64";
+    if (key.length === 0) return "Standard Webhooks needs a secret that is whsec_ and then base64.";
     // Node reads a header's bytes as Latin-1.
     const hmac = createHmac("sha256", key).update(`${id}.${timestamp}.`, "latin1").update(bytes);
     const expected = `v1,${hmac.digest("base64")}`;
     if (!signatures.split(" ").some((signature) => isSame(signature, expected))) return MISMATCH;
     const tolerance = LIMITS.webhookToleranceSeconds;
     const isFresh = /^\d+$/.test(timestamp) && Math.abs(now / 1000 - Number(timestamp)) <= tolerance;
-    return isFresh ? undefined : `its timestamp is over ${tolerance} seconds from this server's clock`;
+    return isFresh ? undefined : `Its timestamp is over ${tolerance} seconds from this server's clock.`;
   },
 };
 
@@ -50,7 +50,7 @@ export function schemeOf(headers: Headers): Scheme | undefined {
   return [STANDARD_WEBHOOKS, GITHUB].find(({ signatureHeader }) => headers[signatureHeader]);
 }
 
-export const UNSIGNED = "it has neither X-Hub-Signature-256 nor Webhook-Signature";
+export const UNSIGNED = "It has neither X-Hub-Signature-256 nor Webhook-Signature.";
 
 /** Why the delivery is not to be believed, if it is not. */
 export function signatureFault(delivery: Delivery, secret: Secret, now: number): string | undefined {
