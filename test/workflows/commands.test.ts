@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { eventually, markedSleep } from "../support/processes.ts";
@@ -102,9 +102,9 @@ describe("run", () => {
     ]);
     run.child.stdout.pause();
     await eventually(async () => expect((await statusOf(world, "r1")).status).toBe("completed"));
-    expect(await world.paddock(["workflow", "list"])).toMatchObject({
-      stdout: expect.stringContaining("r1"),
-    });
+    const folder = `/proc/${run.child.pid}/fd`;
+    const open = () => readdirSync(folder).map((name) => readlinkSync(join(folder, name)));
+    await eventually(() => expect(open()).toContainEqual(expect.stringMatching(/events-.*deleted/)));
     run.child.stdout.resume();
     const events = parseLines((await run.finished).stdout);
     expect(events.map(({ seq }) => seq)).toEqual(range(events.length).map((index) => index + 1));

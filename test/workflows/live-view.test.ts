@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { markedSleep } from "../support/processes.ts";
+import { runs } from "../support/scripted-model.ts";
 import { answering, fanOut, promptOf, range } from "../support/workflow-models.ts";
 import { cel, writeWorkflow } from "../support/workflows.ts";
 import { World } from "../support/world.ts";
@@ -130,4 +131,19 @@ test("offers again, fail or skip for a step that a crash caught, and shows its v
   asked.type("skip\n");
   expect((await asked.finished).code).toBe(0);
   expect(await asked.text()).toContain("post: skipped");
+});
+
+test("asks about an agent step's call in place of the tree, and then shows what the agent is doing", async () => {
+  const world = new World({}, { policy: { tools: { ask: ["shell(sleep*)"] } } });
+  const sleep = markedSleep();
+  await world.useModel([runs(sleep.command)]);
+  writeWorkflow(world, { steps: [{ id: "fix", agent: { name: "default", prompt: "Fix it." } }] });
+  const screen = startOnScreen(world, ["workflow", "run", "flow", "--id", "r1"]);
+  await screen.sees(/command: sleep.*\[o\]nce, \[s\]ession, \[d\]eny:$/s);
+  screen.type("o\n");
+  await screen.sees(/fix +agent .*shell sleep 50/);
+  expect((await world.paddock(["workflow", "cancel", "r1"])).code).toBe(0);
+  expect((await screen.finished).code).toBe(130);
+  expect(await screen.text()).toMatch(/- fix +agent +cancelled.*\nCancelled · /s);
+  await sleep.ended();
 });
