@@ -237,3 +237,23 @@ test("of two ticks that both find no open run, only one starts a run", async () 
   expect(settled.flatMap(({ reason }) => reason ?? [])).toEqual([expect.any(Overlap)]);
   expect(await runsIn(world)).toHaveLength(1);
 });
+
+test("a stored schedule ticks in its own project, and makes up for nothing of the time that it was removed", async () => {
+  const world = await worldWith({}, { isTrusted: false });
+  const server = await Served.start(world);
+  const key = await server.key("admin", "shop");
+  const put = () => server.ok("PUT", "/api/workflows/often", { definition: onEvent("schedule") }, { key });
+  await put();
+  await eventually(async () => (await statuses(world))[0], "completed");
+  await server.ok("DELETE", "/api/workflows/often", undefined, { key });
+  await eventually(async () => (await records(world))[0].schedule, null);
+  const before = (await runsIn(world)).length;
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+
+  const storedAt = Date.now();
+  await put();
+  await eventually(async () => (await runsIn(world)).length > before, true);
+  const { tenant, event } = (await runsIn(world))[before];
+  expect(tenant).toBe("shop");
+  expect(Date.parse(event.scheduled_at)).toBeGreaterThan(storedAt);
+});
