@@ -23,3 +23,8 @@ export async function workflow(world: World, args, options = undefined) {
 export function runWorkflow(world: World, definition, flags = [], options = undefined) {
   return workflow(world, ["run", writeWorkflow(world, definition), ...flags], options);
 }
+
+/** A definition of these steps, by id, in which none stops the others by failing. */
+export function each(steps) {
+  return { steps: Object.entries(steps).map(([id, step]) => ({ id, on_error: "continue", ...step })) };
+}

@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { expectProblem } from "../support/expectations.ts";
+import { markedSleep } from "../support/processes.ts";
+import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
+import { withStore } from "../support/vault.ts";
+import { cel, each, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
+import { World } from "../support/world.ts";
+
+const FIX = { agent: { name: "default", prompt: "Fix it." } };
+const SCHEMA = { type: "object", properties: { ok: { type: "boolean" } }, required: ["ok"] };
+const childOf = (run) => run.ofType("step_started").find(({ child }) => child).child;
+
+test("an agent works on the run's stage in a session of its own, which the run's trail takes in", async () => {
+  const world = new World();
+  const model = await world.useModel([
+    runs("cat before; echo fixed > after; curl -s http://denied.invalid"),
+    says("Fixed."),
+  ]);
+  const run = await runWorkflow(world, {
+    steps: [
+      { id: "prepare", run: "echo given > before" },
+      { id: "fix", needs: ["prepare"], ...FIX },
+      { id: "test", needs: ["fix"], run: "cat after" },
+    ],
+  });
+  const [{ id, usage }, child] = [run.result, childOf(run)];
+  expect(model.toolOutputs()[0]).toContain("given");
+  expect([run.steps.fix.output, run.steps.test.output.stdout]).toEqual(["Fixed.", "fixed\n"]);
+  expect(usage.input_tokens).toBe(200);
+  expect(run.ofType("reply").map(({ session_id }) => session_id)).toEqual([child, child]);
+  expect(run.ofType("result")).toHaveLength(1);
+  expect(await world.staged()).toEqual(["added after", "added before"]);
+
+  const { entries } = await world.json(["audit", "show", "--session", id]);
+  const ofChild = entries.filter(({ session }) => session === child);
+  expect(ofChild.find(({ kind }) => kind === "model_call").parent).toBe(`${id}/fix#1`);
+  expect(ofChild.find(({ kind }) => kind === "connection").parent).toBe(`${id}/fix#1/call_0_0`);
+  for (const session of [child, id]) {
+    expectProblem(await world.run(["--resume", session, "More."]), 2, "takes no turn of its own");
+  }
+  expect(model.requests).toHaveLength(2);
+});
+
+test("an answer that does not fit its schema gets one corrective turn", async () => {
+  const world = new World();
+  const model = await world.useModel([
+    says('{"ok": 1}'),
+    says('{"ok": true}'),
+    says("No."),
+    says("Still no."),
+  ]);
+  const typed = { agent: { ...FIX.agent, schema: SCHEMA } };
+  const run = await runWorkflow(world, each({ mends: typed, stubborn: { needs: ["mends"], ...typed } }));
+  expect(run.steps.mends.output).toEqual({ ok: true });
+  expect(model.requests[1].body.messages.slice(-2).map(({ content }) => content)).toEqual([
+    '{"ok": 1}',
+    expect.stringContaining("boolean"),
+  ]);
+  expect(run.steps.stubborn).toMatchObject({ status: "failed", output: "Still no." });
+  expect(model.requests).toHaveLength(4);
+  expect(run.ofType("step_started")).toHaveLength(2);
+});
+
+test("an agent that must ask leaves the run waiting, and is carried on with the answer", async () => {
+  const world = new World({}, { policy: { tools: { ask: ["shell(touch*)"] } } });
+  const model = await world.useModel([runs("touch asked"), DONE]);
+  const run = await runWorkflow(world, {
+    steps: [
+      { id: "fix", ...FIX },
+      { id: "other", run: "echo > other" },
+    ],
+  });
+  expect([run.code, await world.staged()]).toEqual([5, ["added other"]]);
+  await world.paddock(["approvals", "approve", run.result.approvals[0].id]);
+  const resumed = await workflow(world, ["resume", run.result.id]);
+  expect(resumed.steps.fix).toMatchObject({ attempt: 1, output: "Done." });
+  expect(await world.staged()).toEqual(["added asked", "added other"]);
+  expect(model.requests[1].raw.match(/Fix it\./g)).toHaveLength(1);
+});
+
+test("after a crash, a repeat carries the conversation on, and a finished agent is not run again", async () => {
+  const doomed = markedSleep();
+  const world = new World();
+  const model = await world.useModel([runs(`touch half; ${doomed.command}`), runs("ls"), says("Whole.")]);
+  const path = writeWorkflow(world, {
+    steps: [{ id: "fix", ...FIX }],
+    outputs: { said: cel("steps.fix.output") },
+  });
+  const { child, finished } = world.start(["workflow", "run", path, "--id", "job"]);
+  await doomed.started();
+  child.kill("SIGKILL");
+  await Promise.all([finished, doomed.ended()]);
+  const [question] = (await workflow(world, ["resume", "job"])).result.approvals;
+  expect([question.kind, model.requests.length]).toEqual(["repeat", 1]);
+  await world.paddock(["approvals", "approve", question.id]);
+  const resumed = await workflow(world, ["resume", "job"]);
+  expect(resumed.result.outputs).toEqual({ said: "Whole." });
+  expect(model.toolOutputs()).toEqual([expect.anything(), expect.stringContaining("half")]);
+
+  // The store as a crash would leave it between the agent's end and the step's.
+  const { seq } = resumed.steps.fix;
+  await withStore(world, async ({ store }) => {
+    await store.deleteFrom("events").where("session_id", "=", "job").where("seq", ">=", seq).execute();
+    await store.updateTable("sessions").set({ status: "running" }).where("id", "=", "job").execute();
+  });
+  const again = await workflow(world, ["resume", "job"]);
+  expect([again.steps.fix.output, model.requests.length]).toEqual(["Whole.", 3]);
+});
+
+test("an agent's own limit yields to on_error, and a cap that steps share does not", async () => {
+  const world = new World({ ".paddock/agents/brief.yaml": "policy: { limits: { max_steps: 1 } }" });
+  const look = calls(call("glob", { pattern: "*" }));
+  const dear = { ...look, usage: { prompt_tokens: 99_000, completion_tokens: 10 } };
+  const model = await world.useModel([look, dear, dear, DONE]);
+  const brief = await runWorkflow(world, each({ fix: { agent: { ...FIX.agent, name: "brief" } } }));
+  expect([brief.code, brief.steps.fix.status]).toEqual([0, "limit"]);
+
+  const { steps } = each({ fix: FIX });
+  const ceiling = await runWorkflow(world, { limits: { max_tokens: 100_000 }, steps });
+  const capped = await runWorkflow(world, { steps }, ["--max-tokens", "100000"]);
+  for (const run of [ceiling, capped]) {
+    expectProblem(run, 4, "max_tokens of 100000");
+    expect(run.ofType("step_finished")).toHaveLength(1);
+  }
+  expect(model.requests).toHaveLength(3);
+  const retried = await workflow(world, ["resume", capped.result.id, "--retry", "--max-tokens", "900000"]);
+  expect(retried.steps.fix.output).toBe("Done.");
+});
