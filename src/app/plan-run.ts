@@ -1,10 +1,9 @@
 import { type Agent, loadAgent } from "../agents/agent.ts";
 import { PaddockError } from "../base/errors.ts";
-import { Problem } from "../base/problem.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
 import type { TerminalLoan } from "../sessions/open-turn.ts";
-import type { SessionRecord } from "../sessions/records.ts";
+import { runOf, type SessionRecord } from "../sessions/records.ts";
 import type { Project } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import { admitModel } from "./admit-model.ts";
@@ -122,11 +121,11 @@ export async function planRun(
 }
 
 /** A turn there would escape the run's ceilings, and its order of writers. */
-export function requireOutsideRun({ id, kind, parent }: Pick<SessionRecord, "id" | "kind" | "parent">): void {
-  if (kind !== "workflow" && parent === null) return;
-  const what = parent === null ? "a workflow's run" : `a step of the run ${parent}`;
-  const remedy = `Carry the run on with \`paddock workflow resume ${parent ?? id}\`, or start a new session.`;
-  throw new Problem("conflict", `Session ${id} is ${what}, and takes no turn of its own.`, remedy);
+function requireOutsideRun(record: SessionRecord): void {
+  const run = runOf(record);
+  if (run === undefined) return;
+  const message = `Session ${record.id} belongs to a workflow's run, and takes no turn of its own.`;
+  throw new PaddockError("usage", message, `Carry the run on with \`paddock workflow resume ${run}\`.`);
 }
 
 function stillWaiting(sessionId: string): PaddockError {

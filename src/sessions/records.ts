@@ -11,6 +11,15 @@ export function sessionLockName(id: string): string {
   return `session ${id}`;
 }
 
+/** The run that a session is, or is a step of. */
+export function runOf({
+  id,
+  kind,
+  parent,
+}: Pick<SessionRecord, "id" | "kind" | "parent">): string | undefined {
+  return kind === "workflow" ? id : (parent ?? undefined);
+}
+
 /** Finds a session by its id, or by a start of it that no other shares. */
 export async function findSession(
   store: Store,

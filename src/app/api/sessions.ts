@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { sessionUsage } from "../../budget/report.ts";
-import { currentStatus } from "../../sessions/records.ts";
+import { currentStatus, runOf } from "../../sessions/records.ts";
 import { latestTurn, type TurnStatus, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { listSessions } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
-import { type ApiSession, changeSetup, deleteSession, getSession, runOf } from "../service/sessions.ts";
+import { type ApiSession, changeSetup, deleteSession, getSession } from "../service/sessions.ts";
 import { createSession } from "../service/turns.ts";
 import { byId, pageOf, pageQuery } from "./fields.ts";
 import { operation } from "./operation.ts";

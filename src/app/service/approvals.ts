@@ -4,12 +4,13 @@ import { selectOpen } from "../../approvals/records.ts";
 import { explain } from "../../base/errors.ts";
 import { asProblem, notFound, Problem } from "../../base/problem.ts";
 import type { Answer } from "../../events/schema.ts";
+import { runOf } from "../../sessions/records.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
 import { type PageQuery, page } from "../api/fields.ts";
 import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
 import { rowsByTime } from "./lists.ts";
 import type { Service } from "./service.ts";
-import { getSession, runOf } from "./sessions.ts";
+import { getSession } from "./sessions.ts";
 import type { TurnLabels } from "./turn-log.ts";
 import { endWait, getTurn, labelsOf, lastEndedTurn } from "./turns.ts";
 

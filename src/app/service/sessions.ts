@@ -3,7 +3,7 @@ import { type Caller, requirePermission } from "../../access/roles.ts";
 import { newId } from "../../base/ids.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { privateFolder, removeTree } from "../../base/state-files.ts";
-import { currentStatus, type SessionRecord, sessionExists } from "../../sessions/records.ts";
+import { currentStatus, runOf, type SessionRecord, sessionExists } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { redactSetup, type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
 import { hasEnded, readRun } from "../../workflows/embedded/records.ts";
@@ -50,15 +50,6 @@ export async function getSession(
   const record = await query.executeTakeFirst();
   if (!record) throw notFound("session", id);
   return toApiSession(record);
-}
-
-/** The run that a session is, or is a step of. */
-export function runOf({
-  id,
-  kind,
-  parent,
-}: Pick<SessionRecord, "id" | "kind" | "parent">): string | undefined {
-  return kind === "workflow" ? id : (parent ?? undefined);
 }
 
 /** A session that takes turns. */

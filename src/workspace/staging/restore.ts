@@ -5,7 +5,7 @@ import { privateFolder, removeTree } from "../../base/state-files.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import { planTransition } from "../apply/plan.ts";
 import { statWithoutLinks } from "../no-follow.ts";
-import { listFiles } from "../walk.ts";
+import { isUnnameable, listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import { clearWay, type Layer } from "./layer.ts";
 import type { Stage } from "./stage.ts";
@@ -32,9 +32,12 @@ export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules):
   for (const path of state.kept) {
     if (!statWithoutLinks(stage.keptFolder, path)) continue;
     renameSync(join(stage.keptFolder, path), clearWay(tree, path, root));
-    // The policy may have grown stricter since these were written.
+    // The rules may be stricter than when these were written, and those of the next turn may not be.
     const files = lstatSync(join(tree, path)).isDirectory() ? listFiles(tree, path) : [path];
-    for (const file of files) if (rules.ofFile(file)?.kind === "denied") removeTree(join(tree, file));
+    for (const file of files.filter((each) => rules.ofFile(each)?.kind === "denied")) {
+      if (isUnnameable(file)) removeTree(join(tree, file));
+      else move(stage, file, tree, stage.heldFolder);
+    }
   }
 }
 
@@ -48,10 +51,18 @@ export function emptiedFolders(stage: Stage, changes: readonly Change[]): string
 
 /** Moves the kept paths out of a layer that is about to be removed. */
 export function putKeptAway(tree: string, stage: Stage): void {
-  for (const path of stage.read().kept) {
+  const kept = new Set(stage.read().kept);
+  for (const path of kept) {
     if (!statWithoutLinks(tree, path) || statWithoutLinks(stage.keptFolder, path)) continue;
-    renameSync(join(tree, path), clearWay(privateFolder(stage.keptFolder), path, stage.project.root));
+    move(stage, path, tree, stage.keptFolder);
   }
+  for (const file of listFiles(stage.heldFolder)) {
+    if (kept.has(file) || isBeneathAny(kept, file)) move(stage, file, stage.heldFolder, stage.keptFolder);
+  }
+}
+
+function move({ project }: Stage, path: string, from: string, to: string): void {
+  renameSync(join(from, path), clearWay(privateFolder(to), path, project.root));
 }
 
 /**

@@ -37,6 +37,8 @@ export class Stage {
   /** The last turn's record, while its layer stands with all its work collected. The kept paths are then in the layer. */
   readonly restingFile: string;
   readonly keptFolder: string;
+  /** Kept files that the turn may not see. */
+  readonly heldFolder: string;
   readonly blobs: Blobs;
 
   constructor(
@@ -48,6 +50,7 @@ export class Stage {
     this.turnFolder = join(this.folder, "turn");
     this.restingFile = join(this.turnFolder, "resting.json");
     this.keptFolder = join(this.folder, "kept");
+    this.heldFolder = join(this.turnFolder, "held");
     this.blobs = new Blobs(join(this.folder, "blobs"));
   }
 
