@@ -21,7 +21,15 @@ async function addAgent(world, name, subject, script) {
 }
 
 const fanOut = (items, ceiling) => ({
-  steps: [{ id: "all", for_each: items, max_concurrent: 1, max_total_cost_usd: ceiling, do: { workflow: { name: "pair", inputs: { item: cel("item") } } } }],
+  steps: [
+    {
+      id: "all",
+      for_each: items,
+      max_concurrent: 1,
+      max_total_cost_usd: ceiling,
+      do: { workflow: { name: "pair", inputs: { item: cel("item") } } },
+    },
+  ],
 });
 
 const PAIR = {
@@ -39,7 +47,11 @@ const PAIR = {
 };
 
 test("Codex fixes and Claude Code reviews, and both draw on a fan-out's ceiling", async () => {
-  const world = new AgentWorld(codex, { ".paddock/workflows/pair.yaml": JSON.stringify(PAIR) }, { git: true });
+  const world = new AgentWorld(
+    codex,
+    { ".paddock/workflows/pair.yaml": JSON.stringify(PAIR) },
+    { git: true },
+  );
   const fixer = await addAgent(world, "fixer", codex, [codex.shell("echo mended-text > a"), says("Fixed.")]);
   const critic = await addAgent(world, "critic", claudeCode, [
     claudeCode.shell("cat a; touch b"),
@@ -54,7 +66,10 @@ test("Codex fixes and Claude Code reviews, and both draw on a fan-out's ceiling"
   expect(run.result.usage.input_tokens).toBe(tokens);
 
   const starved = await runWorkflow(world, fanOut(["a", "b", "c"], 0.001));
-  expect(starved.result).toMatchObject({ status: "limit", error: { message: expect.stringContaining("max_total_cost_usd") } });
+  expect(starved.result).toMatchObject({
+    status: "limit",
+    error: { message: expect.stringContaining("max_total_cost_usd") },
+  });
   expect(starved.ofType("turn_started").filter(({ runtime }) => runtime)).toHaveLength(1);
   expect([fixer.requests.length, critic.requests.length]).toEqual([2, 3]);
 });

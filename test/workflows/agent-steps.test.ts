@@ -126,3 +126,26 @@ test("an agent's own limit yields to on_error, and a cap that steps share does n
   const retried = await workflow(world, ["resume", capped.result.id, "--retry", "--max-tokens", "900000"]);
   expect(retried.steps.fix.output).toBe("Done.");
 });
+
+test.each(["read_only", "write"])(
+  "what is hidden from one agent (%s) is still there for the next step",
+  async (mode) => {
+    const agent = JSON.stringify({ mode, policy: { files: { deny: ["built/**", "made"] } } });
+    const world = new World(
+      { ".gitignore": "built/\n", ".paddock/agents/narrow.yaml": agent },
+      { git: true },
+    );
+    const model = await world.useModel([runs("cat built/a made open"), DONE]);
+    const run = await runWorkflow(world, {
+      steps: [
+        { id: "build", run: "mkdir built; echo unseen-text | tee built/a made; echo public > open" },
+        { id: "look", needs: ["build"], agent: { ...FIX.agent, name: "narrow" } },
+        { id: "after", needs: ["look"], run: "cat built/a made" },
+      ],
+    });
+    expect(model.toolOutputs()[0]).toContain("public");
+    expect(model.everything()).not.toContain("unseen-text");
+    expect(run.steps.after.output.stdout).toBe("unseen-text\nunseen-text\n");
+    expect(await world.staged()).toEqual(["added made", "added open"]);
+  },
+);

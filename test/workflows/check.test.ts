@@ -48,7 +48,7 @@ test("validate names each step that would be refused, and no other", async () =>
     text,
   ]);
   const saying = expect.stringContaining;
-  expect(code).toBe(3);
+  expect(code).toBe(2);
   expect(Object.fromEntries(found)).toEqual({
     "push:compensate": saying("git push"),
     fetch: saying("web_fetch"),

@@ -216,3 +216,13 @@ test("with --no-sandbox, changes are still staged and nothing outlives a step", 
   const reader = { steps: [{ id: "look", workspace: "read_only", run: "ls" }] };
   expectProblem(await runWorkflow(world, reader, ["--no-sandbox"]), 3, "step look", "read-only mode");
 });
+
+test("a step with its own workspace waits for an answer in the same session", async () => {
+  const world = new World({}, { policy: { tools: { ask: ["write_file"] } } });
+  const tool = { name: "write_file", with: { path: "a", content: "" } };
+  const { result } = await runWorkflow(world, { steps: [{ id: "write", workspace: "own", tool }] });
+  expect(result.approvals).toMatchObject([{ name: "write_file", effect: "edits" }]);
+  await world.paddock(["approvals", "approve", result.approvals[0].id]);
+  const resumed = await workflow(world, ["resume", result.id]);
+  expect(await world.staged(resumed.ofType("step_started")[0].child)).toEqual(["added a"]);
+});
