@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { requestCancel } from "../../src/sessions/records.ts";
 import { DONE, hangs } from "../support/scripted-model.ts";
 import {
   ask,
@@ -12,7 +13,7 @@ import {
   warningsOf,
 } from "../support/served-runs.ts";
 import { eventually, gated, Served, serve } from "../support/server.ts";
-import { storeSecrets } from "../support/vault.ts";
+import { storeSecrets, withStore } from "../support/vault.ts";
 import { cel, writeWorkflow } from "../support/workflows.ts";
 import { World } from "../support/world.ts";
 
@@ -56,6 +57,8 @@ test("serve resumes a killed run of the command line, and never one that was pau
     cli.child.kill(signal);
     await cli.finished;
   }
+  // A cancellation would have it compensate.
+  await withStore(world, ({ store }) => requestCancel(store, "bare"));
   const server = await Served.start(world);
   const status = async (id) => (await world.json(["workflow", "status", id])).status;
   await eventually(() => status("killed"), "completed");

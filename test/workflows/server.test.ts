@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { DONE, runs } from "../support/scripted-model.ts";
 import {
@@ -17,7 +18,8 @@ import {
 import { eventually, gated, Served, serve } from "../support/server.ts";
 import { scrape } from "../support/telemetry.ts";
 import { withStore } from "../support/vault.ts";
-import { cel } from "../support/workflows.ts";
+import { cel, runWorkflow } from "../support/workflows.ts";
+import { World } from "../support/world.ts";
 
 const ONE = { steps: [{ id: "a", set: 1 }] };
 
@@ -271,4 +273,37 @@ test("pruning passes over a run that still waits", async () => {
   });
   const { removed, kept } = await world.json(["prune", "--older-than", "1d"]);
   expect([removed, kept]).toEqual([[ended.id], [{ id: open.id, reason: "open_run" }]]);
+});
+
+test("a run stalls while the store cannot be written, and one of the command line keeps its policy file and agent", async () => {
+  const files = { "own.yaml": "{}", ".paddock/agents/local.yaml": "instructions: Kingfisher." };
+  const world = new World(files);
+  const model = await world.useModel([DONE]);
+  const go = { id: "go", wait: { signal: "go" } };
+  const steps = [go, { id: "a", needs: "go", agent: { name: "local", prompt: "Go." } }];
+  const { id } = (await runWorkflow(world, { steps }, ["--policy", "own.yaml"])).result;
+  world.write({ "own.yaml": 'models: { deny: ["fake/*"] }' });
+  await world.json(["workflow", "signal", id, "go"]);
+  const server = await Served.start(world);
+  const local = () => world.json(["workflow", "status", id]);
+  await eventually(async () => (await local()).stalled?.message, expect.stringContaining("own.yaml"));
+  world.write({ "own.yaml": "{}" });
+  await eventually(async () => (await local()).status, "completed");
+  expect(model.everything()).toContain("Kingfisher");
+
+  await put(server, "stored", { steps: [go] });
+  const run = await start(server, "stored");
+  await settled(server, run);
+  const alter = (statement) => withStore(world, ({ store }) => sql.raw(statement).execute(store));
+  await alter(
+    "create trigger fault before update of stalled on runs begin select raise(abort, 'disk is full'); end",
+  );
+  await server.ok("POST", `/api/runs/${run.id}/signal`, { name: "go" });
+  await eventually(
+    async () => (await statusOf(server, run)).stalled?.message,
+    expect.stringContaining("disk is full"),
+  );
+  await alter("drop trigger fault");
+  expect((await settled(server, run)).status).toBe("completed");
+  expect(await warningsOf(server.stop())).toHaveLength(2);
 });
