@@ -47,7 +47,7 @@ test("validate names each step that would be refused, and no other", async () =>
     step,
     text,
   ]);
-  const saying = expect.stringContaining;
+  const saying = (text) => expect.stringContaining(text);
   expect(code).toBe(2);
   expect(Object.fromEntries(found)).toEqual({
     "push:compensate": saying("git push"),
