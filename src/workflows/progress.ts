@@ -22,7 +22,7 @@ export interface Trace extends Group {
 /** A workflow's steps by `/ID`, a fan-out's items by `[INDEX]`, or the run's compensations by path. */
 export interface Group {
   within?: Record<string, Trace>;
-  /** Only for items and compensations. `kept` counts the finished ones that `within` still has. */
+  /** Only for items and compensations. `kept` counts the failed ones that `within` still has. */
   tally?: { done: number; failed: number; kept: number };
 }
 
@@ -113,9 +113,9 @@ function finish(progress: Progress, event: SessionEvent & EventOf<"step_finished
   // Those that were cancelled are no more than were under way at once.
   if (!tally || status === "cancelled") return;
   tally[error ? "failed" : "done"]++;
-  const isOfInterest = error !== undefined || key.endsWith(COMPENSATE);
-  if (isOfInterest && tally.kept < LIMITS.shownItems) tally.kept++;
-  else delete within[key];
+  const isEarlyCompensation = !error && key.endsWith(COMPENSATE) && tally.done <= LIMITS.shownItems;
+  if (error && tally.kept < LIMITS.shownItems) tally.kept++;
+  else if (!isEarlyCompensation) delete within[key];
 }
 
 /** The first few names. */

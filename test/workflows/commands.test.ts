@@ -161,6 +161,16 @@ describe("status", () => {
     ]);
   });
 
+  test("lists a compensation that failed, however many came before it", async () => {
+    const world = new World();
+    const compensate = { set: cel("[1, 1, 1, 1, 1, 1, 1, 1][item - 1]") };
+    const each = { id: "each", for_each: range(9), max_concurrent: 1, do: { set: 1, compensate } };
+    await runWorkflow(world, { steps: [each, { id: "last", needs: ["each"], run: "false" }] });
+    const { done, failed, steps } = (await statusOf(world)).compensations;
+    expect([done, failed, steps.length]).toEqual([8, 1, 6]);
+    expect(steps.at(-1)).toMatchObject({ path: "each[0]:compensate", state: "failed" });
+  });
+
   test("nests sub-workflows, and shows nothing as running once the process has gone", async () => {
     const world = new World();
     const sleep = markedSleep();

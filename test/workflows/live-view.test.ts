@@ -146,4 +146,5 @@ test("asks about an agent step's call in place of the tree, and then shows what 
   expect((await screen.finished).code).toBe(130);
   expect(await screen.text()).toMatch(/- fix +agent +cancelled.*\nCancelled · /s);
   await sleep.ended();
+  expect((await world.json(["usage", "--session", "r1"])).total.calls).toBe(1);
 });
