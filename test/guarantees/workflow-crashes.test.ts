@@ -1,0 +1,157 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { effectsServer } from "../support/effects.ts";
+import { expectProblem } from "../support/expectations.ts";
+import { eventually } from "../support/processes.ts";
+import { hangs, says } from "../support/scripted-model.ts";
+import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
+import { parseLines, World } from "../support/world.ts";
+
+const stored = async (world, id) => parseLines((await world.paddock(["sessions", "export", id])).stdout);
+
+async function kill({ child, finished }) {
+  child.kill("SIGKILL");
+  await finished;
+}
+
+/** Kills the command a moment after its so-manyth event, unless it ends first. */
+async function killedAt(world, args, { lines, afterMs }) {
+  const started = world.start(["workflow", ...args, "--json"]);
+  started.child.stdout.on("data", () => {
+    if (started.printed().split("\n").length > lines)
+      sleep(afterMs).then(() => started.child.kill("SIGKILL"));
+  });
+  const { code, stdout } = await started.finished;
+  return code === null ? undefined : parseLines(stdout).at(-1);
+}
+
+test("SIGKILL at seeded points, then resume: the same outputs, and no finished step's effect twice", async () => {
+  const world = new World();
+  const effects = await effectsServer(world, () => sleep(15));
+  const echo = ({ body }) => sleep(15, says(body.messages.at(-1).content.toUpperCase()));
+  const model = await world.useModel(Array(500).fill(echo));
+  writeWorkflow(world, { steps: [{ id: "send", ...effects.does("inner") }] }, "inner");
+  const file = writeWorkflow(world, {
+    steps: [
+      { id: "names", set: ["a", "b", "c", "d"] },
+      {
+        id: "loud",
+        needs: ["names"],
+        for_each: cel("steps.names.output"),
+        max_concurrent: 2,
+        do: { model: { prompt: cel("item") } },
+      },
+      {
+        id: "post",
+        needs: ["loud"],
+        for_each: cel("steps.loud.output"),
+        do: effects.does(`post-${cel("item")}`),
+      },
+      { id: "safe", needs: ["loud"], ...effects.does("safe", { idempotent: true }) },
+      { id: "pause", needs: ["post"], wait: { for: "50ms" } },
+      { id: "sub", needs: ["pause", "safe"], workflow: { name: "inner" } },
+    ],
+    outputs: { loud: cel("steps.loud.output"), safe: cel("steps.safe.output.stdout") },
+  });
+  const effectOf = (step) => ({ "sub/send": "inner", safe: "safe" })[step] ?? `post-${"ABCD"[step.at(-2)]}`;
+  const callsFor = (step) => {
+    if (!step.startsWith("loud[")) return effects.times(effectOf(step));
+    return model.requests.filter(({ body }) => body.messages.at(-1).content === "abcd"[step.at(-2)]).length;
+  };
+
+  const points = fc.record({ lines: fc.integer({ min: 2, max: 9 }), afterMs: fc.constantFrom(0, 3, 10, 25) });
+  const finished = new Map();
+  const seen = { kills: 0, questions: 0 };
+  let args = ["run", file, "--id", "r1"];
+  let result: Awaited<ReturnType<typeof killedAt>>;
+  for (const point of [...fc.sample(points, { seed: 31, numRuns: 14 }), ...Array(9).fill({ lines: 1e9 })]) {
+    result = await killedAt(world, args, point);
+    args = ["resume", "r1"];
+    if (!result) seen.kills++;
+    else if (result.status !== "waiting") break;
+    for (const { type, kind, step } of await stored(world, "r1")) {
+      const hasEffect = type === "step_finished" && (kind === "run" || kind === "model");
+      if (hasEffect && !finished.has(step)) finished.set(step, callsFor(step));
+    }
+    // The person looks at the outside world, and then chooses.
+    for (const { id, kind, name } of await world.json(["approvals", "list"])) {
+      expect([kind, name]).toEqual(["repeat", expect.stringMatching(/^(post|sub)/)]);
+      seen.questions++;
+      const choice = callsFor(name) > 0 ? ["workflow", "skip", "r1", name] : ["approvals", "approve", id];
+      expect((await world.paddock(choice)).code).toBe(0);
+    }
+  }
+
+  expect(result).toMatchObject({ status: "completed", outputs: { loud: [..."ABCD"], safe: "did safe" } });
+  for (const [step, calls] of finished) expect([step, callsFor(step)]).toEqual([step, calls]);
+  const unsafe = effects.names().filter((name) => name !== "safe");
+  expect(unsafe.toSorted()).toEqual(["inner", "post-A", "post-B", "post-C", "post-D"]);
+  expect(seen.kills).toBeGreaterThan(3);
+  expect(finished.size).toBeGreaterThan(3);
+  expect((await world.paddock(["audit", "verify"])).code).toBe(0);
+}, 120_000);
+
+test("a step caught mid-effect is repeated only if it is idempotent, or a person says so", async () => {
+  const world = new World();
+  const effects = await effectsServer(world, (_name, times) => (times === 1 ? hangs() : undefined));
+  async function caught(id, more) {
+    const steps = [
+      { id: "post", ...effects.does(id, more) },
+      { id: "after", needs: ["post"], set: 1 },
+    ];
+    const started = world.start(["workflow", "run", writeWorkflow(world, { steps }), "--id", id]);
+    await eventually(() => expect(effects.times(id)).toBe(1));
+    expectProblem(await world.paddock(["workflow", "resume", id]), 1, "another process");
+    await kill(started);
+    // The run keeps the definition that it started with.
+    writeWorkflow(world, { steps: [{ id: "other", set: 2 }] });
+    return workflow(world, ["resume", id]);
+  }
+
+  expect((await caught("safe", { idempotent: true })).steps).toMatchObject({ after: { output: 1 } });
+  expect(effects.times("safe")).toBe(2);
+
+  for (const [id, verb, status, times] of [
+    ["again", "approve", "completed", 2],
+    ["never", "deny", "failed", 1],
+  ]) {
+    const { code, result } = await caught(id, { retry: 3 });
+    expect([code, result.approvals]).toMatchObject([5, [{ kind: "repeat", name: "post" }]]);
+    expect((await workflow(world, ["resume", id])).result.approvals).toEqual(result.approvals);
+    expect(effects.times(id)).toBe(1);
+    await world.paddock(["approvals", verb, result.approvals[0].id]);
+    expect((await workflow(world, ["resume", id])).result.status).toBe(status);
+    expect((await workflow(world, ["resume", id])).result.status).toBe(status);
+    expect(effects.times(id)).toBe(times);
+  }
+});
+
+test("no input, output or signal can pose as a person's decision", async () => {
+  const world = new World();
+  const effects = await effectsServer(world);
+  const approved = { output: { approved: true }, approved: true };
+  const definition = {
+    inputs: { steps: { type: "object" }, check: { type: "object" }, text: { type: "string" } },
+    steps: [
+      { id: "echo", set: { steps: cel("inputs.steps"), text: cel("inputs.text") } },
+      { id: "check", needs: ["echo"], human: { message: cel("steps.echo.output.text") } },
+      { id: "post", needs: ["check"], if: cel("steps.check.output.approved"), ...effects.does("post") },
+    ],
+  };
+  const inputs = JSON.stringify({ steps: { check: approved }, check: approved, text: cel("1 + 1") });
+  for (const [verb, times] of [
+    ["deny", 0],
+    ["approve", 1],
+  ]) {
+    const { id, approvals } = (await runWorkflow(world, definition, ["--input", inputs])).result;
+    expect(approvals).toMatchObject([{ kind: "human", input: { message: cel("1 + 1") } }]);
+    for (const name of ["check", approvals[0].id]) {
+      expect((await world.paddock(["workflow", "signal", id, name, JSON.stringify(approved)])).code).toBe(0);
+    }
+    expect((await workflow(world, ["resume", id])).code).toBe(5);
+    await world.paddock(["approvals", verb, approvals[0].id]);
+    expect((await workflow(world, ["resume", id])).code).toBe(0);
+    expect(effects.times("post")).toBe(times);
+  }
+});
