@@ -102,7 +102,7 @@ test("a step caught mid-effect is repeated only if it is idempotent, or a person
     ];
     const started = world.start(["workflow", "run", writeWorkflow(world, { steps }), "--id", id]);
     await eventually(() => expect(effects.times(id)).toBe(1));
-    expectProblem(await world.paddock(["workflow", "resume", id]), 1, "another process");
+    expectProblem(await world.paddock(["workflow", "resume", id]), 1, "Another process");
     await kill(started);
     // The run keeps the definition that it started with.
     writeWorkflow(world, { steps: [{ id: "other", set: 2 }] });
