@@ -4,6 +4,7 @@ import { canonicalHost, isLoopback } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Secret } from "../base/secret.ts";
+import { withLock } from "../store/locks.ts";
 import type { App } from "./app.ts";
 import { createKey, revokeKey } from "./keys.ts";
 import type { Settings } from "./service/settings.ts";
@@ -48,7 +49,16 @@ export function checkExposure({ warn }: App, door: Door): void {
 }
 
 /** Sees to it that the server has an admin key. Returns one that had to be made, which is shown this once. */
-export async function ensureFirstKey(app: App, door: Door): Promise<Secret | undefined> {
+export function ensureFirstKey(app: App, door: Door): Promise<Secret | undefined> {
+  const ifStuck = new PaddockError(
+    "failed",
+    "Another server on this home is stuck starting.",
+    "End it first.",
+  );
+  return withLock(app.store, "first key", ifStuck, () => settleFirstKey(app, door));
+}
+
+async function settleFirstKey(app: App, door: Door): Promise<Secret | undefined> {
   if (door.token !== undefined) {
     await adoptToken(app, new Secret(door.token));
     return undefined;

@@ -1,17 +1,14 @@
 import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../base/errors.ts";
 import { AgentRecords } from "../runtimes/external/records.ts";
 import { quarantineNotice } from "../sessions/in-place-placement.ts";
 import { Session } from "../sessions/session.ts";
-import { tryLock } from "../store/locks.ts";
+import { withLock } from "../store/locks.ts";
 import { journalFile } from "../workspace/apply/journal-file.ts";
 import { unmarkMasked } from "../workspace/git/skipped.ts";
 import { type Project, requirePresent } from "../workspace/project.ts";
 import { sweepAbandoned } from "../workspace/quarantine.ts";
 import type { App } from "./app.ts";
-
-const LOCK_WAIT_MS = 30_000;
 
 /** Clears up after killed processes. It comes before anything in the project is read, its policy included. */
 export async function recoverProject(app: App, project: Project): Promise<void> {
@@ -35,28 +32,14 @@ export async function rollBackApply(app: App, project: Project): Promise<void> {
 /** Runs `write` as the project's only writer, once any interrupted apply has been rolled back. */
 export async function writingProject<T>(app: App, project: Project, write: () => T | Promise<T>): Promise<T> {
   const { rollBackInterrupted } = await import("../workspace/apply/journal.ts");
-  const deadline = Date.now() + LOCK_WAIT_MS;
-  for (;;) {
-    const lock = await tryLock(app.store, `project ${project.root}`);
-    if (lock) {
-      try {
-        const sessionId = rollBackInterrupted(project);
-        if (sessionId)
-          await tell(app, project, `An interrupted apply or undo of session ${sessionId} was rolled back.`);
-        return await write();
-      } finally {
-        await lock.release();
-      }
-    }
-    if (Date.now() > deadline) {
-      throw new PaddockError(
-        "failed",
-        `Another apply is writing to ${project.root}.`,
-        "Try again when it has finished.",
-      );
-    }
-    await sleep(50);
-  }
+  const message = `Another apply is writing to ${project.root}.`;
+  const ifStuck = new PaddockError("failed", message, "Try again when it has finished.");
+  return withLock(app.store, `project ${project.root}`, ifStuck, async () => {
+    const sessionId = rollBackInterrupted(project);
+    if (sessionId)
+      await tell(app, project, `An interrupted apply or undo of session ${sessionId} was rolled back.`);
+    return write();
+  });
 }
 
 async function tell(app: App, project: Project, message: string): Promise<void> {

@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { asHostFault, errorMessage } from "../base/errors.ts";
 import { isRunning, processName } from "../base/processes.ts";
 import type { Store } from "./store.ts";
 
 const RETRY_MS = 1000;
+const WAIT_MS = 30_000;
+const POLL_MS = 50;
 
 export interface Lock {
   /** It was taken over from a process that died holding it. */
@@ -34,6 +37,20 @@ export async function tryLock(store: Store, name: string): Promise<Lock | undefi
   const wasAbandoned = !wasFree && (await takeOver(store, name, owner));
   if (!wasFree && !wasAbandoned) return undefined;
   return { wasAbandoned, release: () => release(store, name) };
+}
+
+/** For a lock that is only ever held briefly. It throws `ifStuck` if the lock does not come free. */
+export async function withLock<T>(
+  store: Store,
+  name: string,
+  ifStuck: Error,
+  use: () => Promise<T>,
+): Promise<T> {
+  for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+    const lock = await tryLock(store, name);
+    if (lock) return use().finally(() => lock.release());
+  }
+  throw ifStuck;
 }
 
 /** If the store cannot be written, a process that lives on keeps trying. The lock lapses when it ends. */

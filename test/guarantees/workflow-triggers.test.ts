@@ -13,7 +13,7 @@ import {
 import { withStore } from "../support/vault.ts";
 import { writeWorkflow } from "../support/workflows.ts";
 
-const twoServers = async (world) => [await Served.start(world), await Served.start(world)];
+const twoServers = (world) => Promise.all([Served.start(world), Served.start(world)]);
 const untilRuns = (world, name, count) =>
   eventually(async () => (await runsIn(world, name)).length >= count, true);
 
