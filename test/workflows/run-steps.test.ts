@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
+import { loopbackServer } from "../support/loopback.ts";
 import { meetingOf } from "../support/meeting.ts";
 import { markedSleep } from "../support/processes.ts";
 import { layersIn } from "../support/warm.ts";
@@ -226,3 +227,23 @@ test("a step with its own workspace waits for an answer in the same session", as
   const resumed = await workflow(world, ["resume", result.id]);
   expect(await world.staged(resumed.ofType("step_started")[0].child)).toEqual(["added a"]);
 });
+
+test.each(["shared", "read_only"])(
+  "a secret file that the host adds is hidden from the next step (%s)",
+  async (workspace) => {
+    const world = new World();
+    const server = await loopbackServer((_request, response) => {
+      world.write({ ".env": "hidden\n", "plain.txt": "shown\n" });
+      response.end();
+    });
+    world.setPolicy({ network: { allow: [`127.0.0.1:${server.port}`] } });
+    const run = await runWorkflow(
+      world,
+      each({
+        first: { workspace, run: `curl -s ${server.origin}` },
+        next: { workspace, needs: ["first"], run: "cat .env plain.txt" },
+      }),
+    );
+    expect(run.steps.next.output.stdout).toBe("shown\n");
+  },
+);
