@@ -16,6 +16,8 @@ import { requireWorkspace } from "./workspaces.ts";
 
 /** A longer wait is left to the store. The next sweep would see its end no sooner than this. */
 const LINGER_MS = 1000;
+/** Coming back costs a replay, so a long journal stays for longer. Replays then take a small share of the time. */
+const LINGER_MS_PER_EVENT = 1;
 /** Followers read from the store, and are woken this often at most, so that steps go on sharing their commits. */
 const SHOW_MS = 25;
 
@@ -87,6 +89,7 @@ async function work(service: Service, app: App, session: Session, run: RunRecord
     const { error } = await resumeHeld(app, session, {
       ...servedOptions(service, run),
       ...leaving,
+      lingerMs: LINGER_MS + log.lastSeq * LINGER_MS_PER_EVENT,
       onEvent: watch.see,
       isRefusalKnown: run.stalled !== null || service.supervisor.setbacks.has(id),
     });
