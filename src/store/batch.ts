@@ -1,3 +1,4 @@
+import { inTransaction } from "./shortcut.ts";
 import type { Store } from "./store.ts";
 
 /** Something that queues rows for a batch. */
@@ -42,7 +43,7 @@ export class Batch {
   async #commit(first: ((transaction: Store) => Promise<unknown>) | undefined): Promise<unknown> {
     if (!first && !this.#writers.some((writer) => writer.hasQueued)) return;
     const confirmations: Array<() => void> = [];
-    const result = await this.store.transaction().execute(async (transaction) => {
+    const result = await inTransaction(this.store, async (transaction) => {
       const outcome = await first?.(transaction);
       for (const writer of this.#writers) {
         if (writer.hasQueued) confirmations.push(await writer.write(transaction));

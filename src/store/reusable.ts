@@ -1,4 +1,5 @@
 import type { Compilable, CompiledQuery, QueryResult } from "kysely";
+import { executorOf } from "./shortcut.ts";
 import type { Store } from "./store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -19,7 +20,7 @@ export class ReusableQuery<Row = unknown> {
   ): Promise<QueryResult<Row>> {
     const query = this.#compiled.get(shape) ?? build().compile();
     this.#compiled.set(shape, query);
-    return store.executeQuery({ ...query, parameters });
+    return executorOf(store).executeQuery({ ...query, parameters });
   }
 }
 

@@ -1,0 +1,62 @@
+// A short way to the driver, for the transaction of every step. Kysely's own makes a dozen objects for each, and
+// wraps each query in five promises, which was an eighth of a workflow's step.
+import { type DatabaseConnection, type Dialect, type Driver, Kysely } from "kysely";
+import type { Store } from "./store.ts";
+import type { Tables } from "./tables.ts";
+
+interface Shortcut {
+  driver: Driver;
+  /** Stands for each transaction in turn. */
+  inside: Store;
+}
+
+const shortcuts = new WeakMap<Store, Shortcut>();
+const connections = new WeakMap<Store, DatabaseConnection>();
+
+/** For a driver that has one connection, and lends it to one caller at a time. */
+export function storeWithShortcut(dialect: Dialect): Store {
+  const driver = dialect.createDriver();
+  const refuse = () => Promise.reject(new Error("A transaction cannot hold another."));
+  const withinTransaction: Driver = {
+    init: async () => {},
+    async acquireConnection() {
+      const connection = connections.get(inside);
+      if (!connection) throw new Error("The transaction has ended.");
+      return connection;
+    },
+    releaseConnection: async () => {},
+    beginTransaction: refuse,
+    commitTransaction: refuse,
+    rollbackTransaction: refuse,
+    destroy: refuse,
+  };
+  const inside = new Kysely<Tables>({ dialect: { ...dialect, createDriver: () => withinTransaction } });
+  const store = new Kysely<Tables>({ dialect: { ...dialect, createDriver: () => driver } });
+  shortcuts.set(store, { driver, inside });
+  return store;
+}
+
+export async function inTransaction<T>(store: Store, work: (transaction: Store) => Promise<T>): Promise<T> {
+  const shortcut = shortcuts.get(store);
+  if (!shortcut) return store.transaction().execute(work);
+  const { driver, inside } = shortcut;
+  const connection = await driver.acquireConnection();
+  try {
+    await driver.beginTransaction(connection, {});
+    connections.set(inside, connection);
+    const result = await work(inside);
+    await driver.commitTransaction(connection);
+    return result;
+  } catch (error) {
+    await driver.rollbackTransaction(connection);
+    throw error;
+  } finally {
+    connections.delete(inside);
+    await driver.releaseConnection(connection);
+  }
+}
+
+/** What runs a compiled query with the least delay. */
+export function executorOf(store: Store): Pick<DatabaseConnection, "executeQuery"> {
+  return connections.get(store) ?? store;
+}
