@@ -1,5 +1,5 @@
 import type { Compilable, CompiledQuery, QueryResult } from "kysely";
-import { executorOf } from "./shortcut.ts";
+import { executeCompiled } from "./shortcut.ts";
 import type { Store } from "./store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -20,7 +20,7 @@ export class ReusableQuery<Row = unknown> {
   ): Promise<QueryResult<Row>> {
     const query = this.#compiled.get(shape) ?? build().compile();
     this.#compiled.set(shape, query);
-    return executorOf(store).executeQuery({ ...query, parameters });
+    return executeCompiled(store, { ...query, parameters });
   }
 }
 

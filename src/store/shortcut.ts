@@ -1,6 +1,13 @@
 // A short way to the driver, for the transaction of every step. Kysely's own makes a dozen objects for each, and
 // wraps each query in five promises, which was an eighth of a workflow's step.
-import { type DatabaseConnection, type Dialect, type Driver, Kysely } from "kysely";
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  type Driver,
+  Kysely,
+  type QueryResult,
+} from "kysely";
 import type { Store } from "./store.ts";
 import type { Tables } from "./tables.ts";
 
@@ -56,7 +63,6 @@ export async function inTransaction<T>(store: Store, work: (transaction: Store) 
   }
 }
 
-/** What runs a compiled query with the least delay. */
-export function executorOf(store: Store): Pick<DatabaseConnection, "executeQuery"> {
-  return connections.get(store) ?? store;
+export function executeCompiled<Row>(store: Store, query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
+  return connections.get(store)?.executeQuery<Row>(query) ?? store.executeQuery(query);
 }
