@@ -4,6 +4,7 @@ import { ExportDigest, exportEnd, exportHeader } from "../audit/export.ts";
 import { auditFiles } from "../audit/files.ts";
 import { openSigningKey } from "../audit/key.ts";
 import { lastSeq } from "../audit/rows.ts";
+import { isOfSession } from "../audit/search.ts";
 import { readAnchorFolder } from "../audit/verify/anchor-folder.ts";
 import { Anchored } from "../audit/verify/anchored.ts";
 import { Endings } from "../audit/verify/endings.ts";
@@ -94,7 +95,7 @@ export async function* exportTrail(app: App, sessionId: string | undefined, sign
   try {
     yield digest.add(exportHeader(session));
     for await (const page of checkedPages(app, walk, { signal }, warnings)) {
-      const wanted = page.filter(({ entry }) => session === undefined || entry.session === session);
+      const wanted = page.filter(({ entry }) => session === undefined || isOfSession(entry, session));
       yield wanted.map(({ text }) => digest.add(text)).join("");
     }
   } catch (error) {

@@ -6,6 +6,7 @@ import { PaddockError } from "../base/errors.ts";
 import { currentStatus, findSession, sessionLockName } from "../sessions/records.ts";
 import { Session } from "../sessions/session.ts";
 import { isLocked } from "../store/locks.ts";
+import { hasEnded, readRun } from "../workflows/embedded/records.ts";
 import { findProject, type Project, projectOfSession } from "../workspace/project.ts";
 import { Stage } from "../workspace/staging/stage.ts";
 import { surveyProject } from "../workspace/survey.ts";
@@ -75,9 +76,18 @@ export async function discardWork(app: App, id: string | undefined): Promise<Dis
     if (outcome.discarded.length > 0 || outcome.interrupted) {
       await governReview(app, session, { mayRefuse: false });
       await logReview(session, { type: "discarded", paths: outcome.discarded });
+      await warnIfOpenRun(app, sessionId);
     }
     return outcome;
   });
+}
+
+async function warnIfOpenRun({ store, warn }: App, id: string): Promise<void> {
+  const run = await readRun(store, id);
+  if (!run || hasEnded(run)) return;
+  warn(
+    `Run ${id} has not ended. Its finished steps do not run again, so it would go on without their changes. \`paddock workflow cancel ${id}\` ends it.`,
+  );
 }
 
 async function locate(app: App, id: string | undefined): Promise<{ project: Project; named?: string }> {

@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { MARKERS } from "../audit/line.ts";
+import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import { removeLargeTree } from "../base/state-files.ts";
 import { actorOf } from "../base/user-name.ts";
@@ -57,6 +58,10 @@ async function removeRows(store: Store, id: string): Promise<void> {
       const { from, before } = ceilingAccountRange(id);
       await accounts.where("name", "=", sessionAccountName(id)).execute();
       await accounts.where("name", ">=", from).where("name", "<", before).execute();
+      // A run's id may be chosen again, and the next run has not spent this.
+      const run = transaction.selectFrom("runs").select("id").where("id", "=", id);
+      const spent = transaction.updateTable("usage").where("session_id", "in", run);
+      await spent.set({ session_id: `${id} ${newId()}` }).execute();
       for (const table of ["runs", "run_starts"] as const) {
         await transaction.deleteFrom(table).where("id", "=", id).execute();
       }

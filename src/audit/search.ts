@@ -60,7 +60,7 @@ export function matches(entry: Recorded, filter: Filter): boolean {
 }
 
 /** A run takes in the sessions of its steps. */
-function isOfSession({ session, parent }: Recorded, id: string): boolean {
+export function isOfSession({ session, parent }: Recorded, id: string): boolean {
   return session === id || parent?.split("/", 1)[0] === id;
 }
 

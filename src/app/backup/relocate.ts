@@ -7,6 +7,7 @@ import { privateFolder } from "../../base/state-files.ts";
 import type { EventOf } from "../../events/schema.ts";
 import { projectScope } from "../../gate/accounts.ts";
 import type { Store } from "../../store/store.ts";
+import { selectRuns, toRun } from "../../workflows/embedded/records.ts";
 import { projectAt } from "../../workspace/project.ts";
 import { managedFolder } from "../service/workspaces.ts";
 import { isManagedFolder } from "./save-home.ts";
@@ -26,6 +27,7 @@ export async function relocate(store: Store, move: Move): Promise<void> {
       await moveProject(transaction, root, move);
     if (move.from === move.host.home) return;
     for (const { id } of sessions) await moveTurns(transaction, id, move);
+    await moveRuns(transaction, move);
     for (const { project } of await transaction.selectFrom("usage").select("project").distinct().execute()) {
       await moveSpending(transaction, project, movedPath(project, move));
     }
@@ -58,6 +60,16 @@ async function moveSpending(store: Store, root: string, newRoot: string): Promis
     await store.updateTable("accounts").set({ name: newName }).where("name", "=", name).execute();
   }
   await store.updateTable("usage").set({ project: newRoot }).where("project", "=", root).execute();
+}
+
+/** Each resume reads a run's policy files again. */
+async function moveRuns(store: Store, move: Move): Promise<void> {
+  for (const { id, terms } of (await selectRuns(store).execute()).map(toRun)) {
+    if (terms.policy_files.length === 0) continue;
+    const policy_files = terms.policy_files.map((file) => movedPath(file, move));
+    const change = { terms: JSON.stringify({ ...terms, policy_files }) };
+    await store.updateTable("runs").set(change).where("id", "=", id).execute();
+  }
 }
 
 /** A session's next turn goes by these, and would otherwise look in the old home. */

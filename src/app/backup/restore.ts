@@ -19,6 +19,7 @@ import { unpackArchive } from "../../workspace/archive/unpack.ts";
 import type { App } from "../app.ts";
 import { incomingFolder, sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import { CONTENT, LEFT_ALONE, type Manifest, REPLACED_PREFIX } from "./format.ts";
+import { passOverTicks, pauseOpenRuns } from "./hold-back.ts";
 import { inspectBackup } from "./inspect.ts";
 import { type Move, relocate } from "./relocate.ts";
 
@@ -34,6 +35,8 @@ export interface Restored {
   backup: Manifest;
   /** The folder with what the home held before. */
   replaced?: string;
+  /** The workflow runs that had not ended. */
+  paused_runs: number;
 }
 
 /**
@@ -53,9 +56,9 @@ export async function restoreHome(host: Host, file: string, options: RestoreOpti
       const bytes = addAbortSignal(options.signal, handle.createReadStream({ start: 0, autoClose: false }));
       await unpackArchive(bytes, scratch, { strip: 0, isBackup: true });
       const unpacked = join(scratch, CONTENT);
-      await makeReady({ host, from: backup.home, unpacked }, backup, file, options);
+      const paused_runs = await makeReady({ host, from: backup.home, unpacked }, backup, file, options);
       options.signal.throwIfAborted();
-      return { home, backup, replaced: swap(host, unpacked, occupants(host, backup, options)) };
+      return { home, backup, replaced: swap(host, unpacked, occupants(host, backup, options)), paused_runs };
     });
   } catch (error) {
     for (const folder of made) if (ifPresent(() => readdirSync(folder))?.length === 0) rmdirSync(folder);
@@ -84,12 +87,13 @@ function occupants(host: Host, backup: Manifest, { replace }: RestoreOptions): s
   return names;
 }
 
+/** Returns how many runs it paused. */
 async function makeReady(
   move: Move,
   backup: Manifest,
   file: string,
   { warn }: RestoreOptions,
-): Promise<void> {
+): Promise<number> {
   const { host, unpacked } = move;
   if (!isSound(storeFile(unpacked))) throw badFile(file, "holds no sound store.", "Use an earlier backup.");
   const store = await openStore(unpacked);
@@ -99,6 +103,7 @@ async function makeReady(
     await store.updateTable("reservations").set({ owner: "" }).execute();
     const abandoned = await store.transaction().execute(chargeAbandoned);
     await relocate(store, move);
+    await passOverTicks(store);
 
     // Its checkpoint covers what running turns left unsigned. It is under no policy, so that trying a backup out
     // adds nothing to the anchors outside, which the saved home may still be checked against.
@@ -108,6 +113,7 @@ async function makeReady(
     const details = { made_at: backup.created_at, from: backup.home };
     trail.add({ kind: "restored", user: userName(), target: file, details });
     await trail.close();
+    return await pauseOpenRuns({ ...options, transcripts: true, warn });
   } finally {
     await store.destroy();
   }

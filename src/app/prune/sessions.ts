@@ -14,7 +14,7 @@ import { removeSession } from "../remove-session.ts";
 import { hasIgnoredOutput } from "./ignored-output.ts";
 import type { Pruning } from "./pruning.ts";
 
-/** Why a session that is old enough stays. */
+/** Why a session that is old enough stays. For a run, it may be that of a step that keeps them all. */
 export interface Kept {
   id: string;
   reason: "running" | "open_run" | "open_question" | "staged_work" | "ignored_files" | "failed";
@@ -26,22 +26,26 @@ interface Candidate {
   project: string;
 }
 
-type Fate = "removed" | "not_old" | Omit<Kept, "id">;
+type Fate = "removed" | "not_old" | (Omit<Kept, "id"> & Partial<Kept>);
 
 /** Removes the sessions in which nothing has happened since `before`. One that fails does not stop the rest. */
 export async function pruneSessions(app: App, before: string, pruning: Pruning) {
   const removed: string[] = [];
   const kept: Kept[] = [];
-  const { signal, inOrder = (_id, step) => step() } = pruning;
   for await (const candidate of candidates(app.store, before)) {
     await nextTurn();
-    if (signal.aborted) break;
+    if (pruning.signal.aborted) break;
     const { id } = candidate;
-    const fate = await inOrder(id, () => pruneOne(app, candidate, before, pruning)).catch(failure);
+    const fate = await pruneInOrder(app, candidate, before, pruning);
     if (fate === "removed") removed.push(id);
     else if (fate !== "not_old") kept.push({ id, ...fate });
   }
   return { removed, kept };
+}
+
+function pruneInOrder(app: App, candidate: Candidate, before: string, pruning: Pruning): Promise<Fate> {
+  const { inOrder = (_id, step) => step() } = pruning;
+  return inOrder(candidate.id, () => pruneOne(app, candidate, before, pruning)).catch(failure);
 }
 
 function failure(thrown: unknown): Fate {
@@ -54,7 +58,7 @@ function oldSessions(store: Store, before: string) {
 
 async function* candidates(store: Store, before: string): AsyncGenerator<Candidate> {
   for (let last: string | undefined = ""; last !== undefined; ) {
-    const next = oldSessions(store, before).where("id", ">", last).orderBy("id");
+    const next = oldSessions(store, before).where("parent", "is", null).where("id", ">", last).orderBy("id");
     const page: Candidate[] = await next.limit(LIMITS.pruneRows).execute();
     yield* page;
     last = page.at(-1)?.id;
@@ -64,11 +68,14 @@ async function* candidates(store: Store, before: string): AsyncGenerator<Candida
 async function pruneOne(app: App, candidate: Candidate, before: string, pruning: Pruning): Promise<Fate> {
   if (await isLocked(app.store, sessionLockName(candidate.id))) return { reason: "running" };
   const foreseen = await fateOf(app, candidate, before, pruning);
-  if (foreseen !== "removed" || pruning.dryRun) return foreseen;
+  if (foreseen !== "removed") return foreseen;
+  const ofSteps = await pruneSteps(app, candidate.id, before, { ...pruning, dryRun: true });
+  if (ofSteps !== "removed" || pruning.dryRun) return ofSteps;
   const session = await Session.hold(app, candidate.id);
   try {
     // Another process may have used it before it was held.
-    const fate = await fateOf(app, candidate, before, pruning);
+    const own = await fateOf(app, candidate, before, pruning);
+    const fate = own === "removed" ? await pruneSteps(app, candidate.id, before, pruning) : own;
     if (fate === "removed") await removeSession(app, session, `idle since before ${before}`);
     return fate;
   } finally {
@@ -76,10 +83,21 @@ async function pruneOne(app: App, candidate: Candidate, before: string, pruning:
   }
 }
 
-/** A run may wait for longer than anything is kept, and then needs its steps' sessions too. */
-async function isOfOpenRun(store: Store, id: string): Promise<boolean> {
-  const own = await store.selectFrom("sessions").select("parent").where("id", "=", id).executeTakeFirst();
-  const run = selectRuns(store).where("runs.id", "=", own?.parent ?? id);
+/** A run and the sessions of its steps go together: it sums their usage, and they are found only through it. */
+async function pruneSteps(app: App, runId: string, before: string, pruning: Pruning): Promise<Fate> {
+  const steps = app.store.selectFrom("sessions").select(["id", "project"]).where("parent", "=", runId);
+  for (const step of await steps.execute()) {
+    await nextTurn();
+    if (pruning.signal.aborted) return "not_old";
+    const fate = await pruneInOrder(app, step, before, pruning);
+    if (fate !== "removed") return fate === "not_old" ? fate : { id: step.id, ...fate };
+  }
+  return "removed";
+}
+
+/** A run may wait for longer than anything is kept. */
+async function isOpenRun(store: Store, id: string): Promise<boolean> {
+  const run = selectRuns(store).where("runs.id", "=", id);
   return (await run.where("status", "in", OPEN_STATUSES).executeTakeFirst()) !== undefined;
 }
 
@@ -93,7 +111,7 @@ async function fateOf(app: App, { id, project }: Candidate, before: string, prun
 
   const question = await selectOpen(store).select("id").where("session_id", "=", id).executeTakeFirst();
   if (question) return { reason: "open_question" };
-  if (await isOfOpenRun(store, id)) return { reason: "open_run" };
+  if (await isOpenRun(store, id)) return { reason: "open_run" };
   if (pruning.discardStaged) return "removed";
   const stage = new Stage(projectAt(host, project), id);
   const state = stage.read();

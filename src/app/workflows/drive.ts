@@ -132,7 +132,10 @@ function waitingError({ approvals, signals, wakeAt }: Waits): PaddockError {
   );
 }
 
-export async function resultOf({ session }: RunContext, { outputs = {}, error, waits }: Ending) {
+export async function resultOf(
+  { session }: Pick<RunContext, "session">,
+  { outputs = {}, error, waits }: Ending,
+) {
   const { id, store, log } = session;
   const usage = await log
     .flush()

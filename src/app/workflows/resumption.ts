@@ -7,6 +7,7 @@ import type { App } from "../app.ts";
 export interface Resumption {
   id: string;
   isHeld: boolean;
+  isPaused: boolean;
   /** One that a key or the SDK started is not for `workflow resume`. */
   mayResume: boolean;
   sandboxed: boolean;
@@ -16,6 +17,7 @@ export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resu
   return {
     id: run.id,
     isHeld: await isLocked(store, sessionLockName(run.id)),
+    isPaused: run.status === "paused",
     mayResume: run.tenant === null || run.trigger !== null,
     sandboxed: run.sandboxed === 1,
   };

@@ -29,7 +29,9 @@ export const runSummarySchema = z
     updated_at: z.string(),
     ended_at: z.string().nullable(),
     wake_at: z.string().nullable().describe("When a waiting run next has something to do by itself."),
-    stalled: problem.nullable().describe("Why a server cannot take it up just now. It keeps trying."),
+    stalled: problem
+      .nullable()
+      .describe("Why it is not taken up just now. A server keeps trying, unless the run is paused."),
     usage,
   })
   .meta({ id: "RunSummary" });

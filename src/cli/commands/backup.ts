@@ -54,7 +54,7 @@ export async function restore(
 ): Promise<number> {
   requireLinux();
   const restored = await restoreHome(host, userPath(host, file), { ...flags, signal, warn });
-  const { backup: manifest, replaced } = restored;
+  const { backup: manifest, replaced, paused_runs } = restored;
   const audit_verified = await withAppForRescue(host, warn, (app) => checkRestored(app, manifest, signal));
   const { out } = terminal;
   if (json) out.json({ ...restored, audit_verified });
@@ -64,6 +64,11 @@ export async function restore(
     if (replaced) out.line("What it held before is in ", named(replaced), ".");
     if (audit_verified) out.line("The audit trail verifies.");
     out.line("Keys that were revoked since then work again. Check `paddock keys list`.");
+  }
+  if (paused_runs > 0) {
+    warn(
+      `Paused ${count(paused_runs, "workflow run")} that had not ended. A resume does again whatever a run did after the backup, so check each first. \`paddock workflow list --all\` shows them.`,
+    );
   }
   return 0;
 }

@@ -27,7 +27,7 @@ interface PruneFlags {
 
 const REASONS: Record<Kept["reason"], string> = {
   running: "It is running.",
-  open_run: "It belongs to a workflow's run that has not ended. Cancel that first.",
+  open_run: "It is a workflow's run that has not ended. Cancel it first.",
   open_question: "It is waiting for an answer.",
   staged_work: "It has changes that were never applied. --discard-staged removes it too.",
   ignored_files: "It has ignored files that may be its result. --discard-staged removes it too.",

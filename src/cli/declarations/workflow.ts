@@ -30,7 +30,7 @@ export function addWorkflow(program: Command, perform: Perform): void {
     .description("run workflows that survive a crash and keep to a budget")
     .addHelpText(
       "after",
-      examples("paddock workflow run triage --input @issues.json", "paddock workflow status"),
+      examples("paddock workflow run triage --input @inputs.json", "paddock workflow status"),
     );
   const verb = (name: string, description: string, ...samples: string[]) =>
     workflow
@@ -41,7 +41,7 @@ export function addWorkflow(program: Command, perform: Perform): void {
         examples(...samples.map((sample) => `paddock workflow ${name} ${sample}`.trim())),
       );
 
-  verb("validate", "check a workflow, and all that policy would refuse of it; nothing runs", "triage.yaml")
+  verb("validate", "check a workflow, and all that policy would refuse of it; nothing runs", "triage")
     .argument(...FILE_ARGUMENT)
     .option(...POLICY_FLAG)
     .option("--no-sandbox", "check it as a run with that flag")
@@ -50,9 +50,9 @@ export function addWorkflow(program: Command, perform: Perform): void {
   const run = verb(
     "run",
     "start a run; its changes are staged for you to review",
-    `triage --input '{"issues": [1, 2]}'`,
-    "triage --input @issues.json --max-cost-usd 2",
-    "nightly.yaml --id nightly-42 --apply",
+    `triage --input '{"issues": [{"title": "Crash on start"}]}'`,
+    "triage --input @inputs.json --max-cost-usd 2",
+    "jobs/nightly.yaml --id nightly-42 --apply",
   )
     .argument(...FILE_ARGUMENT)
     .option("--input <json>", "the inputs: a JSON object, @FILE, or - for stdin")

@@ -36,13 +36,13 @@ const SHOWN_DETAILS = [
 ];
 
 function describe(entry: Found): string {
-  const { name, target, reason, source, user, tenant, details = {} } = entry;
+  const { kind, call, name, target, reason, source, user, tenant, details = {} } = entry;
   const { paths, entries, cost_usd } = details;
   const facts = SHOWN_DETAILS.filter((key) => details[key]).map(
     (key) => `${key}=${JSON.stringify(details[key])}`,
   );
   const cost = typeof cost_usd === "number" && cost_usd > 0 && `cost_usd=${Number(cost_usd.toFixed(9))}`;
-  const subject = [name, target].filter(Boolean).join(" ");
+  const subject = [kind.startsWith("step_") && call, name, target].filter(Boolean).join(" ");
   const rest = facts.join(" ").replaceAll('"', "");
   const list = Array.isArray(paths)
     ? paths.map((path) => (typeof path === "string" ? path : "?")).join(", ")

@@ -221,7 +221,7 @@ export type RunStatus = {
   endedAt: string | null;
   /** When a waiting run next has something to do by itself. */
   wakeAt: string | null;
-  /** Why a server cannot take it up just now. It keeps trying. */
+  /** Why it is not taken up just now. A server keeps trying, unless the run is paused. */
   stalled: { message: string; remedy: string } | null;
   usage: Usage;
   steps: RunStep[];
@@ -317,7 +317,7 @@ export type RunSummary = {
   endedAt: string | null;
   /** When a waiting run next has something to do by itself. */
   wakeAt: string | null;
-  /** Why a server cannot take it up just now. It keeps trying. */
+  /** Why it is not taken up just now. A server keeps trying, unless the run is paused. */
   stalled: { message: string; remedy: string } | null;
   usage: Usage;
 };

@@ -17,10 +17,15 @@ export function resumeRunCommand({ id, sandboxed }: Resumption, flags: readonly 
   return ["paddock workflow resume", id, ...(sandboxed ? [] : ["--no-sandbox"]), ...flags].join(" ");
 }
 
+function resumeOverApi({ id }: Resumption): NextStep {
+  return [`POST /api/runs/${id}/resume`, "carry on, through the API or the SDK that started it"];
+}
+
 /** After an answer or a signal. */
 export function showCarryOn(out: Output, run: Resumption): void {
   if (run.isHeld) out.line(`Run ${run.id} goes on by itself.`);
   else if (run.mayResume) showNext(out, [[resumeRunCommand(run), "carry on"]]);
+  else if (run.isPaused) showNext(out, [resumeOverApi(run)]);
   else out.line(`A server carries run ${run.id} on.`);
 }
 
@@ -52,7 +57,8 @@ export function nextSteps(run: RunStatus, resumption: Resumption, flags: readonl
     steps.push([`paddock workflow signal ${id} ${word}`, "send it, with any JSON after"]);
   }
   const watch: NextStep = [`paddock workflow status ${id} --watch`, "follow it"];
-  if (resumption.isHeld || !resumption.mayResume) return [...steps, watch];
+  if (resumption.isHeld) return [...steps, watch];
+  if (!resumption.mayResume) return [...steps, resumption.isPaused ? resumeOverApi(resumption) : watch];
   const resume = resumeRunCommand(resumption, flags);
   if (steps.length > 0) return [...steps, [resume, "then carry on"]];
   return [
