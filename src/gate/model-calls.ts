@@ -3,7 +3,7 @@ import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Cap } from "../budget/account.ts";
 import { dayOf } from "../budget/day.ts";
-import type { Fit } from "../budget/fit.ts";
+import type { Balance, Fit } from "../budget/fit.ts";
 import { Ledger } from "../budget/ledger.ts";
 import type { Reservation } from "../budget/reservations.ts";
 import type { Decision, EventOf } from "../events/schema.ts";
@@ -43,6 +43,7 @@ export class ModelCalls {
   readonly #ledger = new Ledger();
   readonly #queue: CallQueue<Answer>;
   readonly #mentioned = new Set<string>();
+  readonly #seen = new Map<string, { spent: number; atMs: number }>();
   #steps = 0;
   #underWay = 0;
   #settledAtMs = 0;
@@ -140,11 +141,13 @@ export class ModelCalls {
       return this.#refuse(action, refusals.capReached(found.balance, action.demand));
     if (found.kind !== "crowded") return this.#reserve(round, action, found);
 
-    const stuckMs = this.#stuckMs(waiter);
-    if (stuckMs >= PATIENCE_MS && found.outputTokens !== undefined)
+    // A reply that is cut short would end a run whose own calls were about to make room.
+    const isBehindOwnRun = round.isOfRun(found.balance.account, action);
+    const stuckMs = Math.min(this.#stuckMs(waiter), isBehindOwnRun ? this.#stillMs(found.balance) : Infinity);
+    const longestMs = LIMITS.budgetWaitSeconds * 1000;
+    if (stuckMs >= (isBehindOwnRun ? longestMs : PATIENCE_MS) && found.outputTokens !== undefined)
       return this.#reserve(round, action, found);
-    if (stuckMs > LIMITS.budgetWaitSeconds * 1000)
-      return this.#refuse(action, refusals.capTaken(found.balance));
+    if (stuckMs > longestMs) return this.#refuse(action, refusals.capTaken(found.balance));
     if (Date.now() - waiter.sinceMs > WORTH_MENTIONING_MS) this.#mention(found.balance.cap);
     if (action.step) round.holdBack(found.balance.account);
     return undefined;
@@ -154,6 +157,15 @@ export class ModelCalls {
   #stuckMs({ action, sinceMs }: Waiter): number {
     if (!action.step) return Date.now() - sinceMs;
     return this.#underWay > 0 ? 0 : Date.now() - Math.max(sinceMs, this.#settledAtMs);
+  }
+
+  /** How long it is since any call was seen to be charged to it. */
+  #stillMs({ account, cap, spent }: Balance): number {
+    const key = `${cap.setting} ${account.name}`;
+    const seen = this.#seen.get(key);
+    if (seen?.spent === spent) return Date.now() - seen.atMs;
+    this.#seen.set(key, { spent, atMs: Date.now() });
+    return 0;
   }
 
   #mention({ setting, source }: Cap): void {

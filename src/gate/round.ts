@@ -43,6 +43,11 @@ export class Round {
     return [...this.today.accounts, ...sharedAccounts(this.parts, action), this.#own];
   }
 
+  /** Whether only the steps of the call's own run draw on it. */
+  isOfRun(account: Account, { step }: ModelAction): boolean {
+    return account.of !== undefined || (step !== undefined && account === this.#own);
+  }
+
   /** Later calls on this account wait their turn, or small ones could starve a large one. */
   holdBack({ name }: Account): void {
     this.#awaited.add(name);
