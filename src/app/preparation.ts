@@ -25,6 +25,8 @@ import { BLANK_VALUE, sandboxVariables } from "./variables.ts";
 /** What `run` and `exec` both take. */
 export interface TurnOptions extends LimitFlags, AskOptions {
   policyFiles: readonly string[];
+  /** More files that govern it, beside those and its agent's. */
+  governing?: readonly string[];
   /** `NAME=VALUE`, or `NAME` for the host's value. */
   env: readonly string[];
   publish: readonly Publication[];
@@ -66,7 +68,7 @@ export async function prepare(
   const { backend, warnings } = await confine(bare, policy.resources, host);
   // The view is worked out while git answers the survey.
   const [survey, view] = await Promise.all([
-    surveyProject(host, project, policy, runFiles),
+    surveyProject(host, project, policy, [...runFiles, ...(options.governing ?? [])]),
     Promise.resolve().then(() => surroundings({ host, project, policy })),
   ]);
   return {

@@ -27,6 +27,7 @@ interface Switchboard {
 interface Usage {
   bytes: number;
   files: number;
+  modes: number[];
 }
 
 /** A sandbox that can be frozen after one turn, and thawed for the next if that would build the very same one. */
@@ -58,7 +59,7 @@ export class WarmSandbox {
     return this.#freeze?.holds === true;
   }
 
-  /** Whether its scratch folders hold as much as when it was new. */
+  /** Whether its scratch folders hold as much as when it was new, and are as open. */
   get isScratchUnused(): boolean {
     return (
       this.#scratchAtStart !== undefined && isDeepStrictEqual(this.#scratchUsage(), this.#scratchAtStart)
@@ -146,8 +147,10 @@ function anchorOf(mount: Mount): unknown {
 /** Each folder is a mount point, so nothing inside can have put a link in its place. */
 function usageOf(pid: number, folders: readonly string[]): Usage | undefined {
   try {
-    const usages = folders.map((folder) => statfsSync(`/proc/${pid}/root${folder}`));
+    const paths = folders.map((folder) => `/proc/${pid}/root${folder}`);
+    const usages = paths.map((path) => statfsSync(path));
     return {
+      modes: paths.map((path) => statSync(path).mode),
       bytes: usages.reduce((sum, { blocks, bfree, bsize }) => sum + (blocks - bfree) * bsize, 0),
       files: usages.reduce((sum, { files, ffree }) => sum + files - ffree, 0),
     };

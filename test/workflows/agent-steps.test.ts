@@ -1,10 +1,13 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
 import { markedSleep } from "../support/processes.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { withStore } from "../support/vault.ts";
+import { answering } from "../support/workflow-models.ts";
 import { cel, each, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
-import { World } from "../support/world.ts";
+import { World, writeFiles } from "../support/world.ts";
 
 const FIX = { agent: { name: "default", prompt: "Fix it." } };
 const SCHEMA = { type: "object", properties: { ok: { type: "boolean" } }, required: ["ok"] };
@@ -149,3 +152,62 @@ test.each(["read_only", "write"])(
     expect(await world.staged()).toEqual(["added made", "added open"]);
   },
 );
+
+test.each(["agent", "model"])(
+  "behind a slow agent of its own run, a step (%s) waits for a whole reply",
+  async (kind) => {
+    const world = new World();
+    const [clock, later] = [join(world.base, "clock.cjs"), join(world.base, "later")];
+    writeFiles(world.base, {
+      "clock.cjs": `const { now } = Date;
+        Date.now = () => now() + (require("node:fs").existsSync(${JSON.stringify(later)}) ? 60_000 : 0);`,
+    });
+    world.command.splice(1, 0, "--require", clock);
+    const { script, bills } = answering({ replyTokens: 6000 });
+    const slow = async (request) => {
+      await world.paddock(["workflow", "signal", "job", "go"]);
+      await expect.poll(run.printed, { timeout: 20_000 }).toContain("Waiting for other calls");
+      writeFiles(world.base, { later: "" });
+      // Long enough for the waiting call to be judged again.
+      await sleep(700);
+      return script[0](request);
+    };
+    await world.useModel([slow, ...script], { max_output_tokens: 32_000 });
+    const reader = { ...FIX, workspace: "read_only" };
+    const path = writeWorkflow(world, {
+      limits: { max_cost_usd: 0.37 },
+      steps: [
+        { id: "slow", ...reader },
+        { id: "go", wait: { signal: "go" } },
+        { id: "next", needs: ["go"], ...(kind === "agent" ? reader : { model: { prompt: "Hi." } }) },
+      ],
+    });
+    const run = world.start(["workflow", "run", path, "--id", "job", "--json"]);
+    const { code, stderr } = await run.finished;
+    expect(code, stderr).toBe(0);
+    expect(bills.map(({ completion_tokens }) => completion_tokens)).toEqual([6000, 6000]);
+  },
+);
+
+test("a run's own files govern it wherever they are, and an agent's path starts at the project's root", async () => {
+  const own = ["ci/agent.yaml", "ci/flow.yaml", "ci/part.yaml"];
+  const steps = [
+    { id: "edit", run: `echo "# changed" | tee -a ${own.join(" ")} plain` },
+    { id: "part", needs: ["edit"], workflow: { name: "part" } },
+  ];
+  const look = { id: "look", workspace: "read_only", agent: { ...FIX.agent, name: "ci/agent.yaml" } };
+  const files = {
+    "ci/flow.yaml": JSON.stringify({ steps }),
+    "ci/part.yaml": JSON.stringify({ steps: [look] }),
+    "ci/agent.yaml": "instructions: Be brief.\n",
+  };
+  const world = new World(files, { git: true });
+  const model = await world.useModel([DONE, DONE]);
+  for (const cwd of [world.project, world.path("ci")]) {
+    const run = await workflow(world, ["run", world.path("ci/flow.yaml"), "--apply"], { cwd });
+    expect(run.code, run.stderr).toBe(0);
+    expect(await world.staged(run.result.id)).toEqual(own.map((path) => `modified ${path}`));
+  }
+  expect(world.read("plain")).toBe("# changed\n# changed\n");
+  expect(model.requests[1].raw).toContain("Be brief.");
+});

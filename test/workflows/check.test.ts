@@ -37,6 +37,9 @@ test("validate names each step that would be refused, and no other", async () =>
     free: { workflow: { name: "child" } },
     within: capped({ workflow: { name: "child" } }),
     asks: { run: "rm a" },
+    loads: { run: "true", env: { BASH_ENV: cel("'a'") } },
+    long: { run: "true", timeout: "30d" },
+    brief: { run: "true", timeout: "1m" },
     later: { tool: { name: "read_file", with: { path: cel("'a'"), limit: cel("1") } } },
     command: { tool: { name: "shell", with: { command: cel("'ls'") } } },
     cheap: agent("unpriced"),
@@ -65,6 +68,8 @@ test("validate names each step that would be refused, and no other", async () =>
     key: saying("provider's key"),
     inner: saying("no known price"),
     asks: saying("will need an approval"),
+    loads: saying("a variable that the shell runs"),
+    long: saying("max_seconds"),
   });
   expect(stdout + stderr).toContain("limits.max_tokens of 2000 is above");
 });

@@ -99,7 +99,7 @@ test("a sandbox is kept between steps, unless one leaves something in it", async
     steps: [
       {
         id: "all",
-        for_each: ["", "", "touch /tmp/left", ""],
+        for_each: ["", "", "touch /tmp/left", "", "chmod 0 /var/tmp", ""],
         max_concurrent: 1,
         do: { run: script, env: { V: cel("item") } },
       },
@@ -247,3 +247,16 @@ test.each(["shared", "read_only"])(
     expect(run.steps.next.output.stdout).toBe("shown\n");
   },
 );
+
+test("a variable that the shell runs is judged as if the script set it", async () => {
+  const world = new World({}, { policy: { tools: { deny: ["shell(touch*)"] } } });
+  const run = await runWorkflow(
+    world,
+    each({
+      plain: { run: "true", env: { V: "$(touch plain)" } },
+      loaded: { run: "true", env: { BASH_ENV: cel("'$(touch loaded)'") } },
+    }),
+  );
+  expect([run.steps.plain.status, await world.staged(run.result.id)]).toEqual(["completed", []]);
+  expect(run.result.approvals).toMatchObject([{ call_id: "loaded#1", input: { command: "true" } }]);
+});

@@ -1,4 +1,3 @@
-import { loadAgent } from "../../agents/agent.ts";
 import { errorText, explain, type PaddockError } from "../../base/errors.ts";
 import { asProblem } from "../../base/problem.ts";
 import { Session } from "../../sessions/session.ts";
@@ -7,6 +6,7 @@ import { requirePresent } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import type { RunContext } from "../workflows/context.ts";
 import { type ResumeOptions, resumeHeld } from "../workflows/resume.ts";
+import { loadStepAgent } from "../workflows/run-files.ts";
 import { findAgent } from "./agents.ts";
 import { observeRun } from "./observers.ts";
 import type { Service } from "./service.ts";
@@ -111,7 +111,7 @@ export function servedOptions(service: Service, run: RunRecord) {
     lingerMs: LINGER_MS,
     findAgent: (name: string) =>
       tenant === null
-        ? loadAgent({ ...service.app.host, cwd: run.project }, run.project, name)
+        ? loadStepAgent(service.app.host, run.project, name)
         : findAgent(service, { tenant }, name),
     async admit({ project, bundle }: RunContext) {
       if (tenant === null) return requirePresent(project);

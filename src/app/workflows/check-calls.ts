@@ -48,7 +48,7 @@ export class CallChecks {
       typeof value === "string" && !hasExpression(value) ? [[name, value]] : [],
     );
     await admitScript(this.setting, { script, env: Object.fromEntries(written), secrets });
-    return judgedScript(script);
+    return judgedScript({ script, env });
   }
 
   #termsOf({ workspace }: Body): Terms {

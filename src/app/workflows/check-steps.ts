@@ -5,6 +5,8 @@ import { type Policy, requireSandbox } from "../../policy/policy.ts";
 import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
 import { confine } from "../../sandbox/resources/confine.ts";
 import { bareSpec, runOnce } from "../../sandbox/run-once.ts";
+import { durationMs } from "../../workflows/definition/duration.ts";
+import type { Body } from "../../workflows/definition/types.ts";
 import { admitModel } from "../admit-model.ts";
 import { openModel } from "../open-model.ts";
 import { requireNamedModel } from "../tenant-rules.ts";
@@ -39,6 +41,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
       return;
     }
     yield sandbox;
+    yield () => timeoutNote(body, policy);
     if (!agent) {
       calls ??= import("./check-calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
       const loading = calls;
@@ -54,6 +57,12 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
       await planAgent(setting, { agent: found, isReadOnly, ceilings });
     });
   };
+}
+
+function timeoutNote({ timeout }: Body, { limits }: Policy): string | undefined {
+  const { value, source } = limits.max_seconds;
+  if ((durationMs(timeout) ?? 0) <= value * 1000) return undefined;
+  return `Its timeout is above the max_seconds of ${value} (${source}), which holds.`;
 }
 
 function refuseAsStep(error: unknown): never {

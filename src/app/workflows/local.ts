@@ -1,5 +1,4 @@
 // Runs as a person at the host starts and resumes them.
-import { loadAgent } from "../../agents/agent.ts";
 import type { Prompt } from "../../approvals/asking.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
@@ -20,6 +19,7 @@ import { createRun } from "./create.ts";
 import { driveRun } from "./drive.ts";
 import { type ResumeOptions, resumeHeld } from "./resume.ts";
 import { resumptionOf } from "./resumption.ts";
+import { loadStepAgent } from "./run-files.ts";
 import { findRun } from "./runs.ts";
 
 export interface TermFlags {
@@ -63,7 +63,7 @@ export async function localSetting(
     bundle: await loadBundle(app.host, project.root, nameOrPath),
     terms: await tightened(app, project, NO_TERMS, options),
     sandbox: options.sandbox,
-    findAgent: (name) => loadAgent(app.host, project.root, name),
+    findAgent: (name) => loadStepAgent(app.host, project.root, name),
   };
 }
 
@@ -132,7 +132,7 @@ async function ownerOf(
   run: RunRecord,
   { sandbox }: LocalOptions,
 ): Promise<Pick<ResumeOptions, "findAgent" | "admit">> {
-  if (run.tenant === null) return { findAgent: (name) => loadAgent(app.host, run.project, name) };
+  if (run.tenant === null) return { findAgent: (name) => loadStepAgent(app.host, run.project, name) };
   if (!sandbox) {
     const message = `--no-sandbox is refused: run ${run.id} belongs to a server's project, ${run.tenant}.`;
     throw new PaddockError("refused", message, "Run without --no-sandbox.");

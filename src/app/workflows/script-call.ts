@@ -3,6 +3,7 @@ import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { widenCuts } from "../../base/redaction/cuts.ts";
 import { clipMiddle } from "../../base/wording.ts";
 import type { ToolAction } from "../../gate/action.ts";
+import { isRunByShell } from "../../policy/shell/parts.ts";
 import { killedNote } from "../../sandbox/resources/killed.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
 import type { TurnContext } from "../../sessions/turn.ts";
@@ -23,9 +24,12 @@ type Script = Extract<Effect, { type: "run" }>;
 const QUOTED_CHARACTERS = 500;
 const USE_STDIN = "Pass that value in stdin.";
 
-/** What the rules judge of a `run` step. */
-export function judgedScript(script: string) {
-  return { name: "shell", effect: "runs", command: script } as const;
+/** What the rules judge of a `run` step. A variable that the shell would run counts as set by the script. */
+export function judgedScript({ script, env }: { script: string; env: object }) {
+  const settings = Object.keys(env)
+    .filter(isRunByShell)
+    .map((name) => `${name}=\n`);
+  return { name: "shell", effect: "runs", command: settings.join("") + script } as const;
 }
 
 /** The variables that it runs with, its secrets among them. Throws if any may not, or cannot, be passed. */
@@ -71,7 +75,7 @@ export async function scriptCall(setting: RunSetting, work: Script): Promise<Cal
     async perform({ context, identity, lend }) {
       const action: ToolAction = {
         kind: "tool",
-        ...judgedScript(script),
+        ...judgedScript(work),
         ...identity,
         input,
         summary: script,

@@ -1,13 +1,16 @@
 import type { RunOptions } from "../plan-run.ts";
 import type { RunSetting } from "./context.ts";
+import { filesOfRun } from "./run-files.ts";
 
 /** A step's turn has the run's terms, and nothing else that a flag could give. */
-export function turnOptions({ terms, sandbox }: RunSetting, signal = new AbortController().signal) {
+export function turnOptions(setting: RunSetting) {
+  const { terms, sandbox } = setting;
   return {
+    governing: filesOfRun(setting),
     policyFiles: terms.policy_files,
     onAsk: terms.on_ask ?? "wait",
     sandbox,
-    signal,
+    signal: new AbortController().signal,
     env: [],
     publish: [],
     apply: false,

@@ -33,6 +33,10 @@ const LOCAL_VARIABLE = /^(?!npm_|\w*_proxy\b)[a-z_][a-z\d_]*[[+=]/;
 /** The shell itself runs what these hold. */
 const RUNS_ITS_VALUE = /^(PS4|BASH_ENV|PROMPT_COMMAND|BASH_FUNC_[^=]*|BASH_ALIASES|BASH_CMDS)[[+=]/;
 
+export function isRunByShell(variable: string): boolean {
+  return RUNS_ITS_VALUE.test(`${variable}=`);
+}
+
 /** The parts of a script, or of one program's words. */
 export function partsOf(command: string | readonly string[]): Part[] {
   const parts: Part[] = [];
