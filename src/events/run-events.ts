@@ -20,6 +20,8 @@ export const stepFinished = z.object({
   final: z.boolean().optional(),
   /** A fan-out's items that failed under `on_error: continue`. */
   errors: z.array(z.object({ index: z.number(), message: z.string() })).optional(),
+  /** A crash caught it, and nobody has said that it may run again. */
+  caught: z.boolean().optional(),
   /** The number of the signal that it took. */
   signal_number: z.number().optional(),
 });

@@ -1,13 +1,11 @@
-import { findApprovals } from "../../approvals/records.ts";
-import { withdraw } from "../../approvals/withdraw.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { RunContext } from "./context.ts";
-import { resultOf, storeEnding } from "./drive.ts";
+import { resultOf, storeEnding, withdrawQuestions } from "./drive.ts";
 
 /** Ends a cancelled run that cannot be worked on. Nothing runs, so nothing is compensated. */
 export async function abandonRun(context: RunContext, cause: unknown): Promise<TurnEnd> {
-  const { id, log, store } = context.session;
+  const { id, log } = context.session;
   const error = new PaddockError(
     "cancelled",
     `The run was cancelled without compensating any step, since it could not be resumed: ${explain(cause).message}`,
@@ -15,10 +13,9 @@ export async function abandonRun(context: RunContext, cause: unknown): Promise<T
   );
   const ending = { status: "cancelled", error };
   const result = await resultOf(context, ending);
-  const questions = await findApprovals(store, { session: id, unused: true });
   await log.batch.commit(async (transaction) => {
     log.append({ type: "run_cancelled" });
-    for (const record of questions) await withdraw(transaction, log, record);
+    await withdrawQuestions(transaction, context.session);
     log.append(result);
     await storeEnding(transaction, id, ending);
   });

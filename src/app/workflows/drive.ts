@@ -1,3 +1,5 @@
+import { findApprovals } from "../../approvals/records.ts";
+import { withdraw } from "../../approvals/withdraw.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import { count, listSome } from "../../base/wording.ts";
 import { sessionUsage } from "../../budget/report.ts";
@@ -6,6 +8,7 @@ import { readLast } from "../../events/read-events.ts";
 import { redactRecord } from "../../events/redact.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import { NO_USAGE } from "../../events/usage.ts";
+import type { Session } from "../../sessions/session.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { Store } from "../../store/store.ts";
 import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/records.ts";
@@ -60,6 +63,7 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   // If this cannot be stored, the run reads as interrupted, and a resume comes to the same end.
   await log.batch
     .commit(async (transaction) => {
+      if (hasEnded(ending)) await withdrawQuestions(transaction, session);
       log.append(earlier ? bodyOf(earlier) : result);
       await storeEnding(transaction, run.id, ending);
       await progress.write(transaction);
@@ -149,6 +153,12 @@ export async function resultOf(
     wake_at: waits?.wakeAt,
     signals: waits?.signals,
   };
+}
+
+/** Its steps' too, and any that a crash kept out of the journal. */
+export async function withdrawQuestions(transaction: Store, { id, log }: Session): Promise<void> {
+  const questions = await findApprovals(transaction, { family: id, unused: true });
+  for (const record of questions) await withdraw(transaction, log, record);
 }
 
 export async function storeEnding(transaction: Store, id: string, { status, waits }: Ending): Promise<void> {

@@ -28,7 +28,7 @@ export interface AttemptParts {
   performer: Performer;
 }
 
-export type Finish = Outcome & { signal_number?: number };
+export type Finish = Outcome & Pick<EventOf<"step_finished">, "signal_number" | "caught">;
 
 type Waiting = EventOf<"step_waiting">;
 
@@ -40,22 +40,40 @@ class Stop extends PaddockError {
   }
 }
 
-const CAUGHT = ended(
-  "cancelled",
-  "It was under way when the run was interrupted, and may have had its effect.",
-  "Check what it did.",
-);
+const CHECK_IT = "Check what it did.";
+const CAUGHT: Finish = {
+  ...ended(
+    "cancelled",
+    "It was under way when the run was interrupted, and may have had its effect.",
+    CHECK_IT,
+  ),
+  caught: true,
+};
+
+/** Later years are spelt with a sign, and would sort before today in the store. */
+const LAST_MS = Date.parse("9999-12-31T23:59:59.999Z");
 
 /** Takes one attempt from wherever the journal left it to its outcome. */
 export class AttemptRunner {
   readonly #stop = new AbortController();
   #isUnderWay = false;
+  /** A gentle stop that came while its effect was under way. */
+  #deferred: Stop | undefined;
 
   constructor(
     private readonly parts: AttemptParts,
     private readonly task: Task<Effect | Wait>,
     private mark: EventOf<"step_started"> | Waiting | undefined,
+    /** The attempt before it ended as `caught`. */
+    private readonly followsCaught: boolean,
   ) {}
+
+  /** Its effect may have happened, and only a person can say whether it should happen again. */
+  get #isInDoubt(): boolean {
+    const { mark } = this;
+    if (mark?.type === "step_waiting") return mark.reason === "repeat";
+    return mark ? !this.task.isRepeatable : this.followsCaught;
+  }
 
   withdraw(urgency: Urgency): void {
     this.#abort(urgency, WITHDRAWN);
@@ -79,8 +97,7 @@ export class AttemptRunner {
       const { mark } = this;
       if (!error.failure) return undefined;
       if (mark?.type === "step_waiting") await this.parts.questions.withdraw(mark.approvals ?? []);
-      const wasCaught = mark?.type === "step_started" || mark?.reason === "repeat";
-      return wasCaught && !this.task.isRepeatable ? CAUGHT : error.failure;
+      return this.#isInDoubt ? CAUGHT : error.failure;
     }
   }
 
@@ -111,11 +128,11 @@ export class AttemptRunner {
       : completed({ approved: verdict !== "denied", reason });
   }
 
-  async #takeEffect(task: Task<Effect>): Promise<Outcome | undefined> {
+  async #takeEffect(task: Task<Effect>): Promise<Finish | undefined> {
     const wasCaught = this.mark?.type === "step_started";
     const recovered = wasCaught && (await this.parts.performer.recover(task));
     if (recovered) return recovered;
-    if ((wasCaught && !task.isRepeatable) || this.#waitingFor("repeat")) {
+    if (this.#isInDoubt) {
       const { verdict, skip, reason } = await this.#ask("repeat", repeatQuestion(task.work), LONGEST_WAIT_MS);
       if (skip) return SKIPPED;
       if (verdict === "denied" || verdict === "expired") return notRepeated(reason);
@@ -132,6 +149,7 @@ export class AttemptRunner {
         .sort()
         .at(-1);
       this.#note("approval", { approvals, until });
+      if (this.#deferred) this.#stop.abort(this.#deferred);
     }
   }
 
@@ -187,6 +205,7 @@ export class AttemptRunner {
 
   #abort(urgency: Urgency, failure: Failure | undefined): void {
     if (urgency === "now" || !this.#isUnderWay) this.#stop.abort(new Stop(failure));
+    else this.#deferred ??= new Stop(failure);
   }
 }
 
@@ -198,11 +217,11 @@ function failureOf(thrown: unknown): Failure {
   return { status, output: null, error: { message, remedy }, final };
 }
 
-function notRepeated(reason: string | undefined): Failure {
+function notRepeated(reason: string | undefined): Finish {
   const message = `It was interrupted, and was not approved to run again${reason ? `: ${reason}` : ""}.`;
-  return ended("failed", message, CAUGHT.error.remedy);
+  return { ...ended("failed", message, CHECK_IT), caught: true };
 }
 
 function timeOf(ms: number): string {
-  return new Date(ms).toISOString();
+  return new Date(Math.min(ms, LAST_MS)).toISOString();
 }

@@ -39,6 +39,8 @@ export class EmbeddedEngine implements Engine {
   readonly #unannounced = new Map<string, EventOf<"step_started">>();
   /** Answers that the journal has sooner than they are asked for, as it might if another version wrote it. */
   readonly #early = new Map<string, Answer>();
+  /** The steps whose last attempt ended as `caught`. No kind of retry repeats one unasked. */
+  readonly #caught = new Set<string>();
   #state: "replaying" | "live" | "suspended" = "replaying";
   #outputBytes = 0;
 
@@ -86,6 +88,7 @@ export class EmbeddedEngine implements Engine {
       this.#outputBytes += bytesOf(answer.output);
       if (answer.signal_number) this.parts.room.mailbox.taken.add(answer.signal_number);
     }
+    if (answer.type === "step_finished") this.#caught[answer.caught ? "add" : "delete"](answer.step);
     const open = this.#open.get(key);
     this.#open.delete(key);
     this.#marks.delete(key);
@@ -132,6 +135,7 @@ export class EmbeddedEngine implements Engine {
       this.parts,
       { ...request, work },
       mark?.type === "timer_set" ? undefined : mark,
+      this.#caught.has(request.step),
     );
     this.#follow(open, runner, async () => {
       const finish = await runner.run();

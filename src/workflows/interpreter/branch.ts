@@ -17,6 +17,11 @@ export class Branch {
     return this.failure !== undefined || this.parent?.isStopped === true;
   }
 
+  /** The run's own, or a compensation's. */
+  get root(): Branch {
+    return this.parent?.root ?? this;
+  }
+
   stop(failure: Failure, urgency: Urgency): void {
     if (this.failure && urgency === "gently") return;
     this.failure ??= failure;

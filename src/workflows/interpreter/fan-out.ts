@@ -24,6 +24,7 @@ export async function runItems(runBody: RunBody, body: Body, items: Json[], site
       const outcome = await runBody(each, { ...within, step: `${site.step}[${index}]`, scope });
       output[index] = outcome.output;
       if (isFailure(outcome)) errors.push({ index, message: outcome.error.message });
+      else for (const { message } of outcome.errors ?? []) errors.push({ index, message });
     }
   }
   await Promise.all(Array.from({ length: Math.min(max_concurrent, items.length) }, work));

@@ -69,9 +69,10 @@ export class Interpreter {
     return this.#compensate(outcome, this.#undos);
   }
 
-  /** Compensation still follows, unless this comes during it. */
+  /** Compensation still follows. What is under way of it is stopped only if the run was stopping already. */
   cancel(): void {
-    for (const branch of [this.#top, ...this.#compensating]) branch.stop(CANCELLED, "now");
+    const compensating = this.#top.isStopped ? this.#compensating : [];
+    for (const branch of [this.#top, ...compensating]) branch.stop(CANCELLED, "now");
   }
 
   readonly #runBody: RunBody = async (body, site) => {
@@ -100,18 +101,21 @@ export class Interpreter {
       // A fan-out's `retry` is for its items, and an expression would only fail again.
       if (plan.type === "items" || plan.type === "known") return outcome;
       const ms = retryDelayMs(body, tries, outcome);
-      if (ms === undefined || branch.isStopped) return outcome;
+      if (ms === undefined || !isFailure(outcome)) return outcome;
       const key = `${attemptId(attempt)} retry`;
-      await branch.watch(key, this.engine.sleep({ key, step, purpose: "retry", ms }));
-      if (branch.isStopped) return outcome;
+      if (!branch.isStopped) await branch.watch(key, this.engine.sleep({ key, step, purpose: "retry", ms }));
+      // It had attempts left, so `on_error` must not settle it as failed.
+      if (branch.isStopped) return { ...outcome, final: true };
     }
   }
 
   async #tryOnce(body: Body, plan: Plan, attempt: Attempt, site: Site): Promise<Outcome> {
     const counts = this.#counts;
-    // These stop the top branch at once, before nested fan-outs multiply. Compensation is under another.
-    if (counts.attempts >= LIMITS.runSteps) this.#top.stop(TOO_MANY_STEPS, "gently");
-    if (counts.open >= LIMITS.runOpenSteps) this.#top.stop(TOO_WIDE, "gently");
+    const { root } = site.branch;
+    // These stop a whole tree at once, before nested fan-outs multiply. Each step may still need undoing.
+    const attemptsMax = root === this.#top ? LIMITS.runSteps : 2 * LIMITS.runSteps;
+    if (counts.attempts >= attemptsMax) root.stop(TOO_MANY_STEPS, "gently");
+    if (counts.open >= LIMITS.runOpenSteps) root.stop(TOO_WIDE, "gently");
     if (site.branch.isStopped) return WITHDRAWN;
     counts.attempts++;
     counts.open++;
@@ -171,7 +175,7 @@ export class Interpreter {
     for (const { body, site } of due) {
       const own = { ...site, branch: new Branch(this.engine, all), isIdempotent: false, undos: [] };
       const outcome = all.failure ?? (await this.#runBody(body, own));
-      if (isFailure(outcome)) missed.push(outcome);
+      if (isFailure(outcome)) missed.push(all.failure ?? outcome);
     }
     this.#compensating.delete(all);
     if (!missed[0]) return failure;
