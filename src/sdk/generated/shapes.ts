@@ -612,6 +612,7 @@ export type SessionEvent =
       error?: { message: string; remedy: string };
       final?: boolean;
       errors?: { index: number; message: string }[];
+      caught?: boolean;
       signalNumber?: number;
     }
   | {
