@@ -112,6 +112,19 @@ test("a run and its steps' sessions are exported, kept and pruned together, and 
   expect((await world.json(["audit", "verify"])).ok).toBe(true);
 });
 
+test("`sessions kill` does not call a run stopped while a compensation waits", async () => {
+  const world = new World();
+  const steps = [
+    { id: "first", set: 1, compensate: { human: { message: "Is it undone?" } } },
+    { id: "hold", needs: ["first"], wait: { signal: "go" } },
+  ];
+  await runWorkflow(world, { steps }, ["--id", "job"]);
+  expect(await world.paddock(["sessions", "kill", "job"])).toMatchObject({ code: 5, stdout: "" });
+  const [question] = await world.json(["approvals", "list"]);
+  await world.paddock(["approvals", "approve", question.id]);
+  expect((await workflow(world, ["resume", "job"])).result.status).toBe("cancelled");
+});
+
 test("a store from before workflows opens whole", async () => {
   const world = new World();
   const old = new Kysely({ dialect: sqliteDialect(join(world.home, "paddock.db")) });

@@ -1,6 +1,7 @@
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
 import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
 import { findRun } from "../../app/workflows/runs.ts";
+import { PaddockError } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
 import { findSession } from "../../sessions/records.ts";
@@ -137,7 +138,13 @@ async function killRun(app: App, id: string, { signal }: CommandContext) {
   const run = await findRun(app, id);
   const stopped = !hasEnded(run);
   if (stopped) await cancelLocally(app, run, { policyFiles: [], sandbox: true, signal, onEvent() {} });
-  return { id: run.id, status: (await findRun(app, run.id)).status, stopped };
+  const left = await findRun(app, run.id);
+  if (hasEnded(left)) return { id: run.id, status: left.status, stopped };
+  throw new PaddockError(
+    left.status === "waiting" ? "waiting" : "cancelled",
+    `Run ${run.id} is being cancelled, and has yet to finish its compensations.`,
+    `\`paddock workflow status ${run.id}\` says what it needs.`,
+  );
 }
 
 export const byName = { show, export: exportEvents, kill };
