@@ -6,8 +6,8 @@ export interface Requests {
   read: { path: string; position: number; length: number };
   write: { path: string; base64: string };
   run: { argv: string[]; stdin?: string; timeoutMs: number; outputBytesMax: number; stopWhenFull?: boolean };
-  /** A command with variables of its own and no timeout. Its streams are kept apart, and too much stdout ends it. */
-  script: { argv: string[]; env: Record<string, string>; stdin?: string };
+  /** A command with variables of its own. Its streams are kept apart, and too much stdout ends it. */
+  script: { argv: string[]; env: Record<string, string>; stdin?: string; timeoutMs?: number };
   background: { argv: string[]; stdin?: string };
   /** Runs the one program that gets the attached streams, and answers when it ends. `env` is all that it has. */
   attach: { argv: string[]; env: Record<string, string> };
@@ -27,7 +27,7 @@ export const answers = {
   write: z.object({ created: z.boolean() }),
   /** Stdout and stderr as they were interleaved. */
   run: printed.extend({ exitCode: z.number().int(), timedOut: z.boolean() }),
-  script: z.object({ exitCode: z.number().int(), stdout: printed, stderr: printed }),
+  script: z.object({ exitCode: z.number().int(), timedOut: z.boolean(), stdout: printed, stderr: printed }),
   background: z.object({ pid: z.number().int(), logFile: z.string().max(4096) }),
   attach: z.object({ exitCode: z.number().int() }),
   signal: z.object({}),

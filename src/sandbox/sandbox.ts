@@ -159,7 +159,7 @@ export class Sandbox {
   async #send<Op extends Operation>(op: Op, input: Requests[Op]): Promise<Answer<Op>> {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
-    const timeoutMs = ANSWER_TIMEOUT_MS + ("timeoutMs" in input ? input.timeoutMs : 0);
+    const timeoutMs = ANSWER_TIMEOUT_MS + (("timeoutMs" in input && input.timeoutMs) || 0);
     const isUntimed = op === "attach" || op === "script";
     const timer = isUntimed ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
     try {

@@ -59,11 +59,12 @@ describe("timeout", () => {
     const [one, many] = [markedSleep(), markedSleep()];
     const run = await runWorkflow(new World(), {
       steps: [
-        { id: "one", run: one.command, timeout: 0.3, on_error: "continue" },
+        { id: "one", run: `echo so far; ${one.command}`, timeout: 1, on_error: "continue" },
         { id: "many", needs: ["one"], for_each: [1, 2], timeout: "500ms", do: { run: many.command } },
       ],
     });
-    expect(run.steps.one.error.message).toBe("It timed out after 0.3 s.");
+    expect(run.steps.one.error.message).toBe("It timed out after 1 s.");
+    expect(run.steps.one.output).toEqual({ stdout: "so far\n", stderr: "", exit_code: 124 });
     expect(run.result.error.message).toMatch(/^Step many .* timed out after 0.5 s/);
     await Promise.all([one.ended(), many.ended()]);
   });

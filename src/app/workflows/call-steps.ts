@@ -45,7 +45,8 @@ export class CallSteps {
   async perform(task: CallTask, control: Control): Promise<Outcome | Questions> {
     const { context } = this;
     const { app, project } = context;
-    const call = task.work.type === "run" ? await scriptCall(context, task.work) : toolCall(task.work);
+    const call =
+      task.work.type === "run" ? await scriptCall(context, task.work, task.timeoutMs) : toolCall(task.work);
     return this.workspace.visit({
       access: accessOf(task, call),
       signal: control.signal,
@@ -136,7 +137,7 @@ function performCall(context: TurnContext, { task, call, control }: Step, child?
     identity: { callId: attemptId(task), heldIn: "" },
     lend: (use) =>
       withSandbox(context, async (sandbox) => {
-        await control.begin(child);
+        await control.begin(child, call.graceMs);
         return use(sandbox);
       }),
   });

@@ -13,6 +13,8 @@ export interface CallParts {
 /** A `run` or `tool` step: one tool call, as the gate sees it. */
 export interface Call {
   onlyReads: boolean;
+  /** Set if it keeps the step's timeout itself. */
+  graceMs?: number;
   /** Gives nothing if it is held for an answer. */
   perform(parts: CallParts): Promise<Outcome | undefined>;
 }

@@ -12,7 +12,7 @@ import { isStored } from "../../workflows/definition/revisions.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
 import { bodiesOf } from "../../workflows/definition/walk.ts";
 import type { Effect } from "../../workflows/interpreter/engine.ts";
-import { completed, failed, isFailure, type Outcome } from "../../workflows/interpreter/outcome.ts";
+import { completed, failed, isFailure, type Outcome, timedOut } from "../../workflows/interpreter/outcome.ts";
 import { requireAllowedSecrets } from "../tenant-rules.ts";
 import { scriptVariables } from "../variables.ts";
 import { type Call, failureOfCall } from "./call.ts";
@@ -22,6 +22,10 @@ type Script = Extract<Effect, { type: "run" }>;
 
 /** How much of the end of stderr a failure quotes. */
 const QUOTED_CHARACTERS = 500;
+/** For the guest to end a script that has timed out, and hand over what it printed. */
+const GRACE_MS = 5000;
+/** As `timeout` and `paddock exec` give it. */
+const TIMED_OUT_CODE = 124;
 const USE_STDIN = "Pass that value in stdin.";
 
 /** What the rules judge of a `run` step. A variable that the shell would run counts as set by the script. */
@@ -61,7 +65,7 @@ function requirePassable(what: string, text: string, remedy: string): void {
   throw new PaddockError("usage", message, remedy);
 }
 
-export async function scriptCall(setting: RunSetting, work: Script): Promise<Call> {
+export async function scriptCall(setting: RunSetting, work: Script, timeoutMs?: number): Promise<Call> {
   const { script, env, stdin, secrets } = work;
   const variables = await admitScript(setting, work);
   const input = {
@@ -72,6 +76,7 @@ export async function scriptCall(setting: RunSetting, work: Script): Promise<Cal
   };
   return {
     onlyReads: false,
+    graceMs: GRACE_MS,
     async perform({ context, identity, lend }) {
       const action: ToolAction = {
         kind: "tool",
@@ -82,7 +87,7 @@ export async function scriptCall(setting: RunSetting, work: Script): Promise<Cal
       };
       let ran: Ran | undefined;
       const result = await context.gate.perform(action, async () => {
-        ran = await lend((sandbox) => runScript(context, sandbox, work, variables));
+        ran = await lend((sandbox) => runScript(context, sandbox, { ...work, timeoutMs }, variables));
         const { outcome, output, summary } = ran;
         return { outcome: isFailure(outcome) ? "failed" : "done", output, summary };
       });
@@ -106,24 +111,28 @@ interface Ran {
 async function runScript(
   { network, workspace, policy, log }: TurnContext,
   sandbox: Sandbox,
-  { script, stdin }: Script,
+  { script, stdin, timeoutMs }: Script & { timeoutMs?: number },
   variables: Record<string, string>,
 ): Promise<Ran> {
   const { equip } = await network.entrance(workspace.sandboxed);
   const { env } = equip({ mounts: [], cwd: workspace.cwd, env: variables });
   const flags = sandbox.shell.endsWith("bash") ? ["--norc", "-e", "-o", "pipefail"] : ["-e"];
   const argv = [sandbox.shell, ...flags, "-c", "--", script];
-  const answer = await sandbox.request("script", { argv, env, stdin }).catch(explainStart);
+  // The policy's `max_seconds` ends it sooner than a longer one would.
+  const ownMs = timeoutMs && Math.min(timeoutMs, LIMITS.durationSeconds * 1000);
+  const answer = await sandbox.request("script", { argv, env, stdin, timeoutMs: ownMs }).catch(explainStart);
   if (answer.stdout.bytesCut > 0) {
     const message = `The script printed over ${formatBytes(LIMITS.stepStdoutBytes)} to stdout, and was ended.`;
     const outcome = failed(message, "Write it to a file of the project, for a later step to read.");
     return { outcome, output: "", summary: "too much output" };
   }
-  const { exitCode } = answer;
+  const exitCode = answer.timedOut ? TIMED_OUT_CODE : answer.exitCode;
   const [stdout, stderr] = [answer.stdout.head, widenCuts(printedText(answer.stderr), log.redactor)];
   const value = { stdout, stderr, exit_code: exitCode };
   // Redacted before it is cut, while a secret can still be known.
   const output = clipMiddle(log.redactor.text(stdout + stderr), LIMITS.commandOutputBytes);
+  if (answer.timedOut)
+    return { outcome: { ...timedOut(ownMs ?? 0), output: value }, output, summary: "timed out" };
   const summary = `exit code ${exitCode}`;
   if (exitCode === 0) return { outcome: completed(value), output, summary };
   const lastWords = log.redactor.text(stderr).trim().slice(-QUOTED_CHARACTERS).toWellFormed();

@@ -34,18 +34,12 @@ export class Commands {
       output.add(bytes);
       if (request.stopWhenFull && output.bytesCut > 0) reader.destroy();
     });
-    let timedOut = false;
-    const timer = setTimeout(() => {
-      timedOut = true;
-      killTree(tree);
-    }, request.timeoutMs);
-    const exitCode = await exited;
-    clearTimeout(timer);
+    const ending = await endWithin(tree, exited, request.timeoutMs);
     await Promise.race([drained, sleep(DRAIN_MS).then(() => nextTurn())]);
-    return { exitCode, timedOut, ...output.text() };
+    return { ...ending, ...output.text() };
   }
 
-  async script({ argv, env, stdin = "" }: Requests["script"]): Promise<Answer<"script">> {
+  async script({ argv, env, stdin = "", timeoutMs }: Requests["script"]): Promise<Answer<"script">> {
     const stdout = new HeadAndTail(LIMITS.stepStdoutBytes, 0);
     const stderr = new HeadAndTail(LIMITS.stepStderrBytes / 2, LIMITS.stepStderrBytes / 2);
     const input = this.#openInput(stdin);
@@ -63,10 +57,10 @@ export class Commands {
     const spawning = this.#spawn(argv, { ...this.settings.env, ...env }, streams);
     const { tree, exited } = await spawning.finally(() => streams.forEach(closeSync));
     running = tree;
-    const exitCode = await exited;
+    const ending = await endWithin(tree, exited, timeoutMs);
     const patience = sleep(SCRIPT_DRAIN_MS).then(() => nextTurn());
     await Promise.race([Promise.all([out.drained, errors.drained]), patience]);
-    return { exitCode, stdout: stdout.text(), stderr: stderr.text() };
+    return { ...ending, stdout: stdout.text(), stderr: stderr.text() };
   }
 
   async background(request: Requests["background"]): Promise<Answer<"background">> {
@@ -149,6 +143,18 @@ export class Commands {
     const exited = once(child, "exit").then(([code, signal]) => exitCodeOf(code, signal));
     return { child, tree, exited };
   }
+}
+
+async function endWithin(tree: ProcessTree, exited: Promise<number>, timeoutMs: number | undefined) {
+  let timedOut = false;
+  const kill = () => {
+    timedOut = true;
+    killTree(tree);
+  };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(kill, timeoutMs);
+  const exitCode = await exited;
+  clearTimeout(timer);
+  return { exitCode, timedOut };
 }
 
 /** Appends to a file, and starts it afresh each time that it reaches the limit. */

@@ -158,14 +158,15 @@ export class AttemptRunner {
     const { step, attempt, kind, timeoutMs } = task;
     const { signal } = this.#stop;
     let cancelTimeout = () => {};
-    const begin = async (child?: string) => {
+    const begin = async (child?: string, graceMs = 0) => {
       await journal.failuresDelivered;
       signal.throwIfAborted();
       this.#isUnderWay = true;
       log.append({ type: "step_started", step, attempt, kind, child });
       // Only a step that may not be repeated needs that to survive a crash.
       if (!task.isRepeatable) await journal.store();
-      if (timeoutMs) cancelTimeout = longTimeout(() => this.#abort("now", timedOut(timeoutMs)), timeoutMs);
+      if (timeoutMs)
+        cancelTimeout = longTimeout(() => this.#abort("now", timedOut(timeoutMs)), timeoutMs + graceMs);
     };
     const result = await performer.perform(task, { signal, begin }).catch(failureOf);
     cancelTimeout();

@@ -8,8 +8,9 @@ export interface Control {
   /**
    * Await it just before the effect, after any wait for a turn or an approval. It stores that the step has begun,
    * starts its timeout, and throws if it is no longer wanted. `child` is the session that it runs in, if its own.
+   * An effect that keeps the timeout itself, so as to say how far it got, asks for `graceMs` more.
    */
-  begin(child?: string): Promise<void>;
+  begin(child?: string, graceMs?: number): Promise<void>;
 }
 
 /** Nothing is under way. Once these are answered, the same task is performed again. */
