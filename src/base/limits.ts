@@ -4,7 +4,7 @@ const MIB = 1024 * KIB;
 /** Every fixed limit. `docs/limits.md` lists them, and a test keeps the two in step. */
 export const LIMITS = {
   configFileBytes: MIB,
-  configAliases: 5000,
+  configAliasCharacters: 4 * MIB,
   recordingBytes: 64 * MIB,
   promptBytes: 4 * MIB,
   projectInstructionBytes: 64 * KIB,
@@ -164,7 +164,7 @@ export const LIMITS = {
   workflowDepth: 8,
   workflowChildren: 100,
   workflowNesting: 64,
-  workflowCharacters: 4 * MIB,
+  workflowValues: 200_000,
   workflowProblems: 20,
   workflowWaitDays: 366,
   stepAttempts: 100,

@@ -40,7 +40,7 @@ describe("every kind of file is refused alike for", () => {
     ["a custom tag", "x-a: 1\nx-b: !!js/function 'f'", /:2:\d+: the tag .* is not allowed/],
     ["a control character", "x-a: 1\nx-b: \x1b[2J", /:2:6: control character U\+001B/],
     ["a duplicate key", "x-a: 1\nx-a: 2", /:2:1: duplicate key x-a/],
-    ["an alias bomb", bomb.join("\n"), /: Excessive alias count/],
+    ["an alias bomb", bomb.join("\n"), /:\d+:\d+: its aliases and merges stand for over/],
     ["invalid UTF-8", Buffer.from("x-a: 1\nx-b: caf\xe9", "latin1"), /:2:9: invalid UTF-8/],
     ["broken syntax", "x-a: 1\nx-b: [1, 2", /:2:\d+: /],
     ["deep nesting", `x-a: ${"[".repeat(50_000)}`, /.*: nested too deeply/],

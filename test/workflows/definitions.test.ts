@@ -10,6 +10,8 @@ import { bindInputs } from "../../src/workflows/definition/inputs.ts";
 import { bundleOf, loadBundle, parseWorkflow } from "../../src/workflows/definition/load.ts";
 import { mermaidOf } from "../../src/workflows/definition/mermaid.ts";
 import { bodiesOf } from "../../src/workflows/definition/walk.ts";
+import { expectProblem } from "../support/expectations.ts";
+import { runWorkflow } from "../support/workflows.ts";
 import { REPOSITORY, World, writeFiles } from "../support/world.ts";
 
 /** «x» stands for an expression, whose own marks would need escaping in every template here. */
@@ -161,7 +163,7 @@ steps:
     ["ui: { frame: {} }", ".ui is not supported by this version"],
     ["human: Go on", ".human must be a mapping. Its keys are: message"],
     ["wait: { for: 1s, signal: go }", ".wait must have exactly one of"],
-    ["wait: { for: 0 }", ".wait.for must be a number of seconds"],
+    ["wait: { for: -1 }", ".wait.for must be a number of seconds"],
     ["wait: { until: '2030-01-01T09:00' }", ".wait.until must be an ISO time with a zone"],
     ["set: 1, timeout: '«1»'", ".timeout must be a number of seconds"],
     ["set: 1, retry: 101", ".retry must be at most 100"],
@@ -180,7 +182,12 @@ steps:
     [`${FAN}, as: constructor`, ".as is a reserved name"],
     ["set: [{ a: .nan }]", ".set.0.a must be a finite number"],
     ["set: { __proto__: 1 }", ".set.__proto__ is a reserved name"],
-    ["set: &loop [*loop]", ".set is nested over 64 deep, or holds an alias of itself"],
+    [`set: ${"[".repeat(64)}${"]".repeat(64)}`, ".set is nested over 64 deep"],
+    ["set: [1234567890123456789]", ".set.0 is 1234567890123456789, which has more digits"],
+    [
+      "run: x, retry: { attempts: 2, backoff: 5s }",
+      ".retry.backoff must be what each pause is multiplied by",
+    ],
     [
       "run: 'echo «run.id»'",
       ".run cannot hold an expression, whose value would be run as code. Pass it in env or stdin",
@@ -253,6 +260,9 @@ steps:
     ],
     ["  - id: a\n    model:\n      system: s\n      prompt: «nope»", "9: steps.3.model.prompt uses nope"],
     ["  - id: a\n    set: Issue #«run.id»", "7:10: the # before ${{ starts a comment"],
+    ["  - id: a\n    set: Fix #12 in «run.id»", "7:10: the # before ${{ starts a comment"],
+    ["  - id: a\n    set: &loop [*loop]", "7:17: *loop is inside the value that it stands for"],
+    ["on:\n  schedule:\n    cron: */5 * * * *", "A value that starts with * or ! needs quotes"],
     ["  - id: a\n    set: {{ run.id }}", "7:11: a key must be text"],
     ["  - id: a\n    set: [«run.id»]", "An expression needs quotes inside { } or [ ]"],
     [
@@ -358,10 +368,80 @@ describe("graphs", () => {
       `x-a: &a ${"a".repeat(100_000)}\nsteps: [{ id: a, set: [${"*a,".repeat(count)}] }]`;
     expect(await problemsOf(copies(10))).toEqual([]);
     expect(await problemsOf(copies(50))).toEqual([
-      expect.stringContaining("once its aliases are written out"),
+      expect.stringContaining("its aliases and merges stand for over"),
     ]);
-    const anchors = `x-a: [${"&a 1, ".repeat(LIMITS.configAliases + 1)}]`;
-    expect(await problemsOf(anchors)).toEqual([expect.stringContaining("over 5000 anchors and aliases")]);
+    const lists = `x-a: &a [${"1,".repeat(1000)}]\nsteps: [{ id: a, set: [${"*a,".repeat(200)}] }]`;
+    expect(await problemsOf(lists)).toEqual([expect.stringContaining("has over 200000 values")]);
+    const steps = Array.from({ length: 500 }, (_, index) => `{ <<: *common, id: s${index} }`);
+    expect(await problemsOf(`x-a: &common { set: 1 }\nsteps: [${steps}]`)).toEqual([]);
+  });
+
+  test("all the patterns of a workflow share one limit on cost", async () => {
+    const matching = (count, suffix) => ({
+      steps: Array.from({ length: count }, (_, index) => ({
+        id: `s${index}`,
+        set: `«run.id.matches('${"a{999}".repeat(9)}${suffix ?? index}') || ${index} > 0»`,
+      })),
+    });
+    expect(await problemsOf(matching(100, "same"))).toEqual([]);
+    expect((await problemsOf(matching(100)))[0]).toContain("patterns are too many or too large");
+  });
+});
+
+describe("what a newcomer writes", () => {
+  const SOURCE = `name: Résumé of the night
+inputs:
+  python: { type: string, default: 3.10, enum: [3.9, 3.10] }
+  branch: { type: string, required: false }
+  since: { type: integer, default: null }
+  data: { type: object, required: true }
+steps:
+  - { id: never, if: false, run: false, env: { ID: 1234567890123456789 }, timeout: 2 hours 5 min }
+  - { id: nap, wait: { for: "«default(inputs.since, 0)»" }, retry: { attempts: 2, delay: 0s } }
+  - id: all
+    set: «inputs» # was «run.id»
+outputs: { all: "«steps.all.output»" }
+`;
+
+  test("runs, and an input is never rounded", async () => {
+    const world = new World({
+      "good.yaml": "data: { id: '1234567890123456789', most: 9007199254740992 }\nbranch: null",
+      "big.json": '{ "data": {\n"id": 1234567890123456789 } }',
+      "big.yaml": "data:\n  id: 1234567890123456789",
+      "loop.yaml": "data: &data { again: *data }",
+    });
+    const run = (file) => runWorkflow(world, spelt(SOURCE), ["--input", `@${file}`]);
+    const data = { id: "1234567890123456789", most: 2 ** 53 };
+    expect((await run("good.yaml")).result.outputs).toEqual({
+      all: { python: "3.10", branch: null, since: null, data },
+    });
+    expectProblem(await run("big.json"), 2, /big\.json:2:7: .*1234567890123456789.*quotes/s);
+    expectProblem(await run("big.yaml"), 2, /big\.yaml:2: data\.id is 1234567890123456789.*quotes/s);
+    expectProblem(await run("loop.yaml"), 2, /loop\.yaml:1:22: \*data is inside/);
+  });
+
+  test("an input cannot be required and have a default", async () => {
+    expect(await problemsOf(SOURCE.replace("default: null", "default: 1, required: true"))).toEqual([
+      expect.stringContaining("w.yaml:5: inputs.since is required, so its default"),
+    ]);
+  });
+
+  test("a file may share its name key with a workflow that it calls", async () => {
+    const source = "name: leaf\nsteps: [{ id: a, workflow: { name: leaf } }]";
+    const root = parseWorkflow("/flows/outer.yaml", Buffer.from(source), true);
+    const { children } = await bundleOf(root, async (name) => parsed(name, "steps: [{ id: a, set: 1 }]"));
+    expect(Object.keys(children)).toEqual(["leaf"]);
+  });
+
+  test("the rules for expressions leave other files alone, and a draft does not hold up trust", async () => {
+    const world = new World({
+      ".paddock/policy.yaml": spelt("x-owner: {{ team }}\nfiles:\n  deny:\n    - a.txt #«matrix.file»"),
+      ".paddock/workflows/issues.json": "[1, 2]",
+    });
+    const { stdout, stderr, code } = await world.paddock(["trust", "--yes", "--json"]);
+    expect(code, stderr).toBe(0);
+    expect(JSON.parse(stdout).files.map(({ file }) => file)).toEqual([world.path(".paddock/policy.yaml")]);
+    expect(stderr).toMatch(/issues\.json is left out.*must be a mapping/s);
   });
 });
 

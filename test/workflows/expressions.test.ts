@@ -119,6 +119,10 @@ describe("the language", () => {
     ["['a,b,'.split(','), 'a,b,c'.split(',', 2), ''.split(',')]", [["a", "b", ""], ["a", "b,c"], [""]]],
     ["['aaa'.replace('a', '$&', 2), 'ÀB c'.lowerAscii(), 'abab'.lastIndexOf('a', 1)]", ["$&$&a", "Àb c", 0]],
     ["'%.2f %d%% %s %X'.format([item, 5, [1], 255])", "3.00 5% [1] FF"],
+    ["'%.0f %.0f %.2f %.1f %e'.format([2.5, -3.5, 0.125, 0.45, 1052.5])", "2 -4 0.12 0.5 1.052500e+03"],
+    ["'%.1f'.format([1e21])", "1000000000000000000000.0"],
+    [String.raw`['\u0085 a\u3000'.trim(), size('\ufeff'.trim()), ' \n'.trim()]`, ["a", 1, ""]],
+    ["[9223372036854775807 < 9223372036854775808.0, 9007199254740993 > 9007199254740992]", [false, true]],
     ["timestamp('2030-03-31T01:30:00Z').getHours('Europe/Paris')", 3],
     [
       "[timestamp(0).getHours('-02:30'), timestamp(0).getHours('UTC'), timestamp('2030-07-01').getDayOfYear()]",

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import { readBounded } from "../../base/config/source-text.ts";
+import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
@@ -38,14 +39,22 @@ function placeOf(host: Host): TrustPlace {
   return { home: host.home, projectRoot: findProject(host).root };
 }
 
-export async function reviewTrust(host: Host): Promise<TrustReview> {
+export async function reviewTrust(host: Host, warn: (message: string) => void): Promise<TrustReview> {
   requireWorkable(host, findProject(host));
   const place = placeOf(host);
   const { projectRoot } = place;
   const policy = findProjectPolicy(place);
   const files = policy ? [await reviewPolicy(place, policy)] : [];
   for (const file of projectAgentFiles(projectRoot)) files.push(await reviewAgent(host, projectRoot, file));
-  files.push(...projectWorkflowFiles(projectRoot).map((file) => reviewWorkflow(place, file)));
+  for (const file of projectWorkflowFiles(projectRoot)) {
+    try {
+      files.push(reviewWorkflow(place, file));
+    } catch (error) {
+      // A draft, or a sample of inputs, cannot run, and so need not hold up the rest.
+      if (!(error instanceof PaddockError)) throw error;
+      warn(`${file} is left out, since it cannot be read as a workflow. ${error.message.split("\n", 1)[0]}`);
+    }
+  }
   const removed = readPins(place)
     .map(({ file }) => file)
     .filter((pinned) => !files.some(({ file }) => file === pinned));

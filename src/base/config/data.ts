@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Json, JsonObject } from "../json.ts";
 import { excessIn } from "../json-bounds.ts";
 import { formatBytes, LIMITS } from "../limits.ts";
+import { isRounded, requireExactNumbers, TOO_MANY_DIGITS } from "./exact-numbers.ts";
 import { parseConfigFile } from "./read.ts";
 import { badFile, placeOf, sourceText } from "./source-text.ts";
 
@@ -18,12 +19,14 @@ export function parseData(file: string, bytes: Buffer): Json {
   if (bytes.length > LIMITS.yamlDataBytes) {
     throw badFile(file, `larger than ${formatBytes(LIMITS.yamlDataBytes)}, the most for YAML.`, "Use JSON.");
   }
-  const json = JSON.stringify(parseConfigFile(file, bytes, z.unknown()).value, (key, value) => {
+  const { value: data, document } = parseConfigFile(file, bytes, z.unknown());
+  const json = JSON.stringify(data, (key, value) => {
     if (typeof value !== "number" || Number.isFinite(value)) return value;
     throw badFile(file, `${key} is ${value}, which JSON cannot hold.`);
   });
   if (excessIn(json, { depthMax: LIMITS.requestDepth, valuesMax: json.length }))
     throw badFile(file, TOO_DEEP);
+  requireExactNumbers(data, document);
   return JSON.parse(json);
 }
 
@@ -55,8 +58,12 @@ export function parseJson(file: string, text: string): Json {
       if (Object.hasOwn(open.at(-1) as object, name)) throw refusal(offset, `duplicate key ${name}.`);
       key = name;
     },
-    onLiteralValue(value, offset) {
-      if (typeof value === "number" && !Number.isFinite(value)) throw refusal(offset, "too large a number.");
+    onLiteralValue(value, offset, length) {
+      if (typeof value === "number") {
+        if (!Number.isFinite(value)) throw refusal(offset, "too large a number.");
+        const spelling = text.slice(offset, offset + length);
+        if (isRounded(spelling, value)) throw refusal(offset, `${spelling} ${TOO_MANY_DIGITS}.`);
+      }
       add(value);
     },
     onError(code, offset) {

@@ -2,34 +2,24 @@ import { type ParseError, parse, printParseErrorCode, stripComments } from "json
 import {
   type Document,
   type ErrorCode,
-  isAlias,
-  isCollection,
   isMap,
   isNode,
   isScalar,
   isSeq,
   LineCounter,
-  type Node,
-  type Pair,
   parseDocument,
-  visit,
-  type YAMLMap,
 } from "yaml";
 import { errorMessage } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
 import { badFile, placeOf } from "./source-text.ts";
+import { NEEDS_QUOTES, Tree } from "./tree.ts";
 
 export type KeyPath = readonly PropertyKey[];
-
-const NEEDS_QUOTES = "a value that starts with * needs quotes";
-const MERGE_KEY = "<<";
 
 /** A parsed YAML or JSON file that still knows where each of its values was written. */
 export class SourceDocument {
   readonly #document: Document;
   readonly #lines = new LineCounter();
-  readonly #pairs = new Map<YAMLMap, Map<string, Pair>>();
-  readonly #aliased = new Map<unknown, Node | undefined>();
+  readonly #tree = new Tree((offset, problem) => this.#errorAt(offset, problem));
 
   constructor(
     readonly file: string,
@@ -55,12 +45,12 @@ export class SourceDocument {
       };
       throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.${this.#hintAt(offset)}`);
     }
-    this.#checkNodes();
+    this.#tree.settle(this.#document.contents);
   }
 
   value(): unknown {
     try {
-      return this.#document.toJS({ maxAliasCount: 100 }) ?? {};
+      return this.#document.toJS() ?? {};
     } catch (error) {
       throw badFile(this.file, `${errorMessage(error)}.`);
     }
@@ -69,7 +59,8 @@ export class SourceDocument {
   /** How a number was spelt, so that `1.0` can stay "1.0" where text is wanted. */
   spellingOfNumber(path: KeyPath): string | undefined {
     let node: unknown = this.#document.contents;
-    for (const key of path) node = this.#valueIn(node, String(key));
+    for (const key of path)
+      node = isSeq(node) ? node.items[Number(key)] : this.#tree.pairIn(node, key)?.value;
     return isScalar(node) && typeof node.value === "number" ? node.source : undefined;
   }
 
@@ -84,7 +75,7 @@ export class SourceDocument {
     for (const key of path) {
       let marker: unknown;
       if (isMap(node)) {
-        const pair = this.#pairs.get(node)?.get(String(key));
+        const pair = this.#tree.pairIn(node, key);
         marker = pair?.key;
         node = pair?.value;
       } else if (isSeq(node)) {
@@ -97,55 +88,14 @@ export class SourceDocument {
     return this.#lines.linePos(offset).line;
   }
 
-  /** Follows aliases and merges. */
-  #valueIn(node: unknown, key: string): unknown {
-    const resolved = (each: unknown) => this.#aliased.get(each) ?? each;
-    if (isSeq(node)) return resolved(node.items[Number(key)]);
-    const pairs = isMap(node) ? this.#pairs.get(node) : undefined;
-    if (!pairs || pairs.has(key)) return resolved(pairs?.get(key)?.value);
-    const merged = resolved(pairs.get(MERGE_KEY)?.value);
-    const sources = isSeq(merged) ? merged.items : [merged];
-    return sources.map((source) => this.#valueIn(resolved(source), key)).find(isNode);
-  }
-
-  #checkNodes(): void {
-    const anchors = new Map<string, Node>();
-    let marks = 0;
-    visit(this.#document, (_key, node) => {
-      if (!isNode(node)) return;
-      const refusal = (problem: string) => this.#errorAt(node.range?.[0] ?? 0, problem);
-      // The parser looks each alias up among them all.
-      if ((node.anchor || isAlias(node)) && ++marks > LIMITS.configAliases) {
-        throw refusal(`over ${LIMITS.configAliases} anchors and aliases.`);
-      }
-      if (node.anchor) anchors.set(node.anchor, node);
-      if (isAlias(node)) {
-        if (!anchors.has(node.source)) throw refusal(`${NEEDS_QUOTES}: write "*${node.source}".`);
-        this.#aliased.set(node, anchors.get(node.source));
-      }
-      if (node.tag && !/^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/.test(node.tag)) {
-        throw refusal(`the tag ${node.tag} is not allowed. Quote the value.`);
-      }
-      if (isScalar(node) && node.type === "PLAIN" && node.comment?.startsWith("${{")) {
-        throw refusal("the # before ${{ starts a comment, which would cut the value short. Quote the value.");
-      }
-      if (isMap(node)) this.#indexKeys(node);
-    });
-  }
-
-  #indexKeys(map: YAMLMap): void {
-    const pairs = new Map<string, Pair>();
-    for (const pair of map.items) {
-      const offset = (isNode(pair.key) ? pair.key : map).range?.[0] ?? 0;
-      if (isCollection(pair.key)) {
-        throw this.#errorAt(offset, "a key must be text. Quote a value that starts with {{.");
-      }
-      const isMerge = isScalar(pair.key) && typeof pair.key.value === "symbol";
-      const key = isMerge ? MERGE_KEY : String(pair.key);
-      if (pairs.has(key) && !isMerge) throw this.#errorAt(offset, `duplicate key ${key}.`);
-      pairs.set(key, pair);
-    }
-    this.#pairs.set(map, pairs);
+  /** For a file that can hold expressions, where `Fix #${{ id }}` would silently become "Fix". */
+  requireWholeExpressions(): void {
+    const offset = this.#tree.cutExpression;
+    if (offset === undefined) return;
+    throw this.#errorAt(
+      offset,
+      "the # before ${{ starts a comment, which would cut the value short. Quote the value.",
+    );
   }
 
   #hintAt(offset: number): string {
@@ -153,6 +103,7 @@ export class SourceDocument {
       return " The file holds a no-break space, which YAML does not take for a space.";
     }
     const [line = ""] = this.text.slice(this.text.lastIndexOf("\n", offset) + 1).split("\n", 1);
+    if (/: [*!]/.test(line)) return " A value that starts with * or ! needs quotes.";
     return line.includes("${{") ? ' An expression needs quotes inside { } or [ ], or if it holds ": ".' : "";
   }
 

@@ -15,7 +15,7 @@ export async function trust(context: CommandContext, flags: TrustFlags): Promise
   if (flags.revoke) return revoke(context, flags);
   const { host, terminal, warn } = context;
   const say = (text: string) => flags.json || terminal.out.line(text);
-  let review = await reviewTrust(host);
+  let review = await reviewTrust(host, warn);
   if (!flags.json) showTrustReview(terminal.out, review);
   const isEmpty = review.files.length + review.removed.length === 0;
 

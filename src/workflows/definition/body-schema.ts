@@ -9,17 +9,38 @@ import {
 } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { dollars } from "../../policy/schema.ts";
-import { DURATION_RULE, durationMs, INSTANT_RULE, instantMs } from "./duration.ts";
-import { duration, durationOrText, json, jsonObject, keyName, literal, mapping, text } from "./fields.ts";
+import { INSTANT_RULE, instantMs, PAUSE_RULE, pauseMs } from "./duration.ts";
+import {
+  duration,
+  durationOrText,
+  json,
+  jsonObject,
+  keyName,
+  literal,
+  mapping,
+  pause,
+  text,
+} from "./fields.ts";
 import type { Body } from "./types.ts";
 import { hasExpression } from "./walk.ts";
 
 const attempts = positiveInteger.max(LIMITS.stepAttempts);
 
+/** Elsewhere `backoff` is a word such as `exponential`, or a time. */
+function refuseWords(value: unknown, context: z.RefinementCtx): unknown {
+  if (typeof value === "string") {
+    context.addIssue("must be what each pause is multiplied by, such as 2. The first pause is delay");
+  }
+  return value;
+}
+
 const retry = section({
   attempts: attempts.describe("How many, the first one included."),
-  delay: duration.optional().describe("The pause before the second attempt."),
-  backoff: z.number().min(1).optional().describe("What each pause is multiplied by."),
+  delay: pause.optional().describe("The pause before the second attempt."),
+  backoff: z
+    .preprocess(refuseWords, z.number().min(1))
+    .optional()
+    .describe("What each pause is multiplied by."),
   max_delay: duration.optional().describe("The longest pause."),
 });
 
@@ -28,7 +49,7 @@ const schema = jsonObject.optional().describe("A JSON Schema. The output is then
 
 const wait = mapping({
   for: durationOrText
-    .refine((value) => hasExpression(value) || durationMs(value) !== undefined, `must be ${DURATION_RULE}`)
+    .refine((value) => hasExpression(value) || pauseMs(value) !== undefined, `must be ${PAUSE_RULE}`)
     .optional()
     .describe("A duration, such as 5m."),
   until: z
@@ -39,12 +60,15 @@ const wait = mapping({
   signal: text.optional().describe("The name of a signal, whose payload is the output."),
 }).refine((keys) => Object.keys(keys).length === 1, "must have exactly one of: for, until, signal");
 
+const script = text.refine(
+  (source) => !hasExpression(source),
+  'cannot hold an expression, whose value would be run as code. Pass it in env or stdin, and write "$NAME"',
+);
+
 const kinds = {
-  run: text
-    .refine(
-      (script) => !hasExpression(script),
-      'cannot hold an expression, whose value would be run as code. Pass it in env or stdin, and write "$NAME"',
-    )
+  // `true` and `false` are commands too.
+  run: z
+    .preprocess((value) => (typeof value === "boolean" ? String(value) : value), script)
     .optional()
     .describe("A shell script. Values reach it through env and stdin only."),
   tool: mapping({

@@ -1,26 +1,32 @@
 import { LIMITS } from "../../base/limits.ts";
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const PART = /(\d+(?:\.\d+)?) ?(?:(ms)|((?:second|sec|minute|min|hour|hr|day|week)s?|[smhdw])) ?/gy;
 
 export const LONGEST_WAIT_MS = LIMITS.workflowWaitDays * UNIT_MS.d;
 
-export const DURATION_RULE = `a number of seconds, or a time such as 30s, 5m or 1h30m, above zero and up to ${LIMITS.workflowWaitDays}d`;
+export const PAUSE_RULE = `a number of seconds, or a time such as 30s, 5m or 1h30m, up to ${LIMITS.workflowWaitDays}d`;
+export const DURATION_RULE = `${PAUSE_RULE} and above zero`;
+
+/** Nothing, if it breaks `PAUSE_RULE`. */
+export function pauseMs(value: unknown): number | undefined {
+  const ms = typeof value === "number" ? value * UNIT_MS.s : typeof value === "string" ? spelt(value) : -1;
+  return ms >= 0 && ms <= LONGEST_WAIT_MS ? Math.ceil(ms) : undefined;
+}
 
 /** Nothing, if it breaks `DURATION_RULE`. */
 export function durationMs(value: unknown): number | undefined {
-  const ms = typeof value === "number" ? value * UNIT_MS.s : typeof value === "string" ? spelt(value) : 0;
-  return ms > 0 && ms <= LONGEST_WAIT_MS ? Math.ceil(ms) : undefined;
+  return pauseMs(value) || undefined;
 }
 
 function spelt(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * UNIT_MS.s;
   let [ms, length] = [0, 0];
-  for (const [part, amount, unit] of text.matchAll(PART)) {
-    ms += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  for (const [part, amount, milliseconds, word = ""] of text.matchAll(PART)) {
+    ms += Number(amount) * UNIT_MS[(milliseconds ?? word.charAt(0)) as keyof typeof UNIT_MS];
     length += part.length;
   }
-  return length === text.length ? ms : 0;
+  return length > 0 && length === text.length ? ms : -1;
 }
 
 export const INSTANT_RULE = "an ISO time with a zone, such as 2030-01-31T09:00:00Z or 2030-01-31T09:00+01:00";

@@ -8,23 +8,18 @@ interface Excess {
 
 /** The first thing in a file that a run could not store as JSON, or that would be too much to check. */
 export function findExcess(file: unknown): Excess | undefined {
-  let characters = 0;
+  let values = 0;
 
   function visit(value: unknown, path: KeyPath): Excess | undefined {
-    const key = path.at(-1);
-    characters += lengthOf(key) + lengthOf(value);
-    if (characters > LIMITS.workflowCharacters) {
-      return {
-        path: [],
-        message: `has over ${LIMITS.workflowCharacters} characters once its aliases are written out`,
-      };
+    if (++values > LIMITS.workflowValues) {
+      return { path: [], message: `has over ${LIMITS.workflowValues} values. Pass data as an input` };
     }
-    if (key === "__proto__") return { path, message: "is a reserved name. Choose another" };
+    if (path.at(-1) === "__proto__") return { path, message: "is a reserved name. Choose another" };
     if (typeof value === "number" && !Number.isFinite(value))
       return { path, message: "must be a finite number" };
     if (typeof value !== "object" || value === null) return undefined;
     if (path.length >= LIMITS.workflowNesting) {
-      const message = `is nested over ${LIMITS.workflowNesting} deep, or holds an alias of itself`;
+      const message = `is nested over ${LIMITS.workflowNesting} deep`;
       return { path: path.slice(0, 3), message };
     }
     if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) {
@@ -38,8 +33,4 @@ export function findExcess(file: unknown): Excess | undefined {
   }
 
   return visit(file, []);
-}
-
-function lengthOf(value: unknown): number {
-  return typeof value === "string" ? value.length : 1;
 }

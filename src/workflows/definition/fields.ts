@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import type { Json } from "../../base/json.ts";
-import { DURATION_RULE, durationMs } from "./duration.ts";
+import { DURATION_RULE, durationMs, PAUSE_RULE, pauseMs } from "./duration.ts";
 import { hasExpression } from "./walk.ts";
 
 /** The reader makes nothing but JSON, and `excess.ts` has refused what only YAML can hold. */
@@ -35,12 +35,14 @@ export function keyName(schema: z.ZodString) {
 }
 
 export const id = keyName(
-  z.string().regex(/^[\w-]{1,64}$/, "must be up to 64 letters, digits, dashes or underscores"),
+  z.string().regex(/^[\w-]{1,64}$/, "must be up to 64 letters (a to z), digits, dashes or underscores"),
 );
 
-export const durationOrText = z.union([z.number(), z.string()], `must be ${DURATION_RULE}`);
+export const durationOrText = z.union([z.number(), z.string()], `must be ${PAUSE_RULE}`);
 
 export const duration = durationOrText.refine(
   (value) => durationMs(value) !== undefined,
   `must be ${DURATION_RULE}`,
 );
+
+export const pause = durationOrText.refine((value) => pauseMs(value) !== undefined, `must be ${PAUSE_RULE}`);

@@ -29,7 +29,7 @@ export function bindInputs(
   if (missing) return { problem: `No value was given for ${missing}.` };
   const inputs: JsonObject = {};
   for (const [name, input] of Object.entries(declared)) {
-    const value = (given[name] === undefined ? input.default : given[name]) as Json;
+    const value = (given[name] === undefined ? defaultOf(input) : given[name]) as Json;
     const problem = valueProblem(input, value);
     if (problem) return { problem: `The input "${name}" ${problem}.` };
     inputs[name] = value;
@@ -40,13 +40,19 @@ export function bindInputs(
 /** The required inputs that were not given, in words. */
 export function missingInputs({ inputs = {} }: Definition, given: JsonObject): string | undefined {
   const missing = Object.entries(inputs)
-    .filter(([name, input]) => input.default === undefined && given[name] === undefined)
+    .filter(([name, input]) => defaultOf(input) === undefined && given[name] === undefined)
     .map(([name, { type }]) => `"${name}" (${TYPE_NAMES[type]})`);
   if (missing.length === 0) return undefined;
   return `the required ${missing.length === 1 ? "input" : "inputs"} ${listSome(missing)}`;
 }
 
-export function valueProblem({ type, enum: choices }: Input, value: Json): string | undefined {
+function defaultOf(input: Input): Json | undefined {
+  return input.default === undefined && input.required === false ? null : input.default;
+}
+
+export function valueProblem(input: Input, value: Json): string | undefined {
+  const { type, enum: choices } = input;
+  if (value === null && defaultOf(input) === null) return undefined;
   if (!hasType(type, value)) return `must be ${TYPE_NAMES[type]}, not ${shown(value)}`;
   if (!choices || choices.some((choice) => isSame(choice, value))) return undefined;
   return `must be one of ${listSome(choices.map(shown), 16)}, not ${shown(value)}`;

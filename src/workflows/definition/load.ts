@@ -1,6 +1,8 @@
 import { basename, dirname, join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
 import type { SourceDocument } from "../../base/config/document.ts";
+import { requireExactNumbers } from "../../base/config/exact-numbers.ts";
 import {
   configFiles,
   configNames,
@@ -17,6 +19,7 @@ import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { suggest } from "../../base/wording.ts";
 import { isManaged, managedWorkspaces, standingOfPlace } from "../../policy/load.ts";
 import type { TrustPlace } from "../../policy/trust.ts";
+import { Meter } from "../expressions/meter.ts";
 import { checkBodies } from "./checks/bodies.ts";
 import { type FindWorkflow, gatherChildren } from "./checks/children.ts";
 import { checkExpressions } from "./checks/expressions.ts";
@@ -89,12 +92,20 @@ export function parseWorkflow(file: string, bytes: Buffer, standing: boolean): W
   const { value: definition, document } = parseConfigFile(file, bytes, fileSchema, LIMITS.workflowProblems);
   const name = definition.name ?? configStem(basename(file)) ?? basename(file);
   const workflow = { name, file, standing, definition, lines: {} };
+  document.requireWholeExpressions();
   keepSpellings(workflow, document);
+  requireExactNumbers(definition, document);
   return { ...workflow, lines: linesOf(workflow, document) };
 }
 
-/** A variable is text in the end, so `PYTHON: 3.10` must not become 3.1. */
+/** A variable is text in the end, as is an input of that type, so `PYTHON: 3.10` must not become 3.1. */
 function keepSpellings(workflow: Workflow, document: SourceDocument): void {
+  for (const [name, input] of Object.entries(workflow.definition.inputs ?? {})) {
+    if (input.type !== "string") continue;
+    const spelling = (...keys: PropertyKey[]) => document.spellingOfNumber(["inputs", name, ...keys]);
+    if (typeof input.default === "number") input.default = spelling("default");
+    input.enum &&= input.enum.map((choice, index) => spelling("enum", index) ?? choice);
+  }
   for (const {
     body: { env = {} },
     at,
@@ -109,11 +120,14 @@ function keepSpellings(workflow: Workflow, document: SourceDocument): void {
 export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bundle> {
   const problems = new Problems();
   const children = await gatherChildren(root, find, problems);
+  const meter = new Meter();
   for (const workflow of [root, ...Object.values(children)]) {
+    // A hundred large files would hold a server for too long.
+    if (workflow !== root) await nextTurn();
     const report = problems.in(workflow);
     checkInputs(workflow, report);
     checkBodies(workflow, report);
-    checkExpressions(workflow, checkNeeds(workflow.definition.steps, report), children, report);
+    checkExpressions(workflow, checkNeeds(workflow.definition.steps, report), children, { report, meter });
   }
   problems.throwIfAny();
   return sharingStanding({ root, children });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plainName, positiveInteger, section } from "../../base/config/fields.ts";
+import { positiveInteger, section } from "../../base/config/fields.ts";
 import type { Json } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { dollars } from "../../policy/schema.ts";
@@ -8,9 +8,14 @@ import { id, json, jsonObject, literal, mapping } from "./fields.ts";
 import { triggersSchema } from "./trigger-schema.ts";
 import type { Definition } from "./types.ts";
 
+const title = z
+  .string()
+  .refine((text) => /^(?!\s)\P{Cc}{1,64}$/u.test(text), "must be one line of up to 64 characters");
+
 const input = mapping({
   type: z.enum(["string", "number", "integer", "boolean", "array", "object"]).describe("Its JSON type."),
   default: json.optional().describe("An input without one is required."),
+  required: z.boolean().optional().describe("With false and no default, it is null unless it is given."),
   enum: z.array(json).min(1).optional().describe("The only values that it may have."),
   description: z.string().optional().describe("For people."),
 });
@@ -30,7 +35,7 @@ const step = section({
 });
 
 export const workflowSchema = section({
-  name: literal(plainName).optional().describe("It defaults to the file's name."),
+  name: literal(title).optional().describe("It defaults to the file's name."),
   description: z.string().optional().describe("For people."),
   inputs: z.record(id, input).optional().describe("What a run is given, by name."),
   limits: section({

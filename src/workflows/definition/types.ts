@@ -69,8 +69,9 @@ export interface Step extends Body {
 
 export interface Input {
   type: "string" | "number" | "integer" | "boolean" | "array" | "object";
-  /** An input without one is required. */
+  /** An input without one is required, unless it says otherwise. It is then null. */
   default?: Json;
+  required?: boolean;
   enum?: Json[];
   description?: string;
 }

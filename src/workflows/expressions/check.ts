@@ -3,7 +3,6 @@ import { suggest } from "../../base/wording.ts";
 import { Failure } from "./failure.ts";
 import { FUNCTIONS, isOperator, misfit } from "./functions/all.ts";
 import { fits } from "./functions/overload.ts";
-import { compilePattern } from "./functions/patterns.ts";
 import { Meter } from "./meter.ts";
 import { type Loop, MACROS, type Node, parse, type Select } from "./syntax.ts";
 import { type Kind, kindOf, TYPES } from "./values.ts";
@@ -20,6 +19,8 @@ export interface Expression {
   tree: Node | undefined;
   problems: string[];
   references: Reference[];
+  /** Those that are written out. They are costly to compile, so that is left to whoever has a meter. */
+  patterns: string[];
 }
 
 type Known = Kind | "any";
@@ -33,13 +34,14 @@ export function check(source: string, as: "value" | "condition"): Expression {
   if (tree && as === "condition") checker.requireBool(tree, "A condition");
   else if (tree && checker.kindOf(tree) === "type")
     checker.problems.push("JSON cannot hold a type. Use string().");
-  const { problems, references } = checker;
-  return { source, tree: problems.length === 0 ? tree : undefined, problems, references };
+  const { problems, references, patterns } = checker;
+  return { source, tree: problems.length === 0 ? tree : undefined, problems, references, patterns };
 }
 
 class Checker {
   readonly problems: string[] = [];
   readonly references: Reference[] = [];
+  readonly patterns: string[] = [];
   readonly #variables: string[] = [];
   readonly #meter = new Meter();
 
@@ -124,7 +126,7 @@ class Checker {
     } else {
       const last = args.at(-1);
       const text = last?.op === "literal" && typeof last.value === "string" ? last.value : undefined;
-      if (text !== undefined && name === "matches") this.attempt(() => compilePattern(text, this.#meter));
+      if (text !== undefined && name === "matches") this.patterns.push(text);
       if (text !== undefined && READERS.includes(name))
         this.attempt(() => forms[0]?.run([text], this.#meter));
     }

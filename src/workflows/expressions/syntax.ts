@@ -45,6 +45,7 @@ const SYNTAX_HINTS: Array<[rest: RegExp, hint: string]> = [
   [/^=/, "Compare with ==."],
   [/^(and|or|not)\b|^[&|]/, "The logical operators are &&, || and !."],
   [/^(in|null|true|false)\b/, "A field with that name needs brackets: a['in']."],
+  [/^\.\d/, "A number starts with a digit, as in 0.5."],
   [/^\?/, "For a value that may be missing, write default(a.b, fallback)."],
   [/^\$\{\{/, "Names inside an expression need no braces of their own."],
 ];

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { clipMiddle } from "../../base/wording.ts";
-import { DURATION_RULE, durationMs, instantMs } from "../definition/duration.ts";
+import { instantMs, PAUSE_RULE, pauseMs } from "../definition/duration.ts";
 import { bindInputs } from "../definition/inputs.ts";
 import type { Body, Bundle, Workflow } from "../definition/types.ts";
 import { holds, render, renderText } from "../expressions/render.ts";
@@ -73,8 +73,8 @@ function planWait({ for: time, until, signal }: NonNullable<Body["wait"]>, scope
     return misfit("wait.until", text, "a time with a zone, such as 2030-01-31T09:00:00Z");
   }
   const value = render(time ?? null, scope);
-  const ms = durationMs(value);
-  return ms === undefined ? misfit("wait.for", value, DURATION_RULE) : { type: "delay", ms };
+  const ms = pauseMs(value);
+  return ms === undefined ? misfit("wait.for", value, PAUSE_RULE) : { type: "delay", ms };
 }
 
 function planSteps({ name, inputs = {} }: NonNullable<Body["workflow"]>, scope: Scope, bundle: Bundle): Plan {

@@ -1,4 +1,4 @@
-import { durationMs } from "../definition/duration.ts";
+import { durationMs, pauseMs } from "../definition/duration.ts";
 import type { Body } from "../definition/types.ts";
 import { isFailure, type Outcome } from "./outcome.ts";
 
@@ -9,7 +9,8 @@ export function retryDelayMs({ retry }: Body, tries: number, outcome: Outcome): 
   if (!retry || !isFailure(outcome) || outcome.status !== "failed" || outcome.final) return undefined;
   const { attempts, delay, backoff, max_delay } = typeof retry === "number" ? { attempts: retry } : retry;
   if (tries >= attempts) return undefined;
-  const firstMs = durationMs(delay) ?? DEFAULTS.delayMs;
+  const firstMs = pauseMs(delay) ?? DEFAULTS.delayMs;
+  if (firstMs === 0) return 0;
   const longestMs = durationMs(max_delay) ?? Math.max(firstMs, DEFAULTS.maxDelayMs);
   return Math.min(Math.ceil(firstMs * (backoff ?? DEFAULTS.backoff) ** (tries - 1)), longestMs);
 }

@@ -1,5 +1,7 @@
+import { parse } from "node:path";
 import { LIMITS } from "../../../base/limits.ts";
 import type { Problems } from "../problems.ts";
+import { isStored } from "../revisions.ts";
 import type { Workflow } from "../types.ts";
 import { bodiesOf } from "../walk.ts";
 import { checkGiven } from "./given-inputs.ts";
@@ -49,6 +51,7 @@ export async function gatherChildren(root: Workflow, find: FindWorkflow, problem
     return deepest;
   }
 
-  await visit(root, [root.name]);
+  // A file is called by its own name, whatever its `name` says.
+  await visit(root, [isStored(root) ? root.name : parse(root.file).name]);
   return Object.fromEntries(children);
 }

@@ -1,5 +1,6 @@
 import type { Json } from "../../../base/json.ts";
 import { analyse } from "../../expressions/analyse.ts";
+import type { Meter } from "../../expressions/meter.ts";
 import type { Report } from "../problems.ts";
 import type { Body, Bundle, Workflow } from "../types.ts";
 import { hasExpression, isOneExpression } from "../walk.ts";
@@ -10,6 +11,8 @@ interface Site {
   at: string;
   sight: Sight;
   report: Report;
+  /** One for all of a bundle. */
+  meter: Meter;
 }
 
 /** Every expression parses, and uses only what will be there when it is worked out. */
@@ -17,16 +20,16 @@ export function checkExpressions(
   workflow: Workflow,
   graph: Graph,
   children: Bundle["children"],
-  report: Report,
+  { report, meter }: Pick<Site, "report" | "meter">,
 ): void {
   const { steps, outputs, on, inputs = {} } = workflow.definition;
   const sight: Sight = { names: ["inputs", "steps", "run"], inputs, graph, children };
   for (const [index, step] of steps.entries()) {
-    checkBody(step, { at: `steps.${index}`, sight: { ...sight, step }, report });
+    checkBody(step, { at: `steps.${index}`, sight: { ...sight, step }, report, meter });
   }
-  checkValue(outputs, { at: "outputs", sight, report });
+  checkValue(outputs, { at: "outputs", sight, report, meter });
 
-  const trigger = { at: "on", sight: { ...sight, names: ["event"] }, report };
+  const trigger = { at: "on", sight: { ...sight, names: ["event"] }, report, meter };
   checkCondition(on?.webhook?.if, under(trigger, "webhook.if"));
   checkValue(on?.webhook?.inputs, under(trigger, "webhook.inputs"));
   checkValue(on?.schedule?.inputs, under(trigger, "schedule.inputs"));
@@ -102,8 +105,8 @@ function checkValue(value: Json | undefined, site: Site): void {
 }
 
 /** Reports only a text's first problem, since one mistake often makes several. */
-function checkText(text: string, kind: "template" | "condition", { at, sight, report }: Site): void {
-  const { problems, references } = analyse(text, kind);
+function checkText(text: string, kind: "template" | "condition", { at, sight, report, meter }: Site): void {
+  const { problems, references } = analyse(text, kind, meter);
   let problem = problems[0] && `has a bad expression. ${problems[0]}`;
   for (const reference of references) problem ??= referenceProblem(reference, sight);
   if (problem) report(at, bracketHint(text, sight) ?? problem);

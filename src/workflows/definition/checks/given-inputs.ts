@@ -14,6 +14,7 @@ export function checkInputs(workflow: Workflow, report: Report): void {
       if (problem) report(`inputs.${name}.enum.${index}`, problem);
     }
     if (input.default === undefined) continue;
+    if (input.required) report(`inputs.${name}`, "is required, so its default would never be used. Keep one");
     const problem = hasExpression(input.default)
       ? "cannot hold an expression. Work the value out in a set step"
       : valueProblem(input, input.default);

@@ -9,7 +9,8 @@ const ORDERED = ["number", "string", "bool", "timestamp", "duration"] as const;
 export function equals(left: Value, right: Value, meter: Meter, depth = 0): boolean {
   meter.spend(1);
   requireDepth(depth);
-  if (isNumber(left) && isNumber(right)) return left <= right && left >= right;
+  if (isNumber(left) && isNumber(right) && typeof left !== typeof right)
+    return Number(left) === Number(right);
   if (typeof left === "string" && typeof right === "string" && left.length === right.length) {
     meter.spendOnText(left.length);
   }
@@ -31,8 +32,10 @@ export function equals(left: Value, right: Value, meter: Meter, depth = 0): bool
 
 /** Negative if `left` comes first, and NaN if either is. */
 export function order(left: Value, right: Value, meter: Meter): number {
-  const [one, other] = [rankOf(left), rankOf(right)];
-  const isAlike = kindOf(left) === kindOf(right) || (isNumber(left) && isNumber(right));
+  // An int beside a double becomes one, as in arithmetic.
+  const isMixed = isNumber(left) && isNumber(right) && typeof left !== typeof right;
+  const [one, other] = isMixed ? [Number(left), Number(right)] : [rankOf(left), rankOf(right)];
+  const isAlike = kindOf(left) === kindOf(right) || isMixed;
   if (one === undefined || other === undefined || !isAlike) {
     throw new Failure(() => `It cannot order ${describe(left)} and ${describe(right)}.`);
   }

@@ -73,11 +73,36 @@ const BASES: Record<string, number> = { b: 2, o: 8, d: 10, x: 16, X: 16 };
 
 function formatOne(verb: string, value: Value, digits: number, meter: Meter): string | undefined {
   if (verb === "s") return toText(value, meter);
-  if (verb === "f" && isNumber(value)) return Number(value).toFixed(digits);
-  if (verb === "e" && isNumber(value)) return Number(value).toExponential(digits);
+  if (verb === "f" && isNumber(value)) return fixed(Number(value), digits, meter);
+  if (verb === "e" && isNumber(value))
+    return Number(value)
+      .toExponential(digits)
+      .replace(/(?<=e[+-])\d$/, "0$&");
   if (typeof value !== "bigint" || !BASES[verb]) return undefined;
   const text = value.toString(BASES[verb]);
   return verb === "X" ? text.toUpperCase() : text;
+}
+
+/** `toFixed` rounds a half away from zero rather than to even, and writes an exponent from 1e21. */
+function fixed(number: number, digits: number, meter: Meter): string {
+  meter.spend(COST.parse);
+  if (Number.isInteger(number) && number !== 0) return `${BigInt(number)}${(0).toFixed(digits).slice(1)}`;
+  // Exactly the halves are odd multiples of this power of two, and they have just one digit more.
+  const isHalf = Math.abs(number * 2 ** (digits + 1)) % 2 === 1;
+  const cut = isHalf ? number.toFixed(digits + 1).replace(/\.?5$/, "") : "";
+  return /[02468]$/.test(cut) ? cut : number.toFixed(digits);
+}
+
+/** Unicode's white space, which is not quite JavaScript's. */
+function trim(text: string, meter: Meter): string {
+  const isSpace = (at: number) => {
+    meter.spend(1);
+    return /\p{White_Space}/u.test(text.charAt(at));
+  };
+  let [start, end] = [0, text.length];
+  while (isSpace(start)) start++;
+  while (end > start && isSpace(end - 1)) end--;
+  return text.slice(start, end);
 }
 
 function changeCase(name: string, method: "toLowerCase" | "toUpperCase") {
@@ -110,10 +135,7 @@ export const STRINGS = [
   edge("endsWith"),
   changeCase("lowerAscii", "toLowerCase"),
   changeCase("upperAscii", "toUpperCase"),
-  overload("trim", ["string"], "string", ([text], meter) => {
-    meter.spendOnText(text.length);
-    return text.trim();
-  }),
+  overload("trim", ["string"], "string", ([text], meter) => trim(text, meter)),
   overload("split", ["string", "string"], "list", (args, meter) => split(...args, -1n, meter)),
   overload("split", ["string", "string", "int"], "list", (args, meter) => split(...args, meter)),
   overload("join", ["list"], "string", (args, meter) => joinList(...args, "", meter)),
