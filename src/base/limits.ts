@@ -186,6 +186,7 @@ export const LIMITS = {
   shownErrorCharacters: 2000,
   schemaBytes: 64 * KIB,
   schemaSeconds: 1,
+  allSchemasSeconds: 5,
 
   cronCharacters: 500,
   tickLateSeconds: 60,

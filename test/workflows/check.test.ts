@@ -88,3 +88,17 @@ test("a secret that the vault lacks is a usage error", async () => {
   await world.paddock(["trust", "--yes"]);
   expectProblem(await world.paddock(["workflow", "run", path]), 2, /flow\.yaml:\d+: step a/, "ABSENT");
 });
+
+test("all the schemas of a workflow share one limit on time", async () => {
+  const world = new World();
+  await world.useModel([]);
+  const slow = (title) => ({
+    title,
+    anyOf: Array.from({ length: 1000 }, (_, index) => ({ pattern: `(?i)[b-\\x{1e900}]${index}` })),
+  });
+  const steps = [..."abcdefgh"].map((id) => ({ id, ...ask({ schema: slow(id) }) }));
+  const { code, stderr } = await world.paddock(["workflow", "validate", writeWorkflow(world, { steps })]);
+  expect(stderr.match(/schemas take more than 5 s in all/g)).toHaveLength(1);
+  expect(stderr).not.toContain("step h");
+  expect(code).toBe(2);
+});

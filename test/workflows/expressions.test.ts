@@ -270,8 +270,8 @@ describe("analysis", () => {
   });
 
   test("a text without an expression is a literal, unless it is a condition", () => {
-    expect(analyse("item", "template")).toEqual({ problems: [], references: [], isLiteral: true });
-    expect(analyse("item", "condition")).toMatchObject({ problems: [], isLiteral: false });
+    expect(analyse("item", "template")).toEqual({ problems: [], references: [] });
+    expect(analyse("item", "condition")).toMatchObject({ problems: [], references: [{ name: "item" }] });
     expect(analyse("size(item)", "condition").problems[0]).toContain("needs true or false, not an int");
     expect(analyse("a ${{ item }", "template").problems[0]).toContain("is never closed");
     expect(analyse("${{ 1 + }} ${{ f() }}", "template").problems).toHaveLength(2);

@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { PaddockError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { ModelRefusal } from "../../gate/model-refusals.ts";
 import { type Policy, requireSandbox } from "../../policy/policy.ts";
 import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
@@ -29,6 +31,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
     };
   };
   const sandbox = once(["sandbox"], () => probeSandbox(setting, policy));
+  const requireUsable = schemaJudge();
   let calls: Promise<import("./check-calls.ts").CallChecks> | undefined;
 
   return function* checksOf(reached: Reached): Generator<Check> {
@@ -84,9 +87,22 @@ async function admitStepModel({ app, project }: RunSetting, policy: Policy, { bo
   await admitModel(app, policy, name, () => openModel(app, name), accountsOf("", ceilings));
 }
 
-async function requireUsable(schema: JsonObject): Promise<void> {
-  const { schemaProblem } = await import("./structured.ts");
-  const problem = schemaProblem(schema);
-  if (problem)
-    throw new PaddockError("usage", `Its schema cannot be used: ${problem}.`, "Correct the JSON Schema.");
+/** Each schema may hold the event loop for a second, and a file can have thousands. */
+function schemaJudge() {
+  const tooSlow = new PaddockError(
+    "usage",
+    `The workflow's schemas take more than ${LIMITS.allSchemasSeconds} s in all.`,
+    "Use fewer or simpler ones.",
+  );
+  let spentMs = 0;
+  return async (schema: JsonObject): Promise<void> => {
+    if (spentMs > LIMITS.allSchemasSeconds * 1000) throw tooSlow;
+    const { schemaProblem } = await import("./structured.ts");
+    await nextTurn();
+    const start = performance.now();
+    const problem = schemaProblem(schema);
+    spentMs += performance.now() - start;
+    if (problem)
+      throw new PaddockError("usage", `Its schema cannot be used: ${problem}.`, "Correct the JSON Schema.");
+  };
 }

@@ -11,13 +11,11 @@ export interface Analysis {
   problems: string[];
   /** Each free name, with as much of its path as is known without data. An index is given as text. */
   references: Reference[];
-  /** It holds no expression. */
-  isLiteral: boolean;
 }
 
 /** `meter` bounds the work on patterns, for as many texts as share it. */
 export function analyse(text: string, as: "template" | "condition", meter = new Meter()): Analysis {
-  if (as === "template" && !text.includes(OPEN)) return { problems: [], references: [], isLiteral: true };
+  if (as === "template" && !text.includes(OPEN)) return { problems: [], references: [] };
   try {
     const expressions =
       as === "condition"
@@ -30,10 +28,10 @@ export function analyse(text: string, as: "template" | "condition", meter = new 
     );
     const references = expressions.flatMap((expression) => expression.references);
     const distinct = new Map(references.map((reference) => [JSON.stringify(reference), reference]));
-    return { problems, references: [...distinct.values()], isLiteral: false };
+    return { problems, references: [...distinct.values()] };
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
-    return { problems: [error.message], references: [], isLiteral: false };
+    return { problems: [error.message], references: [] };
   }
 }
 
