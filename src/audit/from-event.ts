@@ -100,6 +100,7 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
     case "step_finished":
       return { outcome: event.status, reason: event.error?.message, ...ofStep(event) };
     case "run_cancelled":
+      return { details: { compensate: event.compensate } };
     case "compaction":
       return {};
     case "notice":

@@ -20,7 +20,7 @@ export const stepFinished = z.object({
   final: z.boolean().optional(),
   /** A fan-out's items that failed under `on_error: continue`. */
   errors: z.array(z.object({ index: z.number(), message: z.string() })).optional(),
-  /** A crash caught it, and nobody has said that it may run again. */
+  /** It may have had its effect, as when a crash caught it, and nobody has said that it may run again. */
   caught: z.boolean().optional(),
   /** The number of the signal that it took. */
   signal_number: z.number().optional(),
@@ -62,6 +62,6 @@ export const runEvents = [
     until: z.string(),
   }),
   z.object({ type: z.literal("timer_ended"), timer: z.string(), due: z.boolean() }),
-  z.object({ type: z.literal("run_cancelled") }),
+  z.object({ type: z.literal("run_cancelled"), compensate: z.boolean().optional() }),
   z.object({ type: z.literal("run_retried") }),
 ] as const;

@@ -104,6 +104,8 @@ export interface Tables {
     sandboxed: number;
     terms: string;
     wake_at: string | null;
+    /** Goes with its session's `cancel_requested`. */
+    skip_compensation: number;
     /** Counts the answers and signals that have come. A waiting run is due if it has not seen them all. */
     nudges: number;
     nudges_seen: number;

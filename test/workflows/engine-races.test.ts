@@ -100,7 +100,7 @@ describe("a run that has ended asks nothing", () => {
 });
 
 describe("compensation", () => {
-  test("of a part that failed outlasts a first cancellation, and not a second", async () => {
+  test("of a part that failed outlasts any number of cancellations, but for one with --no-compensate", async () => {
     const world = new World();
     const steps = [
       { id: "a", set: 1, compensate: { set: "undone" } },
@@ -109,13 +109,17 @@ describe("compensation", () => {
     ];
     writeWorkflow(world, { steps }, "inner");
     const definition = { steps: [{ id: "sub", workflow: { name: "inner" }, on_error: "continue" }] };
-    for (const isTwice of [false, true]) {
+    for (const isForced of [false, true]) {
       const { id } = (await runWorkflow(world, definition)).result;
       await world.paddock(["workflow", "cancel", id]);
-      await world.paddock(["workflow", ...(isTwice ? ["cancel", id] : ["signal", id, "go"])]);
+      expect((await world.paddock(["workflow", "cancel", id])).code).toBe(5);
+      await world.paddock([
+        "workflow",
+        ...(isForced ? ["cancel", id, "--no-compensate"] : ["signal", id, "go"]),
+      ]);
       expect((await workflow(world, ["resume", id])).result.status).toBe("cancelled");
       const events = parseLines((await world.paddock(["sessions", "export", id])).stdout);
-      expect(events.some(({ output }) => output === "undone")).toBe(!isTwice);
+      expect(events.some(({ output }) => output === "undone")).toBe(!isForced);
     }
   });
 

@@ -212,15 +212,15 @@ describe("stopping", () => {
         { id: "b", needs: ["a"], ...effects.does(`stuck-${cel("run.id")}`, { idempotent: true }) },
       ],
     });
-    for (const id of ["held", "killed"]) {
+    for (const id of ["held", "killed", "kept"]) {
       const started = world.start(["workflow", "run", file, "--id", id]);
       await eventually(() => expect(effects.times(`stuck-${id}`)).toBe(1));
       if (id === "killed") await Promise.all([started.child.kill("SIGKILL"), started.finished]);
-      await world.paddock(["workflow", "cancel", id]);
-      expect((await started.finished).code).toBe(id === "held" ? 130 : null);
+      await world.paddock(["workflow", "cancel", id, ...(id === "kept" ? ["--no-compensate"] : [])]);
+      expect((await started.finished).code).toBe(id === "killed" ? null : 130);
       expect((await workflow(world, ["resume", id])).result.status).toBe("cancelled");
     }
-    expect(effects.names()).toEqual(["stuck-held", "undo-held", "stuck-killed", "undo-killed"]);
+    expect(effects.names()).toEqual(["stuck-held", "undo-held", "stuck-killed", "undo-killed", "stuck-kept"]);
   });
 
   test("Ctrl-C pauses a run, and compensates nothing", async () => {

@@ -163,11 +163,16 @@ export const RUN_OPERATIONS = {
     summary: "Have a run stop its steps and compensate. Its stream says when it has.",
     permission: "run",
     params: byId,
-    body: section({}),
+    body: section({
+      compensate: z
+        .boolean()
+        .optional()
+        .describe("False undoes nothing, and stops any compensation under way."),
+    }),
     result: runSummarySchema,
     status: 202,
     async handle(call) {
-      await cancelRun(call.service, call.caller, call.params.id);
+      await cancelRun(call.service, call.caller, call.params.id, call.body.compensate);
       return showRun(call, call.params.id);
     },
   }),

@@ -2,7 +2,7 @@
 import { PaddockError } from "../../base/errors.ts";
 import { Session, type SessionOptions } from "../../sessions/session.ts";
 import type { Store } from "../../store/store.ts";
-import { OPEN_STATUSES, selectRuns } from "../../workflows/embedded/records.ts";
+import { OPEN_STATUSES, selectRuns, takeCancel } from "../../workflows/embedded/records.ts";
 import { resultOf } from "../workflows/drive.ts";
 
 const RESTORED = {
@@ -28,8 +28,8 @@ async function pause(session: Session): Promise<void> {
   await log.batch.commit(async (transaction) => {
     log.append(result);
     // A server takes up even a paused run to cancel it.
-    const change = { status: "paused", cancel_requested: 0 };
-    await transaction.updateTable("sessions").set(change).where("id", "=", id).execute();
+    await takeCancel(transaction, id);
+    await transaction.updateTable("sessions").set({ status: "paused" }).where("id", "=", id).execute();
     const stalled = JSON.stringify(RESTORED);
     await transaction.updateTable("runs").set({ stalled }).where("id", "=", id).execute();
   });

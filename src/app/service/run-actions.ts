@@ -21,9 +21,14 @@ export async function skipRunStep(service: Service, caller: Caller, id: string, 
 }
 
 /** To ask again is harmless, since clients retry. */
-export async function cancelRun(service: Service, caller: Caller, id: string): Promise<void> {
+export async function cancelRun(
+  service: Service,
+  caller: Caller,
+  id: string,
+  compensate = true,
+): Promise<void> {
   const run = await getRun(service, caller, id);
-  if (run.status !== "cancelled") await requestRunCancel(service.appFor(caller), run);
+  if (run.status !== "cancelled") await requestRunCancel(service.appFor(caller), run, compensate);
   service.supervisor.wake(id);
 }
 

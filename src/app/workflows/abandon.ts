@@ -14,7 +14,7 @@ export async function abandonRun(context: RunContext, cause: unknown): Promise<T
   const ending = { status: "cancelled", error };
   const result = await resultOf(context, ending);
   await log.batch.commit(async (transaction) => {
-    log.append({ type: "run_cancelled" });
+    log.append({ type: "run_cancelled", compensate: false });
     await withdrawQuestions(transaction, context.session);
     log.append(result);
     await storeEnding(transaction, id, ending);

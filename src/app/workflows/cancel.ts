@@ -10,8 +10,12 @@ import { findRun, requestRunCancel } from "./runs.ts";
 const POLL_MS = 100;
 
 /** Returns when the run has ended, or a compensation can only wait. If nobody holds it, it compensates here. */
-export async function cancelLocally(app: App, asked: RunRecord, options: LocalOptions): Promise<void> {
-  await requestRunCancel(app, asked);
+export async function cancelLocally(
+  app: App,
+  asked: RunRecord,
+  options: LocalOptions & { compensate?: boolean },
+): Promise<void> {
+  await requestRunCancel(app, asked, options.compensate);
   for (const deadline = Date.now() + STOP_WAIT_MS; ; await sleep(POLL_MS)) {
     const run = await findRun(app, asked.id);
     const { isHeld } = await resumptionOf(app, run);

@@ -46,7 +46,7 @@ export async function createRun(setting: RunSetting, request: RunRequest): Promi
       const row = { id, workflow: name, trigger, sandboxed: Number(sandbox), terms: JSON.stringify(terms) };
       await transaction
         .insertInto("runs")
-        .values({ ...row, nudges: 0, nudges_seen: 0 })
+        .values({ ...row, skip_compensation: 0, nudges: 0, nudges_seen: 0 })
         .execute();
       await transaction.insertInto("run_starts").values({ id, bundle: definition, inputs }).execute();
       await request.alongside?.(transaction, id);

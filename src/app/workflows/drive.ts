@@ -11,7 +11,7 @@ import { NO_USAGE } from "../../events/usage.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { Store } from "../../store/store.ts";
-import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/records.ts";
+import { hasEnded, type RunRecord, readInputs, takeCancel } from "../../workflows/embedded/records.ts";
 import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workflows/embedded/shift.ts";
 import { keepProgress } from "../../workflows/embedded/stored-progress.ts";
 import { isFailure } from "../../workflows/interpreter/outcome.ts";
@@ -168,7 +168,7 @@ export async function storeEnding(transaction: Store, id: string, { status, wait
     await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
   }
   if (!hasEnded({ status })) return;
-  await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", id).execute();
+  await takeCancel(transaction, id);
   await transaction.updateTable("runs").set({ stalled: null }).where("id", "=", id).execute();
   const children = transaction.updateTable("sessions").set({ status: "cancelled" }).where("parent", "=", id);
   await children.where("status", "in", ["running", "waiting"]).execute();

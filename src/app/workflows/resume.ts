@@ -1,4 +1,4 @@
-import { explain, PaddockError } from "../../base/errors.ts";
+import { asHostFault, explain, PaddockError } from "../../base/errors.ts";
 import { failureFields } from "../../events/failure.ts";
 import { readLast } from "../../events/read-events.ts";
 import { redactRecord } from "../../events/redact.ts";
@@ -76,6 +76,8 @@ async function endCancelled(
     if (hasEnded(left) || left.status === "waiting" || wasStopped) return end;
     throw end.error;
   } catch (cause) {
+    // That may pass, and must not cost the run its compensation.
+    if (asHostFault(cause) && !run.skip_compensation) throw cause;
     // A listener that `driveRun` has added is not added twice.
     context.session.log.subscribe(context.onEvent);
     return abandonRun(context, cause);

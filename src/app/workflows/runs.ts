@@ -26,11 +26,16 @@ export async function sendSignal(app: App, run: RunRecord, name: string, payload
   return addSignal(app.store, run.id, app.redactor.text(name), app.redactor.value(payload));
 }
 
-/** Whoever holds the run, or next does, stops its steps and compensates. */
-export async function requestRunCancel(app: App, run: RunRecord): Promise<void> {
+/** Whoever holds the run, or next does, stops its steps. To ask again changes nothing, but for `compensate`. */
+export async function requestRunCancel(app: App, run: RunRecord, compensate = true): Promise<void> {
+  const { id, project } = run;
   requireOpen(run);
-  await requestCancel(app.store, run.id);
-  await recordAlone(app, { kind: "cancel_requested", project: run.project, session: run.id });
+  await app.store.transaction().execute(async (transaction) => {
+    await requestCancel(transaction, id);
+    if (!compensate)
+      await transaction.updateTable("runs").set({ skip_compensation: 1 }).where("id", "=", id).execute();
+  });
+  await recordAlone(app, { kind: "cancel_requested", project, session: id, details: { compensate } });
 }
 
 /** The third answer to whether an interrupted step should run again: no, and go on without it. */

@@ -54,10 +54,15 @@ export function resume(context: CommandContext, id: string, flags: Flags & { ret
   });
 }
 
-export function cancel(context: CommandContext, idOrPrefix: string, flags: Flags): Promise<number> {
+export function cancel(
+  context: CommandContext,
+  idOrPrefix: string,
+  flags: Flags & { compensate: boolean },
+): Promise<number> {
+  const { compensate } = flags;
   return withAppForRescue(context.host, context.warn, async (app) => {
     const run = await findRun(app, idOrPrefix);
-    const work: Work = (app, options) => cancelLocally(app, run, options).then(() => run);
+    const work: Work = (app, options) => cancelLocally(app, run, { ...options, compensate }).then(() => run);
     if (flags.json) await work(app, { ...optionsOf(context, flags), onEvent() {} });
     else await showWork(context, app, flags, work);
     const status = await runStatus(app, await findRun(app, run.id));

@@ -103,6 +103,7 @@ export function addWorkflow(program: Command, perform: Perform): void {
     );
   verb("cancel", "stop a run for good, and compensate its finished steps", "ID")
     .argument(...ID_ARGUMENT)
+    .option("--no-compensate", "undo nothing, and stop any compensation under way")
     .option("--no-sandbox", "compensate on the host, with no protection at all")
     .option(...JSON_FLAG)
     .action((id, flags) => perform(async (context) => (await working()).cancel(context, id, flags)));

@@ -626,7 +626,7 @@ export type SessionEvent =
       until: string;
     }
   | { sessionId: string; seq: number; at: string; type: "timer_ended"; timer: string; due: boolean }
-  | { sessionId: string; seq: number; at: string; type: "run_cancelled" }
+  | { sessionId: string; seq: number; at: string; type: "run_cancelled"; compensate?: boolean }
   | { sessionId: string; seq: number; at: string; type: "run_retried" }
   | {
       sessionId: string;
@@ -755,7 +755,10 @@ export interface Operations {
   cancelRun: {
     params: { id: string };
     query: undefined;
-    body: Record<string, never>;
+    body: {
+      /** False undoes nothing, and stops any compensation under way. */
+      compensate?: boolean;
+    };
     result: RunSummary;
   };
   cancelSession: {

@@ -67,8 +67,8 @@ export class Runs extends Changes {
   }
 
   /** Has it stop its steps and compensate. `wait` says when it has. */
-  cancel(id: string): Promise<RunSummary> {
-    return this.#api.call("cancelRun", { params: { id }, isRepeatable: true });
+  cancel(id: string, options: Body<"cancelRun"> = {}): Promise<RunSummary> {
+    return this.#api.call("cancelRun", { params: { id }, body: options, isRepeatable: true });
   }
 
   /** Carries on a run that is paused, or that another process left. With `retry`, one that has failed. */

@@ -14,6 +14,7 @@ export async function addWorkflows({ schema }: Kysely<Tables>): Promise<void> {
     .addColumn("sandboxed", "integer", required)
     .addColumn("terms", "text", required)
     .addColumn("wake_at", "text")
+    .addColumn("skip_compensation", "integer", required)
     .addColumn("nudges", "integer", required)
     .addColumn("nudges_seen", "integer", required)
     .addColumn("stalled", "text")

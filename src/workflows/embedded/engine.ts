@@ -88,7 +88,10 @@ export class EmbeddedEngine implements Engine {
       this.#outputBytes += bytesOf(answer.output);
       if (answer.signal_number) this.parts.room.mailbox.taken.add(answer.signal_number);
     }
-    if (answer.type === "step_finished") this.#caught[answer.caught ? "add" : "delete"](answer.step);
+    if (answer.type === "step_finished") {
+      if (answer.caught) this.#caught.add(answer.step);
+      else this.#caught.delete(answer.step);
+    }
     const open = this.#open.get(key);
     this.#open.delete(key);
     this.#marks.delete(key);
@@ -168,11 +171,12 @@ export class EmbeddedEngine implements Engine {
       });
   }
 
-  #finish({ step, attempt, kind }: Attempt, finish: Finish): void {
+  #finish({ step, attempt, kind, isRepeatable }: Task, finish: Finish): void {
     const bytes = bytesOf(finish.output);
     const fits = this.#outputBytes + bytes <= LIMITS.runOutputBytes;
     if (fits) this.#outputBytes += bytes;
-    const overflow = isFailure(finish) ? { output: null } : TOO_MUCH_OUTPUT;
+    // Its effect has happened, so no retry may repeat it unasked.
+    const overflow = isFailure(finish) ? { output: null } : { ...TOO_MUCH_OUTPUT, caught: !isRepeatable };
     const outcome = fits ? finish : { ...finish, ...overflow };
     this.parts.log.append({ type: "step_finished", step, attempt, kind, ...outcome });
   }

@@ -31,7 +31,17 @@ export function selectRuns(store: Store) {
     .selectFrom("runs")
     .innerJoin("sessions", "sessions.id", "runs.id")
     .selectAll("sessions")
-    .select(["workflow", "trigger", "sandboxed", "terms", "wake_at", "nudges", "nudges_seen", "stalled"]);
+    .select([
+      "workflow",
+      "trigger",
+      "sandboxed",
+      "terms",
+      "wake_at",
+      "nudges",
+      "nudges_seen",
+      "skip_compensation",
+      "stalled",
+    ]);
 }
 
 type Row = Awaited<ReturnType<ReturnType<typeof selectRuns>["execute"]>>[number];
@@ -78,4 +88,11 @@ export function selectDue(store: Store) {
 /** Tells a run that something has come for it. Call it in the transaction that stores that. */
 export async function nudge(transaction: Store, runId: string): Promise<void> {
   await transaction.updateTable("runs").set({ nudges: sql`nudges + 1` }).where("id", "=", runId).execute();
+}
+
+/** Clears any request to cancel. Returns whether that left the run its compensation. */
+export async function takeCancel(transaction: Store, runId: string): Promise<boolean> {
+  await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", runId).execute();
+  const clearing = transaction.updateTable("runs").set({ skip_compensation: 0 }).where("id", "=", runId);
+  return (await clearing.where("skip_compensation", "=", 1).executeTakeFirst()).numUpdatedRows === 0n;
 }

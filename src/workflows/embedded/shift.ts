@@ -9,7 +9,7 @@ import { EmbeddedEngine } from "./engine.ts";
 import { type Entry, Journal } from "./journal.ts";
 import type { Performer } from "./performer.ts";
 import { RunQuestions } from "./questions.ts";
-import { selectRuns } from "./records.ts";
+import { selectRuns, takeCancel } from "./records.ts";
 import { WaitingRoom } from "./waiting-room.ts";
 
 export interface ShiftOptions {
@@ -135,7 +135,7 @@ export class Shift {
   }
 
   #deliver(entry: Entry): void {
-    if (entry.type === "run_cancelled") this.#interpreter.cancel();
+    if (entry.type === "run_cancelled") this.#interpreter.cancel(entry);
     else if (entry.type === "run_retried") this.#interpret();
     else this.#engine.deliver(entry);
   }
@@ -156,8 +156,7 @@ export class Shift {
       .executeTakeFirstOrThrow();
     if (cancel_requested) {
       await log.batch.commit(async (transaction) => {
-        await transaction.updateTable("sessions").set({ cancel_requested: 0 }).where("id", "=", id).execute();
-        log.append({ type: "run_cancelled" });
+        log.append({ type: "run_cancelled", compensate: await takeCancel(transaction, id) });
       });
     }
     await this.#room.look(nudges !== this.#nudgesSeen, nowMs);

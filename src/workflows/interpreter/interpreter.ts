@@ -41,6 +41,7 @@ export class Interpreter {
   readonly #undos: Undo[] = [];
   readonly #compensating = new Set<Branch>();
   #top: Branch;
+  #mayCompensate = true;
   #counts = { attempts: 0, open: 0, undos: 0 };
 
   constructor(
@@ -53,6 +54,7 @@ export class Interpreter {
   /** Its output is the workflow's outputs. After a failure, another call tries what had not finished. */
   async run(): Promise<Outcome> {
     const { bundle, inputs, run } = this.start;
+    this.#mayCompensate = true;
     this.#top = new Branch(this.engine);
     const outcome = await runSteps(this.#runBody, inputs, {
       step: "",
@@ -69,10 +71,11 @@ export class Interpreter {
     return this.#compensate(outcome, this.#undos);
   }
 
-  /** Compensation still follows. What is under way of it is stopped only if the run was stopping already. */
-  cancel(): void {
-    const compensating = this.#top.isStopped ? this.#compensating : [];
-    for (const branch of [this.#top, ...compensating]) branch.stop(CANCELLED, "now");
+  /** It may come more than once. Without `compensate`, what is under way of that is stopped too. */
+  cancel({ compensate = true }: { compensate?: boolean }): void {
+    this.#mayCompensate &&= compensate;
+    for (const branch of [this.#top, ...(compensate ? [] : this.#compensating)])
+      branch.stop(CANCELLED, "now");
   }
 
   readonly #runBody: RunBody = async (body, site) => {
@@ -172,6 +175,7 @@ export class Interpreter {
     const all = new Branch(this.engine);
     const missed: Failure[] = [];
     this.#compensating.add(all);
+    if (!this.#mayCompensate) all.stop(CANCELLED, "now");
     for (const { body, site } of due) {
       const own = { ...site, branch: new Branch(this.engine, all), isIdempotent: false, undos: [] };
       const outcome = all.failure ?? (await this.#runBody(body, own));
