@@ -190,6 +190,7 @@ export const LIMITS = {
 
   cronCharacters: 500,
   tickLateSeconds: 60,
+  clockBackSeconds: 3 * 3600,
   webhookToleranceSeconds: 300,
   deliveryIdCharacters: 256,
   deliveryIdDays: 30,

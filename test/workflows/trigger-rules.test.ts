@@ -116,6 +116,7 @@ describe("schedules", () => {
     ['cron: "2030-01-01T00:00:00"', /:4.*five cron fields/],
     ['cron: "@reboot"', /:4.*five cron fields/],
     ['cron: "0 0 30 2 *"', /:4.*never fires/],
+    [`cron: "* 2 * 3 0#2"\n    timezone: ${NEW_YORK}`, /:4.*never fires.*skip/],
     ['cron: "0 0 * * *"\n    timezone: Mars/Olympus', /:5.*IANA/],
     ['cron: "0 0 * * *"\n    missed: all', /:5.*latest/],
   ])("%s is a load error with a line", (lines, message) => {

@@ -176,6 +176,24 @@ test("after an outage the latest tick runs or is skipped, once, but none from be
   });
 });
 
+test("a schedule goes on after a clock that was far ahead is put right, but repeats no tick for a small step back", async () => {
+  const world = await worldWith({ far: onEvent("schedule"), near: onEvent("schedule") });
+  const first = await Served.start(world);
+  await eventually(async () => (await records(world)).length, 2);
+  await first.stop();
+  for (const [name, aheadMs] of Object.entries({ far: 365 * DAY_MS, near: DAY_MS / 24 })) {
+    const tick = new Date(Date.now() + aheadMs).toISOString();
+    await withStore(world, ({ store }) =>
+      store.updateTable("triggers").set({ tick }).where("workflow", "=", name).execute(),
+    );
+  }
+  const [far, near] = [await runsIn(world, "far"), await runsIn(world, "near")];
+  const second = await Served.start(world);
+  await eventually(async () => (await runsIn(world, "far")).length >= far.length + 2, true);
+  expect((await second.stop()).stderr).toMatch(/clock has gone back.* far /);
+  expect(await runsIn(world, "near")).toHaveLength(near.length);
+});
+
 test("with no server, triggers are listed and fired, and the run is resumed here or taken up later", async () => {
   const nightly = onEvent("schedule", { cron: "30 2 1 1 *", timezone: "Europe/Berlin", overlap: "skip" });
   const world = await worldWith({

@@ -54,7 +54,8 @@ export async function showTrigger(service: Service, trigger: Trigger): Promise<S
   const schedule = kind === "schedule" ? on.schedule : undefined;
   const reason = trigger.obstacle ?? (await tryOut(service, trigger).then(() => null, errorText));
   const state = record?.paused ? "paused" : reason ? "blocked" : "active";
-  const next = schedule && state === "active" ? new Schedule(schedule).next(Date.now()) : undefined;
+  const next =
+    schedule && state === "active" ? new Schedule(schedule).next(Date.now()) : Number.POSITIVE_INFINITY;
   return {
     ...showSource(trigger),
     kind,
@@ -63,7 +64,7 @@ export async function showTrigger(service: Service, trigger: Trigger): Promise<S
     path: schedule ? null : webhookPath({ project: tenant, workflow }),
     state,
     reason,
-    next_tick: next === undefined ? null : new Date(next).toISOString(),
+    next_tick: Number.isFinite(next) ? new Date(next).toISOString() : null,
     last: record?.last_outcome ? outcomeSchema.parse(JSON.parse(record.last_outcome)) : null,
   };
 }

@@ -25,8 +25,8 @@ export function startTriggers(service: Service): void {
 interface Watch {
   digest: string;
   schedule: Schedule;
-  /** No tick comes sooner, so a schedule that is not due costs no matching. */
-  quietUntil: number;
+  /** No tick comes in this time, so a schedule that is not due costs no matching. */
+  quiet: { from: number; until: number };
 }
 
 /** Starts the runs of a server's schedules. Any number may share a store, which alone says who has a tick. */
@@ -79,7 +79,9 @@ class Scheduler {
     const terms = trigger.on.schedule as ScheduleTrigger;
     const digest = sha256(JSON.stringify(terms));
     const known = this.#watches?.get(keyText(trigger));
-    return known?.digest === digest ? known : { digest, schedule: new Schedule(terms), quietUntil: 0 };
+    return known?.digest === digest
+      ? known
+      : { digest, schedule: new Schedule(terms), quiet: { from: 0, until: 0 } };
   }
 
   async #attend(trigger: Trigger, watch: Watch, record: TriggerRecord | undefined): Promise<void> {
@@ -88,12 +90,23 @@ class Scheduler {
       const seen = { schedule: watch.digest, since: new Date(now).toISOString() };
       return writeTrigger(this.service.app.store, trigger, seen);
     }
-    if (record.paused || now < watch.quietUntil) return;
     const after = Math.max(Date.parse(record.since), Date.parse(record.tick || record.since));
+    if (after - now > LIMITS.clockBackSeconds * 1000) return this.#startAfresh(trigger, now);
+    // What was worked out before the clock went back no longer holds.
+    if (record.paused || (watch.quiet.from <= now && now < watch.quiet.until)) return;
     const tick = watch.schedule.latest(after, now);
     if (tick !== undefined) await this.#answer(trigger, watch, tick, now);
-    watch.quietUntil = watch.schedule.next(now);
+    watch.quiet = { from: now, until: watch.schedule.next(now) };
     await breathe();
+  }
+
+  /** A clock that was far ahead would otherwise silence the schedule until that time came again. */
+  async #startAfresh(trigger: Trigger, now: number): Promise<void> {
+    const { app } = this.service;
+    await writeTrigger(app.store, trigger, { since: new Date(now).toISOString(), tick: "" });
+    app.warn(
+      `The clock has gone back, so the schedule of ${trigger.workflow} in project ${trigger.tenant} starts afresh.`,
+    );
   }
 
   async #answer(trigger: Trigger, { digest }: Watch, tick: number, now: number): Promise<void> {

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { section, variableName } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { patternProblem } from "../triggers/pattern.ts";
+import { patternProblem, SOME_TIME } from "../triggers/pattern.ts";
+import { Schedule } from "../triggers/schedule.ts";
 import { isZone } from "../triggers/zone.ts";
 import { jsonObject, literal, mapping } from "./fields.ts";
 
@@ -38,6 +39,11 @@ export const triggersSchema = section({
       .optional()
       .describe("For a tick that comes while the last run has not ended: by default it is skipped."),
   })
+    .refine((terms) => Number.isFinite(new Schedule(terms).next(SOME_TIME)), {
+      path: ["cron"],
+      message: "never fires, since the clocks of its time zone skip every time that it matches",
+      when: ({ issues }) => issues.length === 0,
+    })
     .optional()
     .describe("Starts a run at set times."),
 });

@@ -2,7 +2,7 @@ import { Cron } from "croner";
 import { errorMessage } from "../../base/errors.ts";
 
 /** Whatever fires at all does so again, so any start will do to find out. */
-const SOME_TIME = Date.UTC(2025, 0, 1);
+export const SOME_TIME = Date.UTC(2025, 0, 1);
 
 /** A cron pattern, matched against wall times. It knows nothing of zones. */
 export class Pattern {

@@ -3,6 +3,8 @@ import { Pattern } from "./pattern.ts";
 import { DAY_MS, firstSecond, SECOND_MS, wholeSecond, Zone } from "./zone.ts";
 
 export const DEFAULT_ZONE = "UTC";
+/** The calendar repeats within this many years, so a pattern that meets only gaps for so long always will. */
+const GAPS_MAX = 28;
 
 /** When a schedule ticks. Times are milliseconds since 1970, and a tick is a whole second. */
 export class Schedule {
@@ -14,6 +16,7 @@ export class Schedule {
     this.#zone = new Zone(timezone);
   }
 
+  /** Infinity if the clocks skip every time that matches. */
   next(after: number): number {
     const from = wholeSecond(after);
     return this.#pattern.isFixed ? this.#nextFixed(from) : this.#nextOfInterval(from);
@@ -48,10 +51,11 @@ export class Schedule {
   }
 
   /** When the clocks next show a match that is later than `wall`. */
-  #firstShown(wall: number, after: number): number {
+  #firstShown(wall: number, after: number, gaps = 0): number {
+    if (gaps > GAPS_MAX) return Number.POSITIVE_INFINITY;
     const zone = this.#zone;
     const match = this.#pattern.firstAfter(wall);
     const tick = zone.instantsOf(match).find((instant) => instant > after);
-    return tick ?? this.#firstShown(zone.wallAt(zone.endOfGap(match)) - SECOND_MS, after);
+    return tick ?? this.#firstShown(zone.wallAt(zone.endOfGap(match)) - SECOND_MS, after, gaps + 1);
   }
 }
