@@ -7,7 +7,7 @@ import { markInterrupted } from "./interrupted.ts";
 import type { TurnObserver } from "./observers.ts";
 import { Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
-import { traceTurns } from "./tracing.ts";
+import { startTracing } from "./tracing.ts";
 
 const SECOND_MS = 1000;
 const MINUTE_MS = 60 * SECOND_MS;
@@ -22,7 +22,7 @@ export async function openService(
   if (as === "server") checkListedFolders(app.host, settings);
   const service = new Service(app, settings, as);
   service.runner.observers.push(...observers);
-  await traceTurns(service);
+  await startTracing(service);
   await markInterrupted(service);
   await sweepIncoming(app.host);
   await service.pool.adoptAbandoned();
