@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { Caller } from "../../access/roles.ts";
 import { errorMessage } from "../../base/errors.ts";
@@ -46,6 +47,7 @@ export async function pageByName<Item>(
       (item) => found.push(item),
       (error) => app.warn(`The ${noun} ${name} cannot be read: ${errorMessage(error)}`),
     );
+    await nextTurn();
   }
   return page(found, query);
 }

@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
 import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -8,6 +9,9 @@ import { isLocked } from "../../store/locks.ts";
 import { type RunRecord, selectDue } from "../../workflows/embedded/records.ts";
 import type { RunObserver } from "./observers.ts";
 import type { Service } from "./service.ts";
+
+/** A few milliseconds' worth. */
+const RUNS_AT_ONCE = 100;
 
 type Due = Pick<RunRecord, "id" | "tenant" | "cancel_requested">;
 
@@ -100,9 +104,11 @@ export class Supervisor {
   }
 
   async #takeUp(due: Due[] | Promise<Due[]>): Promise<void> {
+    let count = 0;
     for (const run of await due) {
       if (!this.#isWanted(run) || (await isLocked(this.service.app.store, sessionLockName(run.id)))) continue;
       if (this.#isWanted(run)) this.#enqueue(run);
+      if (++count % RUNS_AT_ONCE === 0) await nextTurn();
     }
   }
 
@@ -121,6 +127,8 @@ export class Supervisor {
     const place = this.#queues[isForCancel ? "cancel" : "work"].enter(tenant ?? "");
     const work = async () => {
       await place.settled;
+      // The store answers at once, so runs that stall would follow each other with no pause.
+      await nextTurn();
       if (!place.hasSlot || this.service.closing.aborted) return false;
       const { attend } = await import("./attend.ts");
       const [signal, draining] = [this.#stop.signal, this.service.closing];

@@ -1,8 +1,10 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Caller } from "../../access/roles.ts";
 import { DEFAULT_TENANT, LOCAL_TENANT } from "../../access/tenants.ts";
 import { isConfigPath } from "../../base/config/optional-file.ts";
 import { explain, type PaddockError } from "../../base/errors.ts";
 import { notFound } from "../../base/problem.ts";
+import type { RevisionKey } from "../../store/revisions.ts";
 import { bundleOf } from "../../workflows/definition/load.ts";
 import {
   storedWorkflow,
@@ -65,26 +67,38 @@ interface Known {
 
 const knownTo = new WeakMap<Service, Known>();
 
-/** Every workflow that this server has. It reads only what has changed, and the rest are the very same objects. */
-export async function servedWorkflows(service: Service): Promise<ServedWorkflow[]> {
+/** Those that this server has, or only some. It reads only what has changed, and the rest are the very same objects. */
+export async function servedWorkflows(
+  service: Service,
+  only: Partial<RevisionKey>,
+): Promise<ServedWorkflow[]> {
   const known: Known = knownTo.get(service) ?? { stored: new Map() };
   knownTo.set(service, known);
-  const files = await servedFiles(service, known).catch(unreadableFolder);
+  const hasFiles = (only.tenant ?? DEFAULT_TENANT) === DEFAULT_TENANT;
+  const allFiles = hasFiles ? await servedFiles(service, known).catch(unreadableFolder) : [];
+  const files = allFiles.filter(({ name }) => name === (only.name ?? name));
   const isHidden = (stored: ServedWorkflow) =>
     files.some(({ tenant, name }) => tenant === stored.tenant && name === stored.name);
-  return [...files, ...(await servedStored(service, known)).filter((stored) => !isHidden(stored))];
+  return [...files, ...(await servedStored(service, known, only)).filter((stored) => !isHidden(stored))];
 }
 
-async function servedStored({ app: { store } }: Service, known: Known): Promise<ServedWorkflow[]> {
-  const heads = await workflowRevisions.heads(store).where("tenant", "!=", LOCAL_TENANT).execute();
-  for (const { tenant, name, revision } of heads) {
+async function servedStored({ app: { store } }: Service, known: Known, only: Partial<RevisionKey>) {
+  let heads = workflowRevisions.heads(store).where("tenant", "!=", LOCAL_TENANT);
+  if (only.tenant !== undefined) heads = heads.where("tenant", "=", only.tenant);
+  if (only.name !== undefined) heads = heads.where("name", "=", only.name);
+  const workflows: ServedWorkflow[] = [];
+  for (const { tenant, name, revision } of await heads.execute()) {
     const key = `${tenant} ${name}`;
-    if (known.stored.get(key)?.revision === revision) continue;
-    const content = (await workflowRevisions.latest(store, { tenant, name }))?.content;
-    const about = { tenant, name, source: "stored", standing: true } as const;
-    known.stored.set(key, { revision, workflow: content && { ...about, on: content.definition.on } });
+    if (known.stored.get(key)?.revision !== revision) {
+      const content = (await workflowRevisions.latest(store, { tenant, name }))?.content;
+      const about = { tenant, name, source: "stored", standing: true } as const;
+      known.stored.set(key, { revision, workflow: content && { ...about, on: content.definition.on } });
+      await nextTurn();
+    }
+    const workflow = known.stored.get(key)?.workflow;
+    if (workflow) workflows.push(workflow);
   }
-  return [...known.stored.values()].flatMap(({ workflow }) => workflow ?? []);
+  return workflows;
 }
 
 async function servedFiles(service: Service, known: Known): Promise<ServedWorkflow[]> {

@@ -25,11 +25,11 @@ export interface Trigger extends Source {
   on: Triggers;
 }
 
-/** Those of one tenant, or of all. It parses only what has changed. */
-export async function listSources(service: Service, only?: string): Promise<Source[]> {
+/** Those of all tenants, of one, or its one of that name. It parses only what has changed. */
+export async function listSources(service: Service, tenant?: string, name?: string): Promise<Source[]> {
   const folder = startedIn(service);
-  return (await servedWorkflows(service))
-    .filter(({ tenant, on, error }) => (on || error) && tenant === (only ?? tenant))
+  return (await servedWorkflows(service, { tenant, name }))
+    .filter(({ on, error }) => on || error)
     .map(({ tenant, name, source, on, error, standing }) => ({
       tenant,
       folder: source === "file" ? folder : STORED,
@@ -44,7 +44,7 @@ export async function findSource(
   tenant: string,
   name: string,
 ): Promise<Source | undefined> {
-  return (await listSources(service, tenant)).find(({ workflow }) => workflow === name);
+  return (await listSources(service, tenant, name))[0];
 }
 
 export function triggersOf(source: Source): Trigger[] {
