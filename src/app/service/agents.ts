@@ -22,12 +22,15 @@ import { secretsInVariable } from "../known-secrets.ts";
 import { requireAllowedSecrets, requireNamedModel, VAULT_REMEDY } from "../tenant-rules.ts";
 import type { Service } from "./service.ts";
 
-type Within = Pick<Caller, "tenant">;
+interface Within extends Pick<Caller, "tenant"> {
+  /** The project whose agent files count, if it is not the one that Paddock was started in. */
+  folder?: string;
+}
 
 /** The names that a caller can run, in order. */
 export async function agentNames(service: Service, { tenant }: Within): Promise<string[]> {
   const stored = await agentRevisions.names(service.app.store, tenant);
-  return [...new Set([DEFAULT_AGENT, ...namesOfFiles(service, tenant), ...stored])].sort();
+  return [...new Set([DEFAULT_AGENT, ...namesOfFiles(service, { tenant }), ...stored])].sort();
 }
 
 /** Finds an agent by its name, never by a path. The operator's files come first, so that no key can replace one. */
@@ -50,22 +53,19 @@ export function needsTrust({ settings }: Service): boolean {
   return settings.lock_definitions || settings.lock_commands;
 }
 
-function namesOfFiles(service: Service, tenant: string): string[] {
+function namesOfFiles(service: Service, { tenant, folder }: Within): string[] {
   const { host } = service.app;
   const list = needsTrust(service) ? trustedAgentNames : fileAgentNames;
-  return seesFiles(tenant) ? list(host, findProject(host).root) : [];
+  return seesFiles(tenant) ? list(host, folder ?? findProject(host).root) : [];
 }
 
 /** The one that `paddock run --agent NAME` would find where Paddock was started. */
-export async function fileAgent(
-  service: Service,
-  { tenant }: Within,
-  name: string,
-): Promise<Agent | undefined> {
+export async function fileAgent(service: Service, within: Within, name: string): Promise<Agent | undefined> {
   const { host } = service.app;
-  const mayExist = name === DEFAULT_AGENT ? seesFiles(tenant) : namesOfFiles(service, tenant).includes(name);
+  const { tenant, folder } = within;
+  const mayExist = name === DEFAULT_AGENT ? seesFiles(tenant) : namesOfFiles(service, within).includes(name);
   const load = needsTrust(service) ? loadTrustedAgent : loadAgent;
-  const agent = mayExist ? await load(host, findProject(host).root, name) : undefined;
+  const agent = mayExist ? await load(host, folder ?? findProject(host).root, name) : undefined;
   return agent?.file ? agent : undefined;
 }
 

@@ -11,8 +11,9 @@ import { findAgent } from "./agents.ts";
 import { observeRun } from "./observers.ts";
 import type { Service } from "./service.ts";
 import { toApiSession } from "./sessions.ts";
+import { requireTrustUnderLock } from "./workflow-files.ts";
 import { requireAllowedBundle } from "./workflow-limits.ts";
-import { requireWorkspace } from "./workspaces.ts";
+import { managedFolder, requireWorkspace } from "./workspaces.ts";
 
 /** A longer wait is left to the store. The next sweep would see its end no sooner than this. */
 const LINGER_MS = 1000;
@@ -112,13 +113,20 @@ export function servedOptions(service: Service, run: RunRecord) {
     findAgent: (name: string) =>
       tenant === null
         ? loadStepAgent(service.app.host, run.project, name)
-        : findAgent(service, { tenant }, name),
+        : findAgent(service, { tenant, folder: folderOfFile(service, run) }, name),
     async admit({ project, bundle }: RunContext) {
       if (tenant === null) return requirePresent(project);
       await requireWorkspace(service, toApiSession(run));
       await requireAllowedBundle(service, { tenant }, bundle);
+      requireTrustUnderLock(service, bundle);
     },
   };
+}
+
+/** Where the run's workflow is, if that is a file of the operator's. This server may have been started elsewhere. */
+function folderOfFile({ app }: Service, run: RunRecord): string | undefined {
+  const isInWorkspace = toApiSession(run).setup.workspace !== null;
+  return isInWorkspace || run.project === managedFolder(app.host, run.id) ? undefined : run.project;
 }
 
 /** Keeps the reason for the run's status. It is told only when it is new, to this process and to the store. */

@@ -1,3 +1,4 @@
+import { lastSeqOf } from "../../events/last-seq.ts";
 import { readLast } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { hasEnded, readRun } from "../../workflows/embedded/records.ts";
@@ -18,8 +19,9 @@ export async function* followRun(
   id: string,
   following: Following,
 ): AsyncGenerator<SessionEvent> {
-  const { afterSeq, until, signal } = following;
-  // Whatever the position, the result of a run that has ended must be met, or the stream would never end.
+  const { until, signal } = following;
+  // Whatever the position, the run's last result must be met, or the stream would never end.
+  const afterSeq = Math.min(following.afterSeq, await lastSeqOf(service.app.store, id));
   const last = await readLast(service.app.store, id, "result");
   if (last && last.seq <= afterSeq && (await isFinal(service, last, "end"))) return yield last;
   for await (const event of service.feed.follow(id, afterSeq, signal)) {

@@ -36,15 +36,20 @@ function fileOrName(folder: string, name: string): string {
   }
 }
 
-/** Under a lock, every file that it reaches must be as it was trusted. */
 export async function fileBundle(service: Service, file: string, root = startedIn(service)): Promise<Bundle> {
   const bundle = await loadBundle(service.app.host, root, file);
+  requireTrustUnderLock(service, bundle);
+  return bundle;
+}
+
+/** Every file that it reaches must have been as it was trusted, when it was read. */
+export function requireTrustUnderLock(service: Service, bundle: Bundle): void {
   const untrusted = [bundle.root, ...Object.values(bundle.children)].find(({ standing }) => !standing);
-  if (!untrusted || !needsTrust(service)) return bundle;
+  if (!untrusted || !needsTrust(service)) return;
   throw new PaddockError(
     "refused",
     `The workflow ${untrusted.name} is not as it was trusted, and the server has a lock.`,
-    "The operator can review it with `paddock trust`.",
+    "The operator can review it with `paddock trust`. Then start a new run.",
   );
 }
 

@@ -1,0 +1,129 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { withApp } from "../../src/app/app.ts";
+import { readSettings } from "../../src/app/service/read-settings.ts";
+import { startRun } from "../../src/app/service/runs.ts";
+import { Service } from "../../src/app/service/service.ts";
+import { describeHost } from "../../src/base/host.ts";
+import { DONE, runs } from "../support/scripted-model.ts";
+import { ask, eventsOf, put, reaches, settled, start, startSteps, statusOf } from "../support/served-runs.ts";
+import { collect, eventually, framesOf, Served, serve } from "../support/server.ts";
+import { collector } from "../support/telemetry.ts";
+import { writeWorkflow } from "../support/workflows.ts";
+import { World, writeFiles } from "../support/world.ts";
+
+const GO = { id: "go", wait: { signal: "go" } };
+const UNDONE = [
+  { id: "made", set: 1, compensate: { wait: { signal: "undone" } } },
+  { ...GO, needs: "made" },
+];
+
+const undoOf = (server, { id }) => server.ok("GET", `/api/runs/${id}/output?step=made:compensate`);
+
+test("a cancellation that is sent again spares the compensation, and a stream from beyond the log ends", async () => {
+  const { server } = await serve([]);
+  const [run, forced] = [await startSteps(server, UNDONE), await start(server, "flow")];
+  const beyond = await server.fetch("GET", `/api/runs/${run.id}/stream?after=99999&until=end`);
+  for (const each of [run, forced]) {
+    await settled(server, each);
+    for (const route of ["runs", "runs", "sessions"]) {
+      await server.ok("POST", `/api/${route}/${each.id}/cancel`);
+      expect(await settled(server, each)).toMatchObject({ status: "waiting", signals: ["undone"] });
+    }
+  }
+  await server.ok("POST", `/api/runs/${run.id}/signal`, { name: "undone" });
+  await server.ok("POST", `/api/runs/${forced.id}/cancel`, { compensate: false });
+  for (const each of [run, forced]) await reaches(server, each, "cancelled");
+  expect([await undoOf(server, run), await undoOf(server, forced)]).toMatchObject([
+    { status: "completed" },
+    { status: "cancelled" },
+  ]);
+  expect((await collect(framesOf(beyond))).at(-1).data).toMatchObject({
+    type: "result",
+    status: "cancelled",
+  });
+});
+
+test("the command line compensates a run in a folder that only a server's flag listed", async () => {
+  const world = new World();
+  const server = await Served.start(world, { workspaces: {} }, { args: ["--workspace", "app=."] });
+  const run = await startSteps(server, UNDONE, { workspace: "app" });
+  await server.ok("POST", `/api/runs/${run.id}/signal`, { name: "undone" });
+  await settled(server, run);
+  await server.stop();
+  await world.paddock(["workflow", "cancel", run.id]);
+  expect(await undoOf(await Served.start(world), run)).toMatchObject({ status: "completed" });
+});
+
+test("a file's run keeps its own project's agents on another's server, and stalls under a lock if untrusted", async () => {
+  const world = new World({ ".paddock/agents/fixer.yaml": "instructions: Of the run's project." });
+  const model = await world.useModel([DONE]);
+  writeWorkflow(world, { steps: [GO, { id: "a", needs: "go", agent: { name: "fixer", prompt: "Fix." } }] });
+  const first = await Served.start(world);
+  const [run, late] = [await start(first, "flow"), await start(first, "flow")];
+  await first.stop();
+
+  world.project = join(world.base, "other");
+  writeFiles(world.project, { ".paddock/agents/fixer.yaml": "instructions: Of the server's project." });
+  const second = await Served.start(world);
+  await second.ok("POST", `/api/runs/${run.id}/signal`, { name: "go" });
+  await reaches(second, run, "completed");
+  expect(JSON.stringify(model.requests[0].body)).toContain("Of the run's project.");
+  await second.stop();
+
+  const locked = await Served.start(world, { lock_commands: true });
+  await locked.ok("POST", `/api/runs/${late.id}/signal`, { name: "go" });
+  await eventually(
+    async () => (await statusOf(locked, late)).stalled?.message,
+    expect.stringContaining("flow is not as it was trusted"),
+  );
+});
+
+test("many runs that stall at once leave the event loop its turns", async () => {
+  const world = new World();
+  const server = await Served.start(world, { max_runs: 2 });
+  await put(server, "flow", { steps: [GO] }, { workspace: "app" });
+  await server.stop();
+  vi.stubGlobal("PADDOCK_BUILD_ID", "test");
+  const turnsOfStalls = [];
+  let turn = 0;
+  const warn = () => turnsOfStalls.push(turn);
+  await withApp(describeHost(world.env, world.base), warn, async (app) => {
+    const [library, service] = ["library", "server"].map((as) => new Service(app, readSettings(app), as));
+    const caller = { tenant: "default", actor: "test", roles: ["runner"] };
+    for (let count = 0; count < 20; count++)
+      await startRun(library, caller, { workflow: "flow", inputs: {} });
+    renameSync(world.project, `${world.project}.gone`);
+    await service.supervisor.sweep();
+    for (; turnsOfStalls.length < 20; turn++) await new Promise(setImmediate);
+    await service.close(AbortSignal.abort());
+  });
+  expect(new Set(turnsOfStalls).size).toBeGreaterThanOrEqual(10);
+});
+
+test("each shift of a run is a span, with the calls of its steps and their sessions", async () => {
+  const traces = await collector();
+  const { server } = await serve([DONE, runs("true"), DONE], { env: traces.env });
+  const run = await startSteps(server, [
+    ask("a", "A private prompt."),
+    { ...GO, needs: "a" },
+    { id: "b", needs: "go", agent: { name: "default", prompt: "Fix." } },
+    { id: "c", needs: "b", run: "false" },
+  ]);
+  await settled(server, run);
+  await server.ok("POST", `/api/runs/${run.id}/signal`, { name: "go" });
+  await eventsOf(server, run, "?until=end");
+  await server.stop();
+
+  const spans = traces.spans();
+  const shifts = spans.filter(({ name }) => name === "invoke_workflow flow");
+  expect(shifts.map(({ attributes }) => attributes)).toMatchObject([
+    { "paddock.run.id": run.id, "paddock.project": "default", "paddock.run.status": "waiting" },
+    { "paddock.run.id": run.id, "error.type": "failed" },
+  ]);
+  const callsOf = ({ spanId }) =>
+    spans.filter(({ parentSpanId }) => parentSpanId === spanId).map(({ name }) => name.split(" ")[0]);
+  expect(shifts.map(callsOf)).toEqual([["chat"], ["chat", "execute_tool", "chat", "execute_tool"]]);
+  expect(JSON.stringify(spans)).not.toContain("private");
+});
