@@ -10,7 +10,7 @@ import type { Service } from "../service/service.ts";
 import { startedIn } from "../service/workflow-files.ts";
 import { listSources, type Source, STORED, type Trigger, triggersOf } from "./catalogue.ts";
 import { forgetOldDeliveries } from "./deliveries.ts";
-import { keyText, type TriggerRecord, updateTrigger, writeTrigger } from "./records.ts";
+import { keyText, readTrigger, type TriggerRecord, updateTrigger, writeTrigger } from "./records.ts";
 import { type NoRun, Overlap, recordNoRun, startFor, Taken } from "./start.ts";
 
 const POLL_MS = 500;
@@ -86,10 +86,7 @@ class Scheduler {
 
   async #attend(trigger: Trigger, watch: Watch, record: TriggerRecord | undefined): Promise<void> {
     const now = Date.now();
-    if (record?.schedule !== watch.digest) {
-      const seen = { schedule: watch.digest, since: new Date(now).toISOString() };
-      return writeTrigger(this.service.app.store, trigger, seen);
-    }
+    if (record?.schedule !== watch.digest) return noteSchedule(this.service.app.store, trigger, watch.digest);
     const after = Math.max(Date.parse(record.since), Date.parse(record.tick || record.since));
     if (after - now > LIMITS.clockBackSeconds * 1000) return this.#startAfresh(trigger, now);
     // What was worked out before the clock went back no longer holds.
@@ -153,4 +150,12 @@ async function claimTick(store: Store, trigger: Trigger, digest: string, tick: s
     .where("paused", "=", 0)
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0;
+}
+
+/** Another server may have seen it since the records were read, and a later `since` could lose a tick. */
+function noteSchedule(store: Store, trigger: Trigger, digest: string): Promise<void> {
+  return store.transaction().execute(async (transaction) => {
+    if ((await readTrigger(transaction, trigger))?.schedule === digest) return;
+    await writeTrigger(transaction, trigger, { schedule: digest, since: new Date().toISOString() });
+  });
 }
