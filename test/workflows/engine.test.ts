@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { addSignal } from "../../src/workflows/embedded/signals.ts";
 import { effectsServer } from "../support/effects.ts";
 import { eventually, markedSleep } from "../support/processes.ts";
 import { hangs } from "../support/scripted-model.ts";
+import { withStore } from "../support/vault.ts";
 import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
 import { FAKE_KEY, parseLines, World } from "../support/world.ts";
 
@@ -255,6 +257,18 @@ describe("limits", () => {
     const file = writeWorkflow(world, { steps: [{ id: "a", ...wide(wide(wide({ set: 1 }))) }] });
     const { code, stderr } = await world.paddock(["workflow", "run", file]);
     expect([code, stderr]).toEqual([4, expect.stringContaining("20000 steps and items under way")]);
+  });
+
+  test("signals cannot pile up without bound", async () => {
+    const world = new World();
+    const { id } = (await runWorkflow(world, { steps: [{ id: "a", wait: { signal: "go" } }] })).result;
+    await withStore(world, async ({ store }) => {
+      const send = (length) => addSignal(store, id, "other", "x".repeat(length));
+      await expect(send(2 ** 20)).rejects.toThrow("over 1 MiB");
+      for (let sent = 0; sent < 33; sent++) await send(1_000_000);
+      await expect(send(1_000_000)).rejects.toThrow("32 MiB in all");
+      expect(await send(1)).toBe(34);
+    });
   });
 
   test("outputs cannot grow without bound", async () => {

@@ -180,6 +180,21 @@ test("slots are shared fairly, a waiting run has none, and a queued one can be c
   expect(promptsTo(model)).toEqual(["holder", "other's", "second", "third"]);
 });
 
+test("a project whose runs always have work makes way for another, and repeats no step", async () => {
+  const { server, model } = await serve(Array(500).fill(DONE), { settings: { max_runs: 2 } });
+  const other = { key: await server.key("admin", "other") };
+  // Each wait is too short for its run to leave its slot by itself.
+  const nap = { id: "nap", for_each: cel("range(1000)"), max_concurrent: 1, do: { wait: { for: "300ms" } } };
+  await put(server, "endless", { steps: [ask("a", cel("run.id")), { ...nap, needs: "a" }] });
+  const endless = [await start(server, "endless"), await start(server, "endless")];
+  await eventually(() => model.requests.length, 2);
+  const short = await startSteps(server, [ask("short")], {}, other);
+  expect((await settled(server, short, other)).status).toBe("completed");
+  for (const run of endless) await reaches(server, run, "running");
+  expect(promptsTo(model).toSorted()).toEqual([...endless.map(({ id }) => id), "short"].toSorted());
+  expect(await warningsOf(server.stop())).toEqual([]);
+});
+
 test("two servers share runs without a clash, and one that shuts down leaves its own to the other", async () => {
   const slow = gated(DONE);
   const { server, world, model } = await serve([...Array(12).fill(DONE), slow, DONE]);

@@ -95,7 +95,7 @@ async function work(service: Service, app: App, session: Session, run: RunRecord
       isRefusalKnown: run.stalled !== null || service.supervisor.setbacks.has(id),
     });
     status = (await readRun(app.store, id))?.status ?? status;
-    if (status !== "running" || service.closing.aborted) return undefined;
+    if (status !== "running" || leaving.draining?.aborted) return undefined;
     return error ?? explain(new Error("its end could not be stored"));
   } finally {
     unsubscribe();

@@ -1,10 +1,17 @@
 import { type Caller, requirePermission } from "../../access/roles.ts";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import type { SessionSetup } from "../../sessions/turn-terms.ts";
 import type { Store } from "../../store/store.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
-import { hasEnded, type RunRecord, type RunTerms, readRun } from "../../workflows/embedded/records.ts";
+import {
+  hasEnded,
+  OPEN_STATUSES,
+  type RunRecord,
+  type RunTerms,
+  readRun,
+} from "../../workflows/embedded/records.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import { loadPolicy } from "../load-policy.ts";
 import { recoverProject } from "../recovery.ts";
@@ -106,14 +113,19 @@ async function settingOf(
 
 /** It counts the new run too. */
 async function requireRoom({ settings }: Service, transaction: Store, { tenant }: Caller): Promise<void> {
-  const { queued } = await transaction
+  const counts = await transaction
     .selectFrom("sessions")
-    .select(({ fn }) => fn.countAll().as("queued"))
+    .select(({ fn }) => ["status" as const, fn.countAll().as("runs")])
     .where("kind", "=", "workflow")
-    .where("status", "=", "queued")
+    .where("status", "in", OPEN_STATUSES)
     .where("tenant", "=", tenant)
-    .executeTakeFirstOrThrow();
-  if (Number(queued) <= settings.max_queued_runs) return;
+    .groupBy("status")
+    .execute();
+  if (counts.reduce((sum, { runs }) => sum + Number(runs), 0) > LIMITS.projectOpenRuns) {
+    const message = `${LIMITS.projectOpenRuns} of this project's runs have not ended.`;
+    throw new Problem("conflict", message, "Answer or cancel those that wait.");
+  }
+  if (Number(counts.find(({ status }) => status === "queued")?.runs ?? 0) <= settings.max_queued_runs) return;
   throw new Problem(
     "queue_full",
     `${settings.max_queued_runs} of this project's runs are queued.`,

@@ -96,8 +96,8 @@ export function contentOf({ app }: Service, name: string | undefined, written: W
     });
   }
   const bytes = Buffer.from(yaml ?? JSON.stringify(written.definition));
-  if (bytes.length > LIMITS.configFileBytes) {
-    const message = `The workflow is over ${formatBytes(LIMITS.configFileBytes)}.`;
+  if (bytes.length > LIMITS.storedWorkflowBytes) {
+    const message = `The workflow is over ${formatBytes(LIMITS.storedWorkflowBytes)}.`;
     throw new Problem("too_large", message, "Pass data as inputs, and keep scripts in the workspace.");
   }
   refuseSecrets(app, param, written);

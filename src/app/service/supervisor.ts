@@ -3,10 +3,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
 import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { FairQueue, type Place } from "../../sessions/fair-queue.ts";
+import { FairQueue } from "../../sessions/fair-queue.ts";
 import { sessionLockName } from "../../sessions/records.ts";
 import { isLocked } from "../../store/locks.ts";
 import { type RunRecord, selectDue } from "../../workflows/embedded/records.ts";
+import { type Claim, holderToMakeWay } from "./fair-share.ts";
 import type { RunObserver } from "./observers.ts";
 import type { Service } from "./service.ts";
 
@@ -15,9 +16,10 @@ const RUNS_AT_ONCE = 100;
 
 type Due = Pick<RunRecord, "id" | "tenant" | "cancel_requested">;
 
-interface Taken {
-  place: Place;
+interface Taken extends Claim {
   isForCancel: boolean;
+  /** Has it give up its slot once the steps under way have finished. */
+  leave: AbortController;
   /** Never rejects. */
   done: Promise<void>;
 }
@@ -49,7 +51,10 @@ export class Supervisor {
     const limits = { slots: service.settings.max_runs, waitingPerTenant: Number.POSITIVE_INFINITY };
     this.#queues = { work: new FairQueue(limits), cancel: new FairQueue(limits) };
     // Each shift listens.
-    setMaxListeners(0, this.#stop.signal, service.closing);
+    setMaxListeners(0, this.#stop.signal);
+    service.closing.addEventListener("abort", () => {
+      for (const { leave } of this.#taken.values()) leave.abort();
+    });
     this.#adopted = as === "library" ? new Set() : undefined;
   }
 
@@ -77,6 +82,9 @@ export class Supervisor {
     const ids = new Set(due.map(({ id }) => id));
     for (const id of this.setbacks.keys()) if (!ids.has(id)) this.setbacks.delete(id);
     await this.#takeUp(due);
+    // Unlike a turn, a run may have work for ever.
+    const staying = [...this.#taken.values()].filter((run) => !run.isForCancel && !run.leave.signal.aborted);
+    holderToMakeWay(staying)?.leave.abort();
   }
 
   /** Why a run is waiting for its next try, if it is. */
@@ -120,18 +128,21 @@ export class Supervisor {
     return !setback || setback.retryAtMs <= Date.now() || (cancel_requested === 1 && !setback.wasCancelled);
   }
 
-  #enqueue({ id, tenant, cancel_requested }: Due): void {
-    const isForCancel = cancel_requested === 1;
+  #enqueue(run: Due): void {
+    const { id } = run;
+    const isForCancel = run.cancel_requested === 1;
+    const leave = new AbortController();
     this.#taken.get(id)?.place.leave();
     // The runs of the command line take their turns as one more tenant.
-    const place = this.#queues[isForCancel ? "cancel" : "work"].enter(tenant ?? "");
+    const tenant = run.tenant ?? "";
+    const place = this.#queues[isForCancel ? "cancel" : "work"].enter(tenant);
     const work = async () => {
       await place.settled;
       // The store answers at once, so runs that stall would follow each other with no pause.
       await nextTurn();
       if (!place.hasSlot || this.service.closing.aborted) return false;
       const { attend } = await import("./attend.ts");
-      const [signal, draining] = [this.#stop.signal, this.service.closing];
+      const [signal, draining] = [this.#stop.signal, leave.signal];
       return attend(this.service, id, { signal, draining, ifStopped: this.#adopted ? "paused" : "running" });
     };
     const end = (isWorthAnotherLook: boolean) => {
@@ -145,7 +156,7 @@ export class Supervisor {
       this.setBack(id, isForCancel, { message: errorText(error), remedy: "" });
       end(false);
     });
-    this.#taken.set(id, { place, isForCancel, done });
+    this.#taken.set(id, { tenant, place, isForCancel, leave, done });
   }
 
   /** Doubles the pause before the run's next try. */

@@ -11,10 +11,18 @@ export async function addSignal(store: Store, runId: string, name: string, value
     throw new Problem("too_large", `The signal is over ${formatBytes(LIMITS.signalBytes)}.`, "Send less.");
   }
   return store.transaction().execute(async (transaction) => {
-    const latest = transaction.selectFrom("signals").select("number").where("session_id", "=", runId);
-    const number = ((await latest.orderBy("number", "desc").limit(1).executeTakeFirst())?.number ?? 0) + 1;
-    if (number > LIMITS.runSignals) {
-      throw new Problem("conflict", `The run has had ${LIMITS.runSignals} signals.`, "Start another run.");
+    const earlier = await transaction
+      .selectFrom("signals")
+      .select(({ fn }) => [fn.countAll().as("count"), fn.sum(fn("octet_length", ["payload"])).as("bytes")])
+      .where("session_id", "=", runId)
+      .executeTakeFirstOrThrow();
+    const number = Number(earlier.count) + 1;
+    if (
+      number > LIMITS.runSignals ||
+      Number(earlier.bytes) + Buffer.byteLength(payload) > LIMITS.runSignalBytes
+    ) {
+      const most = `${LIMITS.runSignals} signals, of ${formatBytes(LIMITS.runSignalBytes)} in all`;
+      throw new Problem("conflict", `A run takes up to ${most}.`, "Start another run.");
     }
     const row = { session_id: runId, number, name, sent_at: new Date().toISOString(), payload };
     await transaction.insertInto("signals").values(row).execute();
