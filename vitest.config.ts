@@ -3,11 +3,11 @@ import { defineConfig } from "vitest/config";
 /** Left to `npm run test:wide`, so that `npm test` stays quick. */
 const WIDE = [
   "test/models/api-*.test.ts",
-  "test/models/field-cases.test.ts",
+  "test/models/{apis,field-cases,providers}.test.ts",
   "test/policy/against-bash.test.ts",
   "test/runtimes/*.test.ts",
   "test/sandbox/*.test.ts",
-  "test/workspace/{properties,repositories}.test.ts",
+  "test/workspace/{properties,repositories,staging}.test.ts",
 ];
 
 /** These start the real agents, which `npm run test:agents` installs first. */
