@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { sql } from "../audit/support.ts";
 import { effectsServer } from "../support/effects.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { eventually } from "../support/processes.ts";
@@ -62,13 +65,13 @@ test("SIGKILL at seeded points, then resume: the same outputs, and no finished s
 
   const points = fc.record({ lines: fc.integer({ min: 2, max: 9 }), afterMs: fc.constantFrom(0, 3, 10, 25) });
   const finished = new Map();
-  const seen = { kills: 0, questions: 0 };
+  let kills = 0;
   let args = ["run", file, "--id", "r1"];
   let result: Awaited<ReturnType<typeof killedAt>>;
   for (const point of [...fc.sample(points, { seed: 31, numRuns: 14 }), ...Array(9).fill({ lines: 1e9 })]) {
     result = await killedAt(world, args, point);
     args = ["resume", "r1"];
-    if (!result) seen.kills++;
+    if (!result) kills++;
     else if (result.status !== "waiting") break;
     for (const { type, kind, step } of await stored(world, "r1")) {
       const hasEffect = type === "step_finished" && (kind === "run" || kind === "model");
@@ -77,7 +80,7 @@ test("SIGKILL at seeded points, then resume: the same outputs, and no finished s
     // The person looks at the outside world, and then chooses.
     for (const { id, kind, name } of await world.json(["approvals", "list"])) {
       expect([kind, name]).toEqual(["repeat", expect.stringMatching(/^(post|sub)/)]);
-      seen.questions++;
+      expect(finished.has(name)).toBe(false);
       const choice = callsFor(name) > 0 ? ["workflow", "skip", "r1", name] : ["approvals", "approve", id];
       expect((await world.paddock(choice)).code).toBe(0);
     }
@@ -87,7 +90,7 @@ test("SIGKILL at seeded points, then resume: the same outputs, and no finished s
   for (const [step, calls] of finished) expect([step, callsFor(step)]).toEqual([step, calls]);
   const unsafe = effects.names().filter((name) => name !== "safe");
   expect(unsafe.toSorted()).toEqual(["inner", "post-A", "post-B", "post-C", "post-D"]);
-  expect(seen.kills).toBeGreaterThan(3);
+  expect(kills).toBeGreaterThan(3);
   expect(finished.size).toBeGreaterThan(3);
   expect((await world.paddock(["audit", "verify"])).code).toBe(0);
 }, 120_000);
@@ -125,6 +128,20 @@ test("a step caught mid-effect is repeated only if it is idempotent, or a person
     expect((await workflow(world, ["resume", id])).result.status).toBe(status);
     expect(effects.times(id)).toBe(times);
   }
+});
+
+test("an effect does not begin until the store has its beginning", async () => {
+  const world = new World();
+  const mark = join(world.base, "mark");
+  const definition = { steps: [{ id: "a", run: 'touch "$MARK"', env: { MARK: mark } }] };
+  await world.paddock(["workflow", "list"]);
+  const refusal = "when new.type = 'step_started' begin select raise(fail, 'no room'); end";
+  sql(world, `create trigger refusing before insert on events ${refusal}`);
+  const refused = await runWorkflow(world, definition, ["--no-sandbox", "--id", "r1"]);
+  expect([refused.code, existsSync(mark)]).toEqual([1, false]);
+  sql(world, "drop trigger refusing");
+  const resumed = await workflow(world, ["resume", "r1", "--no-sandbox"]);
+  expect([resumed.code, existsSync(mark)]).toEqual([0, true]);
 });
 
 test("no input, output or signal can pose as a person's decision", async () => {
