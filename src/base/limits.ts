@@ -181,6 +181,7 @@ export const LIMITS = {
   runSignalBytes: 32 * MIB,
   projectOpenRuns: 20_000,
   storedWorkflowBytes: 256 * KIB,
+  pageWorkflowRevisions: 10,
   lingerSeconds: 60,
   yamlDataBytes: 2 * MIB,
   unreadEventBytes: MIB,

@@ -17,8 +17,10 @@ export class Revisions<Content> {
   ) {}
 
   /** The newest first. */
-  async read(store: Store, key: RevisionKey, most: number = LIMITS.definitionRevisions) {
-    const rows = await this.#rows(store, key).selectAll().orderBy("revision", "desc").limit(most).execute();
+  async read(store: Store, key: RevisionKey, most: number = LIMITS.definitionRevisions, below?: number) {
+    const all = this.#rows(store, key).selectAll();
+    const older = below === undefined ? all : all.where("revision", "<", below);
+    const rows = await older.orderBy("revision", "desc").limit(most).execute();
     return rows.map(
       ({ data, ...row }): Revision<Content> => ({
         ...row,

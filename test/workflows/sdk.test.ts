@@ -103,9 +103,7 @@ test("open runs a file by its path, pauses it on close, and shares its runs with
   await settled(server, await startSteps(server, [{ id: "outlasts", wait: { for: "2500ms" } }]));
   expect((await second.runs.get(nap.id)).status).toBe("waiting");
   expect((await second.runs.wait(id)).status).toBe("paused");
-  for (const each of [id, nap.id]) {
-    await second.runs.resume(each);
-    expect((await second.runs.wait(each)).status).toBe("completed");
-  }
+  await second.runs.resume(id);
+  for (const each of [id, nap.id]) expect((await second.runs.wait(each)).status).toBe("completed");
   expect(promptsTo(model)).toEqual(["local", "local"]);
 });

@@ -7,10 +7,11 @@ import { startRun } from "../../src/app/service/runs.ts";
 import { Service } from "../../src/app/service/service.ts";
 import { describeHost } from "../../src/base/host.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
+import { connectTo } from "../support/sdk.ts";
 import { ask, eventsOf, put, reaches, settled, start, startSteps, statusOf } from "../support/served-runs.ts";
-import { collect, eventually, framesOf, Served, serve } from "../support/server.ts";
+import { collect, eventually, framesOf, gated, Served, serve } from "../support/server.ts";
 import { collector } from "../support/telemetry.ts";
-import { writeWorkflow } from "../support/workflows.ts";
+import { cel, writeWorkflow } from "../support/workflows.ts";
 import { World, writeFiles } from "../support/world.ts";
 
 const GO = { id: "go", wait: { signal: "go" } };
@@ -126,4 +127,73 @@ test("each shift of a run is a span, with the calls of its steps and their sessi
     spans.filter(({ parentSpanId }) => parentSpanId === spanId).map(({ name }) => name.split(" ")[0]);
   expect(shifts.map(callsOf)).toEqual([["chat"], ["chat", "execute_tool", "chat", "execute_tool"]]);
   expect(JSON.stringify(spans)).not.toContain("private");
+});
+
+test("a server that refuses a run drops its compensation only when told to", async () => {
+  const world = new World();
+  const first = await Served.start(world);
+  await put(first, "plain", { steps: [GO] }, { workspace: "app" });
+  const plain = await start(first, "plain");
+  const kept = await startSteps(first, UNDONE, { workspace: "app" });
+  const forced = await start(first, "flow", { workspace: "app" });
+  await first.ok("POST", `/api/runs/${kept.id}/signal`, { name: "undone" });
+  for (const run of [plain, kept, forced]) await settled(first, run);
+  await first.stop();
+
+  const refusing = await Served.start(world, { workspaces: {} });
+  for (const { id } of [plain, kept, forced]) await refusing.ok("POST", `/api/runs/${id}/cancel`);
+  await reaches(refusing, plain, "cancelled");
+  for (const run of [kept, forced]) {
+    const remedy = async () => (await statusOf(refusing, run)).stalled?.remedy;
+    await eventually(remedy, expect.stringContaining("--no-compensate"));
+  }
+  await refusing.ok("POST", `/api/runs/${forced.id}/cancel`, { compensate: false });
+  await reaches(refusing, forced, "cancelled");
+  await reaches(await Served.start(world), kept, "cancelled");
+  expect(await undoOf(refusing, kept)).toMatchObject({ status: "completed" });
+});
+
+test("a shutdown lets a step run whose approval has been spent, so that nobody is asked twice", async () => {
+  const { server, world } = await serve([], { policy: { tools: { ask: ["shell"] } } });
+  const run = await startSteps(server, [
+    { id: "each", for_each: [1, 2, 3, 4], do: { run: "true", workspace: "read_only" } },
+  ]);
+  const { approvals, seq } = await settled(server, run);
+  const stream = await server.fetch("GET", `/api/runs/${run.id}/stream?until=end&after=${seq}`);
+  await Promise.all(
+    approvals.map(({ id }) => server.ok("POST", `/api/approvals/${id}/answer`, { approved: true })),
+  );
+  for await (const { data } of framesOf(stream)) if (data.type === "approval_answered") break;
+  await server.stop();
+  expect((await settled(await Served.start(world), run)).status).toBe("completed");
+});
+
+test("a run that has made way reads as queued", async () => {
+  const held = gated(DONE);
+  const { server } = await serve([held], { settings: { max_runs: 2 } });
+  const other = { key: await server.key("admin", "other") };
+  const nap = { id: "nap", for_each: cel("range(1000)"), max_concurrent: 1, do: { wait: { for: "300ms" } } };
+  const [, latest] = [await startSteps(server, [nap]), await start(server, "flow")];
+  await reaches(server, latest, "running");
+  await startSteps(server, [ask("a")], {}, other);
+  await held.reached;
+  expect(await statusOf(server, latest)).toMatchObject({ status: "queued", error: null });
+  held.open();
+  await reaches(server, latest, "running");
+});
+
+test("a workflow's revisions come a few at a time", async () => {
+  const { server } = await serve([]);
+  for (let set = 0; set < 12; set++) await put(server, "flow", { steps: [{ id: "a", set }] });
+  const read = async (query) => {
+    const { data, has_more } = await server.ok("GET", `/api/workflows/flow/revisions?${query}`);
+    return [data.length, data[0]?.revision, has_more];
+  };
+  expect(await Promise.all(["limit=100", "after=3", "after=1", "limit=1"].map(read))).toEqual([
+    [10, 12, true],
+    [2, 2, false],
+    [0, undefined, false],
+    [1, 12, true],
+  ]);
+  expect(await connectTo(server.url).workflows.revisions("flow").toArray()).toHaveLength(12);
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
 import { section } from "../../base/config/fields.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { notFound } from "../../base/problem.ts";
 import { mermaidOf } from "../../workflows/definition/mermaid.ts";
 import { workflowRevisions } from "../../workflows/definition/revisions.ts";
@@ -17,7 +18,16 @@ import {
 } from "../service/stored-workflows.ts";
 import { findWorkflow } from "../service/workflows.ts";
 import { storedInputs } from "../workflows/create.ts";
-import { authorship, byName, namesQuery, pageOf, seenRevision } from "./fields.ts";
+import {
+  authorship,
+  byName,
+  namesQuery,
+  page,
+  pageOf,
+  pageQuery,
+  seenRevision,
+  wholeNumber,
+} from "./fields.ts";
 import { operation } from "./operation.ts";
 import { errorResource, validation } from "./resources.ts";
 import { newRun } from "./runs.ts";
@@ -96,10 +106,17 @@ export const WORKFLOW_OPERATIONS = {
     summary: "List a stored workflow's revisions, the newest first.",
     permission: "review",
     params: byName,
-    result: z.object({ data: z.array(revisionResource) }),
-    async handle({ service, caller, params: { name } }) {
-      const revisions = await workflowRevisions.read(service.app.store, { tenant: caller.tenant, name });
-      if (revisions.length === 0) throw notFound("stored workflow", name);
+    query: z.object({
+      after: wholeNumber.optional().describe("The last revision of the page before."),
+      limit: pageQuery.shape.limit.describe(`A page has ${LIMITS.pageWorkflowRevisions} at most.`),
+    }),
+    result: pageOf(revisionResource),
+    async handle({ service, caller, params: { name }, query }) {
+      const { store } = service.app;
+      const key = { tenant: caller.tenant, name };
+      if (!(await workflowRevisions.firstWritten(store, key))) throw notFound("stored workflow", name);
+      const limit = Math.min(query.limit, LIMITS.pageWorkflowRevisions);
+      const revisions = await workflowRevisions.read(store, key, limit + 1, query.after);
       const data = revisions.map(({ revision, content, author, created_at }) => ({
         revision,
         definition: content ? { ...content.definition } : null,
@@ -107,7 +124,7 @@ export const WORKFLOW_OPERATIONS = {
         author,
         created_at,
       }));
-      return { data };
+      return page(data, { limit });
     },
   }),
   graphWorkflow: operation({

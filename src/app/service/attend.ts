@@ -5,6 +5,7 @@ import { hasEnded, type RunRecord, readRun, toRun } from "../../workflows/embedd
 import { requirePresent } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import type { RunContext } from "../workflows/context.ts";
+import { storeEnding } from "../workflows/drive.ts";
 import { type ResumeOptions, resumeHeld } from "../workflows/resume.ts";
 import { loadStepAgent } from "../workflows/run-files.ts";
 import { findAgent } from "./agents.ts";
@@ -95,8 +96,11 @@ async function work(service: Service, app: App, session: Session, run: RunRecord
       isRefusalKnown: run.stalled !== null || service.supervisor.setbacks.has(id),
     });
     status = (await readRun(app.store, id))?.status ?? status;
-    if (status !== "running" || leaving.draining?.aborted) return undefined;
-    return error ?? explain(new Error("its end could not be stored"));
+    if (status !== "running") return undefined;
+    if (!leaving.draining?.aborted) return error ?? explain(new Error("its end could not be stored"));
+    // It has made way, and would otherwise read as having lost its process.
+    if (!service.closing.aborted) await storeEnding(app.store, id, { status: "queued" });
+    return undefined;
   } finally {
     unsubscribe();
     clearTimeout(timer);

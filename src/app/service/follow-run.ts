@@ -20,6 +20,9 @@ export async function* followRun(
   following: Following,
 ): AsyncGenerator<SessionEvent> {
   const { until, signal } = following;
+  // In a library, nobody else would take up a run that an earlier process left.
+  const run = await readRun(service.app.store, id);
+  if (run && !hasEnded(run)) service.supervisor.wake(id);
   // Whatever the position, the run's last result must be met, or the stream would never end.
   const afterSeq = Math.min(following.afterSeq, await lastSeqOf(service.app.store, id));
   const last = await readLast(service.app.store, id, "result");

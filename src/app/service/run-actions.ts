@@ -29,6 +29,8 @@ export async function cancelRun(
 ): Promise<void> {
   const run = await getRun(service, caller, id);
   if (run.status !== "cancelled") await requestRunCancel(service.appFor(caller), run, compensate);
+  // It may have stalled for the sake of its compensation.
+  if (!compensate) service.supervisor.setbacks.delete(id);
   service.supervisor.wake(id);
 }
 

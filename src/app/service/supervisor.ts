@@ -40,7 +40,7 @@ export class Supervisor {
   readonly #taken = new Map<string, Taken>();
   /** Cancellations have slots of their own, so that a full server can be relieved. */
   readonly #queues: Record<"work" | "cancel", FairQueue>;
-  /** In a library, the runs that its caller has acted on. A server has every run but those. */
+  /** In a library, the runs that its caller has acted on or followed. A server has every run but those. */
   readonly #adopted: Set<string> | undefined;
   readonly #stop = new AbortController();
 

@@ -1,7 +1,25 @@
 import { explain, PaddockError } from "../../base/errors.ts";
+import { readLast } from "../../events/read-events.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
+import { bodiesOf } from "../../workflows/definition/walk.ts";
 import type { RunContext } from "./context.ts";
 import { resultOf, storeEnding, withdrawQuestions } from "./drive.ts";
+
+/** Only a replay could say for certain. */
+export async function mayOweCompensation({ bundle, session }: RunContext): Promise<boolean> {
+  const bodies = [bundle.root, ...Object.values(bundle.children)].flatMap(bodiesOf);
+  if (!bodies.some(({ body }) => body.compensate)) return false;
+  return (await readLast(session.store, session.id, "step_finished")) !== undefined;
+}
+
+export function cannotCompensate(id: string, cause: unknown): PaddockError {
+  const { kind, message } = explain(cause);
+  return new PaddockError(
+    kind,
+    `The run is to be cancelled, and cannot be resumed to compensate its steps: ${message}`,
+    `Put that right, or undo nothing: \`paddock workflow cancel ${id} --no-compensate\`, or compensate: false in the API.`,
+  );
+}
 
 /** Ends a cancelled run that cannot be worked on. Nothing runs, so nothing is compensated. */
 export async function abandonRun(context: RunContext, cause: unknown): Promise<TurnEnd> {

@@ -52,6 +52,7 @@ export class CallSteps {
       signal: control.signal,
       plan: async () => ({ prepared: await prepare(app, project, turnOptions(context)) }),
       work: ({ prepared }, { placement, berth }) => {
+        control.takeTurn();
         const step = { task, call, control, prepared };
         return placement ? this.#inRun(step, placement, berth) : this.#inChild(step);
       },

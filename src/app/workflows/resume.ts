@@ -10,7 +10,7 @@ import type { App } from "../app.ts";
 import { holding } from "../choose-work.ts";
 import { recoverProject } from "../recovery.ts";
 import { recordingRefusal } from "../refusals.ts";
-import { abandonRun } from "./abandon.ts";
+import { abandonRun, cannotCompensate, mayOweCompensation } from "./abandon.ts";
 import { checkRun } from "./check.ts";
 import type { RunContext } from "./context.ts";
 import { type DriveOptions, driveRun } from "./drive.ts";
@@ -76,8 +76,11 @@ async function endCancelled(
     if (hasEnded(left) || left.status === "waiting" || wasStopped) return end;
     throw end.error;
   } catch (cause) {
-    // That may pass, and must not cost the run its compensation.
-    if (asHostFault(cause) && !run.skip_compensation) throw cause;
+    // That may pass, or hold only in this process, and must not cost the run its compensation.
+    if (!run.skip_compensation) {
+      if (asHostFault(cause)) throw cause;
+      if (await mayOweCompensation(context)) throw cannotCompensate(run.id, cause);
+    }
     // A listener that `driveRun` has added is not added twice.
     context.session.log.subscribe(context.onEvent);
     return abandonRun(context, cause);

@@ -267,7 +267,7 @@ export const ROUTES = {
   listWorkflowRevisions: {
     method: "GET",
     path: "/api/workflows/{name}/revisions",
-    query: [],
+    query: ["after", "limit"],
     takes: "application/json",
     gives: "json",
   },

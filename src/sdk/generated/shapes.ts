@@ -1380,7 +1380,12 @@ export interface Operations {
   };
   listWorkflowRevisions: {
     params: { name: string };
-    query: undefined;
+    query: {
+      /** The last revision of the page before. */
+      after?: number;
+      /** A page has 10 at most. */
+      limit?: number;
+    };
     body: undefined;
     result: {
       data: {
@@ -1392,6 +1397,7 @@ export interface Operations {
         author: string;
         createdAt: string;
       }[];
+      hasMore: boolean;
     };
   };
   listWorkflows: {

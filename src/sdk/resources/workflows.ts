@@ -77,8 +77,13 @@ export class Workflows {
   }
 
   /** The newest first. */
-  async revisions(name: string): Promise<Result<"listWorkflowRevisions">["data"]> {
-    return (await this.#api.call("listWorkflowRevisions", { params: { name } })).data;
+  revisions(
+    name: string,
+    options: Query<"listWorkflowRevisions"> = {},
+  ): List<Result<"listWorkflowRevisions">["data"][number]> {
+    const read = (query: typeof options) =>
+      this.#api.call("listWorkflowRevisions", { params: { name }, query });
+    return listOf(options, read, ({ revision }) => revision);
   }
 
   /** As a Mermaid flowchart. */

@@ -57,6 +57,7 @@ const LAST_MS = Date.parse("9999-12-31T23:59:59.999Z");
 export class AttemptRunner {
   readonly #stop = new AbortController();
   #isUnderWay = false;
+  #hasTurn = false;
   /** A gentle stop that came while its effect was under way. */
   #deferred: Stop | undefined;
 
@@ -81,7 +82,8 @@ export class AttemptRunner {
 
   /** Leaves it for a resume. */
   suspend(urgency: Urgency): void {
-    this.#abort(urgency, undefined);
+    if (urgency === "gently" && this.#hasTurn) this.#deferred ??= new Stop();
+    else this.#abort(urgency, undefined);
   }
 
   /** Nothing, if it was suspended. It throws only if the store fails. */
@@ -158,6 +160,10 @@ export class AttemptRunner {
     const { step, attempt, kind, timeoutMs } = task;
     const { signal } = this.#stop;
     let cancelTimeout = () => {};
+    const takeTurn = () => {
+      signal.throwIfAborted();
+      this.#hasTurn = true;
+    };
     const begin = async (child?: string, graceMs = 0) => {
       await journal.failuresDelivered;
       signal.throwIfAborted();
@@ -168,9 +174,10 @@ export class AttemptRunner {
       if (timeoutMs)
         cancelTimeout = longTimeout(() => this.#abort("now", timedOut(timeoutMs)), timeoutMs + graceMs);
     };
-    const result = await performer.perform(task, { signal, begin }).catch(failureOf);
+    const result = await performer.perform(task, { signal, takeTurn, begin }).catch(failureOf);
     cancelTimeout();
     this.#isUnderWay = false;
+    this.#hasTurn = false;
     if ("waitingFor" in result || !isFailure(result) || !signal.aborted) return result;
     const { failure } = signal.reason as Stop;
     return failure && { ...failure, output: result.output };

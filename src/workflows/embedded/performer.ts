@@ -5,6 +5,8 @@ import type { Outcome } from "../interpreter/outcome.ts";
 export interface Control {
   /** Fires at the step's timeout, and when it is withdrawn or the process stops. Its reason is a `PaddockError`. */
   signal: AbortSignal;
+  /** Call it before an answer may be spent. It throws if no longer wanted; from then a gentle suspension waits. */
+  takeTurn(): void;
   /**
    * Await it just before the effect, after any wait for a turn or an approval. It stores that the step has begun,
    * starts its timeout, and throws if it is no longer wanted. `child` is the session that it runs in, if its own.

@@ -143,7 +143,8 @@ export class Shift {
   #requestRetry(): void {
     if (!this.#outcome || this.#outcome.status === "completed") return;
     if (this.#interpreter.hasCompensated) {
-      throw new PaddockError("usage", "The run's finished steps have been compensated.", "Start a new run.");
+      const message = "The run's finished steps have been compensated, or that was called off.";
+      throw new PaddockError("usage", message, "Start a new run.");
     }
     this.options.session.log.append({ type: "run_retried" });
   }
