@@ -1,4 +1,4 @@
-import { asHostFault, errorMessage, PaddockError } from "../base/errors.ts";
+import { asHostFault, errorMessage, PaddockError, withRemedy } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Redactor } from "../base/redactor.ts";
@@ -204,7 +204,7 @@ export class AuditTrail implements Writer {
   #tell(problem: { message: string; remedy: string } | undefined): void {
     if (!problem || this.#hasTold) return;
     this.#hasTold = true;
-    this.warn(this.options.redactor.text(`${problem.message} ${problem.remedy}`));
+    this.warn(this.options.redactor.text(withRemedy(problem)));
   }
 }
 

@@ -96,6 +96,9 @@ export function explain(error: unknown): PaddockError {
 
 /** Any thrown value as one line of a warning or a report. */
 export function errorText(thrown: unknown): string {
-  const { message, remedy } = explain(thrown);
+  return withRemedy(explain(thrown));
+}
+
+export function withRemedy({ message, remedy }: { message: string; remedy: string }): string {
   return `${message} ${remedy}`;
 }

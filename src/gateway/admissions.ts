@@ -1,5 +1,5 @@
 import { type Destination, formatDestination } from "../base/addresses.ts";
-import { PaddockError } from "../base/errors.ts";
+import { PaddockError, withRemedy } from "../base/errors.ts";
 import { newId } from "../base/ids.ts";
 import { LIMITS } from "../base/limits.ts";
 import { count } from "../base/wording.ts";
@@ -37,7 +37,7 @@ export class Admissions {
     const request = clip(this.parts.log.redactor, attempt.request, REQUEST_LENGTH_MAX);
     const action = { kind: "connection", callId: `conn_${newId()}`, destination, via, request } as const;
     const ticket = await this.parts.gate.connect(action, resolve).catch((error) => {
-      throw error instanceof PaddockError ? new Refusal(502, `${error.message} ${error.remedy}`) : error;
+      throw error instanceof PaddockError ? new Refusal(502, withRemedy(error)) : error;
     });
     const { decision } = ticket;
     if (decision.verdict === "allow") return ticket;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withRemedy } from "../base/errors.ts";
 import type { Problem } from "../base/problem.ts";
 
 const TYPE_OF_STATUS: Record<number, string> = {
@@ -21,7 +22,8 @@ export const errorSchema = z
   })
   .meta({ id: "OpenAIError" });
 
-export function showProblem({ message, remedy, status, param, code }: Problem): z.infer<typeof errorSchema> {
+export function showProblem(problem: Problem): z.infer<typeof errorSchema> {
+  const { status, param, code } = problem;
   const type = TYPE_OF_STATUS[status] ?? "invalid_request_error";
-  return { error: { message: `${message} ${remedy}`, type, param: param ?? null, code } };
+  return { error: { message: withRemedy(problem), type, param: param ?? null, code } };
 }

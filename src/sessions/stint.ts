@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { explain, PaddockError } from "../base/errors.ts";
+import { explain, PaddockError, withRemedy } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
 import { Gate } from "../gate/gate.ts";
 import { Network } from "../gateway/network.ts";
@@ -47,7 +47,7 @@ export class Stint {
     } catch (thrown) {
       const failure = explain(thrown);
       this.error ??= failure;
-      if (failure.remedy !== this.error.remedy) this.context.log.warn(`${failure.message} ${failure.remedy}`);
+      if (failure.remedy !== this.error.remedy) this.context.log.warn(withRemedy(failure));
       return undefined;
     }
   }

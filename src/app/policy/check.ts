@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Agent, projectAgentFiles, readAgent } from "../../agents/agent.ts";
-import { PaddockError } from "../../base/errors.ts";
+import { PaddockError, withRemedy } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
@@ -61,8 +61,8 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   if (agent) warnings.push(...misfit(agent));
   if (survey) warnings.push(...(await trackedAndDenied(survey)));
   const obstacles = await obstaclesTo(policy, host, project);
-  for (const { message, remedy, stopsRuns } of obstacles) {
-    warnings.push(`${stopsRuns ? "No run can start here: " : ""}${message} ${remedy}`);
+  for (const obstacle of obstacles) {
+    warnings.push(`${obstacle.stopsRuns ? "No run can start here: " : ""}${withRemedy(obstacle)}`);
   }
   return {
     project: project.root,
@@ -88,7 +88,7 @@ function misfit(agent: Agent): string[] {
     return [];
   } catch (error) {
     if (!(error instanceof PaddockError)) throw error;
-    return [`The agent "${agent.name}" cannot run: ${error.message} ${error.remedy}`];
+    return [`The agent "${agent.name}" cannot run: ${withRemedy(error)}`];
   }
 }
 

@@ -1,4 +1,4 @@
-import { explain } from "../../base/errors.ts";
+import { errorText } from "../../base/errors.ts";
 import { Serial } from "../../base/serial.ts";
 import { FairQueue } from "../../sessions/fair-queue.ts";
 import { Feed } from "../../sessions/feed.ts";
@@ -85,9 +85,9 @@ export class Service {
         await chore();
         lastFailure = "";
       } catch (thrown) {
-        const { message, remedy } = explain(thrown);
-        if (message !== lastFailure) this.app.warn(`${message} ${remedy}`);
-        lastFailure = message;
+        const failure = errorText(thrown);
+        if (failure !== lastFailure) this.app.warn(failure);
+        lastFailure = failure;
       }
       isBusy = false;
     };

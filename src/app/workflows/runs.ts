@@ -31,6 +31,8 @@ export async function requestRunCancel(app: App, run: RunRecord, compensate = tr
   const { id, project } = run;
   requireOpen(run);
   await app.store.transaction().execute(async (transaction) => {
+    // A request that came just after the end would cancel a later retry.
+    if (hasEnded(await findSession(transaction, id))) return;
     await requestCancel(transaction, id);
     if (!compensate)
       await transaction.updateTable("runs").set({ skip_compensation: 1 }).where("id", "=", id).execute();

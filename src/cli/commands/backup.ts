@@ -5,7 +5,7 @@ import { backUp } from "../../app/backup/backup.ts";
 import type { Manifest } from "../../app/backup/format.ts";
 import { restoreHome } from "../../app/backup/restore.ts";
 import { settingsOnDemand } from "../../app/service/read-settings.ts";
-import { explain, PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError, withRemedy } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
 import { formatBytes } from "../../base/limits.ts";
 import { count, listSome } from "../../base/wording.ts";
@@ -75,7 +75,7 @@ export async function restore(
 
 /** Warns of what the user has yet to mend, and says whether the trail verifies. */
 async function checkRestored(app: App, { secrets }: Manifest, signal: AbortSignal): Promise<boolean> {
-  if (secrets > 0 && app.vault.problem) app.warn(`${app.vault.problem.message} ${app.vault.problem.remedy}`);
+  if (secrets > 0 && app.vault.problem) app.warn(withRemedy(app.vault.problem));
   warnOfRetention(app);
   const { problem } = await verifyTrail(app, { signal });
   if (!problem) return true;

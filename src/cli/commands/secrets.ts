@@ -1,6 +1,6 @@
 import { withApp } from "../../app/app.ts";
 import { removeSecret, resetVault, rotateMasterKey, setSecret } from "../../app/secrets.ts";
-import { PaddockError } from "../../base/errors.ts";
+import { PaddockError, withRemedy } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import { listSecrets, requireSecretName } from "../../vault/entries.ts";
 import { KEY_VARIABLE } from "../../vault/master-key.ts";
@@ -36,7 +36,7 @@ export async function set(context: CommandContext, words: readonly string[], fla
 export async function list({ host, warn, terminal: { out } }: CommandContext, flags: Flags): Promise<number> {
   const secrets = await withApp(host, warn, (app) => {
     const { problem } = app.vault;
-    if (problem) app.warn(`${problem.message} ${problem.remedy}`);
+    if (problem) app.warn(withRemedy(problem));
     return listSecrets(app.store);
   });
   if (flags.json) out.json(secrets);

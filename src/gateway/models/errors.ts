@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { PaddockError } from "../../base/errors.ts";
+import { PaddockError, withRemedy } from "../../base/errors.ts";
 import type { Protocol } from "../../models/protocols.ts";
 
 /** The one status that stops every headless CLI at once, and that each shows the message of. */
@@ -32,8 +32,8 @@ export function errorBody(protocol: Protocol, status: number, message: string): 
   return { error: { message, type, param: null, code: status === 401 ? "invalid_api_key" : null } };
 }
 
-function textOf({ message, remedy }: PaddockError): string {
-  return `Paddock: ${message} ${remedy}`;
+function textOf(error: PaddockError): string {
+  return `Paddock: ${withRemedy(error)}`;
 }
 
 export function sendJson(

@@ -1,3 +1,4 @@
+import { withRemedy } from "../../base/errors.ts";
 import type { Problem } from "../../base/problem.ts";
 import type { Approval, SessionEvent, Status, Usage } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
@@ -138,6 +139,6 @@ function errorPart(toolCallId: string, errorText: string): Part {
   return { type: "tool-output-error", toolCallId, errorText, ...OURS };
 }
 
-export function failurePart({ message, remedy }: Pick<Problem, "message" | "remedy">): Part {
-  return { type: "error", errorText: `${message} ${remedy}` };
+export function failurePart(problem: Pick<Problem, "message" | "remedy">): Part {
+  return { type: "error", errorText: withRemedy(problem) };
 }

@@ -1,4 +1,5 @@
 import { DEFAULT_AGENT } from "../../agents/agent.ts";
+import { withRemedy } from "../../base/errors.ts";
 import type { EventOf, SessionEvent, Status } from "../../events/schema.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
 import { TurnActivity } from "../activity.ts";
@@ -104,6 +105,6 @@ function begun(turn: Turn, previous: string | undefined): ResponseResource {
   };
 }
 
-function showError(code: string, { message, remedy }: Explained) {
-  return { code, message: `${message} ${remedy}` };
+function showError(code: string, problem: Explained) {
+  return { code, message: withRemedy(problem) };
 }

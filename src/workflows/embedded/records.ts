@@ -5,7 +5,7 @@ import type { Store } from "../../store/store.ts";
 import type { Bundle } from "../definition/types.ts";
 
 /** What a run was given beside its definition and inputs. Each resume is under these too. */
-export const runTerms = z.object({
+const runTerms = z.object({
   policy_files: z.array(z.string()),
   caps: z.object({ max_cost_usd: z.number().optional(), max_tokens: z.number().optional() }),
   on_ask: z.enum(["wait", "deny"]).optional(),
