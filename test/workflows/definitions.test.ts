@@ -261,6 +261,8 @@ steps:
     ["  - id: a\n    model:\n      system: s\n      prompt: «nope»", "9: steps.3.model.prompt uses nope"],
     ["  - id: a\n    set: Issue #«run.id»", "7:10: the # before ${{ starts a comment"],
     ["  - id: a\n    set: Fix #12 in «run.id»", "7:10: the # before ${{ starts a comment"],
+    ["  - id: a\n    set: Fix\n      #«run.id»", "7:10: the # before ${{ starts a comment"],
+    ["  - id: a\n    set: «nope»\n      #if: «inputs.off»", "7: steps.3.set uses nope"],
     ["  - id: a\n    set: &loop [*loop]", "7:17: *loop is inside the value that it stands for"],
     ["on:\n  schedule:\n    cron: */5 * * * *", "A value that starts with * or ! needs quotes"],
     ["  - id: a\n    set: {{ run.id }}", "7:11: a key must be text"],

@@ -19,7 +19,7 @@ export type KeyPath = readonly PropertyKey[];
 export class SourceDocument {
   readonly #document: Document;
   readonly #lines = new LineCounter();
-  readonly #tree = new Tree((offset, problem) => this.#errorAt(offset, problem));
+  readonly #tree: Tree;
 
   constructor(
     readonly file: string,
@@ -45,6 +45,7 @@ export class SourceDocument {
       };
       throw this.#errorAt(offset, `${ownWords[problem.code] ?? problem.message}.${this.#hintAt(offset)}`);
     }
+    this.#tree = new Tree(source, (offset, problem) => this.#errorAt(offset, problem));
     this.#tree.settle(this.#document.contents);
   }
 

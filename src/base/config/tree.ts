@@ -35,7 +35,10 @@ export class Tree {
   readonly #anchors = new Map<string, Anchor>();
   #aliasCharacters = 0;
 
-  constructor(private readonly errorAt: (offset: number, problem: string) => Error) {}
+  constructor(
+    private readonly text: string,
+    private readonly errorAt: (offset: number, problem: string) => Error,
+  ) {}
 
   /** A merged one too. */
   pairIn(map: unknown, key: PropertyKey): Pair | undefined {
@@ -54,7 +57,7 @@ export class Tree {
     const before = this.#aliasCharacters;
     if (isMap(node)) this.#settleMap(node, isExtension);
     else if (isSeq(node)) node.items = node.items.map((item) => this.settle(item, isExtension));
-    else if (isCutShort(node)) this.cutExpression ??= startOf(node);
+    else if (isCutShort(node, this.text)) this.cutExpression ??= startOf(node);
     anchor.characters = (node.range?.[1] ?? 0) - startOf(node) + this.#aliasCharacters - before;
     return node;
   }
@@ -105,7 +108,8 @@ export class Tree {
   }
 }
 
-/** A comment that is meant as one has a space after its `#`. */
-function isCutShort({ type, value, comment }: Scalar): boolean {
-  return type === "PLAIN" && typeof value === "string" && /^(?!\s).*\$\{\{/.test(comment ?? "");
+/** A comment that is meant as one has a space after its `#`, or is a line of its own that was switched off. */
+function isCutShort({ type, value, range }: Scalar, text: string): boolean {
+  if (type !== "PLAIN" || typeof value !== "string" || !range) return false;
+  return /^(?:\s+#|[ \t]+#\S.*)\$\{\{/.test(text.slice(range[1], range[2]));
 }
