@@ -15,6 +15,7 @@ import { CallQueue, type Waiter } from "./call-queue.ts";
 import * as refusals from "./model-refusals.ts";
 import { Round, sharedAccounts, type Today } from "./round.ts";
 import { type GateParts, type Ticket, ticket } from "./ticket.ts";
+import { isBehindAgent, keepPlace, leavePlace } from "./waiting-agents.ts";
 
 export type ModelResult = Pick<EventOf<"model_result">, "outcome" | "usage" | "error" | "counted">;
 
@@ -66,7 +67,7 @@ export class ModelCalls {
       throw refusal;
     }
     if (action.purpose === "count") return this.#admitFree(action);
-    const answer = await this.#queue.enter(action);
+    const answer = await this.#queue.enter(action).finally(() => leavePlace(action));
     if (answer instanceof refusals.ModelRefusal) throw answer;
     return answer;
   }
@@ -133,7 +134,7 @@ export class ModelCalls {
   /** Nothing, if it must go on waiting. */
   async #judge(round: Round, waiter: Waiter): Promise<Answer | undefined> {
     const { action } = waiter;
-    if (round.isBehindAnother(action)) return undefined;
+    if (round.isBehindAnother(action) || isBehindAgent(waiter, round)) return undefined;
     const refusal = this.#refusalOf(round.policy, action);
     if (refusal) return this.#refuse(action, refusal);
     const found = await round.fit(action);
@@ -150,6 +151,8 @@ export class ModelCalls {
     if (stuckMs > longestMs) return this.#refuse(action, refusals.capTaken(found.balance));
     if (Date.now() - waiter.sinceMs > WORTH_MENTIONING_MS) this.#mention(found.balance.cap);
     if (action.step) round.holdBack(found.balance.account);
+    else if (isBehindOwnRun) keepPlace(waiter, found.balance.account);
+    else leavePlace(action);
     return undefined;
   }
 

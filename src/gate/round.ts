@@ -1,6 +1,6 @@
 import type { Account } from "../budget/account.ts";
 import type { Balances } from "../budget/balances.ts";
-import { type Fit, fit } from "../budget/fit.ts";
+import { type Balance, type Fit, fit } from "../budget/fit.ts";
 import type { Ledger } from "../budget/ledger.ts";
 import { chargeAbandoned, type Reservation } from "../budget/reservations.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -59,7 +59,10 @@ export class Round {
 
   /** Only a call that is short of room looks for reservations that a crash left. */
   async fit(action: ModelAction): Promise<Fit> {
-    const found = fit(action.demand, await this.#balances.of(this.accountsOf(action)));
+    const balances = (await this.#balances.of(this.accountsOf(action))).map((balance) =>
+      this.isOfRun(balance.account, action) ? withCrashMargin(balance) : balance,
+    );
+    const found = fit(action.demand, balances);
     if (found.kind === "whole" || this.#hasSwept) return found;
     this.#hasSwept = true;
     const abandoned = await chargeAbandoned(this.transaction);
@@ -84,6 +87,11 @@ export class Round {
     this.#balances.add(reservation);
     return reservation;
   }
+}
+
+/** A crash charges every call under way its worst case. If they could fill a ceiling, no resume could finish. */
+function withCrashMargin(balance: Balance): Balance {
+  return { ...balance, reserved: balance.reserved + Math.ceil(balance.reserved / 3) };
 }
 
 /** What a call draws on, beside its session and the day. */

@@ -6,7 +6,7 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { connect } from "../../src/store/sqlite-module.ts";
 import { hangs, says } from "../support/scripted-model.ts";
 import { answering, asks, fanOut, promptOf } from "../support/workflow-models.ts";
-import { cel, runWorkflow } from "../support/workflows.ts";
+import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
 import { World } from "../support/world.ts";
 
 const LABEL = {
@@ -96,6 +96,47 @@ test("a timeout runs while the model is asked, and not while the step waits for 
   expect(run.ofType("notice").map(({ message }) => message)).toEqual([
     expect.stringContaining("Waiting for other calls"),
   ]);
+});
+
+test("an agent gets its turn under a ceiling that a fan-out keeps full", async () => {
+  const world = new World({ ".paddock/agents/helper.yaml": "instructions: Help." });
+  let hasAsked = false;
+  const model = answering({
+    async before(request) {
+      hasAsked ||= promptOf(request).includes("my turn");
+      if (!hasAsked) await sleep(100);
+    },
+    reply: () => (hasAsked ? "after" : "before"),
+  });
+  await world.useModel(model.script);
+  const agent = { id: "agent", agent: { name: "helper", prompt: "my turn" } };
+  const { result } = await runWorkflow(world, {
+    limits: { max_cost_usd: 0.3 },
+    steps: [fanOut(100), agent],
+    outputs: { replies: cel("steps.each.output") },
+  });
+  expect([result.status, result.outputs.replies[0]]).toEqual(["completed", "before"]);
+  expect(result.outputs.replies.at(-5)).toBe("after");
+});
+
+test("calls that a crash cuts off leave enough of the ceiling to finish with", async () => {
+  const world = new World();
+  let isKilled = false;
+  const model = answering({
+    async before() {
+      if (isKilled) return;
+      await sleep(300);
+      isKilled = run.child.kill("SIGKILL");
+    },
+  });
+  await world.useModel(model.script);
+  // Four worst cases, with less than a call to spare.
+  const file = writeWorkflow(world, { limits: { max_cost_usd: 0.662 }, steps: [fanOut(20)] });
+  const run = world.start(["workflow", "run", file, "--id", "r1"]);
+  await run.finished;
+  isKilled = true;
+  const { result } = await workflow(world, ["resume", "r1"]);
+  expect(result).toMatchObject({ status: "completed", usage: { estimated: true } });
 });
 
 test("a run has only so many calls under way, and removing it removes its own accounts", async () => {
