@@ -75,7 +75,7 @@ describe("run", () => {
     expect([waiting.code, world.read("a.txt")]).toEqual([5, "old\n"]);
     expect(waiting.stdout).toMatch(/workflow signal r1 go .*workflow resume r1 --apply /s);
 
-    await say(world, "signal", "r1", "go");
+    expect((await say(world, "signal", "r1", "go")).stdout).toContain("workflow resume r1 --apply ");
     world.write({ "a.txt": "mine\n" });
     const conflict = await workflow(world, ["resume", "r1", "--apply"]);
     expect([conflict.code, conflict.result.status, world.read("a.txt")]).toEqual([1, "failed", "mine\n"]);
@@ -87,6 +87,19 @@ describe("run", () => {
     expect(applied.stdout).toContain("paddock apply r1 --accept .envrc");
     const accepted = await workflow(world, ["resume", "r1", "--apply", "--accept", ".envrc"]);
     expect([accepted.result.status, world.has(".envrc")]).toEqual(["completed", true]);
+  });
+
+  test("an answer gives the resume that the run was left with, which shows the step as answered", async () => {
+    const world = new World();
+    writeWorkflow(world, { steps: [ASK, { ...ASK, id: "other" }] });
+    await say(world, "run", "flow", "--id", "r1", "--apply", "--accept", "a b");
+    const [first, second] = (await statusOf(world)).steps.map(({ waiting }) => waiting.approvals[0]);
+    const approved = await world.paddock(["approvals", "approve", first]);
+    expect(approved.stdout).toContain("workflow resume r1 --apply --accept 'a b' ");
+
+    const resumed = await say(world, "resume", "r1");
+    expect(resumed.stdout).toMatch(/check +human +has its answer\n.*other +human +waits for an answer/);
+    expect((await world.paddock(["approvals", "deny", second])).stdout).toMatch(/resume r1 +carry on/);
   });
 
   test("goes on while nobody reads its events, and then gives them all in order", async () => {

@@ -27,6 +27,7 @@ export interface TermFlags {
   max_cost_usd?: number;
   max_tokens?: number;
   onAsk?: "wait" | "deny";
+  apply?: { accept: readonly string[] };
 }
 
 export interface LocalOptions extends TermFlags, Pick<RunContext, "sandbox" | "onEvent"> {
@@ -163,5 +164,6 @@ async function tightened(app: App, project: Project, terms: RunTerms, flags: Ter
     max_cost_usd: max_cost_usd ?? terms.caps.max_cost_usd,
     max_tokens: max_tokens ?? terms.caps.max_tokens,
   };
-  return { ...terms, policy_files: policyFiles, caps, on_ask: onAsk ?? terms.on_ask };
+  const apply = flags.apply && { accept: [...flags.apply.accept] };
+  return { ...terms, policy_files: policyFiles, caps, on_ask: onAsk ?? terms.on_ask, apply };
 }

@@ -1,6 +1,6 @@
 import { sessionLockName } from "../../sessions/records.ts";
 import { isLocked } from "../../store/locks.ts";
-import type { RunRecord } from "../../workflows/embedded/records.ts";
+import type { RunRecord, RunTerms } from "../../workflows/embedded/records.ts";
 import type { App } from "../app.ts";
 
 /** Who carries a run on. */
@@ -11,6 +11,7 @@ export interface Resumption {
   /** One that a key or the SDK started is not for `workflow resume`. */
   mayResume: boolean;
   sandboxed: boolean;
+  apply: RunTerms["apply"];
 }
 
 export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resumption> {
@@ -20,5 +21,6 @@ export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resu
     isPaused: run.status === "paused",
     mayResume: run.tenant === null || run.trigger !== null,
     sandboxed: run.sandboxed === 1,
+    apply: run.terms.apply,
   };
 }

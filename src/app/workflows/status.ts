@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readApproval, selectFamily, selectOpen } from "../../approvals/records.ts";
+import { readApproval } from "../../approvals/records.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import { readLast } from "../../events/read-events.ts";
@@ -9,10 +9,11 @@ import { currentStatus } from "../../sessions/records.ts";
 import { hasEnded, type RunRecord, readBundle } from "../../workflows/embedded/records.ts";
 import { readProgress } from "../../workflows/embedded/stored-progress.ts";
 import { awaitedSignals } from "../../workflows/progress.ts";
-import { nodesOf, type StepTree, stepTree, treeOf } from "../../workflows/step-tree.ts";
+import { type StepTree, stepTree, treeOf } from "../../workflows/step-tree.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
+import { dropAnswered, openQuestions } from "./open-questions.ts";
 import { addSpending, budgetLine, budgetOf, capsOfRun } from "./spending.ts";
 
 export { stepOutput, stepOutputSchema } from "./step-output.ts";
@@ -106,13 +107,9 @@ async function unsentSignals({ store }: App, run: RunRecord, awaited: string[]):
 
 /** It also drops from the tree those that have been answered. */
 async function openApprovals({ store }: App, id: string, tree: StepTree) {
-  const ofRun = selectOpen(store).where("session_id", "in", selectFamily(store, id));
-  const open = await ofRun.select("id").orderBy("asked_at").execute();
-  const ids = new Set(open.map((row) => row.id));
-  for (const { waiting } of nodesOf(tree)) {
-    if (waiting?.approvals) waiting.approvals = waiting.approvals.filter((asked) => ids.has(asked));
-  }
-  const oldest = open.slice(0, LIMITS.pageItems).map((row) => readApproval(store, row.id));
+  const open = await openQuestions(store, id);
+  dropAnswered(tree, open);
+  const oldest = open.slice(0, LIMITS.pageItems).map((asked) => readApproval(store, asked));
   const approvals = (await Promise.all(oldest)).map((record) => record.approval);
   return { approvals, open_approvals: open.length };
 }

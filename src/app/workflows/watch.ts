@@ -4,6 +4,7 @@ import { readProgress } from "../../workflows/embedded/stored-progress.ts";
 import { advance, type Trace, traceAt } from "../../workflows/progress.ts";
 import { type StepTree, treeOf } from "../../workflows/step-tree.ts";
 import type { RunContext } from "./context.ts";
+import { dropAnswered, openQuestions } from "./open-questions.ts";
 import { findRun } from "./runs.ts";
 import { addSpending, budgetOf, capsOfRun } from "./spending.ts";
 import type { RunStatus } from "./status.ts";
@@ -16,7 +17,8 @@ export interface RunWatch {
   workflow: string;
   see(event: SessionEvent): void;
   traceAt(path: string): Trace | undefined;
-  tree(): StepTree;
+  /** As the run was taken up. */
+  firstTree: StepTree;
   glance(): Promise<Glance>;
 }
 
@@ -32,7 +34,7 @@ export async function watchRun({ app, session, bundle, terms }: RunContext): Pro
       if (event.session_id === id) advance(progress, event);
     },
     traceAt: (path) => traceAt(progress, path),
-    tree: treeNow,
+    firstTree: dropAnswered(treeNow(), await openQuestions(store, id)),
     async glance() {
       const tree = treeNow();
       await addSpending(store, id, tree);

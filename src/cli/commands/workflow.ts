@@ -19,7 +19,7 @@ import { readJsonFlag } from "../json-flag.ts";
 import { isOfWorkflow } from "../views/card.ts";
 import { LiveRun } from "../views/workflow/live-run.ts";
 import { type Report, showHeading, showReport, showTree } from "../views/workflow/report.ts";
-import { type ApplyFlags, applyFlags, requireApplyForAccept } from "./apply-flags.ts";
+import { type ApplyFlags, requireApplyForAccept } from "./apply-flags.ts";
 import { promptAtTerminal } from "./turn-flags.ts";
 
 interface Flags extends ApplyFlags, Pick<LocalOptions, "sandbox" | "onAsk" | "wait"> {
@@ -112,7 +112,7 @@ async function showWork(context: CommandContext, app: App, flags: Flags, work: W
   const live = new LiveRun(terminal);
   const pause = new AbortController();
   const options = optionsOf({ ...context, signal: AbortSignal.any([context.signal, pause.signal]) }, flags);
-  const report: Partial<Report> = { resumeFlags: applyFlags(flags) };
+  const report: Partial<Report> = {};
   const { id, end } = await work(app, {
     ...options,
     apply: options.apply && { ...options.apply, onReport: (applied) => Object.assign(report, { applied }) },

@@ -9,6 +9,8 @@ const runTerms = z.object({
   policy_files: z.array(z.string()),
   caps: z.object({ max_cost_usd: z.number().optional(), max_tokens: z.number().optional() }),
   on_ask: z.enum(["wait", "deny"]).optional(),
+  /** What the last command asked to apply. It is only offered again: no resume applies unless it is told to. */
+  apply: z.object({ accept: z.array(z.string()) }).optional(),
   /** The key or trigger that started it, if no account on the host did. */
   actor: z.string().optional(),
 });

@@ -75,7 +75,7 @@ export class LiveRun {
     this.#erase();
   }
 
-  #begin({ id, workflow, tree }: RunWatch, { sandbox }: EventOf<"turn_started">): void {
+  #begin({ id, workflow, firstTree }: RunWatch, { sandbox }: EventOf<"turn_started">): void {
     const { out } = this.terminal;
     this.hasBegun = true;
     out.line(
@@ -83,8 +83,8 @@ export class LiveRun {
       named(` · ${workflow} · ${sandbox === "none" ? "no sandbox" : "sandboxed"}`, "dim"),
     );
     if (out.isFancy) this.#animate();
-    else if (tree().steps.some(({ state }) => state !== "pending")) {
-      showTree(out, tree());
+    else if (firstTree.steps.some(({ state }) => state !== "pending")) {
+      showTree(out, firstTree);
       out.line();
     }
   }

@@ -6,6 +6,7 @@ import { shellWord } from "../../../base/wording.ts";
 import type { Approval } from "../../../events/schema.ts";
 import { hasFailed } from "../../../workflows/progress.ts";
 import { nodesOf } from "../../../workflows/step-tree.ts";
+import { applyFlags } from "../../commands/apply-flags.ts";
 import type { Output } from "../../terminal.ts";
 import { showNext } from "../staged.ts";
 
@@ -13,8 +14,10 @@ export type NextStep = [command: string, purpose: string];
 
 export const QUESTIONS_SHOWN = 3;
 
-export function resumeRunCommand({ id, sandboxed }: Resumption, flags: readonly string[] = []): string {
-  return ["paddock workflow resume", id, ...(sandboxed ? [] : ["--no-sandbox"]), ...flags].join(" ");
+/** With the flags that a resume must be given again. */
+function resumeRunCommand({ id, sandboxed, apply }: Resumption): string {
+  const again = [...(sandboxed ? [] : ["--no-sandbox"]), ...applyFlags({ apply: !!apply, ...apply })];
+  return ["paddock workflow resume", id, ...again].join(" ");
 }
 
 function resumeOverApi({ id }: Resumption): NextStep {
@@ -44,10 +47,9 @@ export function answerSteps(runId: string, { id, kind, name }: Approval): NextSt
   ];
 }
 
-/** `flags` are those that a resume must be given again. */
-export function nextSteps(run: RunStatus, resumption: Resumption, flags: readonly string[]): NextStep[] {
+export function nextSteps(run: RunStatus, resumption: Resumption): NextStep[] {
   const { id } = run;
-  if (run.ended_at) return run.status === "completed" ? [] : afterFailure(run, resumption, flags);
+  if (run.ended_at) return run.status === "completed" ? [] : afterFailure(run, resumption);
   const steps = run.approvals.slice(0, QUESTIONS_SHOWN).flatMap((approval) => answerSteps(id, approval));
   if (run.open_approvals > QUESTIONS_SHOWN) {
     steps.push([`paddock approvals list --session ${id}`, `all ${run.open_approvals} questions`]);
@@ -59,7 +61,7 @@ export function nextSteps(run: RunStatus, resumption: Resumption, flags: readonl
   const watch: NextStep = [`paddock workflow status ${id} --watch`, "follow it"];
   if (resumption.isHeld) return [...steps, watch];
   if (!resumption.mayResume) return [...steps, resumption.isPaused ? resumeOverApi(resumption) : watch];
-  const resume = resumeRunCommand(resumption, flags);
+  const resume = resumeRunCommand(resumption);
   if (steps.length > 0) return [...steps, [resume, "then carry on"]];
   return [
     sleepsUntil(run) ? [`${resume} --wait`, "wait here, or resume it later"] : [resume, "carry on"],
@@ -74,7 +76,7 @@ export function sleepsUntil(run: RunStatus): string | undefined {
   return wake_at && !waitsForMore && Date.parse(wake_at) > Date.now() ? wake_at : undefined;
 }
 
-function afterFailure(run: RunStatus, resumption: Resumption, flags: readonly string[]): NextStep[] {
+function afterFailure(run: RunStatus, resumption: Resumption): NextStep[] {
   const failed = nodesOf(run).find((node) => hasFailed(node) && !node.steps?.some(hasFailed));
   const steps: NextStep[] = [];
   if (failed) {
@@ -83,7 +85,7 @@ function afterFailure(run: RunStatus, resumption: Resumption, flags: readonly st
   }
   // At a limit, the error says whether a retry can help.
   if (resumption.mayResume && run.status !== "limit" && run.compensations.steps.length === 0) {
-    steps.push([resumeRunCommand(resumption, ["--retry", ...flags]), "try what has not finished"]);
+    steps.push([`${resumeRunCommand(resumption)} --retry`, "try what has not finished"]);
   }
   return steps;
 }

@@ -25,7 +25,6 @@ export interface Report {
   isFailure?: boolean;
   review?: Review;
   applied?: ApplyReport;
-  resumeFlags?: string[];
 }
 
 export const RUN_LABELS: Record<RunStatus["status"], string> = {
@@ -57,7 +56,7 @@ export function showTree(out: Output, tree: StepTree, rows = TREE_ROWS_MAX): voi
 
 export function showReport(terminal: Terminal, report: Report): void {
   const { out } = terminal;
-  const { run, resumption, applied, resumeFlags = [] } = report;
+  const { run, resumption, applied } = report;
   out.line();
   showOutputs(out, run);
   for (const approval of run.approvals.slice(0, QUESTIONS_SHOWN)) showCard(out, approval);
@@ -68,7 +67,7 @@ export function showReport(terminal: Terminal, report: Report): void {
   const wasApplied = applied?.conflicts.length === 0 && applied.applied.length + applied.hunks_left > 0;
   if (wasApplied) showApplied(out, run.id, applied);
   const steps = [
-    ...nextSteps(run, resumption, resumeFlags),
+    ...nextSteps(run, resumption),
     ...(wasApplied ? [] : showStaged(out, report)),
     ...showChildren(out, run),
   ];
