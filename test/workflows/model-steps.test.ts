@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { parseReply, schemaProblem } from "../../src/app/workflows/structured.ts";
+import { parseReply, schemaProblem } from "../../src/app/workflows/steps/structured.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { connect } from "../../src/store/sqlite-module.ts";
 import { hangs, says } from "../support/scripted-model.ts";

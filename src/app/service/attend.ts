@@ -7,7 +7,7 @@ import type { App } from "../app.ts";
 import type { RunContext } from "../workflows/context.ts";
 import { storeEnding } from "../workflows/drive.ts";
 import { type ResumeOptions, resumeHeld } from "../workflows/resume.ts";
-import { loadStepAgent } from "../workflows/run-files.ts";
+import { loadStepAgent } from "../workflows/steps/run-files.ts";
 import { findAgent } from "./agents.ts";
 import { observeRun } from "./observers.ts";
 import type { Service } from "./service.ts";

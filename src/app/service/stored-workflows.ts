@@ -10,7 +10,7 @@ import {
 } from "../../workflows/definition/revisions.ts";
 import type { PageQuery } from "../api/fields.ts";
 import { refuseSecrets } from "../refuse-secrets.ts";
-import { checkRun } from "../workflows/check.ts";
+import { checkRun } from "../workflows/checks/check.ts";
 import { pageByName } from "./lists.ts";
 import { readStored, revise, type Shelf, UNSTORED } from "./revise.ts";
 import { type RunChoices, withSetting } from "./runs.ts";

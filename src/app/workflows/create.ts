@@ -11,7 +11,7 @@ import { bindInputs } from "../../workflows/definition/inputs.ts";
 import type { Workflow } from "../../workflows/definition/types.ts";
 import { recordingRefusal } from "../refusals.ts";
 import { refuseSecrets } from "../refuse-secrets.ts";
-import { checkRun } from "./check.ts";
+import { checkRun } from "./checks/check.ts";
 import type { RunSetting } from "./context.ts";
 
 export interface RunRequest extends Pick<NewSession, "id" | "setup"> {

@@ -18,7 +18,7 @@ import { isFailure } from "../../workflows/interpreter/outcome.ts";
 import { NO_SANDBOX_WARNING } from "../preparation.ts";
 import { chargeCrashedCalls } from "../usage.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
-import { performerOf } from "./performer.ts";
+import { performerOf } from "./steps/performer.ts";
 
 export interface DriveOptions
   extends Pick<ShiftOptions, "signal" | "draining" | "lingerMs" | "promptPerson" | "retry"> {

@@ -19,8 +19,8 @@ import { createRun } from "./create.ts";
 import { driveRun } from "./drive.ts";
 import { type ResumeOptions, resumeHeld } from "./resume.ts";
 import { resumptionOf } from "./resumption.ts";
-import { loadStepAgent } from "./run-files.ts";
 import { findRun } from "./runs.ts";
+import { loadStepAgent } from "./steps/run-files.ts";
 
 export interface TermFlags {
   policyFiles: readonly string[];

@@ -11,7 +11,7 @@ import { holding } from "../choose-work.ts";
 import { recoverProject } from "../recovery.ts";
 import { recordingRefusal } from "../refusals.ts";
 import { abandonRun, cannotCompensate, mayOweCompensation } from "./abandon.ts";
-import { checkRun } from "./check.ts";
+import { checkRun } from "./checks/check.ts";
 import type { RunContext } from "./context.ts";
 import { type DriveOptions, driveRun } from "./drive.ts";
 import { findRun } from "./runs.ts";

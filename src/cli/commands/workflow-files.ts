@@ -1,6 +1,6 @@
 // The commands that read a definition, and run nothing.
 import { withApp } from "../../app/app.ts";
-import { problemsOf } from "../../app/workflows/check.ts";
+import { problemsOf } from "../../app/workflows/checks/check.ts";
 import { localSetting } from "../../app/workflows/local.ts";
 import { findRun } from "../../app/workflows/runs.ts";
 import { isConfigPath } from "../../base/config/optional-file.ts";

@@ -2,9 +2,9 @@ import { createContext, Script } from "node:vm";
 import { RE2JS } from "@bufbuild/re2";
 import { Ajv, type ErrorObject, MissingRefError, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { errorMessage } from "../../base/errors.ts";
-import type { Json, JsonObject } from "../../base/json.ts";
-import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { errorMessage } from "../../../base/errors.ts";
+import type { Json, JsonObject } from "../../../base/json.ts";
+import { formatBytes, LIMITS } from "../../../base/limits.ts";
 import type { Parsed } from "./json-in-text.ts";
 
 /** Gives the first value that fits, or else what is wrong with the last. */

@@ -1,11 +1,11 @@
 // The files of the host that a run is made from.
-import { type Agent, loadAgent } from "../../agents/agent.ts";
-import { isConfigPath } from "../../base/config/optional-file.ts";
-import { type Host, userPath } from "../../base/host.ts";
-import { isStored } from "../../workflows/definition/revisions.ts";
-import type { Bundle } from "../../workflows/definition/types.ts";
-import { bodiesOf } from "../../workflows/definition/walk.ts";
-import type { RunSetting } from "./context.ts";
+import { type Agent, loadAgent } from "../../../agents/agent.ts";
+import { isConfigPath } from "../../../base/config/optional-file.ts";
+import { type Host, userPath } from "../../../base/host.ts";
+import { isStored } from "../../../workflows/definition/revisions.ts";
+import type { Bundle } from "../../../workflows/definition/types.ts";
+import { bodiesOf } from "../../../workflows/definition/walk.ts";
+import type { RunSetting } from "../context.ts";
 
 const known = new WeakMap<Bundle, string[]>();
 

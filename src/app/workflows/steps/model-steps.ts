@@ -1,17 +1,17 @@
-import { errorMessage } from "../../base/errors.ts";
-import type { ModelAction } from "../../gate/action.ts";
-import { ModelCalls } from "../../gate/model-calls.ts";
-import { ModelCaller } from "../../models/caller.ts";
-import type { Model } from "../../models/model.ts";
-import type { Policy } from "../../policy/policy.ts";
-import type { Control } from "../../workflows/embedded/performer.ts";
-import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
-import { completed, type Outcome } from "../../workflows/interpreter/outcome.ts";
-import { openModel } from "../open-model.ts";
-import { requireNamedModel } from "../tenant-rules.ts";
+import { errorMessage } from "../../../base/errors.ts";
+import type { ModelAction } from "../../../gate/action.ts";
+import { ModelCalls } from "../../../gate/model-calls.ts";
+import { ModelCaller } from "../../../models/caller.ts";
+import type { Model } from "../../../models/model.ts";
+import type { Policy } from "../../../policy/policy.ts";
+import type { Control } from "../../../workflows/embedded/performer.ts";
+import type { Effect, Task } from "../../../workflows/interpreter/engine.ts";
+import { completed, type Outcome } from "../../../workflows/interpreter/outcome.ts";
+import { openModel } from "../../open-model.ts";
+import { requireNamedModel } from "../../tenant-rules.ts";
+import { policyOfRun, type RunContext } from "../context.ts";
 import { accountsOf, asStepError } from "./accounts.ts";
 import { askModel } from "./ask-model.ts";
-import { policyOfRun, type RunContext } from "./context.ts";
 
 export type ModelTask = Task<Extract<Effect, { type: "model" }>>;
 

@@ -1,19 +1,19 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { PaddockError } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { ModelRefusal } from "../../gate/model-refusals.ts";
-import { type Policy, requireSandbox } from "../../policy/policy.ts";
-import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
-import { confine } from "../../sandbox/resources/confine.ts";
-import { bareSpec, runOnce } from "../../sandbox/run-once.ts";
-import { durationMs } from "../../workflows/definition/duration.ts";
-import type { Body } from "../../workflows/definition/types.ts";
-import { admitModel } from "../admit-model.ts";
-import { openModel } from "../open-model.ts";
-import { requireNamedModel } from "../tenant-rules.ts";
-import { accountsOf, asStepError } from "./accounts.ts";
-import type { RunSetting } from "./context.ts";
+import { PaddockError } from "../../../base/errors.ts";
+import type { JsonObject } from "../../../base/json.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { ModelRefusal } from "../../../gate/model-refusals.ts";
+import { type Policy, requireSandbox } from "../../../policy/policy.ts";
+import { bubblewrap } from "../../../sandbox/bubblewrap/bubblewrap.ts";
+import { confine } from "../../../sandbox/resources/confine.ts";
+import { bareSpec, runOnce } from "../../../sandbox/run-once.ts";
+import { durationMs } from "../../../workflows/definition/duration.ts";
+import type { Body } from "../../../workflows/definition/types.ts";
+import { admitModel } from "../../admit-model.ts";
+import { openModel } from "../../open-model.ts";
+import { requireNamedModel } from "../../tenant-rules.ts";
+import type { RunSetting } from "../context.ts";
+import { accountsOf, asStepError } from "../steps/accounts.ts";
 import { type Reached, unitsOf } from "./reach.ts";
 
 /** Throws a problem, or may give a note. */
@@ -32,7 +32,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
   };
   const sandbox = once(["sandbox"], () => probeSandbox(setting, policy));
   const requireUsable = schemaJudge();
-  let calls: Promise<import("./check-calls.ts").CallChecks> | undefined;
+  let calls: Promise<import("./calls.ts").CallChecks> | undefined;
 
   return function* checksOf(reached: Reached): Generator<Check> {
     const { body, ceilings } = reached;
@@ -46,7 +46,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
     yield sandbox;
     yield () => timeoutNote(body, policy);
     if (!agent) {
-      calls ??= import("./check-calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
+      calls ??= import("./calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
       const loading = calls;
       yield async () => (await loading).judge(reached);
       return;
@@ -56,7 +56,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
       const found = await setting.findAgent(agent.name);
       // Planning would only say again that there is no sandbox.
       await sandbox();
-      const { planAgent } = await import("./plan-agent.ts");
+      const { planAgent } = await import("../steps/plan-agent.ts");
       await planAgent(setting, { agent: found, isReadOnly, ceilings });
     });
   };
@@ -97,7 +97,7 @@ function schemaJudge() {
   let spentMs = 0;
   return async (schema: JsonObject): Promise<void> => {
     if (spentMs > LIMITS.allSchemasSeconds * 1000) throw tooSlow;
-    const { schemaProblem } = await import("./structured.ts");
+    const { schemaProblem } = await import("../steps/structured.ts");
     await nextTurn();
     const start = performance.now();
     const problem = schemaProblem(schema);

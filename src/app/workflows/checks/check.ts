@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { explain, PaddockError } from "../../base/errors.ts";
-import { Problem } from "../../base/problem.ts";
-import { type Policy, requireSandbox } from "../../policy/policy.ts";
-import { type Body, placeIn } from "../../workflows/definition/types.ts";
-import { requireWorkable } from "../../workspace/project.ts";
-import type { Check } from "./check-steps.ts";
-import { policyOfRun, type RunSetting } from "./context.ts";
+import { explain, PaddockError } from "../../../base/errors.ts";
+import { Problem } from "../../../base/problem.ts";
+import { type Policy, requireSandbox } from "../../../policy/policy.ts";
+import { type Body, placeIn } from "../../../workflows/definition/types.ts";
+import { requireWorkable } from "../../../workspace/project.ts";
+import { policyOfRun, type RunSetting } from "../context.ts";
 import { reachOf } from "./reach.ts";
+import type { Check } from "./steps.ts";
 
 export interface Findings {
   problems: Array<{ place: string; error: PaddockError }>;
@@ -43,14 +43,14 @@ async function* findingsOf(setting: RunSetting): AsyncGenerator<Finding> {
   const policy = await admitRun(setting).catch(explain);
   if (policy instanceof PaddockError) return yield { place: setting.bundle.root.file, error: policy };
   yield* limitNotes(setting, policy);
-  let checksOf: ReturnType<typeof import("./check-steps.ts").stepChecks> | undefined;
+  let checksOf: ReturnType<typeof import("./steps.ts").stepChecks> | undefined;
   /** What many steps have in common, such as an agent or the sandbox, is reported at the first of them. */
   const reported = new Set<unknown>();
   let count = 0;
   for (const reached of reachOf(setting.bundle)) {
     if (!hasEffect(reached.body)) continue;
     if (++count % BODIES_AT_ONCE === 0) await nextTurn();
-    checksOf ??= (await import("./check-steps.ts")).stepChecks(setting, policy);
+    checksOf ??= (await import("./steps.ts")).stepChecks(setting, policy);
     const [place, step] = [placeIn(reached.workflow, reached.at), `step ${reached.label}`];
     for (const check of checksOf(reached)) {
       const found = await settle(check);

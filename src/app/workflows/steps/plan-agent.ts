@@ -1,11 +1,11 @@
-import type { Agent } from "../../agents/agent.ts";
-import { PaddockError } from "../../base/errors.ts";
-import type { Cap } from "../../budget/account.ts";
-import type { Ceiling } from "../../workflows/interpreter/engine.ts";
-import { admitModel } from "../admit-model.ts";
-import { type Job, planRun } from "../plan-run.ts";
+import type { Agent } from "../../../agents/agent.ts";
+import { PaddockError } from "../../../base/errors.ts";
+import type { Cap } from "../../../budget/account.ts";
+import type { Ceiling } from "../../../workflows/interpreter/engine.ts";
+import { admitModel } from "../../admit-model.ts";
+import { type Job, planRun } from "../../plan-run.ts";
+import type { RunSetting } from "../context.ts";
 import { accountsOf } from "./accounts.ts";
-import type { RunSetting } from "./context.ts";
 import { turnOptions } from "./turn-options.ts";
 
 export interface AgentRequest {

@@ -1,5 +1,5 @@
-import type { Performer } from "../../workflows/embedded/performer.ts";
-import type { RunContext } from "./context.ts";
+import type { Performer } from "../../../workflows/embedded/performer.ts";
+import type { RunContext } from "../context.ts";
 
 export interface RunPerformer extends Performer {
   /** Call when no step is under way. It ends any sandbox, and logs what the run has staged. */

@@ -1,11 +1,11 @@
-import { PaddockError } from "../../base/errors.ts";
-import type { Json } from "../../base/json.ts";
-import { formatBytes, LIMITS } from "../../base/limits.ts";
-import type { EventLog } from "../../events/event-log.ts";
-import type { ModelCaller } from "../../models/caller.ts";
-import { stoppedByFilter } from "../../models/failures.ts";
-import { type Message, type Model, type Reply, textOf } from "../../models/model.ts";
-import type { Effect } from "../../workflows/interpreter/engine.ts";
+import { PaddockError } from "../../../base/errors.ts";
+import type { Json } from "../../../base/json.ts";
+import { formatBytes, LIMITS } from "../../../base/limits.ts";
+import type { EventLog } from "../../../events/event-log.ts";
+import type { ModelCaller } from "../../../models/caller.ts";
+import { stoppedByFilter } from "../../../models/failures.ts";
+import { type Message, type Model, type Reply, textOf } from "../../../models/model.ts";
+import type { Effect } from "../../../workflows/interpreter/engine.ts";
 
 type Question = Extract<Effect, { type: "model" }>;
 

@@ -1,15 +1,15 @@
-import { keepReserve } from "../../base/disk-reserve.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { Berth } from "../../sessions/berth.ts";
-import type { Placement } from "../../sessions/placement.ts";
-import { SharedView, viewKeyOf } from "../../sessions/shared-view.ts";
-import { StagedPlacement, stagedEvent } from "../../sessions/staged-placement.ts";
-import { listStage } from "../../workspace/review/review.ts";
-import { Stage } from "../../workspace/staging/stage.ts";
-import { rulesFor } from "../../workspace/survey.ts";
-import type { Preparation } from "../preparation.ts";
-import { recoverStage } from "../staged-work.ts";
-import { policyOfRun, type RunContext } from "./context.ts";
+import { keepReserve } from "../../../base/disk-reserve.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { Berth } from "../../../sessions/berth.ts";
+import type { Placement } from "../../../sessions/placement.ts";
+import { SharedView, viewKeyOf } from "../../../sessions/shared-view.ts";
+import { StagedPlacement, stagedEvent } from "../../../sessions/staged-placement.ts";
+import { listStage } from "../../../workspace/review/review.ts";
+import { Stage } from "../../../workspace/staging/stage.ts";
+import { rulesFor } from "../../../workspace/survey.ts";
+import type { Preparation } from "../../preparation.ts";
+import { recoverStage } from "../../staged-work.ts";
+import { policyOfRun, type RunContext } from "../context.ts";
 import { Turnstile } from "./turnstile.ts";
 
 /** A `warm` writer may share a sandbox with those before and after it. */

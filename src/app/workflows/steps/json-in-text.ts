@@ -1,6 +1,6 @@
-import { errorMessage } from "../../base/errors.ts";
-import type { Json } from "../../base/json.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { errorMessage } from "../../../base/errors.ts";
+import type { Json } from "../../../base/json.ts";
+import { LIMITS } from "../../../base/limits.ts";
 
 export type Parsed = { value: Json } | { problem: string };
 

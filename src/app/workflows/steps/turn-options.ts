@@ -1,5 +1,5 @@
-import type { RunOptions } from "../plan-run.ts";
-import type { RunSetting } from "./context.ts";
+import type { RunOptions } from "../../plan-run.ts";
+import type { RunSetting } from "../context.ts";
 import { filesOfRun } from "./run-files.ts";
 
 /** A step's turn has the run's terms, and nothing else that a flag could give. */

@@ -1,17 +1,17 @@
-import { PaddockError } from "../../base/errors.ts";
-import { decideTool, denialText, isOffered, type JudgedCall, type Terms } from "../../gate/decide.ts";
-import type { FileRules } from "../../policy/file-rules.ts";
-import type { Policy } from "../../policy/policy.ts";
-import { noSuchTool, parseArguments } from "../../tools/toolbox.ts";
-import { TOOLS, toolNamed } from "../../tools/tools.ts";
-import type { Body } from "../../workflows/definition/types.ts";
-import { hasExpression } from "../../workflows/definition/walk.ts";
-import { secretsRefusal } from "../../workflows/interpreter/plan.ts";
-import { rulesFor } from "../../workspace/survey.ts";
-import { RULE_REMEDY } from "./call.ts";
-import type { RunSetting } from "./context.ts";
+import { PaddockError } from "../../../base/errors.ts";
+import { decideTool, denialText, isOffered, type JudgedCall, type Terms } from "../../../gate/decide.ts";
+import type { FileRules } from "../../../policy/file-rules.ts";
+import type { Policy } from "../../../policy/policy.ts";
+import { noSuchTool, parseArguments } from "../../../tools/toolbox.ts";
+import { TOOLS, toolNamed } from "../../../tools/tools.ts";
+import type { Body } from "../../../workflows/definition/types.ts";
+import { hasExpression } from "../../../workflows/definition/walk.ts";
+import { secretsRefusal } from "../../../workflows/interpreter/plan.ts";
+import { rulesFor } from "../../../workspace/survey.ts";
+import type { RunSetting } from "../context.ts";
+import { RULE_REMEDY } from "../steps/call.ts";
+import { admitScript, judgedScript } from "../steps/script-call.ts";
 import type { Reached } from "./reach.ts";
-import { admitScript, judgedScript } from "./script-call.ts";
 
 /** Judges `run` and `tool` steps as the gate will, as far as they are written out. */
 export class CallChecks {

@@ -1,10 +1,10 @@
 // What a run's steps spend under, and how it reads when there is no room.
-import { explain, PaddockError } from "../../base/errors.ts";
-import type { Account, Cap } from "../../budget/account.ts";
-import { ceilingAccountName, sessionAccount } from "../../gate/accounts.ts";
-import { CapRefusal, ModelRefusal } from "../../gate/model-refusals.ts";
-import type { Policy } from "../../policy/policy.ts";
-import type { Ceiling } from "../../workflows/interpreter/engine.ts";
+import { explain, PaddockError } from "../../../base/errors.ts";
+import type { Account, Cap } from "../../../budget/account.ts";
+import { ceilingAccountName, sessionAccount } from "../../../gate/accounts.ts";
+import { CapRefusal, ModelRefusal } from "../../../gate/model-refusals.ts";
+import type { Policy } from "../../../policy/policy.ts";
+import type { Ceiling } from "../../../workflows/interpreter/engine.ts";
 
 /** For a call in the run's own session. */
 export function accountsOf(runId: string, ceilings: readonly Ceiling[]): Account[] {

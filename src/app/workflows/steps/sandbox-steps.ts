@@ -1,9 +1,9 @@
-import type { Control, Questions } from "../../workflows/embedded/performer.ts";
-import type { Effect, Task } from "../../workflows/interpreter/engine.ts";
-import type { Outcome } from "../../workflows/interpreter/outcome.ts";
+import type { Control, Questions } from "../../../workflows/embedded/performer.ts";
+import type { Effect, Task } from "../../../workflows/interpreter/engine.ts";
+import type { Outcome } from "../../../workflows/interpreter/outcome.ts";
+import type { RunContext } from "../context.ts";
 import { AgentSteps } from "./agent-steps.ts";
 import { CallSteps } from "./call-steps.ts";
-import type { RunContext } from "./context.ts";
 import { onceEach } from "./once-each.ts";
 import { RunWorkspace } from "./run-workspace.ts";
 

@@ -1,14 +1,14 @@
-import { attemptId } from "../../base/ids.ts";
-import { sha256 } from "../../base/sha256.ts";
-import type { EventListener } from "../../events/event-log.ts";
-import { readEvents, readLast } from "../../events/read-events.ts";
-import type { EventOf } from "../../events/schema.ts";
-import { findSession, type SessionRecord, sessionExists } from "../../sessions/records.ts";
-import { Session } from "../../sessions/session.ts";
-import type { Attempt } from "../../workflows/interpreter/engine.ts";
-import { holdSoon } from "../choose-work.ts";
-import { recoverStage } from "../staged-work.ts";
-import type { RunContext } from "./context.ts";
+import { attemptId } from "../../../base/ids.ts";
+import { sha256 } from "../../../base/sha256.ts";
+import type { EventListener } from "../../../events/event-log.ts";
+import { readEvents, readLast } from "../../../events/read-events.ts";
+import type { EventOf } from "../../../events/schema.ts";
+import { findSession, type SessionRecord, sessionExists } from "../../../sessions/records.ts";
+import { Session } from "../../../sessions/session.ts";
+import type { Attempt } from "../../../workflows/interpreter/engine.ts";
+import { holdSoon } from "../../choose-work.ts";
+import { recoverStage } from "../../staged-work.ts";
+import type { RunContext } from "../context.ts";
 
 const ID_LENGTH = 16;
 

@@ -1,9 +1,9 @@
-import { LIMITS } from "../../base/limits.ts";
-import { type Tool, toolContext } from "../../tools/tool.ts";
-import { Toolbox } from "../../tools/toolbox.ts";
-import { toolNamed } from "../../tools/tools.ts";
-import type { Effect } from "../../workflows/interpreter/engine.ts";
-import { completed } from "../../workflows/interpreter/outcome.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { type Tool, toolContext } from "../../../tools/tool.ts";
+import { Toolbox } from "../../../tools/toolbox.ts";
+import { toolNamed } from "../../../tools/tools.ts";
+import type { Effect } from "../../../workflows/interpreter/engine.ts";
+import { completed } from "../../../workflows/interpreter/outcome.ts";
 import { type Call, failureOfCall } from "./call.ts";
 
 function onlyReads(tool: Tool | undefined): boolean {

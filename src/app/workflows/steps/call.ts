@@ -1,7 +1,7 @@
-import type { ToolResult } from "../../gate/gate.ts";
-import type { Sandbox } from "../../sandbox/sandbox.ts";
-import type { TurnContext } from "../../sessions/turn.ts";
-import { failed, type Outcome } from "../../workflows/interpreter/outcome.ts";
+import type { ToolResult } from "../../../gate/gate.ts";
+import type { Sandbox } from "../../../sandbox/sandbox.ts";
+import type { TurnContext } from "../../../sessions/turn.ts";
+import { failed, type Outcome } from "../../../workflows/interpreter/outcome.ts";
 
 export interface CallParts {
   context: TurnContext;

@@ -1,8 +1,8 @@
-import { unitOf } from "../../budget/account.ts";
-import type { Bundle, Workflow } from "../../workflows/definition/types.ts";
-import { bodiesOf, type PlacedBody } from "../../workflows/definition/walk.ts";
-import type { Ceiling } from "../../workflows/interpreter/engine.ts";
-import { ceilingsWith } from "../../workflows/interpreter/site.ts";
+import { unitOf } from "../../../budget/account.ts";
+import type { Bundle, Workflow } from "../../../workflows/definition/types.ts";
+import { bodiesOf, type PlacedBody } from "../../../workflows/definition/walk.ts";
+import type { Ceiling } from "../../../workflows/interpreter/engine.ts";
+import { ceilingsWith } from "../../../workflows/interpreter/site.ts";
 
 export interface Reached extends PlacedBody {
   workflow: Workflow;

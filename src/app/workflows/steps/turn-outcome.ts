@@ -1,6 +1,6 @@
-import type { Json } from "../../base/json.ts";
-import type { EventOf } from "../../events/schema.ts";
-import { completed, type Failure, type Outcome } from "../../workflows/interpreter/outcome.ts";
+import type { Json } from "../../../base/json.ts";
+import type { EventOf } from "../../../events/schema.ts";
+import { completed, type Failure, type Outcome } from "../../../workflows/interpreter/outcome.ts";
 
 /** What the end of a turn that is not waiting means for its step. */
 export function outcomeOfTurn(

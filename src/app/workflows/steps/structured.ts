@@ -1,6 +1,6 @@
 // A step's `schema`. The validator is slow to load, so import this only where there is one.
-import { errorMessage } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
+import { errorMessage } from "../../../base/errors.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import { jsonCandidates, type Parsed, parseJson } from "./json-in-text.ts";
 import { validatorOf } from "./schema-validator.ts";
 

@@ -1,22 +1,28 @@
-import { PaddockError } from "../../base/errors.ts";
-import { formatBytes, LIMITS } from "../../base/limits.ts";
-import { widenCuts } from "../../base/redaction/cuts.ts";
-import { clipMiddle } from "../../base/wording.ts";
-import type { ToolAction } from "../../gate/action.ts";
-import { isRunByShell } from "../../policy/shell/parts.ts";
-import { killedNote } from "../../sandbox/resources/killed.ts";
-import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
-import type { TurnContext } from "../../sessions/turn.ts";
-import { printedText } from "../../tools/shell.ts";
-import { isStored } from "../../workflows/definition/revisions.ts";
-import type { Bundle } from "../../workflows/definition/types.ts";
-import { bodiesOf } from "../../workflows/definition/walk.ts";
-import type { Effect } from "../../workflows/interpreter/engine.ts";
-import { completed, failed, isFailure, type Outcome, timedOut } from "../../workflows/interpreter/outcome.ts";
-import { requireAllowedSecrets } from "../tenant-rules.ts";
-import { scriptVariables } from "../variables.ts";
+import { PaddockError } from "../../../base/errors.ts";
+import { formatBytes, LIMITS } from "../../../base/limits.ts";
+import { widenCuts } from "../../../base/redaction/cuts.ts";
+import { clipMiddle } from "../../../base/wording.ts";
+import type { ToolAction } from "../../../gate/action.ts";
+import { isRunByShell } from "../../../policy/shell/parts.ts";
+import { killedNote } from "../../../sandbox/resources/killed.ts";
+import { GuestError, type Sandbox } from "../../../sandbox/sandbox.ts";
+import type { TurnContext } from "../../../sessions/turn.ts";
+import { printedText } from "../../../tools/shell.ts";
+import { isStored } from "../../../workflows/definition/revisions.ts";
+import type { Bundle } from "../../../workflows/definition/types.ts";
+import { bodiesOf } from "../../../workflows/definition/walk.ts";
+import type { Effect } from "../../../workflows/interpreter/engine.ts";
+import {
+  completed,
+  failed,
+  isFailure,
+  type Outcome,
+  timedOut,
+} from "../../../workflows/interpreter/outcome.ts";
+import { requireAllowedSecrets } from "../../tenant-rules.ts";
+import { scriptVariables } from "../../variables.ts";
+import type { RunSetting } from "../context.ts";
 import { type Call, failureOfCall } from "./call.ts";
-import type { RunSetting } from "./context.ts";
 
 type Script = Extract<Effect, { type: "run" }>;
 
