@@ -4,10 +4,12 @@ import { type EventOf, eventBody, type SessionEvent } from "./schema.ts";
 
 const ROWS_PER_PAGE = 500;
 
+type Types = SessionEvent["type"] | ReadonlyArray<SessionEvent["type"]>;
+
 export interface Page {
   afterSeq: number;
   rowsMax: number;
-  onlyType?: SessionEvent["type"];
+  onlyType?: Types;
 }
 
 function rowsOf(store: Store, sessionId: string, { afterSeq, rowsMax, onlyType }: Page) {
@@ -15,7 +17,7 @@ function rowsOf(store: Store, sessionId: string, { afterSeq, rowsMax, onlyType }
     .selectFrom("events")
     .where("session_id", "=", sessionId)
     .where("seq", ">", afterSeq)
-    .$if(onlyType !== undefined, (query) => query.where("type", "=", onlyType as string))
+    .$if(onlyType !== undefined, (query) => query.where("type", "in", [onlyType ?? []].flat()))
     .orderBy("seq")
     .limit(rowsMax);
 }
@@ -26,12 +28,7 @@ export async function readPage(store: Store, sessionId: string, page: Page): Pro
 }
 
 /** As many of those rows as fit in `bytesMax`, and at least one. */
-export async function readSmallPage(
-  store: Store,
-  sessionId: string,
-  page: Omit<Page, "onlyType">,
-  bytesMax: number,
-) {
+export async function readSmallPage(store: Store, sessionId: string, page: Page, bytesMax: number) {
   const sizes = await rowsOf(store, sessionId, page)
     .select(({ fn }) => fn<number>("octet_length", ["data"]).as("bytes"))
     .execute();
@@ -49,7 +46,7 @@ export async function readSmallPage(
 export async function* readEvents(
   store: Store,
   sessionId: string,
-  onlyType?: SessionEvent["type"],
+  onlyType?: Types,
   afterSeq = 0,
 ): AsyncGenerator<SessionEvent> {
   for (let lastSeq = afterSeq; ; ) {

@@ -4,11 +4,17 @@ import { readEvents } from "../../events/read-events.ts";
 import type { EventBody, EventOf } from "../../events/schema.ts";
 import type { Session } from "../../sessions/session.ts";
 
+const ENTRIES = ["step_finished", "timer_ended", "run_cancelled", "run_retried"] as const;
+const MARKS = ["step_started", "step_waiting", "timer_set"] as const;
+
+/** The rest of a run's log, such as its calls, need not be read to know where it stands. */
+export const JOURNAL_TYPES = [...ENTRIES, ...MARKS];
+
 /** An event that moves the interpreter. */
-export type Entry = EventOf<"step_finished" | "timer_ended" | "run_cancelled" | "run_retried">;
+export type Entry = EventOf<(typeof ENTRIES)[number]>;
 
 /** An event that says how far something had got. */
-export type Mark = EventOf<"step_started" | "step_waiting" | "timer_set">;
+export type Mark = EventOf<(typeof MARKS)[number]>;
 
 export function keyOf(event: Mark | EventOf<"step_finished" | "timer_ended">): string {
   return "timer" in event ? event.timer : attemptId(event);
@@ -21,11 +27,8 @@ export interface Reader {
   onFault(error: unknown): void;
 }
 
-const ENTRIES = new Set(["step_finished", "timer_ended", "run_cancelled", "run_retried"]);
-const MARKS = new Set(["step_started", "step_waiting", "timer_set"]);
-
-const isEntry = (event: EventBody): event is Entry => ENTRIES.has(event.type);
-const isMark = (event: EventBody): event is Mark => MARKS.has(event.type);
+const isEntry = (event: EventBody): event is Entry => ENTRIES.some((type) => type === event.type);
+const isMark = (event: EventBody): event is Mark => MARKS.some((type) => type === event.type);
 
 /**
  * Delivers the entries of a run's log, each when it is stored and in a turn of the event loop of its own. So
@@ -52,7 +55,7 @@ export class Journal {
 
   async replay(onMark: (mark: Mark) => void): Promise<void> {
     await nextTurn();
-    for await (const event of readEvents(this.session.store, this.session.id)) {
+    for await (const event of readEvents(this.session.store, this.session.id, JOURNAL_TYPES)) {
       if (isMark(event)) onMark(event);
       if (!isEntry(event)) continue;
       this.reader.deliver(event);

@@ -5,6 +5,7 @@ import { readSmallPage } from "../../events/read-events.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Store } from "../../store/store.ts";
 import { advance, noProgress, type Progress } from "../progress.ts";
+import { JOURNAL_TYPES } from "./journal.ts";
 
 /** Raise it when `Progress` changes. What another version stored is then folded anew from the log. */
 const VERSION = 1;
@@ -20,7 +21,7 @@ export async function readProgress(store: Store, id: string): Promise<Progress> 
   const stored = JSON.parse(row.progress ?? "{}");
   const progress: Progress = stored.version === VERSION ? stored.progress : noProgress();
   for (;;) {
-    const page = { afterSeq: progress.seq, rowsMax: PAGE_ROWS };
+    const page = { afterSeq: progress.seq, rowsMax: PAGE_ROWS, onlyType: JOURNAL_TYPES };
     const events = await readSmallPage(store, id, page, LIMITS.eventPageBytes);
     if (events.length === 0) return progress;
     for (const event of events) advance(progress, event);
