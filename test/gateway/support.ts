@@ -79,6 +79,8 @@ export async function openGateway(world, protocol, flags = []) {
         resolve,
       )
         .on("error", reject)
+        // A refusal may be whole while the body is still being written, and then the request no longer listens.
+        .on("socket", (socket) => socket.on("error", () => {}))
         .end(method === "POST" ? body : undefined);
     });
   return {
