@@ -3,7 +3,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { Session, type SessionOptions } from "../../sessions/session.ts";
 import type { Store } from "../../store/store.ts";
 import { OPEN_STATUSES, selectRuns, takeCancel } from "../../workflows/embedded/records.ts";
-import { resultOf } from "../workflows/drive.ts";
+import { resultOf } from "../workflows/ending.ts";
 
 const RESTORED = {
   message: "The run was restored from a backup, and may have gone further after that was made.",

@@ -5,7 +5,7 @@ import { hasEnded, type RunRecord, readRun, toRun } from "../../workflows/embedd
 import { requirePresent } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import type { RunContext } from "../workflows/context.ts";
-import { storeEnding } from "../workflows/drive.ts";
+import { storeEnding } from "../workflows/ending.ts";
 import { type ResumeOptions, resumeHeld } from "../workflows/resume.ts";
 import { loadStepAgent } from "../workflows/steps/run-files.ts";
 import { findAgent } from "./agents.ts";

@@ -3,7 +3,7 @@ import { readLast } from "../../events/read-events.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import { bodiesOf } from "../../workflows/definition/walk.ts";
 import type { RunContext } from "./context.ts";
-import { resultOf, storeEnding, withdrawQuestions } from "./drive.ts";
+import { resultOf, storeEnding, withdrawQuestions } from "./ending.ts";
 
 /** Only a replay could say for certain. */
 export async function mayOweCompensation({ bundle, session }: RunContext): Promise<boolean> {

@@ -1,23 +1,18 @@
-import { findApprovals } from "../../approvals/records.ts";
-import { withdraw } from "../../approvals/withdraw.ts";
 import { explain, PaddockError } from "../../base/errors.ts";
 import { count, listSome } from "../../base/wording.ts";
-import { sessionUsage } from "../../budget/report.ts";
-import { failureFields } from "../../events/failure.ts";
+import { errorOf } from "../../events/failure.ts";
 import { readLast } from "../../events/read-events.ts";
 import { redactRecord } from "../../events/redact.ts";
 import type { EventOf, SessionEvent } from "../../events/schema.ts";
-import { NO_USAGE } from "../../events/usage.ts";
-import type { Session } from "../../sessions/session.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
-import type { Store } from "../../store/store.ts";
-import { hasEnded, type RunRecord, readInputs, takeCancel } from "../../workflows/embedded/records.ts";
+import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/records.ts";
 import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workflows/embedded/shift.ts";
 import { keepProgress } from "../../workflows/embedded/stored-progress.ts";
 import { isFailure } from "../../workflows/interpreter/outcome.ts";
 import { NO_SANDBOX_WARNING } from "../preparation.ts";
 import { chargeCrashedCalls } from "../usage.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
+import { type Ending, resultOf, setStatus, storeEnding, withdrawQuestions } from "./ending.ts";
 import { performerOf } from "./steps/performer.ts";
 
 export interface DriveOptions
@@ -26,13 +21,6 @@ export interface DriveOptions
   ifStopped: "paused" | "running" | "queued";
   /** Runs once a run has completed and its work is collected. A throw fails this command, and not the run. */
   conclude?(): Promise<void>;
-}
-
-interface Ending {
-  status: string;
-  outputs?: Record<string, unknown>;
-  error?: PaddockError;
-  waits?: Waits;
 }
 
 /** Works on a held run, which has passed `checkRun`, until it ends, can only wait, or is stopped. Logs a result. */
@@ -44,6 +32,7 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   const progress = await keepProgress(session);
   const performer = performerOf(context);
   let ending: Ending;
+  let isAsItWas = false;
   try {
     const facts = { id: run.id, workflow: run.workflow, started_at: run.created_at };
     const start = { bundle: context.bundle, inputs: await readInputs(session.store, run.id), run: facts };
@@ -52,11 +41,11 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   } catch (thrown) {
     const error = explain(thrown);
     // A retry that is refused leaves the run as it was.
-    ending = { status: options.retry && error.kind === "usage" ? run.status : options.ifStopped, error };
+    isAsItWas = options.retry === true && error.kind === "usage";
+    ending = { status: isAsItWas ? run.status : options.ifStopped, error };
   }
   if (ending.status === "completed") ending.error = await options.conclude?.().then(() => undefined, explain);
 
-  const isAsItWas = options.retry && ending.error?.kind === "usage";
   const earlier = isAsItWas ? await readLast(session.store, run.id, "result") : undefined;
   const result = redactRecord(log.redactor, await resultOf(context, ending));
   progress.stop();
@@ -119,8 +108,7 @@ function endingOf(end: ShiftEnd, id: string, { ifStopped }: DriveOptions): Endin
   const { outcome } = end;
   const outputs = outcome.output as Record<string, unknown>;
   if (!isFailure(outcome)) return { status: "completed", outputs };
-  const { status, error } = outcome;
-  return { status, outputs, error: new PaddockError(status, error.message, error.remedy) };
+  return { status: outcome.status, outputs, error: errorOf(outcome) };
 }
 
 function waitingError({ approvals, signals, wakeAt }: Waits): PaddockError {
@@ -134,48 +122,4 @@ function waitingError({ approvals, signals, wakeAt }: Waits): PaddockError {
     `The run is waiting ${what}.`,
     "It goes on when it is resumed after that.",
   );
-}
-
-export async function resultOf(
-  { session }: Pick<RunContext, "session">,
-  { outputs = {}, error, waits }: Ending,
-) {
-  const { id, store, log } = session;
-  const usage = await log
-    .flush()
-    .then(() => sessionUsage(store, id))
-    .catch(() => NO_USAGE);
-  const result: EventOf<"result"> = { type: "result", id, status: "completed", text: "", outputs, usage };
-  return {
-    ...result,
-    ...(error && failureFields(error)),
-    approvals: waits?.approvals,
-    wake_at: waits?.wakeAt,
-    signals: waits?.signals,
-  };
-}
-
-/** Its steps' too, and any that a crash kept out of the journal. */
-export async function withdrawQuestions(transaction: Store, { id, log }: Session): Promise<void> {
-  const questions = await findApprovals(transaction, { family: id, unused: true });
-  for (const record of questions) await withdraw(transaction, log, record);
-}
-
-export async function storeEnding(transaction: Store, id: string, { status, waits }: Ending): Promise<void> {
-  await setStatus(transaction, id, status);
-  if (waits) {
-    const change = { wake_at: waits.wakeAt ?? null, nudges_seen: waits.nudgesSeen };
-    await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
-  }
-  if (!hasEnded({ status })) return;
-  await takeCancel(transaction, id);
-  await transaction.updateTable("runs").set({ stalled: null }).where("id", "=", id).execute();
-  const children = transaction.updateTable("sessions").set({ status: "cancelled" }).where("parent", "=", id);
-  await children.where("status", "in", ["running", "waiting"]).execute();
-}
-
-/** Unlike a turn's, it leaves a cancellation that has been asked for standing. */
-async function setStatus(transaction: Store, id: string, status: string): Promise<void> {
-  const change = { status, updated_at: new Date().toISOString() };
-  await transaction.updateTable("sessions").set(change).where("id", "=", id).execute();
 }

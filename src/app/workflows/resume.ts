@@ -1,5 +1,5 @@
 import { asHostFault, explain, PaddockError } from "../../base/errors.ts";
-import { failureFields } from "../../events/failure.ts";
+import { errorOf, failureFields } from "../../events/failure.ts";
 import { readLast } from "../../events/read-events.ts";
 import { redactRecord } from "../../events/redact.ts";
 import type { Session } from "../../sessions/session.ts";
@@ -108,8 +108,7 @@ async function lastResult(
   const { status, error } = stored;
   return {
     result: stored,
-    error:
-      error && status !== "completed" ? new PaddockError(status, error.message, error.remedy) : undefined,
+    error: error && status !== "completed" ? errorOf({ status, error }) : undefined,
   };
 }
 

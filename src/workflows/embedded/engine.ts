@@ -84,14 +84,7 @@ export class EmbeddedEngine implements Engine {
 
   deliver(answer: Answer): void {
     const key = keyOf(answer);
-    if (this.#state === "replaying" && answer.type === "step_finished") {
-      this.#outputBytes += bytesOf(answer.output);
-      if (answer.signal_number) this.parts.room.mailbox.taken.add(answer.signal_number);
-    }
-    if (answer.type === "step_finished") {
-      if (answer.caught) this.#caught.add(answer.step);
-      else this.#caught.delete(answer.step);
-    }
+    if (answer.type === "step_finished") this.#takeIn(answer);
     const open = this.#open.get(key);
     this.#open.delete(key);
     this.#marks.delete(key);
@@ -110,6 +103,15 @@ export class EmbeddedEngine implements Engine {
   suspend(urgency: Urgency): void {
     this.#state = "suspended";
     for (const runner of this.#runners) runner.suspend(urgency);
+  }
+
+  #takeIn({ step, output, caught, signal_number }: EventOf<"step_finished">): void {
+    if (caught) this.#caught.add(step);
+    else this.#caught.delete(step);
+    // A live one has been counted, and has taken its signal, already.
+    if (this.#state !== "replaying") return;
+    this.#outputBytes += bytesOf(output);
+    if (signal_number) this.parts.room.mailbox.taken.add(signal_number);
   }
 
   #ask(key: string, request: Task | Timer): Promise<Answer> {

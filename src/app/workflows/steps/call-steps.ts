@@ -1,7 +1,7 @@
 import { PaddockError } from "../../../base/errors.ts";
 import { attemptId } from "../../../base/ids.ts";
 import type { Json } from "../../../base/json.ts";
-import { failureFields } from "../../../events/failure.ts";
+import { errorOf, failureFields } from "../../../events/failure.ts";
 import type { EventOf } from "../../../events/schema.ts";
 import type { Policy } from "../../../policy/policy.ts";
 import type { Placement } from "../../../sessions/placement.ts";
@@ -11,7 +11,7 @@ import { runTurn, type TurnContext } from "../../../sessions/turn.ts";
 import { withSandbox } from "../../../sessions/with-sandbox.ts";
 import type { Control, Questions } from "../../../workflows/embedded/performer.ts";
 import type { Effect, Task } from "../../../workflows/interpreter/engine.ts";
-import { type Failure, isFailure, type Outcome } from "../../../workflows/interpreter/outcome.ts";
+import { isFailure, type Outcome } from "../../../workflows/interpreter/outcome.ts";
 import { askingOfRun } from "../../asking.ts";
 import { announce, type Preparation, placeTurn, prepare } from "../../preparation.ts";
 import type { RunContext } from "../context.ts";
@@ -142,10 +142,6 @@ function performCall(context: TurnContext, { task, call, control }: Step, child?
         return use(sandbox);
       }),
   });
-}
-
-function errorOf({ status, error }: Failure): PaddockError {
-  return new PaddockError(status, error.message, error.remedy);
 }
 
 function outcomeOf(result: EventOf<"result">): Outcome {
