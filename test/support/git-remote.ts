@@ -1,22 +1,37 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { webServer } from "./tls.ts";
 import { CLEAN_PATH, scratchFolder, writeFiles } from "./world.ts";
 
 const IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
 
-/** Real git, over HTTP on a free loopback port. `intercept` may answer a request itself, and then returns true. */
-export async function gitRemote(intercept = () => false) {
+/** The token of `Bearer TOKEN`, or the password of `Basic`. */
+function tokenOf({ authorization = "" }) {
+  const [kind, value = ""] = authorization.split(" ");
+  if (kind.toLowerCase() !== "basic") return value;
+  const pair = String(Buffer.from(value, "base64"));
+  return pair.slice(pair.indexOf(":") + 1);
+}
+
+/**
+ * Real git, over HTTP on a free loopback port. `intercept` may answer a request itself, and then returns true.
+ * With the `tls` of a `testAuthority`, it speaks HTTPS. With a `token`, it demands that, and takes pushes.
+ */
+export async function gitRemote(intercept = () => false, { tls = undefined, token = undefined } = {}) {
   const root = scratchFolder();
   const env = { PATH: CLEAN_PATH, HOME: root };
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const { server, scheme } = webServer(tls, async (request, response) => {
     requests.push(request);
     if (intercept(request, response)) return;
+    if (token !== undefined && tokenOf(request.headers) !== token) {
+      response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
+      return;
+    }
     const { pathname, search } = new URL(request.url, "http://remote");
     const backend = spawn("git", ["http-backend"], {
       stdio: ["pipe", "pipe", "ignore"],
@@ -27,6 +42,8 @@ export async function gitRemote(intercept = () => false) {
         GIT_PROTOCOL: request.headers["git-protocol"] ?? "",
         HTTP_CONTENT_ENCODING: request.headers["content-encoding"] ?? "",
         CONTENT_TYPE: request.headers["content-type"] ?? "",
+        // The backend takes a push only from a user whom the web server has named.
+        ...(token !== undefined && { REMOTE_USER: "user" }),
         REQUEST_METHOD: request.method,
         PATH_INFO: pathname,
         QUERY_STRING: search.slice(1),
@@ -45,6 +62,7 @@ export async function gitRemote(intercept = () => false) {
     server.close();
   });
   const host = `127.0.0.1:${server.address().port}`;
+  const origin = `${scheme}://${host}`;
 
   /** A repository with one commit, if it has files. */
   function repository(name, files = undefined) {
@@ -61,9 +79,9 @@ export async function gitRemote(intercept = () => false) {
       git("update-index", "--add", "--cacheinfo", `160000,${head},${path}`);
       commit({ ".gitmodules": `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n` });
     };
-    mkdirSync(folder);
+    mkdirSync(folder, { recursive: true });
     git("init", "-q", "-b", "main");
-    return { url: `http://${host}/${name}`, folder, git, commit, addSubmodule, head: files && commit(files) };
+    return { url: `${origin}/${name}`, folder, git, commit, addSubmodule, head: files && commit(files) };
   }
-  return { host, requests, repository };
+  return { host, origin, requests, repository };
 }

@@ -1,12 +1,15 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { webServer } from "./tls.ts";
 
-/** An HTTP server on a free loopback port, for one test. `handle` gets each request, as it is kept in `requests`. */
-export async function loopbackServer(handle) {
+/**
+ * An HTTP server on a free loopback port, for one test. `handle` gets each request, as it is kept in `requests`.
+ * With the `tls` of a `testAuthority`, it speaks HTTPS.
+ */
+export async function loopbackServer(handle, { tls = undefined } = {}) {
   const requests = [];
-  const server = createServer(async (incoming, response) => {
+  const { server, scheme } = webServer(tls, async (incoming, response) => {
     const raw = await text(incoming).catch(() => "");
     const isJson = incoming.headers["content-type"]?.includes("json") && raw !== "";
     const request = {
@@ -26,7 +29,7 @@ export async function loopbackServer(handle) {
   };
   onTestFinished(close);
   return {
-    origin: `http://127.0.0.1:${server.address().port}`,
+    origin: `${scheme}://127.0.0.1:${server.address().port}`,
     port: server.address().port,
     requests,
     close,
