@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { webServer } from "./tls.ts";
+import { webServer } from "./loopback.ts";
 import { CLEAN_PATH, scratchFolder, writeFiles } from "./world.ts";
 
 const IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];

@@ -1,7 +1,15 @@
 import { once } from "node:events";
+import { createServer as createPlainServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { webServer } from "./tls.ts";
+
+/** An HTTPS server if it is given a key and a certificate, and otherwise a plain one. */
+export function webServer(tls, listener) {
+  return tls
+    ? { server: createSecureServer(tls, listener), scheme: "https" }
+    : { server: createPlainServer(listener), scheme: "http" };
+}
 
 /**
  * An HTTP server on a free loopback port, for one test. `handle` gets each request, as it is kept in `requests`.

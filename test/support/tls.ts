@@ -1,7 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { createServer as createPlainServer } from "node:http";
-import { createServer as createSecureServer } from "node:https";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import { requireProgram, scratchFolder } from "./world.ts";
@@ -42,11 +40,4 @@ export function testAuthority() {
     tls: issue("127.0.0.1", "localhost"),
     issue,
   };
-}
-
-/** An HTTPS server if it is given a key and a certificate, and otherwise a plain one. */
-export function webServer(tls, listener) {
-  return tls
-    ? { server: createSecureServer(tls, listener), scheme: "https" }
-    : { server: createPlainServer(listener), scheme: "http" };
 }
