@@ -1,15 +1,13 @@
 import { expect, test, vi } from "vitest";
-import { verifyTrail } from "../../src/app/audit-verify.ts";
+import * as audit from "../../src/app/audit-verify.ts";
 import { checkTrail } from "../../src/app/service/trail-check.ts";
-
-vi.mock("../../src/app/audit-verify.ts", () => ({ verifyTrail: vi.fn() }));
 
 test("a slow check of the trail holds no request, and all who ask share it", async () => {
   let finish = (_verification) => {};
   const slow = new Promise((resolve) => {
     finish = resolve;
   });
-  vi.mocked(verifyTrail).mockReturnValue(slow);
+  const verifyTrail = vi.spyOn(audit, "verifyTrail").mockReturnValue(slow);
   const service = { app: {}, closers: [], closing: new AbortController().signal };
   const ask = (tenant) => checkTrail(service, { tenant });
   const checking = { checking: true, next_check_at: null, result: null };
