@@ -6,7 +6,7 @@ import { sql } from "./audit/support.ts";
 import { expectProblem } from "./support/expectations.ts";
 import { expectUpAndDown } from "./support/migrations.ts";
 import { Served } from "./support/server.ts";
-import { storeVariables } from "./support/store.ts";
+import { isOnPostgres, storeVariables } from "./support/store.ts";
 import { scratchFolder, World } from "./support/world.ts";
 
 const LATEST = MIGRATIONS.length;
@@ -46,6 +46,11 @@ test("a store goes down only when it is idle, and once what is lost has been sai
   expect((await world.paddock(["migrate", "--status"])).stdout).toMatch(
     /governance +applied\n3 +server +pending/,
   );
+  if (isOnPostgres()) {
+    // No other command upgrades what a cluster may be running on.
+    expectProblem(await world.paddock(["sessions", "list"]), 1, "at version 2", "paddock migrate");
+    expect(await world.json(["migrate"])).toMatchObject({ from: 2, version: LATEST });
+  }
   expect(await world.staged()).toEqual(["added a.txt"]);
   expect(await world.json(["audit", "verify"])).toMatchObject({ ok: true });
 });

@@ -206,7 +206,7 @@ export class Approver {
     const stored = asking.transcripts ? approval : withoutCall(approval);
     await log.batch.commit(async (transaction) => {
       await addApproval(transaction, log.sessionId, stored, keysOf(card));
-      log.append({ type: "approval_requested", approval });
+      log.appendIn(transaction, { type: "approval_requested", approval });
     });
     return approval;
   }

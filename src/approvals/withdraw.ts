@@ -12,6 +12,6 @@ export async function withdraw(
   const { approval, answer } = record;
   const about = { id: approval.id, call_id: approval.call_id };
   await markUsed(store, record);
-  if (answer?.verdict === "session") log.append({ type: "approval_answered", ...about, answer });
-  else log.append({ type: "approval_withdrawn", ...about, ...subject });
+  if (answer?.verdict === "session") log.appendIn(store, { type: "approval_answered", ...about, answer });
+  else log.appendIn(store, { type: "approval_withdrawn", ...about, ...subject });
 }

@@ -28,6 +28,17 @@ export class Backlog {
     this.#bytes += body.length;
   }
 
+  /** For one that was added since the last commit. */
+  takeBack(body: string): void {
+    const index = this.#bodies.lastIndexOf(body);
+    if (index === -1) {
+      this.#dropped--;
+      return;
+    }
+    this.#bodies.splice(index, 1);
+    this.#bytes -= body.length;
+  }
+
   /** All that is waiting, ending with the count of any that were dropped. `remove` takes how many were stored. */
   peek(): { bodies: string[]; dropped: number; remove(stored: number): void } {
     const kept = this.#bodies.length;

@@ -75,10 +75,9 @@ export class AuditTrail implements Writer {
   add(entry: AuditEntry): void {
     const parent =
       this.parent && entry.parent ? `${this.parent}/${entry.parent}` : (this.parent ?? entry.parent);
-    this.#backlog.add(
-      sanitisedBody({ tenant: this.tenant, ...entry, parent }, this.options.redactor),
-      entry.session,
-    );
+    const body = sanitisedBody({ tenant: this.tenant, ...entry, parent }, this.options.redactor);
+    this.#backlog.add(body, entry.session);
+    this.batch.undos?.push(() => this.#backlog.takeBack(body));
     this.batch.commitSoon();
     this.#checkpointTimer ??= setTimeout(() => this.#checkpoint(), LIMITS.checkpointSeconds * 1000).unref();
   }

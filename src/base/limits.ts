@@ -230,6 +230,8 @@ export const LIMITS = {
   databaseAttempts: 10,
   databaseSilenceSeconds: 10,
   databaseGraceSeconds: 10,
+  databaseReturnSeconds: 1,
+  lostHomeSeconds: 24 * 3600,
   databaseReplayBytes: 32 * 1024 * 1024,
   projectKeys: 1000,
   signInSeconds: 12 * 3600,

@@ -29,6 +29,7 @@ export class EventLog implements Writer {
   /** The queued rows that are yet to be offered to the bucket, each with what of it must stay in the store. */
   readonly #large = new Map<Tables["events"], object>();
   #ahead: { data: string; stored: string } | undefined;
+  readonly #takenBack = new Set<number>();
   readonly #listeners = new Set<EventListener>();
   readonly #rows = new Inserter("events");
 
@@ -71,9 +72,26 @@ export class EventLog implements Writer {
         this.#large.set(row, headOf(stored));
       this.batch.commitSoon();
     }
+    this.batch.undos?.push(() => this.#takeBack(seq));
     // V8 takes ten times as long to add fields after a leading spread.
     const event = Object.assign({}, body, { session_id, seq, at });
     for (const listener of this.#listeners) listener(event);
+  }
+
+  /** For an event that tells of a change in `transaction`. If that fails, the event is never stored. */
+  appendIn(transaction: Store, event: EventBody): void {
+    this.batch.tie(transaction, () => this.append(event));
+  }
+
+  /** Whether it went with its transaction. A listener that acts only on what is stored must ask, after a flush. */
+  wasTakenBack({ seq }: Pick<SessionEvent, "seq">): boolean {
+    return this.#takenBack.has(seq);
+  }
+
+  #takeBack(seq: number): void {
+    this.#takenBack.add(seq);
+    const index = this.#queued.findIndex((row) => row.seq === seq);
+    for (const row of index === -1 ? [] : this.#queued.splice(index, 1)) this.#large.delete(row);
   }
 
   warn(message: string): void {

@@ -67,7 +67,10 @@ export class Round {
     this.#hasSwept = true;
     const abandoned = await chargeAbandoned(this.transaction);
     if (abandoned.length === 0) return found;
-    for (const reservation of abandoned) this.parts.audit.add(abandonedCallEntry(reservation));
+    const { audit } = this.parts;
+    audit.batch.tie(this.transaction, () => {
+      for (const reservation of abandoned) audit.add(abandonedCallEntry(reservation));
+    });
     this.#balances.forget();
     return this.fit(action);
   }

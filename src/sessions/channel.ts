@@ -34,6 +34,8 @@ export class Channel {
 
   add(events: readonly SessionEvent[]): void {
     for (const event of events) {
+      // It also comes next after any that were taken back.
+      while (this.head < event.seq - 1) this.#events.push({ event, bytes: 0 });
       const bytes = JSON.stringify(event).length;
       this.#events.push({ event, bytes });
       this.#bytes += bytes;

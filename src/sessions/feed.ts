@@ -55,7 +55,8 @@ export class Feed {
       unshown = [];
       // A store that fails ends the turn, and its followers must hear of that.
       const stored = log.flush().catch(() => {});
-      showing = showing.then(() => stored).then(() => channel.add(events));
+      const stands = (event: SessionEvent) => event.type === "result" || !log.wasTakenBack(event);
+      showing = showing.then(() => stored).then(() => channel.add(events.filter(stands)));
     };
     const unsubscribe = log.subscribe((event) => {
       unshown.push(event);

@@ -1,6 +1,6 @@
-import type { Fence } from "./fence.ts";
+import { type Fence, passFence } from "./fence.ts";
 import { Fenced, InDoubt, Unavailable } from "./shared.ts";
-import { executeCompiled, inTransaction } from "./shortcut.ts";
+import { inTransaction } from "./shortcut.ts";
 import type { Store } from "./store.ts";
 
 /** Something that queues rows for a batch. */
@@ -25,6 +25,9 @@ export class Batch {
   readonly #writers: Writer[] = [];
   #committing: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
+  /** The transaction that a commit has lent, and how to take back the rows that are tied to it. */
+  #open: { transaction: Store; undos: Array<() => void> } | undefined;
+  #isTying = false;
 
   constructor(
     private readonly store: Store,
@@ -40,6 +43,25 @@ export class Batch {
     this.#writers.push(writer);
   }
 
+  /**
+   * What `queue` queues tells of a change in `store`. If that is a commit's transaction and it fails, those rows go
+   * with it, where all others stay queued.
+   */
+  tie(store: Store, queue: () => void): void {
+    const wasTying = this.#isTying;
+    this.#isTying = store === this.#open?.transaction;
+    try {
+      queue();
+    } finally {
+      this.#isTying = wasTying;
+    }
+  }
+
+  /** Only within `tie`: where a writer adds how to take back what it has just queued. */
+  get undos(): Array<() => void> | undefined {
+    return this.#isTying ? this.#open?.undos : undefined;
+  }
+
   /** Rows that fail here stay queued, and the next awaited commit reports the failure. */
   commitSoon(): void {
     this.#timer ??= setTimeout(() => {
@@ -48,7 +70,7 @@ export class Batch {
     }, DELAY_MS).unref();
   }
 
-  /** `first` runs in the same transaction, and what it queues is committed with it. */
+  /** `first` runs in the same transaction, and what it queues is committed with it. See `tie`. */
   commit<T>(first: (transaction: Store) => Promise<T>): Promise<T>;
   commit(first?: () => Promise<void>): Promise<void>;
   commit(first?: (transaction: Store) => Promise<unknown>): Promise<unknown> {
@@ -70,22 +92,28 @@ export class Batch {
     let confirmations: Array<() => void> = [];
     const writeQueued = async (transaction: Store) => {
       confirmations = [];
-      const { fence } = this;
-      if (fence && !fence.isLifted && (await executeCompiled(transaction, fence.check)).rows.length === 0)
-        throw fence.refusal();
+      if (this.fence) await passFence(transaction, this.fence);
       for (const writer of this.#writers) {
         if (writer.hasQueued) confirmations.push(await writer.write(transaction));
       }
     };
+    const undos: Array<() => void> = [];
+    const lend = (transaction: Store) => {
+      this.#open = { transaction, undos };
+      return (first ?? nothing)(transaction);
+    };
     try {
-      const result = await inTransaction(this.store, first ?? nothing, writeQueued);
+      const result = await inTransaction(this.store, lend, writeQueued);
       for (const confirm of confirmations) confirm();
       return result;
     } catch (error) {
+      for (const undo of undos) undo();
       // What may have been stored must not be sent again.
       if (error instanceof InDoubt) this.#fenced = new Fenced("failed", error.message, error.remedy);
       if (error instanceof Fenced) this.#fenced = error;
       throw error;
+    } finally {
+      this.#open = undefined;
     }
   }
 }

@@ -1,6 +1,7 @@
 // In a shared store, a process that was cut off may find that another has taken its lock. It must then write no more.
 import type { CompiledQuery, QueryId } from "kysely";
 import type { Fenced } from "./shared.ts";
+import { executeCompiled } from "./shortcut.ts";
 import type { Store } from "./store.ts";
 
 export interface Fence {
@@ -22,6 +23,12 @@ export function behindFence(store: Store, fence: Fence): Store {
     },
     transformResult: async ({ result }) => result,
   });
+}
+
+/** Fails the transaction if the lock has been lost. */
+export async function passFence(transaction: Store, fence: Fence | undefined): Promise<void> {
+  if (!fence || fence.isLifted) return;
+  if ((await executeCompiled(transaction, fence.check)).rows.length === 0) throw fence.refusal();
 }
 
 export function fenceOf({ queryId }: CompiledQuery): Fence | undefined {

@@ -2,13 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { asHostFault, errorMessage, RESUME_REMEDY } from "../base/errors.ts";
 import type { Fence } from "./fence.ts";
 import { abandonedAmong, ownerIn } from "./owners.ts";
-import { Fenced, InDoubt, isShared, Unavailable } from "./shared.ts";
+import { Fenced, InDoubt, isShared, sharingOf } from "./shared.ts";
 import type { Store } from "./store.ts";
 import type { Tables } from "./tables.ts";
 
 const RETRY_MS = 1000;
 const WAIT_MS = 30_000;
 const POLL_MS = 50;
+
+/** With a machine and a folder, the lock on that copy of a workspace. */
+export const COPY_LOCKS = "copy ";
 
 type Row = Tables["locks"];
 
@@ -92,9 +95,20 @@ async function release(store: Store, row: Row, fence?: Fence): Promise<void> {
     const { numDeletedRows } = await own.executeTakeFirst();
     if (fence && numDeletedRows === 1n) fence.isLifted = true;
   } catch (error) {
-    if (error instanceof Unavailable || asHostFault(error) || /locked|busy/i.test(errorMessage(error)))
-      setTimeout(() => release(store, row, fence), RETRY_MS).unref();
+    if (mayPass(store, error)) setTimeout(() => release(store, row, fence), RETRY_MS).unref();
   }
+}
+
+/** An operator can mend whatever a database refuses. */
+function mayPass(store: Store, error: unknown): boolean {
+  const sharing = sharingOf(store);
+  if (sharing) return !sharing.isClosed;
+  return asHostFault(error) !== undefined || /locked|busy/i.test(errorMessage(error));
+}
+
+/** For names that may never be taken again, whose rows would stay for ever. */
+export async function forgetLocks(store: Store, names: readonly string[]): Promise<void> {
+  for (const name of names) await (await tryLock(store, name))?.release();
 }
 
 async function takeOver(store: Store, row: Row): Promise<boolean> {

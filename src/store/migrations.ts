@@ -10,6 +10,7 @@ import { addSessions, removeSessions } from "./migrations/sessions.ts";
 import { addSnapshots, removeSnapshots } from "./migrations/snapshots.ts";
 import { addTemplates, removeTemplates } from "./migrations/templates.ts";
 import { addWorkflows, removeWorkflows } from "./migrations/workflows.ts";
+import { isShared } from "./shared.ts";
 import type { Tables } from "./tables.ts";
 
 const MISSING_IN_POSTGRES = /^42(P01|703)$/;
@@ -104,11 +105,24 @@ async function countApplied(database: Database): Promise<number> {
   return applied.length;
 }
 
-/** Brings a store up to date. An up-to-date store costs one read. */
+/** Brings a file or a new database up to date. An up-to-date store costs one read. */
 export async function migrate(database: Database): Promise<void> {
   // Any failure here recurs inside the transaction, unless it was only the table missing.
   const version = await countApplied(database).catch(() => 0);
-  if (version !== MIGRATIONS.length) await migrateTo(database, MIGRATIONS.length);
+  if (version === MIGRATIONS.length) return;
+  // Older processes may be working on it, and none of them could start again.
+  if (isShared(database)) await requireNoUpgrade(database);
+  await migrateTo(database, MIGRATIONS.length);
+}
+
+async function requireNoUpgrade(database: Database): Promise<void> {
+  const version = await versionOf(database);
+  if (version === 0 || version === MIGRATIONS.length) return;
+  throw new PaddockError(
+    "failed",
+    `The database is at version ${version} of the store, and this Paddock needs ${MIGRATIONS.length}.`,
+    "Use the Paddock that the cluster runs. To upgrade, stop its servers and workers, and run `paddock migrate`.",
+  );
 }
 
 /**

@@ -9,6 +9,7 @@ export interface Sharing {
   /** This process, as the owner of locks and reservations. */
   readonly owner: string;
   readonly isConnected: boolean;
+  readonly isClosed: boolean;
   living(store: Store, owners: readonly string[]): Promise<string[]>;
   /** Called when any process has stored events. It is only a hint, since an outage loses it. */
   onEvents(listener: () => void): void;

@@ -10,6 +10,9 @@ import type { Tables } from "./tables.ts";
 
 export type Store = Kysely<Tables>;
 
+/** More to store in the transaction that makes something. If it throws, nothing is made. */
+export type Alongside<Made> = (transaction: Store, made: Made) => Promise<void>;
+
 export function storeFile(home: string): string {
   return join(home, "paddock.db");
 }

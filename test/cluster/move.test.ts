@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { clusterTool } from "../../scripts/cluster-tools.mjs";
+import { notedLosses, noteLoss } from "../../src/audit/losses.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { copyTables } from "../../src/store/copy.ts";
 import { connectStore, openStore } from "../../src/store/store.ts";
@@ -67,6 +68,7 @@ test("an installation moves whole or not at all, and goes on with its trail, vau
   expectProblem(await world.paddock(MOVE, { env: others }), 2, "PADDOCK_AUDIT_KEY and PADDOCK_MASTER_KEY");
   const source = async () => [await rowsIn(world), readFileSync(auditFile(world, "anchor.jsonl"), "utf8")];
   const before = await source();
+  noteLoss(world.home, { entries: 7 });
 
   // It is killed with the sessions and the trail copied, while it waits to copy the turns.
   await world.paddock(["migrate"], { env });
@@ -88,6 +90,9 @@ test("an installation moves whole or not at all, and goes on with its trail, vau
   const same = { audit: expect.arrayContaining(audit), events, turns, keys: apiKeys, usage };
   expect(await rowsIn(world, url)).toMatchObject(same);
   expect(await move()).toMatchObject({ already_moved: true, uploaded: { workspaces: 0, sessions: 0 } });
+
+  const losses = await query(url, `select from audit where line like '%"entries":7%'`);
+  expect([losses.length, notedLosses(world.home)]).toEqual([1, []]);
 
   const other = new World();
   Object.assign(other.env, env);

@@ -1,9 +1,12 @@
 // The store itself, where a test can break the connection at the very statement that it means to.
+
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { followDatabase } from "../../src/app/service/follow-database.ts";
+import { onceFor } from "../../src/app/service/idempotency.ts";
 import { Readiness } from "../../src/app/service/readiness.ts";
+import { forgetStrayLocks } from "../../src/app/service/stray-locks.ts";
 import { renameWorkspaces } from "../../src/app/workspaces/rename.ts";
 import { dayOf } from "../../src/base/day.ts";
 import { Redactor } from "../../src/base/redactor.ts";
@@ -18,6 +21,7 @@ import { behindFence } from "../../src/store/fence.ts";
 import { isLocked, tryLock } from "../../src/store/locks.ts";
 import { parseAddress } from "../../src/store/postgres/address.ts";
 import { Fenced, InDoubt, Overtaken, Unavailable } from "../../src/store/shared.ts";
+import { SharedSerial } from "../../src/store/shared-serial.ts";
 import { openStore } from "../../src/store/store.ts";
 import { projectAt } from "../../src/workspace/project.ts";
 import { databaseRelay } from "../support/cluster/database-relay.ts";
@@ -25,7 +29,11 @@ import { newDatabase, query } from "../support/cluster/postgres.ts";
 import { eventually } from "../support/server.ts";
 import { scratchFolder } from "../support/world.ts";
 
-const limits = vi.hoisted(() => ({ databaseSilenceSeconds: 4, databaseRetrySeconds: 60 }));
+const limits = vi.hoisted(() => ({
+  databaseSilenceSeconds: 4,
+  databaseRetrySeconds: 60,
+  databaseReturnSeconds: 0,
+}));
 vi.mock("../../src/base/limits.ts", async (original) => {
   const actual = await original();
   return { ...actual, LIMITS: Object.setPrototypeOf(limits, actual.LIMITS) };
@@ -214,6 +222,92 @@ test("a lock outlives a broken connection, and once it is taken over its old hol
   await lock.release();
   await expect(addOne(fenced)).rejects.toThrow(Fenced);
   expect([await total(other), await isLocked(other, "session s")]).toEqual([2, true]);
+});
+
+test("a process whose connection breaks is waited for, and keeps its locks and reservations", async () => {
+  const { url, relay, store, other } = await pair();
+  await tryLock(store, "session s");
+  await reserveIn(new Ledger(), store);
+  limits.databaseReturnSeconds = 60;
+  onTestFinished(() => void Object.assign(limits, { databaseReturnSeconds: 0 }));
+  const connections = "select from pg_stat_activity where datname = current_database() and usename = user";
+  const lookingAgain = `${connections} and state = 'idle in transaction' and query like '%unnest%'`;
+  const claims = [
+    () => tryLock(other, "session s"),
+    async () => (await other.transaction().execute(chargeAbandoned))[0],
+  ];
+  for (const claim of claims) {
+    relay.down();
+    await eventually(async () => (await query(url, connections)).length, 2);
+    const back = eventually(() => query(url, lookingAgain), [{}]).then(relay.up);
+    expect(await claim()).toBeUndefined();
+    await back;
+  }
+});
+
+test("a commit whose receipt is refused is in doubt, and a release that is refused is tried again", async () => {
+  const { url, relay, store, other } = await pair();
+  const lock = await tryLock(store, "session s");
+  const batch = queuedIn(new Batch(store));
+  const spoil = () => query(url, "alter table receipts rename number to spoilt");
+  void relay
+    .downAt(/; commit/, "reply")
+    .then(spoil)
+    .then(relay.up);
+  await expect(batch.commit()).rejects.toThrow(InDoubt);
+  await lock.release();
+  expect(await isLocked(other, "session s")).toBe(true);
+  await query(url, "alter table receipts rename spoilt to number");
+  await expect(batch.commit()).rejects.toThrow(/may have been stored/);
+  await eventually(() => isLocked(other, "session s"), false);
+  expect(await total(other)).toBe(1);
+});
+
+test("a request that was cut off gives what its repeat did elsewhere, and one in order writes no more", async () => {
+  const { relay, store, other } = await pair();
+  const cutOffDuring = async (step) => {
+    relay.down();
+    await step().finally(relay.up);
+  };
+  const request = (on, name, first = async () => {}) =>
+    onceFor(
+      { app: { store: on } },
+      { tenant: "t", actor: "a" },
+      "key",
+      "request",
+    )(async (keep) => {
+      await first();
+      await on
+        .transaction()
+        .execute((transaction) => addOne(transaction).then(() => keep(transaction, name)));
+      return name;
+    });
+  expect(await request(store, "first", () => cutOffDuring(() => request(other, "repeat")))).toBe("repeat");
+  expect(await total(other)).toBe(1);
+
+  const overtaken = new SharedSerial(store).run("s", async (fence) => {
+    await cutOffDuring(() => new SharedSerial(other).run("s", () => addOne(other)));
+    await addOne(behindFence(store, fence));
+  });
+  await expect(overtaken).rejects.toThrow(Fenced);
+});
+
+test("a dead process's locks are forgotten, but for a session's and a recent warm layer's", async () => {
+  const { store, other } = await pair();
+  const options = { store, redactor: new Redactor(), host: { home: scratchFolder(), env: {} }, warn() {} };
+  for (const id of ["old", "recent"])
+    await (await Session.create(options, { id, project: "p", kind: "agent", title: "" })).release();
+  await store.updateTable("sessions").set({ updated_at: "2000" }).where("id", "=", "old").execute();
+  const kept = ["session old", "warm home recent"];
+  const stray = ["warm home old", "warm home removed", "order s", "request r", "copy host /a"];
+  await store
+    .insertInto("locks")
+    .values([...kept, ...stray].map((name) => ({ name, owner: "dead" })))
+    .execute();
+  await tryLock(store, "warm living old");
+  await forgetStrayLocks(other);
+  const left = await other.selectFrom("locks").select("name").orderBy("name").execute();
+  expect(left.map(({ name }) => name)).toEqual([...kept, "warm living old"]);
 });
 
 test.each(["an outage", "a takeover"])(

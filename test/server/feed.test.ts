@@ -55,6 +55,39 @@ test("each follower gets every event once and in order, however writers and foll
   await store.destroy();
 });
 
+test("an event goes with the transaction that it tells of, and is neither stored, audited nor shown", async () => {
+  const home = scratchFolder();
+  const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
+  const options = { store, host: { home, env: {} }, redactor: new Redactor(), transcripts: true, warn() {} };
+  const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const { log } = session;
+  const feed = new Feed(store, true);
+  const broadcast = feed.broadcast(log);
+  const stop = new AbortController();
+  const follower = follow(feed.follow(session.id, 0, stop.signal), 0, 0);
+  const withdrawn = (id) => ({ type: "approval_withdrawn", id, call_id: id });
+  const failing = log.batch.commit(async (transaction) => {
+    log.appendIn(transaction, withdrawn("undone"));
+    log.append(withdrawn("meanwhile"));
+    throw new Error("No room.");
+  });
+  await expect(failing).rejects.toThrow("No room.");
+  await log.batch.commit(async (transaction) => log.appendIn(transaction, withdrawn("done")));
+  await broadcast.end();
+  await session.release();
+  stop.abort();
+
+  expect((await follower).seen).toEqual([2, 3]);
+  for (const table of ["events", "audit"]) {
+    const rows = JSON.stringify(await store.selectFrom(table).selectAll().execute());
+    expect(["undone", "meanwhile", "done"].filter((id) => rows.includes(`"${id}\\"`))).toEqual([
+      "meanwhile",
+      "done",
+    ]);
+  }
+  await store.destroy();
+});
+
 test("an event is not shown before it is stored", async () => {
   const home = scratchFolder();
   const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);

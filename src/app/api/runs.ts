@@ -6,6 +6,7 @@ import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { graphOf, graphSchema } from "../../workflows/definition/graph.ts";
 import { readBundle } from "../../workflows/embedded/records.ts";
 import { followRun } from "../service/follow-run.ts";
+import { keeping } from "../service/idempotency.ts";
 import { listRuns } from "../service/lists.ts";
 import { cancelRun, continueRun, signalRun, skipRunStep } from "../service/run-actions.ts";
 import { getRun, startRun } from "../service/runs.ts";
@@ -63,7 +64,10 @@ export const RUN_OPERATIONS = {
     async handle(call) {
       const { service, caller, body, once } = call;
       const request = { ...body, inputs: (body.inputs ?? {}) as JsonObject };
-      return showRun(call, await once(async () => (await startRun(service, caller, request)).id));
+      const id = await once(
+        async (alongside) => (await startRun(service, caller, { ...request, alongside })).id,
+      );
+      return showRun(call, id);
     },
   }),
   listRuns: operation({
@@ -164,8 +168,10 @@ export const RUN_OPERATIONS = {
     result: z.object({ number: z.int().describe("It counts from 1 in each run.") }),
     status: 202,
     async handle({ service, caller, params, body: { name, payload = null }, once }) {
-      const send = async () => String(await signalRun(service, caller, params.id, name, payload as Json));
-      return { number: Number(await once(send)) };
+      const number = await once(async (keep) =>
+        String(await signalRun(service, caller, params.id, name, payload as Json, keeping(keep, String))),
+      );
+      return { number: Number(number) };
     },
   }),
   skipStep: operation({
@@ -214,8 +220,11 @@ export const RUN_OPERATIONS = {
     status: 202,
     async handle(call) {
       const { service, caller, params, body, once } = call;
-      const resume = () => continueRun(service, caller, params.id, body.retry ?? false);
-      return showRun(call, await once(() => resume().then(() => params.id)));
+      const id = await once(async (keep) => {
+        await continueRun(service, caller, params.id, body.retry ?? false, keep);
+        return params.id;
+      });
+      return showRun(call, id);
     },
   }),
   deleteRun: operation({

@@ -4,6 +4,7 @@ import { sessionUsage } from "../../budget/report.ts";
 import { currentStatus, runOf } from "../../sessions/records.ts";
 import { latestTurn, type TurnStatus, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
+import { keeping } from "../service/idempotency.ts";
 import { listSessions } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
 import { type ApiSession, changeSetup, deleteSession, getSession } from "../service/sessions.ts";
@@ -61,9 +62,17 @@ export const SESSION_OPERATIONS = {
     result: sessionResource,
     status: 201,
     async handle({ service, caller, body: { workspace, metadata, ...terms }, once }) {
-      const id = await once(
-        async () => (await createSession(service, caller, { workspace, metadata, terms })).id,
-      );
+      const id = await once(async (keep) => {
+        const request = { workspace, metadata, terms };
+        return (
+          await createSession(
+            service,
+            caller,
+            request,
+            keeping(keep, (made) => made.id),
+          )
+        ).id;
+      });
       return showSession(service, await getSession(service, caller, id));
     },
   }),

@@ -60,7 +60,7 @@ export const TRIGGER_OPERATIONS = {
     result: z.object({ run_id: z.string().nullable().describe("Null if the trigger's `if` does not hold.") }),
     async handle({ service, caller, params, body, once }) {
       const firing = { ...params, ...body, body: body.body as Json | undefined };
-      const id = await once(async () => (await fireTrigger(service, caller, firing)) ?? "");
+      const id = await once(async (keep) => (await fireTrigger(service, caller, firing, keep)) ?? "");
       return { run_id: id || null };
     },
   }),

@@ -6,10 +6,18 @@ import { readSmallPage } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { answerAndCarryOn } from "../service/approvals.ts";
+import { keeping } from "../service/idempotency.ts";
 import { listTurns } from "../service/lists.ts";
 import { cancelRun } from "../service/run-actions.ts";
 import { getSession } from "../service/sessions.ts";
-import { cancelTurn, followTurn, getTurn, startSession, startTurn } from "../service/turns.ts";
+import {
+  cancelTurn,
+  followTurn,
+  getTurn,
+  startSession,
+  startTurn,
+  type TurnRequest,
+} from "../service/turns.ts";
 import { byId, pageOf, pageQuery, promptText, wholeNumber } from "./fields.ts";
 import { type Call, EventStream, operation } from "./operation.ts";
 import { checked } from "./perform.ts";
@@ -45,8 +53,11 @@ export const TURN_OPERATIONS = {
     result: turnResource,
     status: 202,
     async handle({ service, caller, body: { prompt, workspace, metadata, ...terms }, once }) {
-      const start = () => startSession(service, caller, { workspace, metadata, terms }, { prompt });
-      return showTurn(await getTurn(service, caller, await once(async () => (await start()).id)));
+      const id = await once(async (keep) => {
+        const request: TurnRequest = { prompt, alongside: keeping(keep, (turn) => turn.id) };
+        return (await startSession(service, caller, { workspace, metadata, terms }, request)).id;
+      });
+      return showTurn(await getTurn(service, caller, id));
     },
   }),
   startTurn: operation({
@@ -59,7 +70,10 @@ export const TURN_OPERATIONS = {
     result: turnResource,
     status: 202,
     async handle({ service, caller, params, body: { prompt, ...terms }, once }) {
-      const id = await once(async () => (await startTurn(service, caller, params.id, { prompt, terms })).id);
+      const id = await once(async (keep) => {
+        const request: TurnRequest = { prompt, terms, alongside: keeping(keep, (turn) => turn.id) };
+        return (await startTurn(service, caller, params.id, request)).id;
+      });
       return showTurn(await getTurn(service, caller, id));
     },
   }),

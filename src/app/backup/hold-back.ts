@@ -26,7 +26,7 @@ async function pause(session: Session): Promise<void> {
   // Whoever follows the run stops at a result.
   const result = await resultOf({ session }, { status: "paused", error });
   await log.batch.commit(async (transaction) => {
-    log.append(result);
+    log.appendIn(transaction, result);
     // A server takes up even a paused run to cancel it.
     await takeCancel(transaction, id);
     await transaction.updateTable("sessions").set({ status: "paused" }).where("id", "=", id).execute();

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { PaddockError } from "../../base/errors.ts";
 import { Serial } from "../../base/serial.ts";
 import { BucketError } from "../../bucket/bucket.ts";
-import { withLock } from "../../store/locks.ts";
+import { COPY_LOCKS, withLock } from "../../store/locks.ts";
 import { findPointer, newPointer, type Pointer } from "../../store/pointers.ts";
 import { workspaceIdOf } from "../../store/project-names.ts";
 import { journalFile } from "../../workspace/apply/journal-file.ts";
@@ -77,7 +77,7 @@ export class WorkspaceCopies {
       "Try again shortly.",
     );
     return this.#serial.run(root, () =>
-      withLock(this.sharing.store, `copy ${hostname()} ${root}`, ifStuck, use),
+      withLock(this.sharing.store, `${COPY_LOCKS}${hostname()} ${root}`, ifStuck, use),
     );
   }
 }

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { Anchor } from "../../audit/anchors.ts";
+import { notedLosses, removeNotes } from "../../audit/losses.ts";
 import { headQuery, lastCheckpoint } from "../../audit/rows.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
@@ -72,16 +73,19 @@ async function move(host: Host, source: Store, target: Store, options: MoveOptio
     return { ...places, already_moved: true, rows: {} };
   await requireEmpty(target);
   await sweepIncoming(host);
+  const losses = notedLosses(host.home);
   const rows = await withIncoming(host, async (scratch) => {
     await copyStore(source, storeFile(scratch));
     return using(openStore(scratch), async (copy) => {
-      await prepareCopy({ host, copy, scratch, to: places.to }, options);
+      await prepareCopy({ host, copy, scratch, to: places.to, losses }, options);
       await writeInstallation(copy, { moved_from });
       // Notes from a move to another database would pass these folders off as stored.
       if (!(await hasRows(copy, "snapshots"))) await removeLargeTree(notesFolder(host));
       return fill(host, copy, target, options);
     });
   });
+  // Or the next command in this home would count them again.
+  removeNotes(losses);
   return { ...places, already_moved: false, rows };
 }
 

@@ -1,6 +1,6 @@
 import { AUDIT_KEY_VARIABLE } from "../../audit/given-key.ts";
 import { couldHaveSigned } from "../../audit/key.ts";
-import { lossEntry, notedLosses } from "../../audit/losses.ts";
+import { type LossNote, lossEntry } from "../../audit/losses.ts";
 import { lastCheckpoint, lastSeq } from "../../audit/rows.ts";
 import { AuditTrail } from "../../audit/trail.ts";
 import { trailStart } from "../../audit/verify/store.ts";
@@ -25,10 +25,15 @@ interface Copy {
   /** The folder that holds the copy. */
   scratch: string;
   to: string;
+  /** The home's, which the copy's trail is to count. */
+  losses: readonly LossNote[];
 }
 
 /** Checks a copy of the source's store as the source itself would, and adds what a shared store must hold. */
-export async function prepareCopy({ host, copy, scratch, to }: Copy, options: MoveOptions): Promise<void> {
+export async function prepareCopy(
+  { host, copy, scratch, to, losses }: Copy,
+  options: MoveOptions,
+): Promise<void> {
   const keys = givenKeys(host);
   await requireOwnKeys(copy, keys);
   const local = { ...host, env: { ...host.env, PADDOCK_DATABASE_URL: undefined } };
@@ -43,7 +48,7 @@ export async function prepareCopy({ host, copy, scratch, to }: Copy, options: Mo
   // Under no policy and in no real home, so that it anchors nothing that may yet be rolled back.
   const trail = new AuditTrail({ ...app, host: { ...local, home: scratch } }, new Batch(copy), app.warn);
   const before = await lastSeq(copy);
-  for (const note of notedLosses(host.home)) trail.add(lossEntry(note));
+  for (const note of losses) trail.add(lossEntry(note));
   trail.add({ kind: "moved", user: userName(), target: to, reason: problem, details: { from: host.home } });
   await trail.close();
   if (((await lastCheckpoint(copy))?.seq ?? 0) <= before)

@@ -3,6 +3,7 @@ import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { agentRevisions, type DefinitionContent } from "../../agents/revisions.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import type { Alongside } from "../../store/store.ts";
 import type { PageQuery } from "../api/fields.ts";
 import { agentNames, fileAgent, storedAgent } from "./agents.ts";
 import { pageByName } from "./lists.ts";
@@ -58,6 +59,7 @@ export async function putDefinition(
   name: string,
   given: DefinitionContent,
   revision?: number,
+  alongside?: Alongside<string>,
 ): Promise<Definition> {
   const content = service.app.redactor.value(given);
   if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.configFileBytes) {
@@ -68,7 +70,7 @@ export async function putDefinition(
     const agent = await storedAgent(service, caller, { name, revision: next, content });
     await withDraft(service, caller, {}, (draft) => rehearse(service, caller, draft, agent));
   };
-  await revise(service, caller, AGENTS, { name, revision, content, check });
+  await revise(service, caller, AGENTS, { name, revision, content, check, alongside });
   return getDefinition(service, caller, name);
 }
 

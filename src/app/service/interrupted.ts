@@ -2,7 +2,7 @@ import { readPage } from "../../events/read-events.ts";
 import { findSession, sessionLockName } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { awaitsWorker, findTurn, isUnfinished, type Turn, UNFINISHED } from "../../sessions/turn-records.ts";
-import { isLocked } from "../../store/locks.ts";
+import { heldLocks, isLocked } from "../../store/locks.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import { chargeCrashedCalls } from "../usage.ts";
@@ -20,9 +20,19 @@ type Seen = Pick<Tables["turns"], "id" | "session_id" | "status" | "handover">;
 /** Ends the turns whose process is gone, so that their followers get a result and their sessions go on. */
 export async function markInterrupted(service: Service): Promise<void> {
   const { store } = service.app;
-  const query = store.selectFrom("turns").select(["id", "session_id", "status", "handover"]);
-  for (const turn of await query.where("status", "in", UNFINISHED).execute()) {
-    if (service.runner.isWorking(turn.session_id) || !(await isAbandoned(store, turn))) continue;
+  const unfinished = await store
+    .selectFrom("turns")
+    .innerJoin("sessions", "sessions.id", "turns.session_id")
+    .select(["turns.id", "session_id", "turns.status", "handover", "cancel_requested"])
+    .where("turns.status", "in", UNFINISHED)
+    .execute();
+  const doubted = unfinished.filter(
+    (turn) => !service.runner.isWorking(turn.session_id) && (!awaitsWorker(turn) || turn.cancel_requested),
+  );
+  if (doubted.length === 0) return;
+  // One look for all the turns of a cluster. `endIfAbandoned` looks again at the few that are left.
+  const held = new Set(await heldLocks(store, sessionLockName("")));
+  for (const turn of doubted.filter(({ session_id }) => !held.has(sessionLockName(session_id)))) {
     await service.serial.run(turn.session_id, async () =>
       endIfAbandoned(service, await findTurn(store, turn.id)),
     );

@@ -16,6 +16,7 @@ import { markInterrupted } from "./interrupted.ts";
 import type { TurnObserver } from "./observers.ts";
 import { type Role, Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
+import { forgetStrayLocks } from "./stray-locks.ts";
 import { startTracing } from "./tracing.ts";
 
 const SECOND_MS = 1000;
@@ -51,6 +52,7 @@ export async function openService(
   service.every(MINUTE_MS, () => service.pool.adoptAbandoned());
   service.every(5 * SECOND_MS, () => markInterrupted(service));
   service.every(MINUTE_MS, () => forgetOldKeys(app.store));
+  if (sharesStore(app.host)) service.every(MINUTE_MS, () => forgetStrayLocks(app.store));
   service.every(SECOND_MS, () => service.supervisor.sweep());
   if (as === "server") service.every(SECOND_MS, () => carryOnAnswered(service));
   return service;

@@ -14,12 +14,14 @@ import type { History } from "../history.ts";
 import type { Job } from "../plan-run.ts";
 import type { Settings } from "./settings.ts";
 
+export const WARM_LOCKS = "warm ";
+
 /**
  * With a session's id, a lock that says that its layer may be resting. One that a crash leaves says so still. In a
  * shared store it names the home too, since only a process with that disk can clear up.
  */
 function claimPrefix({ store, host }: App): string {
-  return isShared(store) ? `warm ${sha256(`${hostname()} ${host.home}`).slice(0, 16)} ` : "warm ";
+  return isShared(store) ? `${WARM_LOCKS}${sha256(`${hostname()} ${host.home}`).slice(0, 16)} ` : WARM_LOCKS;
 }
 
 interface Idle {

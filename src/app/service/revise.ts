@@ -2,7 +2,9 @@ import { type Caller, requirePermission } from "../../access/roles.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { passFence } from "../../store/fence.ts";
 import type { Revisions } from "../../store/revisions.ts";
+import type { Alongside } from "../../store/store.ts";
 import { recordBefore } from "../record.ts";
 import { refuseSecrets } from "../refuse-secrets.ts";
 import type { Service } from "./service.ts";
@@ -24,6 +26,8 @@ interface Change<Content> {
   revision?: number;
   /** Throws if the content could not be used now. It is given the number that it would have. */
   check?(revision: number): Promise<unknown>;
+  /** It is given the name. */
+  alongside?: Alongside<string>;
 }
 
 /** The one way that a definition changes. To write what is there already changes nothing. */
@@ -31,12 +35,12 @@ export async function revise<Content>(
   service: Service,
   caller: Caller,
   shelf: Shelf<Content>,
-  { name, content, revision: seen, check }: Change<Content>,
+  { name, content, revision: seen, check, alongside }: Change<Content>,
 ): Promise<void> {
   const { tenant, actor: author } = caller;
   const app = service.appFor(caller);
   await requireWritable(service, caller, shelf, name);
-  await service.serial.run(`definitions ${tenant}`, async () => {
+  await service.serial.run(`definitions ${tenant}`, async (fence) => {
     const latest = await shelf.revisions.latest(app.store, { tenant, name });
     if (seen !== undefined && seen !== (latest?.content ? latest.revision : 0)) throw changedMeanwhile(name);
     if (!content && !latest?.content) throw notFound(`stored ${shelf.entry}`, name);
@@ -49,7 +53,11 @@ export async function revise<Content>(
     const kind = `${shelf.entry}_${content ? "written" : "removed"}` as const;
     await recordBefore(app, { kind, tenant, name, details: { revision, sha256: text && sha256(text) } });
     const added = { tenant, name, revision, author, content, created_at: new Date().toISOString() };
-    if (!(await shelf.revisions.add(app.store, added))) throw changedMeanwhile(name);
+    await app.store.transaction().execute(async (transaction) => {
+      await passFence(transaction, fence);
+      if (!(await shelf.revisions.add(transaction, added))) throw changedMeanwhile(name);
+      await alongside?.(transaction, name);
+    });
   });
 }
 

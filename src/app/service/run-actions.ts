@@ -1,6 +1,7 @@
 import type { Caller } from "../../access/roles.ts";
 import type { Json } from "../../base/json.ts";
 import { Problem } from "../../base/problem.ts";
+import type { Alongside } from "../../store/store.ts";
 import { hasEnded } from "../../workflows/embedded/records.ts";
 import { resumeRun } from "../workflows/resume.ts";
 import { requestRunCancel, sendSignal, skipStep } from "../workflows/runs.ts";
@@ -9,8 +10,16 @@ import { getRun } from "./runs.ts";
 import type { Service } from "./service.ts";
 
 /** Gives the signal's number. */
-export async function signalRun(service: Service, caller: Caller, id: string, name: string, payload: Json) {
-  const number = await sendSignal(service.appFor(caller), await getRun(service, caller, id), name, payload);
+export async function signalRun(
+  service: Service,
+  caller: Caller,
+  id: string,
+  name: string,
+  payload: Json,
+  alongside?: Alongside<number>,
+) {
+  const run = await getRun(service, caller, id);
+  const number = await sendSignal(service.appFor(caller), run, name, payload, alongside);
   service.supervisor.wake(id);
   return number;
 }
@@ -35,7 +44,13 @@ export async function cancelRun(
 }
 
 /** Queues a run that is paused, or with `retry` one that has failed. Any other open run is looked at now. */
-export function continueRun(service: Service, caller: Caller, id: string, retry: boolean): Promise<void> {
+export function continueRun(
+  service: Service,
+  caller: Caller,
+  id: string,
+  retry: boolean,
+  withRetry?: Alongside<string>,
+): Promise<void> {
   service.runner.requireOpen();
   return service.serial.run(id, async () => {
     const run = await getRun(service, caller, id);
@@ -53,6 +68,7 @@ export function continueRun(service: Service, caller: Caller, id: string, retry:
       const { error } = await resumeRun(await service.appForTurn(caller, run.project), id, {
         ...servedOptions(service, run),
         retry,
+        withRetry,
         signal: AbortSignal.abort(),
         ifStopped: "queued",
         onEvent: () => {},

@@ -29,7 +29,7 @@ export class Service {
   readonly readiness = new Readiness();
   readonly runner = new Runner(this);
   /** Keyed by a session's id, for whatever reads its state and then changes it. */
-  readonly serial: Serial;
+  readonly serial: Pick<SharedSerial, "run">;
   /** Each is called when the last turn has ended. */
   readonly closers: Array<() => Promise<void>> = [];
   readonly #closing = new AbortController();

@@ -6,6 +6,8 @@ import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { currentStatus, runOf, type SessionRecord, sessionExists } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import { redactSetup, type SessionSetup, setupSchema, type TurnTerms } from "../../sessions/turn-terms.ts";
+import { behindFence } from "../../store/fence.ts";
+import type { Alongside } from "../../store/store.ts";
 import { hasEnded, readRun } from "../../workflows/embedded/records.ts";
 import type { App } from "../app.ts";
 import { holding } from "../choose-work.ts";
@@ -107,14 +109,9 @@ export async function withDraft<T>(
   }
 }
 
-export function storeDraft(app: App, draft: Draft): Promise<Session> {
-  return Session.create(app, {
-    ...draft,
-    kind: "agent",
-    title: "",
-    status: "new",
-    setup: JSON.stringify(draft.setup),
-  });
+export function storeDraft(app: App, draft: Draft, alongside?: Alongside<Session>): Promise<Session> {
+  const setup = JSON.stringify(draft.setup);
+  return Session.create(app, { ...draft, kind: "agent", title: "", status: "new", setup }, alongside);
 }
 
 /** Reads and writes in the session's order, since each turn changes the terms too. */
@@ -125,11 +122,12 @@ export async function changeSetup(
   change: (session: ApiSession) => Promise<SessionSetup>,
 ) {
   const { store, redactor } = service.app;
-  await service.serial.run(id, async () => {
+  await service.serial.run(id, async (fence) => {
     const changed = JSON.stringify(
       redactSetup(redactor, await change(await getSession(service, caller, id))),
     );
-    await store.updateTable("sessions").set({ setup: changed }).where("id", "=", id).execute();
+    const fenced = fence ? behindFence(store, fence) : store;
+    await fenced.updateTable("sessions").set({ setup: changed }).where("id", "=", id).execute();
   });
   return getSession(service, caller, id);
 }

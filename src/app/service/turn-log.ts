@@ -18,7 +18,8 @@ import {
 } from "../../sessions/turn-records.ts";
 import { redactTerms, type SessionSetup, termsAfter } from "../../sessions/turn-terms.ts";
 import { cancelWaitingChildren } from "../../store/family.ts";
-import type { Store } from "../../store/store.ts";
+import { type Fence, passFence } from "../../store/fence.ts";
+import type { Alongside, Store } from "../../store/store.ts";
 import type { App } from "../app.ts";
 import { busy } from "./turn-errors.ts";
 
@@ -40,6 +41,9 @@ export interface Acceptance extends TurnLabels, Pick<Turn, "terms"> {
   follows?: Turn;
   /** The turn that ended as `waiting`, which this one carries on. */
   carriesOn?: Turn;
+  alongside?: Alongside<Turn>;
+  /** Of the session's serial order, in which `session` was read. */
+  fence?: Fence;
 }
 
 export function newTurn(app: App, session: Session, accepted: Acceptance): Turn {
@@ -87,6 +91,8 @@ export async function logAcceptance(
     if ((await latestTurn(transaction, session.id))?.id !== (carriesOn ?? accepted.follows)?.id)
       throw busy(session.id);
     await accepted.requireRoom?.(transaction);
+    if (accepted.fence) await passFence(transaction, accepted.fence);
+    await accepted.alongside?.(transaction, turn);
     await addTurn(transaction, turn);
     if (carriesOn) await updateTurn(transaction, carriesOn.id, { next: turn_id });
     // A session that says it is running, and that nobody holds, reads as interrupted.
@@ -94,8 +100,8 @@ export async function logAcceptance(
     const change = { status, cancel_requested: 0, updated_at: turn.created_at, title, setup };
     await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
     const agent = terms.agent ?? DEFAULT_AGENT;
-    session.log.append({ type: "turn_accepted", turn_id, origin, prompt, agent, revision });
-    if (history?.length) session.log.append({ type: "history", messages: history });
+    session.log.appendIn(transaction, { type: "turn_accepted", turn_id, origin, prompt, agent, revision });
+    if (history?.length) session.log.appendIn(transaction, { type: "history", messages: history });
     if (!carriesOn) await withdrawQuestions(session, transaction);
   });
 }

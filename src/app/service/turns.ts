@@ -5,6 +5,7 @@ import { notFound, Problem } from "../../base/problem.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
 import type { EarlierMessage, SessionEvent } from "../../events/schema.ts";
 import { requestCancel, sessionLockName } from "../../sessions/records.ts";
+import type { Session } from "../../sessions/session.ts";
 import {
   awaitsWorker,
   findTurn,
@@ -18,7 +19,7 @@ import {
 import { type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
 import { unfinishedTurn } from "../../sessions/unfinished-turn.ts";
 import { isLocked } from "../../store/locks.ts";
-import type { Store } from "../../store/store.ts";
+import type { Alongside, Store } from "../../store/store.ts";
 import { holding } from "../choose-work.ts";
 import { killSession, STOP_WAIT_MS } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
@@ -42,6 +43,7 @@ export interface TurnRequest extends TurnLabels {
   prompt: string;
   /** Over the session's, from this turn on. */
   terms?: TurnTerms;
+  alongside?: Alongside<Turn>;
 }
 
 /** Makes a session with no turn. All that would refuse its first turn refuses this, and then nothing is made. */
@@ -49,12 +51,13 @@ export async function createSession(
   service: Service,
   caller: Caller,
   request: SessionRequest,
+  alongside?: Alongside<Session>,
 ): Promise<ApiSession> {
   requirePermission(caller, "run");
   service.runner.requireOpen();
   const id = await withDraft(service, caller, request, async (session) => {
     await rehearse(service, caller, session);
-    await (await storeDraft(service.appFor(caller), session)).release();
+    await (await storeDraft(service.appFor(caller), session, alongside)).release();
     return session.id;
   });
   return getSession(service, caller, id);
@@ -84,14 +87,22 @@ export async function startTurn(
 ): Promise<Turn> {
   requirePermission(caller, "run");
   requireText(request.prompt);
-  return service.serial.run(sessionId, async () => {
+  return service.serial.run(sessionId, async (fence) => {
     const session = await getConversation(service, caller, sessionId);
     if (request.after !== undefined)
       requireLatest(request.after, await latestTurn(service.app.store, sessionId));
     const latest = await lastEndedTurn(service, sessionId);
     if (latest?.status === "waiting") throw stillWaiting(latest);
     const terms = termsOfTurn(session.setup.terms, request.terms);
-    return service.runner.launch({ ...request, caller, session, isStored: true, terms, follows: latest });
+    return service.runner.launch({
+      ...request,
+      caller,
+      session,
+      isStored: true,
+      terms,
+      follows: latest,
+      fence,
+    });
   });
 }
 

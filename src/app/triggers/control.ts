@@ -1,8 +1,10 @@
 // What a person does to a workflow's triggers.
+
 import type { Caller } from "../../access/roles.ts";
 import { newId } from "../../base/ids.ts";
 import type { Json } from "../../base/json.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import type { Alongside } from "../../store/store.ts";
 import { deliveryEvent, type TriggerKind, tickEvent } from "../../workflows/triggers/event.ts";
 import type { Headers } from "../../workflows/triggers/signature.ts";
 import { wholeSecond } from "../../workflows/triggers/zone.ts";
@@ -48,6 +50,7 @@ export async function fireTrigger(
   service: Service,
   asker: Asker,
   firing: Firing,
+  alongside?: Alongside<string>,
 ): Promise<string | undefined> {
   const { workflow, body = {}, headers = {} } = firing;
   const isDelivery = firing.body !== undefined || firing.headers !== undefined;
@@ -63,7 +66,7 @@ export async function fireTrigger(
     trigger.kind === "schedule"
       ? tickEvent(wholeSecond(Date.now()))
       : deliveryEvent(`fired_${newId()}`, body, headers);
-  return startFor(service, trigger, event, { actor: asker.actor });
+  return startFor(service, trigger, event, { actor: asker.actor, alongside });
 }
 
 /** The schedule comes first. */

@@ -1,6 +1,6 @@
 import { Problem } from "../../base/problem.ts";
 import { clipMiddle } from "../../base/wording.ts";
-import type { Store } from "../../store/store.ts";
+import type { Alongside, Store } from "../../store/store.ts";
 import { inputsFor, type TriggerEvent } from "../../workflows/triggers/event.ts";
 import type { App } from "../app.ts";
 import { recordAlone } from "../record.ts";
@@ -24,6 +24,7 @@ export class Overlap extends Problem {
 }
 
 interface Start {
+  alongside?: Alongside<string>;
   actor?: string;
   /** Takes the event for a run, in that run's transaction. False if it was taken before. */
   claim?(transaction: Store, runId: string): Promise<boolean>;
@@ -40,6 +41,7 @@ export async function startFor(service: Service, trigger: Trigger, event: Trigge
   const { actor = actorOf(trigger), claim } = start;
   const alongside = async (transaction: Store, runId: string) => {
     if (claim && !(await claim(transaction, runId))) throw new Taken();
+    await start.alongside?.(transaction, runId);
     await refuseOverlap(transaction, trigger);
     await writeOutcome(transaction, trigger, { outcome: "started", run_id: runId, reason: null });
   };

@@ -32,9 +32,9 @@ export async function abandonRun(context: RunContext, cause: unknown): Promise<T
   const ending = { status: "cancelled", error };
   const result = await resultOf(context, ending);
   await log.batch.commit(async (transaction) => {
-    log.append({ type: "run_cancelled", compensate: false });
+    log.appendIn(transaction, { type: "run_cancelled", compensate: false });
     await withdrawQuestions(transaction, context.session);
-    log.append(result);
+    log.appendIn(transaction, result);
     await storeEnding(transaction, id, ending);
   });
   return { result, error };

@@ -51,7 +51,13 @@ export async function createRun(setting: RunSetting, request: RunRequest): Promi
       await transaction.insertInto("run_starts").values({ id, bundle: definition, inputs }).execute();
       await request.alongside?.(transaction, id);
       const unsubscribe = log.subscribe(request.onEvent ?? (() => {}));
-      log.append({ type: "run_created", workflow: name, file, sha256: sha256(definition), trigger });
+      log.appendIn(transaction, {
+        type: "run_created",
+        workflow: name,
+        file,
+        sha256: sha256(definition),
+        trigger,
+      });
       unsubscribe();
     },
   );

@@ -16,7 +16,10 @@ import { type Ending, resultOf, setStatus, storeEnding, withdrawQuestions } from
 import { performerOf } from "./steps/performer.ts";
 
 export interface DriveOptions
-  extends Pick<ShiftOptions, "signal" | "draining" | "lingerMs" | "promptPerson" | "retry" | "decide"> {
+  extends Pick<
+    ShiftOptions,
+    "signal" | "draining" | "lingerMs" | "promptPerson" | "retry" | "withRetry" | "decide"
+  > {
   /** What a run that is stopped, or whose store fails, becomes. A server takes up one that is left `running`. */
   ifStopped: "paused" | "running" | "queued";
   /** Runs once a run has completed and its work is collected. A throw fails this command, and not the run. */
@@ -55,7 +58,7 @@ export async function driveRun(context: RunContext, run: RunRecord, options: Dri
   await log.batch
     .commit(async (transaction) => {
       if (hasEnded(ending)) await withdrawQuestions(transaction, session);
-      log.append(earlier ? bodyOf(earlier) : result);
+      log.appendIn(transaction, earlier ? bodyOf(earlier) : result);
       await storeEnding(transaction, run.id, ending);
       await progress.write(transaction);
     })
@@ -82,7 +85,7 @@ async function begin(context: RunContext): Promise<void> {
     };
     await transaction.updateTable("runs").set(change).where("id", "=", id).execute();
     await setStatus(transaction, id, "running");
-    log.append({
+    log.appendIn(transaction, {
       type: "turn_started",
       prompt: `workflow ${bundle.root.name}`,
       policy_files: terms.policy_files,

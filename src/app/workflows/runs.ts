@@ -4,6 +4,7 @@ import type { Json } from "../../base/json.ts";
 import { Problem } from "../../base/problem.ts";
 import { suggest } from "../../base/wording.ts";
 import { findSession, requestCancel } from "../../sessions/records.ts";
+import type { Alongside } from "../../store/store.ts";
 import { hasEnded, type RunRecord, readRun } from "../../workflows/embedded/records.ts";
 import { addSignal } from "../../workflows/embedded/signals.ts";
 import type { App } from "../app.ts";
@@ -20,10 +21,16 @@ export async function findRun({ store }: App, idOrPrefix: string): Promise<RunRe
 }
 
 /** It is kept until a step waits for it. */
-export async function sendSignal(app: App, run: RunRecord, name: string, payload: Json): Promise<number> {
+export async function sendSignal(
+  app: App,
+  run: RunRecord,
+  name: string,
+  payload: Json,
+  alongside?: Alongside<number>,
+): Promise<number> {
   requireOpen(run);
   await recordBefore(app, { kind: "signal_sent", project: run.project, session: run.id, name });
-  return addSignal(app.store, run.id, app.redactor.text(name), app.redactor.value(payload));
+  return addSignal(app.store, run.id, app.redactor.text(name), app.redactor.value(payload), alongside);
 }
 
 /** Whoever holds the run, or next does, stops its steps. To ask again changes nothing, but for `compensate`. */

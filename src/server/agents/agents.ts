@@ -52,7 +52,8 @@ export const AGENT_OPERATIONS = {
       // Agents are listed by id, and these then come in the order of their making.
       const fresh = `agent_${Date.now().toString(36)}${newId()}`;
       const id = await once(
-        async () => (await putDefinition(service, caller, fresh, content, 0).catch(blameModel)).name,
+        async (keep) =>
+          (await putDefinition(service, caller, fresh, content, 0, keep).catch(blameModel)).name,
       );
       return showAgent(await getDefinition(service, caller, id));
     },

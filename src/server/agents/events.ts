@@ -3,11 +3,14 @@ import { requirePermission } from "../../access/roles.ts";
 import { byId, flag } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { answerAndCarryOn, mayPass } from "../../app/service/approvals.ts";
+import { keeping } from "../../app/service/idempotency.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
 import { type ApiSession, getConversation } from "../../app/service/sessions.ts";
 import { cancelTurn, startTurn } from "../../app/service/turns.ts";
 import { section } from "../../base/config/fields.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
+import type { Turn } from "../../sessions/turn-records.ts";
+import type { Alongside } from "../../store/store.ts";
 import { badParam } from "./fields.ts";
 import { type Batch, inputEvents, readBatch, turnOf } from "./inputs.ts";
 import { type Position, positionOf } from "./position.ts";
@@ -26,7 +29,15 @@ export const EVENT_OPERATIONS = {
       const { service, caller, params, body, once } = call;
       const session = await getConversation(service, caller, params.id);
       const batch = readBatch(body.events);
-      await once(() => act(call, session, batch).then(() => session.id));
+      await once(async (keep) => {
+        await act(
+          call,
+          session,
+          batch,
+          keeping(keep, () => session.id),
+        );
+        return session.id;
+      });
       return undefined;
     },
   }),
@@ -47,7 +58,12 @@ export const EVENT_OPERATIONS = {
   }),
 };
 
-async function act({ service, caller }: Call, session: ApiSession, { answers, cancels, prompt }: Batch) {
+async function act(
+  { service, caller }: Call,
+  session: ApiSession,
+  { answers, cancels, prompt }: Batch,
+  alongside?: Alongside<Turn>,
+) {
   if (answers.length > 0) {
     await answerAndCarryOn(service, caller, session.id, { answers }).catch((error) => {
       // The answers stand, and the turn goes on when there is room.
@@ -59,7 +75,7 @@ async function act({ service, caller }: Call, session: ApiSession, { answers, ca
   // A message that would be refused must not cost the turn that it was to replace.
   if (cancels && prompt !== undefined) await rehearse(service, caller, session);
   if (cancels) await cancelTurn(service, caller, session.id);
-  if (prompt !== undefined) await startTurn(service, caller, session.id, turnOf(prompt));
+  if (prompt !== undefined) await startTurn(service, caller, session.id, { ...turnOf(prompt), alongside });
 }
 
 async function lastPosition({ service: { app }, header }: Call, id: string): Promise<Position | undefined> {

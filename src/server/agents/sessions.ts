@@ -1,8 +1,10 @@
 import { byId } from "../../app/api/fields.ts";
 import { operation } from "../../app/api/operation.ts";
+import { keeping } from "../../app/service/idempotency.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
 import { changeSetup, deleteSession, getConversation } from "../../app/service/sessions.ts";
 import { createSession, startSession } from "../../app/service/turns.ts";
+import type { Turn } from "../../sessions/turn-records.ts";
 import { turnOf } from "./inputs.ts";
 import { deletionOf, listOf, sessionResource, showList } from "./resources.ts";
 import { changedSetup, firstPrompt, newSession, requestOf, sessionChange } from "./session-request.ts";
@@ -23,10 +25,19 @@ export const SESSION_OPERATIONS = {
     async handle(call) {
       const { service, caller, body, once, signal } = call;
       const prompt = firstPrompt(body);
-      const id = await once(async () => {
+      const id = await once(async (keep) => {
         const request = await requestOf(call);
-        if (prompt === undefined) return (await createSession(service, caller, request)).id;
-        return (await startSession(service, caller, request, turnOf(prompt))).session_id;
+        if (prompt === undefined)
+          return (
+            await createSession(
+              service,
+              caller,
+              request,
+              keeping(keep, (made) => made.id),
+            )
+          ).id;
+        const alongside = keeping(keep, (turn: Turn) => turn.session_id);
+        return (await startSession(service, caller, request, { ...turnOf(prompt), alongside })).session_id;
       });
       const session = await getConversation(service, caller, id);
       if (!body.stream) return showSession(service, session);

@@ -19,8 +19,11 @@ import { extendMark, findResent, markOfHistory } from "./stateless.ts";
 /** What a turn is given, once a request's several messages are joined. */
 const joinedText = z.object({ input: promptText, instructions: termsSchema.shape.instructions });
 
+/** An answer has no use for `alongside`: its repeat finds the turn that the first began. */
+type Creation = Create & Pick<TurnRequest, "alongside">;
+
 /** Starts the turn that a request asks for: after an answer, next in a session, or first in a new one. */
-export async function createResponse(call: Create): Promise<Turn> {
+export async function createResponse(call: Creation): Promise<Turn> {
   const input = readInput(call.body.input);
   const hasPrompt = input.prompts.length > 0;
   const lastVerdict = input.verdicts.at(-1);
@@ -57,7 +60,7 @@ async function previousOf(call: Create, { earlier }: Input): Promise<Turn | unde
   );
 }
 
-async function follow(call: Create, input: Input, previous: Turn): Promise<Turn> {
+async function follow(call: Creation, input: Input, previous: Turn): Promise<Turn> {
   const { service, caller, body } = call;
   const request = {
     ...turnRequest(call, input, previous),
@@ -78,7 +81,7 @@ async function follow(call: Create, input: Input, previous: Turn): Promise<Turn>
   }
 }
 
-async function converse(call: Create, input: Input): Promise<Turn> {
+async function converse(call: Creation, input: Input): Promise<Turn> {
   const { service, caller, body } = call;
   // Of two requests with one history, the first takes the session and the second must find it taken.
   const continued = await service.serial.run(markOfHistory(call, input.earlier), () => rejoin(call, input));
@@ -95,12 +98,12 @@ async function converse(call: Create, input: Input): Promise<Turn> {
   });
 }
 
-async function rejoin(call: Create, input: Input): Promise<Turn | undefined> {
+async function rejoin(call: Creation, input: Input): Promise<Turn | undefined> {
   const resent = await findResent(call, input.earlier, (turn) => isInWorkspace(call, turn));
   return resent && startTurn(call.service, call.caller, resent.session_id, turnRequest(call, input, resent));
 }
 
-function turnRequest(call: Create, input: Input, before?: Turn): TurnRequest {
+function turnRequest(call: Creation, input: Input, before?: Turn): TurnRequest {
   const { service, body } = call;
   const { input: prompt, instructions } = checked(joinedText, {
     input: input.prompts.join("\n\n"),
@@ -110,6 +113,7 @@ function turnRequest(call: Create, input: Input, before?: Turn): TurnRequest {
   const markBefore = isWhole ? markOfHistory(call, input.earlier) : before?.mark;
   return {
     prompt,
+    alongside: call.alongside,
     terms: { frames: false, ...body.paddock, agent: body.model ?? undefined, instructions },
     echo: { response: echoOfRequest(body) },
     // A hash would confirm a guess at text that is not to be kept.

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { byId, flag, pageOf, pageQuery, wholeNumber } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { lastEventId } from "../../app/api/turns.ts";
+import { keeping } from "../../app/service/idempotency.ts";
 import { busy } from "../../app/service/turn-errors.ts";
 import { cancelTurn, getTurn } from "../../app/service/turns.ts";
 import { notFound, Problem } from "../../base/problem.ts";
@@ -23,8 +24,8 @@ function requireTranscripts({ service }: Call, param: string): void {
 
 async function createOnce(call: Create): Promise<Turn> {
   let made: Turn | undefined;
-  const id = await call.once(async () => {
-    made = await createResponse(call);
+  const id = await call.once(async (keep) => {
+    made = await createResponse({ ...call, alongside: keeping(keep, (turn) => turn.id) });
     return made.id;
   });
   if (made) return made;

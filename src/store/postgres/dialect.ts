@@ -43,6 +43,9 @@ export async function postgresDialect(url: string): Promise<Dialect> {
     get isConnected() {
       return link.isConnected;
     },
+    get isClosed() {
+      return link.isClosed;
+    },
     living: (store, owners) => link.presence.living(store, owners),
     onEvents: (listener) => void link.listeners.add(listener),
   });

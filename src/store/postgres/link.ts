@@ -31,6 +31,10 @@ export class Link {
     return this.#client !== undefined;
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   /** The first attempt is not repeated, so that a wrong setting is told at once. */
   async open(): Promise<void> {
     await this.#connect().catch((error) => {

@@ -79,13 +79,18 @@ export class Transaction {
         if (isInDoubt && (await this.#wasCommitted(client, number))) return this.rollBack();
         isInDoubt = false;
         await this.#catchUp(client);
-        isInDoubt = this.#hasWritten;
-        await this.#link.send(client, this.#ending(number));
+        await this.#link.send(client, this.#ending(number)).catch((error) => {
+          isInDoubt = this.#hasWritten && error instanceof Lost;
+          throw error;
+        });
         this.writing.hasReceipts ||= this.#hasWritten;
       });
     } catch (error) {
-      if (!isInDoubt || !(error instanceof Unavailable)) throw error;
-      throw new InDoubt("failed", `${error.message} The last change may have been stored.`, error.remedy);
+      if (!isInDoubt) throw error;
+      // Whatever kept the receipt from being read, a refusal included.
+      const { message, remedy } =
+        error instanceof Unavailable ? error : unreachable(this.#link.address, error);
+      throw new InDoubt("failed", `${message} The last change may have been stored.`, remedy);
     }
     this.#client = undefined;
   }

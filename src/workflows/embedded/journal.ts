@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { attemptId } from "../../base/ids.ts";
 import { readEvents } from "../../events/read-events.ts";
-import type { EventBody, EventOf } from "../../events/schema.ts";
+import type { EventBody, EventOf, SessionEvent } from "../../events/schema.ts";
 import type { Session } from "../../sessions/session.ts";
 
 const ENTRIES = ["step_finished", "timer_ended", "run_cancelled", "run_retried"] as const;
@@ -37,7 +37,7 @@ const isMark = (event: EventBody): event is Mark => MARKS.some((type) => type ==
  * the interpreter has done all that follows from one before it gets the next, live and in a replay alike.
  */
 export class Journal {
-  readonly #unstored: Entry[] = [];
+  readonly #unstored: Array<Entry & SessionEvent> = [];
   #isDelivering = false;
   #lastFailure: Promise<void> = Promise.resolve();
   readonly #onDelivered = new Map<Entry, () => void>();
@@ -80,7 +80,7 @@ export class Journal {
     if (refusal) throw refusal;
   }
 
-  #queue(entry: Entry): void {
+  #queue(entry: Entry & SessionEvent): void {
     if (entry.type === "run_cancelled" || (entry.type === "step_finished" && entry.error)) {
       this.#lastFailure = new Promise((resolve) => this.#onDelivered.set(entry, resolve));
     }
@@ -96,9 +96,10 @@ export class Journal {
       const entries = this.#unstored.splice(0);
       try {
         await this.store();
+        const [first, ...rest] = entries.filter((entry) => !this.session.log.wasTakenBack(entry));
         // This turn has had no delivery yet.
-        this.reader.deliver(entries[0] as Entry);
-        for (const entry of entries.slice(1)) setImmediate(() => this.reader.deliver(entry));
+        if (first) this.reader.deliver(first);
+        for (const entry of rest) setImmediate(() => this.reader.deliver(entry));
       } catch (error) {
         this.reader.onFault(error);
       }

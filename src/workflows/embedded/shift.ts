@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Prompt } from "../../approvals/asking.ts";
-import { PaddockError } from "../../base/errors.ts";
+import { errorMessage, PaddockError } from "../../base/errors.ts";
 import { attemptId } from "../../base/ids.ts";
 import type { Approval } from "../../events/schema.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Session } from "../../sessions/session.ts";
+import type { Alongside, Store } from "../../store/store.ts";
 import type { Start } from "../interpreter/interpreter.ts";
 import type { Outcome } from "../interpreter/outcome.ts";
 import { type Decider, type MakeDecider, OwnDecider } from "./decider.ts";
@@ -28,6 +29,8 @@ export interface ShiftOptions {
   promptPerson?: Prompt;
   /** Tries again what had not finished, in a run that has failed. */
   retry?: boolean;
+  /** Stored with the retry, and given the run's id. */
+  withRetry?: Alongside<string>;
   /** Stops at once. */
   signal: AbortSignal;
   /** Stops when the effects under way have finished. */
@@ -121,7 +124,7 @@ export class Shift {
     await this.#journal.replay((mark) => this.#engine.recall(mark));
     this.#decider.open();
     await this.#until(isHeard);
-    if (this.options.retry) this.#requestRetry();
+    if (this.options.retry) await this.#requestRetry();
     await this.#look();
     await this.#until(() => this.#journal.isSettled && isHeard());
   }
@@ -148,14 +151,23 @@ export class Shift {
     }
   }
 
-  #requestRetry(): void {
+  async #requestRetry(): Promise<void> {
     const { outcome, hasCompensated } = this.#decider;
     if (!outcome || outcome.status === "completed") return;
     if (hasCompensated) {
       const message = "The run's finished steps have been compensated, or that was called off.";
       throw new PaddockError("usage", message, "Start a new run.");
     }
-    this.options.session.log.append({ type: "run_retried" });
+    const { session, withRetry } = this.options;
+    if (!withRetry) return session.log.append({ type: "run_retried" });
+    const retry = async (transaction: Store) => {
+      await withRetry(transaction, session.id);
+      session.log.appendIn(transaction, { type: "run_retried" });
+    };
+    // Like any refusal, this leaves the run as it was.
+    await session.log.batch.commit(retry).catch((cause) => {
+      throw new PaddockError("usage", `The retry failed (${errorMessage(cause)}).`, "Try again.", { cause });
+    });
   }
 
   async #look(): Promise<void> {
@@ -166,7 +178,7 @@ export class Shift {
       .executeTakeFirstOrThrow();
     if (cancel_requested) {
       await log.batch.commit(async (transaction) => {
-        log.append({ type: "run_cancelled", compensate: await takeCancel(transaction, id) });
+        log.appendIn(transaction, { type: "run_cancelled", compensate: await takeCancel(transaction, id) });
       });
     }
     await this.#room.look(nudges !== this.#nudgesSeen, nowMs);

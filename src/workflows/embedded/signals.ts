@@ -1,11 +1,17 @@
 import type { Json } from "../../base/json.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
-import type { Store } from "../../store/store.ts";
+import type { Alongside, Store } from "../../store/store.ts";
 import { nudge } from "./records.ts";
 
 /** Keeps it until a step takes it. Returns its number, which counts from 1 in each run. */
-export async function addSignal(store: Store, runId: string, name: string, value: Json): Promise<number> {
+export async function addSignal(
+  store: Store,
+  runId: string,
+  name: string,
+  value: Json,
+  alongside?: Alongside<number>,
+): Promise<number> {
   const payload = JSON.stringify(value);
   if (Buffer.byteLength(name + payload) > LIMITS.signalBytes) {
     throw new Problem("too_large", `The signal is over ${formatBytes(LIMITS.signalBytes)}.`, "Send less.");
@@ -27,6 +33,7 @@ export async function addSignal(store: Store, runId: string, name: string, value
     const row = { session_id: runId, number, name, sent_at: new Date().toISOString(), payload };
     await transaction.insertInto("signals").values(row).execute();
     await nudge(transaction, runId);
+    await alongside?.(transaction, number);
     return number;
   });
 }

@@ -1,5 +1,5 @@
 // Which workers there are. Each holds a lock, so the store says when one is gone.
-import { abandonedLocks, heldLocks, type Lock, tryLock } from "../../../store/locks.ts";
+import { abandonedLocks, forgetLocks, heldLocks, type Lock, tryLock } from "../../../store/locks.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Service } from "../../service/service.ts";
 
@@ -35,5 +35,5 @@ export async function slotsOfWorkers(store: Store): Promise<number> {
 
 /** The name of a worker that was killed is never taken again, and would stay for ever. */
 export async function forgetDeadWorkers(store: Store): Promise<void> {
-  for (const name of await abandonedLocks(store, PREFIX)) await (await tryLock(store, name))?.release();
+  await forgetLocks(store, await abandonedLocks(store, PREFIX));
 }
