@@ -13,7 +13,7 @@ import { LIMITS } from "../base/limits.ts";
 import { suggest } from "../base/wording.ts";
 import { standingOfPlace } from "../policy/load.ts";
 import type { Layer } from "../policy/policy.ts";
-import { isPinned } from "../policy/trust.ts";
+import { isPinned, trustPlace } from "../policy/trust.ts";
 import type { AgentFile } from "./schema.ts";
 
 export interface Agent {
@@ -91,7 +91,7 @@ export async function loadTrustedAgent(host: Host, projectRoot: string, name: st
 /** The file that `loadTrustedAgent` reads. It is `pinned` too, if it is the project's. */
 export function findTrustedFile(host: Host, projectRoot: string, name: string) {
   const stem = join(projectAgents(projectRoot), name);
-  const pinned = isPinned({ home: host.home, projectRoot }, stem) ? findConfigFile(stem) : undefined;
+  const pinned = isPinned(trustPlace(host, projectRoot), stem) ? findConfigFile(stem) : undefined;
   return { file: pinned ?? findConfigFile(join(host.home, "agents", name)), pinned };
 }
 
@@ -109,7 +109,7 @@ export function fileAgentNames(host: Host, projectRoot: string): string[] {
 export function trustedAgentNames(host: Host, projectRoot: string): string[] {
   const usersOwn = configNames(join(host.home, "agents"));
   const isTrusted = (name: string) =>
-    isPinned({ home: host.home, projectRoot }, join(projectAgents(projectRoot), name));
+    isPinned(trustPlace(host, projectRoot), join(projectAgents(projectRoot), name));
   return fileAgentNames(host, projectRoot).filter((name) => usersOwn.includes(name) || isTrusted(name));
 }
 
@@ -131,7 +131,7 @@ export async function readAgent(
   const { parseConfigFile } = await import("../base/config/read.ts");
   const { agentSchema } = await import("./schema.ts");
   const { value, placeOf } = parseConfigFile(file, bytes, agentSchema);
-  const standing = standingOfPlace({ home: host.home, projectRoot }, file, bytes, "agents");
+  const standing = standingOfPlace(trustPlace(host, projectRoot), file, bytes, "agents");
   return {
     name: value.name ?? configStem(basename(file)) ?? basename(file),
     file,

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { Host } from "../base/host.ts";
 import { beneath } from "../base/paths.ts";
 import { count } from "../base/wording.ts";
+import { describeShared, sharedPolicies, staleWarnings } from "../policy/shared/facts.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import type { Resource } from "../sandbox/resources/mechanism.ts";
 import { tryLimit } from "../sandbox/resources/trial.ts";
@@ -36,10 +37,13 @@ export async function examinePolicy(host: Host): Promise<Finding> {
   if (worst)
     return { status: worst.stopsRuns ? "failed" : "warning", detail: worst.message, remedy: worst.remedy };
   const { length } = policy.layers;
-  return {
-    status: "ok",
-    detail: `the built-in policy${length === 0 ? "" : ` and ${count(length, "file")}`}`,
-  };
+  const files = `the built-in policy${length === 0 ? "" : ` and ${count(length, "file")}`}`;
+  const shared = sharedPolicies(policy).map((facts) => `${facts.name} is ${describeShared(facts)}`);
+  const detail = [files, ...shared].join("; ");
+  const stale = staleWarnings(policy);
+  if (stale.length === 0) return { status: "ok", detail };
+  const remedy = "Check that this machine reaches that URL, and run `paddock policy refresh`.";
+  return { status: "warning", detail: `${detail}. ${stale.join(" ")}`, remedy };
 }
 
 export function examineVault(vault: VaultContents, host: Host, projectRoot: string | undefined): Finding {

@@ -61,7 +61,7 @@ async function check(
   }
 }
 
-/** Tries each thing that a run needs, for real. No request leaves the machine, but to its database. */
+/** Tries each thing that a run needs, for real. No request leaves the machine, but to its database and for a shared policy. */
 export async function examine(host: Host): Promise<Check[]> {
   const root = guardedRoot(host);
   let vault = VaultContents.EMPTY;

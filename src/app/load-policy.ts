@@ -4,6 +4,7 @@ import { type Host, userPath } from "../base/host.ts";
 import { loadLayers } from "../policy/load.ts";
 import { combineLayers, type LimitFlags } from "../policy/policy.ts";
 import { storedLayer } from "../policy/stored-layer.ts";
+import { trustPlace } from "../policy/trust.ts";
 import type { Project } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 import { EXPLORE } from "./children/explore.ts";
@@ -28,8 +29,8 @@ export async function loadPolicy(
 ) {
   const files = [...new Set(options.policyFiles?.map((file) => userPath(app.host, file)))];
   const layers = await loadLayers({
-    home: app.host.home,
-    projectRoot: project.root,
+    ...trustPlace(app.host, project.root),
+    env: app.host.env,
     tenant: await layersOfTenant(app.store, project),
     agent: agent?.layer,
     files,

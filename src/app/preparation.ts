@@ -21,6 +21,7 @@ import type { App } from "./app.ts";
 import type { AskOptions } from "./asking.ts";
 import { chooseBackend } from "./choose-backend.ts";
 import { loadPolicy } from "./load-policy.ts";
+import { inForce, policyWarnings } from "./policy/in-force.ts";
 import type { TemplateInUse } from "./templates/use.ts";
 import { sandboxVariables, withoutValues } from "./variables.ts";
 
@@ -203,6 +204,7 @@ export function announce(
     type: "turn_started",
     ...about,
     policy_files: setup.policyFiles,
+    ...inForce(app.host, setup.survey.project.root, setup.policy),
     env: setup.envFlags,
     cwd: setup.cwd,
     workspace: setup.mode,
@@ -214,5 +216,9 @@ export function announce(
 }
 
 export function warningsOf({ policy, warnings, backend }: Preparation): string[] {
-  return [...policy.ignoredGrants, ...warnings, ...(backend.strength === "none" ? [NO_SANDBOX_WARNING] : [])];
+  return [
+    ...policyWarnings(policy),
+    ...warnings,
+    ...(backend.strength === "none" ? [NO_SANDBOX_WARNING] : []),
+  ];
 }

@@ -43,7 +43,7 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
     }
     case "turn_started": {
       const { model, cwd, agent, agent_file, runtime, workspace, sandbox, policy_files, env, caps } = event;
-      const { interactive, template } = event;
+      const { interactive, template, shared_policies, trust } = event;
       const details = {
         sandbox,
         template,
@@ -53,6 +53,8 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
         agent,
         agent_file,
         policy_files,
+        shared_policies,
+        trust,
         env,
         ...caps,
       };

@@ -26,6 +26,8 @@ export const KNOWN_KINDS = [
   "image_requested",
   "project_trusted",
   "trust_revoked",
+  "trust_refused",
+  "policy_signed",
   "plugin_trusted",
   "plugin_revoked",
   "run_refused",

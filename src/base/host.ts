@@ -11,6 +11,14 @@ export interface Host {
   readonly userHome: string;
   /** `$PADDOCK_HOME`: the user's files and all state. */
   readonly home: string;
+  readonly trust?: GivenTrust;
+}
+
+/** From `--trust`: one project's pins, which this process uses in place of the stored ones. */
+export interface GivenTrust {
+  readonly projectRoot: string;
+  readonly hash: string;
+  readonly pins: ReadonlyArray<{ file: string; target: string; sha256: string }>;
 }
 
 export function describeHost(env: Environment, cwd: string): Host {

@@ -416,6 +416,16 @@ export const LIMITS = {
   adoptFileBytes: 2 * MIB,
   adoptTurns: 6,
 
+  defaultSharedPolicyAgeSeconds: 86_400,
+  defaultSharedPolicyRefreshSeconds: 900,
+  sharedPolicyRetrySeconds: 120,
+  sharedPolicyFetchSeconds: 10,
+  sharedPolicySkewSeconds: 300,
+  sharedPolicyKeys: 16,
+  sharedPolicyDepth: 32,
+  defaultSharedPolicyDays: 90,
+  sharedPolicyDays: 730,
+
   projectEntries: 2_000_000,
   sandboxMounts: 2000,
   stagedFileBytes: 1024 * MIB,

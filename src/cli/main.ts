@@ -93,9 +93,17 @@ async function main(given: string[]): Promise<void> {
     process.exit();
   });
 
+  let hashToTrust: string | undefined;
+  const warn = (message: string) => terminal.warn(message);
   const program = await buildProgram(commandName, async (body) => {
-    const host = describeHost(process.env, currentFolder());
-    process.exitCode = await body({ host, terminal, signal, warn: (message) => terminal.warn(message) });
+    let host = describeHost(process.env, currentFolder());
+    if (hashToTrust !== undefined) {
+      host = await (await import("../app/policy/given-trust.ts")).withGivenTrust(host, hashToTrust, warn);
+    }
+    process.exitCode = await body({ host, terminal, signal, warn });
+  });
+  program.hook("preAction", (_program, command) => {
+    hashToTrust = command.opts().trust;
   });
   try {
     await program.parseAsync(args, { from: "user" });

@@ -138,6 +138,12 @@ export const eventBody = z.discriminatedUnion("type", [
     interactive: z.boolean().optional(),
     /** Those given by flag. A resumed turn keeps them, and the folder. */
     policy_files: z.array(z.string()),
+    /** The signed policies that were in force. `sha256` is of the rules. */
+    shared_policies: z
+      .array(z.object({ name: z.string(), version: z.number(), sha256: z.string() }))
+      .optional(),
+    /** The hash by which `--trust` gave the project's files standing. */
+    trust: z.string().optional(),
     /** The session's caps that were given by flag. */
     caps: z.object({ max_cost_usd: z.number().optional(), max_tokens: z.number().optional() }).optional(),
     /** Those given by flag, as `NAME` or `NAME=…`. Their values are not kept. */

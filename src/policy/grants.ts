@@ -109,6 +109,20 @@ export function ignoredGrants(layers: readonly Layer[]): string[] {
   return [...untrusted, ...capped];
 }
 
+/** A shared policy's list that another administrator's list stands in for. It may have been the narrower. */
+export function overriddenLists(layers: readonly Layer[]): string[] {
+  const lists = [...CAPPED_LISTS, ["network", "allow"] as const];
+  return layers
+    .filter(({ shared }) => shared)
+    .flatMap((layer) =>
+      lists.flatMap(([section, key]) => {
+        const cap = capOf(layers, section, key);
+        if (!cap || cap === layer || !settingOf(layer, section, key)) return [];
+        return `${cap.placeOf([section, key])} is used in place of the ${section}.${key} of ${layer.file}.`;
+      }),
+    );
+}
+
 function isCovered(ceiling: readonly string[], value: string): boolean {
   return ceiling.some((pattern) => isWithin(pattern, value) || matchesWildcard(pattern, value));
 }

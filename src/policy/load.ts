@@ -6,11 +6,12 @@ import { LIMITS } from "../base/limits.ts";
 import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
 import { namesHostPath } from "./path-matcher.ts";
 import type { Layer } from "./policy.ts";
+import type { SharedReading } from "./shared/layer.ts";
 import { type PinnedFolder, type Standing, standingOf, type TrustPlace } from "./trust.ts";
 
 const ADMINISTRATOR_POLICY = "/etc/paddock/policy";
 
-export interface PolicySources extends TrustPlace {
+export interface PolicySources extends TrustPlace, SharedReading {
   /** Those of the server's project, if the folder is a workspace of one. */
   tenant?: readonly Layer[];
   agent?: Layer;
@@ -18,23 +19,58 @@ export interface PolicySources extends TrustPlace {
   files: readonly string[];
 }
 
-/** Reads the layers in order: administrator, user, tenant, project, agent, flags. */
+/** Reads the layers in order: administrator, shared, user, tenant, project, agent, flags. */
 export async function loadLayers(sources: PolicySources): Promise<Layer[]> {
-  const read = (kind: Layer["kind"], file: string | undefined) =>
-    file === undefined ? undefined : readLayer(sources, kind, file);
+  const own = await loadOwnLayers(sources);
+  const project = findProjectPolicy(sources);
   const layers = [
-    await read("administrator", findConfigFile(ADMINISTRATOR_POLICY)),
-    await read("user", findConfigFile(join(sources.home, "policy"))),
+    ...own,
     ...(sources.tenant ?? []),
-    await read("project", findProjectPolicy(sources)),
+    project === undefined ? undefined : await readLayer(sources, "project", project),
     sources.agent,
   ];
-  for (const file of sources.files) layers.push(await read("flag", file));
+  for (const file of sources.files) {
+    const same = own.find((layer) => layer.file === file);
+    layers.push(same ? { ...same, kind: "flag" } : await readLayer(sources, "flag", file));
+  }
   return layers.filter((layer) => layer !== undefined);
 }
 
+/**
+ * The machine's own files, and the shared policies that they name. The first administrator's layer that has a
+ * list of grants caps it, so nothing that the user names can widen what the administrator's file or its policy set.
+ */
+export async function loadOwnLayers(reading: SharedReading): Promise<Layer[]> {
+  const stems = [
+    ["administrator", ADMINISTRATOR_POLICY],
+    ["user", join(reading.home, "policy")],
+  ] as const;
+  const layers: Layer[] = [];
+  for (const [kind, stem] of stems) {
+    const file = findConfigFile(stem);
+    if (file === undefined) continue;
+    const { rules, source, placeOf } = await parsePolicy(reading.home, file);
+    const layer = { kind, file, rules, standing: true, placeOf };
+    const shared: Layer[] = [];
+    // One name has one cache, so the administrator's word on where it is and who signs it stands.
+    if (source && !layers.some((each) => each.shared?.name === source.name)) {
+      const { sharedLayer } = await import("./shared/layer.ts");
+      shared.push(await sharedLayer(reading, source, placeOf(["shared"])));
+    }
+    layers.push(...(kind === "administrator" ? [layer, ...shared] : [...shared, layer]));
+  }
+  return layers;
+}
+
+async function parsePolicy(home: string, file: string, bytes?: Buffer) {
+  const loadSchema = async () => (await import("./schema.ts")).ownPolicySchema;
+  const { value, placeOf } = await readRemembered(home, "policy", file, loadSchema, bytes);
+  const { shared: source, ...rules } = value;
+  return { rules, source, placeOf };
+}
+
 /** A workspace that a server keeps. Its files are a client's, who must neither reach the host nor learn of it. */
-export function isManaged({ home, projectRoot }: TrustPlace): boolean {
+export function isManaged({ home, projectRoot }: Omit<TrustPlace, "given">): boolean {
   return beneath(home, projectRoot) !== undefined;
 }
 
@@ -73,8 +109,15 @@ export async function readLayer(
   file: string,
   bytes = readBounded(file, LIMITS.configFileBytes),
 ): Promise<Layer> {
-  const loadSchema = async () => (await import("./schema.ts")).policySchema;
-  const { value, placeOf } = await readRemembered(place.home, "policy", file, loadSchema, bytes);
+  const { rules: value, source, placeOf } = await parsePolicy(place.home, file, bytes);
+  if (source) {
+    const remedy = `Move it to ${ADMINISTRATOR_POLICY}.yaml, or to policy.yaml in PADDOCK_HOME.`;
+    throw badFile(
+      placeOf(["shared"]),
+      "only the administrator's file and your own can name a shared policy.",
+      remedy,
+    );
+  }
   const standing = kind === "project" ? standingOf(place, file, bytes) : { standing: true };
   const rules = kind === "project" && isManaged(place) ? withoutHostPaths(value) : value;
   return { kind, file, rules, ...standing, placeOf };

@@ -3,6 +3,7 @@ import { PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { grantedList, ignoredGrants, listOf } from "./grants.ts";
 import type { PolicyFile } from "./schema.ts";
+import type { SharedFacts } from "./shared/facts.ts";
 
 export const SANDBOX_STRENGTHS = ["none", "os", "container", "gvisor"] as const;
 export type SandboxStrength = (typeof SANDBOX_STRENGTHS)[number];
@@ -34,6 +35,8 @@ export interface Layer {
   distrust?: Distrust;
   /** It has standing only while it stays as it is. */
   pinned?: boolean;
+  /** For an administrator's layer that came from a URL. */
+  shared?: SharedFacts;
   placeOf(path: KeyPath): string;
 }
 

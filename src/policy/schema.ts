@@ -5,6 +5,7 @@ import { suggest } from "../base/wording.ts";
 import { RUNTIME_NAMES } from "./model-rules.ts";
 import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
+import { sharedSchema } from "./shared/schema.ts";
 import { patternProblem, prefixReading, shellPatternOf } from "./shell/pattern.ts";
 import { isToolPattern, TOOL_NAMES } from "./tool-rules.ts";
 
@@ -138,6 +139,14 @@ export const policySchema = section({
   network: networkSchema.optional().describe("Which hosts may be reached. allow and ask are grants."),
   audit: audit.optional().describe("The signed record."),
   ui: ui.optional().describe("What an agent's frames may show."),
+});
+
+/** The administrator's file and the user's own may also point to a shared policy. */
+export const ownPolicySchema = section({
+  ...policySchema.shape,
+  shared: sharedSchema
+    .optional()
+    .describe("A signed policy at a URL. Only the administrator's file and the user's own may name one."),
 });
 
 export type PolicyFile = z.infer<typeof policySchema>;

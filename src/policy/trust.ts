@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configStem } from "../base/config/optional-file.ts";
+import type { GivenTrust, Host } from "../base/host.ts";
 import { fingerprint } from "../base/ids.ts";
 import { resolveLinks } from "../base/paths.ts";
 import { sha256 } from "../base/sha256.ts";
@@ -8,8 +9,13 @@ import { privateFolder, writeStateFile } from "../base/state-files.ts";
 import type { Layer } from "./policy.ts";
 
 export interface TrustPlace {
-  home: string;
+  readonly home: string;
   projectRoot: string;
+  given: GivenTrust | undefined;
+}
+
+export function trustPlace({ home, trust }: Pick<Host, "home" | "trust">, projectRoot: string): TrustPlace {
+  return { home, projectRoot, given: trust?.projectRoot === projectRoot ? trust : undefined };
 }
 
 /** A file, or a whole folder of code, as a person accepted it. */
@@ -31,6 +37,7 @@ function pinsFile({ home, projectRoot }: TrustPlace): string {
 
 /** Pins name their files in full, so they hold for no copy of the project. Damaged ones grant nothing. */
 export function readPins(place: TrustPlace): Pin[] {
+  if (place.given) return [...place.given.pins];
   try {
     const pins: Pin[] = JSON.parse(readFileSync(pinsFile(place), "utf8"));
     return pins.filter(({ file }) => typeof file === "string");

@@ -16,6 +16,7 @@ import type { Request, Transport } from "./transport.ts";
 export interface Embedding {
   env: Environment;
   cwd: string;
+  trust: string | undefined;
   warn(message: string): void;
   /** The error's class lives in the other bundle. */
   errorOf(facts: ErrorFacts): Error;
@@ -23,10 +24,14 @@ export interface Embedding {
 
 const HOUR_MS = 3_600_000;
 
-export async function openLocal({ env, cwd, warn, errorOf }: Embedding): Promise<Transport> {
+export async function openLocal({ env, cwd, trust, warn, errorOf }: Embedding): Promise<Transport> {
   const explain = (thrown: unknown) => errorOf(factsOf(thrown, redactorFor(env)));
   try {
-    const app = await openApp(describeHost(env, cwd), warn);
+    let host = describeHost(env, cwd);
+    if (trust !== undefined) {
+      host = await (await import("../app/policy/given-trust.ts")).withGivenTrust(host, trust, warn);
+    }
+    const app = await openApp(host, warn);
     try {
       return new LocalTransport(await openLocalService(app), explain);
     } catch (error) {

@@ -30,6 +30,8 @@ export interface OpenOptions {
   env?: Readonly<Record<string, string | undefined>>;
   /** Where relative paths start, and the default workspace. By default, the current folder. */
   cwd?: string;
+  /** The hash that `paddock trust` prints. The files of the project at `cwd` must have it, and then have standing. */
+  trust?: string;
   /** Is told what belongs to no turn. By default, `process.emitWarning`. */
   onWarning?(message: string): void;
 }
@@ -62,14 +64,20 @@ export class Paddock {
 
   /** Runs agents in this process, with the user's own config and policy. A workspace is a path. */
   static async open(options: OpenOptions = {}): Promise<Paddock> {
-    const { home, env = process.env, cwd = ".", onWarning = emitWarning, ...unknown } = options;
+    const { home, env = process.env, cwd = ".", trust, onWarning = emitWarning, ...unknown } = options;
     requireNone(unknown);
     if (!ifReachable(() => statSync(cwd))?.isDirectory()) {
       throw badArgument("cwd", `${cwd} is not a folder.`, "Give the project's folder.");
     }
     const { openLocal } = await import("./local.ts");
     const ownEnv = { ...env, PADDOCK_HOME: home ?? env.PADDOCK_HOME };
-    const transport = await openLocal({ env: ownEnv, cwd: resolve(cwd), warn: onWarning, errorOf: reported });
+    const transport = await openLocal({
+      env: ownEnv,
+      cwd: resolve(cwd),
+      trust,
+      warn: onWarning,
+      errorOf: reported,
+    });
     return new Paddock(transport, ".");
   }
 

@@ -16,6 +16,7 @@ export const SQLITE_ONLY = {
     "extensions/children.test.ts": ["a backup keeps a session's children"],
     "server/backup.test.ts": [""],
     "server/examples.test.ts": [""],
+    "team/shared-policy.test.ts": ["the highest version outlasts"],
     "workflows/commands.test.ts": ["takes an id that every other command takes too"],
     "workflows/upkeep.test.ts": ["a restore repeats nothing by itself"],
   },

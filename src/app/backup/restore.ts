@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { addAbortSignal } from "node:stream";
@@ -11,6 +11,7 @@ import { flushToDisk, privateFolder } from "../../base/state-files.ts";
 import { userName } from "../../base/user-name.ts";
 import { chargeAbandoned } from "../../budget/reservations.ts";
 import { abandonedCallEntry } from "../../gate/abandoned-call.ts";
+import { SHARED_POLICIES } from "../../policy/shared/cache.ts";
 import { Batch } from "../../store/batch.ts";
 import { isInUse, isSound } from "../../store/sqlite-upkeep.ts";
 import { openStore, storeFile } from "../../store/store.ts";
@@ -58,6 +59,7 @@ export async function restoreHome(host: Host, file: string, options: RestoreOpti
       const unpacked = join(scratch, CONTENT);
       const paused_runs = await makeReady({ host, from: backup.home, unpacked }, backup, file, options);
       options.signal.throwIfAborted();
+      keepPolicyVersions(home, unpacked);
       return { home, backup, replaced: swap(host, unpacked, occupants(host, backup, options)), paused_runs };
     });
   } catch (error) {
@@ -117,6 +119,12 @@ async function makeReady(
   } finally {
     await store.destroy();
   }
+}
+
+/** An old backup must not bring back a shared policy that has been replaced since. */
+function keepPolicyVersions(home: string, unpacked: string): void {
+  const kept = join(home, SHARED_POLICIES);
+  if (existsSync(kept)) cpSync(kept, join(unpacked, SHARED_POLICIES), { recursive: true });
 }
 
 /** Returns where the old files went, if there were any. */

@@ -3,7 +3,7 @@ import { LOCAL_TENANT } from "../../access/tenants.ts";
 import { placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { beneath } from "../../base/paths.ts";
-import type { TrustPlace } from "../../policy/trust.ts";
+import { type TrustPlace, trustPlace } from "../../policy/trust.ts";
 import { type Mount, readOnly } from "../../sandbox/backend.ts";
 import type { Planning } from "../extensions/plan.ts";
 import { type Copy, PinnedFolder } from "./folder.ts";
@@ -20,7 +20,7 @@ export function projectOfAgent({ app, agent, project }: Owner): TrustPlace {
   const { home } = app.host;
   const folder = dirname(agent.file ?? "");
   const isOfProject = folder.endsWith("/.paddock/agents") && dirname(folder) !== home;
-  return { home, projectRoot: isOfProject ? dirname(dirname(folder)) : project.root };
+  return trustPlace(app.host, isOfProject ? dirname(dirname(folder)) : project.root);
 }
 
 /** The code on a server's disk is the operator's, and no key may put it to its own uses. */

@@ -4,7 +4,7 @@ import { pluginName } from "../../agents/plugins.ts";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
 import { resolveLinks } from "../../base/paths.ts";
 import { suggest } from "../../base/wording.ts";
-import { readPins, type TrustPlace } from "../../policy/trust.ts";
+import { readPins, type TrustPlace, trustPlace } from "../../policy/trust.ts";
 import { PinnedFolder } from "../pinned/folder.ts";
 
 export type Scope = "project" | "user";
@@ -25,7 +25,7 @@ export function pluginsOf(project: TrustPlace, scope: Scope): FoundPlugin[] {
   // In the user's home folder, `.paddock` is Paddock's own.
   if (scope === "project" && (projectRoot === home || resolveLinks(join(projectRoot, ".paddock")) === home))
     return [];
-  const place = scope === "user" ? { home, projectRoot: home } : project;
+  const place = scope === "user" ? trustPlace({ home }, home) : project;
   const shelf = shelfOf(project, scope);
   const isPlugin = (name: string) =>
     pluginName.safeParse(name).success && ifReachable(() => statSync(join(shelf, name)))?.isDirectory();

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { type Pin, replacePin } from "../../policy/trust.ts";
+import { type Pin, replacePin, trustPlace } from "../../policy/trust.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import type { FolderReview } from "../pinned/folder.ts";
@@ -24,7 +24,7 @@ export interface UnusablePlugin extends Pick<PluginReview, "name" | "scope" | "f
 }
 
 function placeOf(host: Host) {
-  return { home: host.home, projectRoot: findProject(host).root };
+  return trustPlace(host, findProject(host).root);
 }
 
 export function pluginNamed(host: Host, name: string, { user }: { user?: boolean }): FoundPlugin {

@@ -4,7 +4,7 @@ import { PaddockError, withRemedy } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
-import { grantsOf, ignored, ignoredGrants } from "../../policy/grants.ts";
+import { grantsOf, ignored, ignoredGrants, overriddenLists } from "../../policy/grants.ts";
 import { RUNTIME_NAMES, type RuntimeName } from "../../policy/model-rules.ts";
 import { listsOf } from "../../policy/network/lists.ts";
 import type { Layer, Policy } from "../../policy/policy.ts";
@@ -20,10 +20,11 @@ import { unreachableOf } from "../extensions/remote-grants.ts";
 import { withScratch } from "../scratch.ts";
 import { troublesOfCode } from "./check-code.ts";
 import { idleRules, misnamedPolicies } from "./idle-rules.ts";
+import { policyWarnings } from "./in-force.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { type SituationOptions, situationOf } from "./situation.ts";
 
-export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust">;
+export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust" | "shared">;
 
 export interface RefusedRuntime {
   name: RuntimeName;
@@ -50,7 +51,7 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   const { policy, agent, survey, terms } = await situationOf(host, project, options);
   const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
-  const warnings = [...policy.ignoredGrants, ...cappedHosts(policy)];
+  const warnings = [...policyWarnings(policy), ...cappedHosts(policy), ...overriddenLists(policy.layers)];
   warnings.push(...policy.layers.flatMap((layer) => idleRules(layer, config)));
   warnings.push(...[host.home, join(project.root, ".paddock")].flatMap(misnamedPolicies));
   for (const file of projectAgentFiles(project.root)) {
@@ -71,7 +72,13 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   }
   return {
     project: project.root,
-    layers: policy.layers.map(({ kind, file, standing, distrust }) => ({ kind, file, standing, distrust })),
+    layers: policy.layers.map(({ kind, file, standing, distrust, shared }) => ({
+      kind,
+      file,
+      standing,
+      distrust,
+      shared,
+    })),
     agents,
     rules: effectiveRules(policy),
     refused_runtimes: refused,

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { agentSchema } from "../../agents/schema.ts";
-import { policySchema } from "../../policy/schema.ts";
+import { ownPolicySchema } from "../../policy/schema.ts";
 import { templateSchema } from "../../templates/schema.ts";
 import { workflowSchema } from "../../workflows/definition/schema.ts";
 import { configSchema } from "../config-schema.ts";
 
 const SCHEMAS = {
-  policy: policySchema,
+  policy: ownPolicySchema,
   config: configSchema,
   agent: agentSchema,
   workflow: workflowSchema,

@@ -10,7 +10,15 @@ import { shellWord } from "../../base/wording.ts";
 import { type Grant, grantsOf } from "../../policy/grants.ts";
 import { findProjectPolicy, readLayer, standingOfPlace } from "../../policy/load.ts";
 import type { Distrust } from "../../policy/policy.ts";
-import { type Pin, pinOf, readPins, removePins, type TrustPlace, writePins } from "../../policy/trust.ts";
+import {
+  type Pin,
+  pinOf,
+  readPins,
+  removePins,
+  type TrustPlace,
+  trustPlace,
+  writePins,
+} from "../../policy/trust.ts";
 import { workflowGrants } from "../../workflows/definition/grants.ts";
 import { parseWorkflow, projectWorkflowFiles } from "../../workflows/definition/load.ts";
 import { findProject, requireWorkable } from "../../workspace/project.ts";
@@ -39,7 +47,7 @@ export interface TrustReview {
 }
 
 function placeOf(host: Host): TrustPlace {
-  return { home: host.home, projectRoot: findProject(host).root };
+  return trustPlace(host, findProject(host).root);
 }
 
 export async function reviewTrust(host: Host, warn: (message: string) => void): Promise<TrustReview> {
@@ -133,7 +141,7 @@ function reviewWorkflow(place: TrustPlace, file: string): ProjectFile {
 export async function trustProject(app: App, { project, hash, files }: TrustReview): Promise<void> {
   const pins = files.map(({ file, target, sha256 }) => ({ file, target, sha256 }));
   await recordBefore(app, { kind: "project_trusted", project, details: { hash, files: pins } });
-  const place = { home: app.host.home, projectRoot: project };
+  const place = trustPlace(app.host, project);
   const folders = codeFolders(place);
   writePins(place, pins);
   await renewCopies(folders);

@@ -1,4 +1,5 @@
 // What a project's sessions would be under, if one started now.
+
 import { isAbsolute } from "node:path";
 import type { Caller } from "../../access/roles.ts";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
@@ -16,6 +17,7 @@ import type { App } from "../app.ts";
 import { loadPolicy } from "../load-policy.ts";
 import { refusedRuntimes } from "../policy/check.ts";
 import { type Cited, explainIn } from "../policy/explain.ts";
+import { policyWarnings } from "../policy/in-force.ts";
 import { type Question, questionOf } from "../policy/question.ts";
 import { situationWith } from "../policy/situation.ts";
 import { requireNamedModel } from "../tenant-rules.ts";
@@ -63,7 +65,7 @@ export function readRules(service: Service, caller: Caller, subject: Subject) {
       layers: policy.layers.map(({ kind, file, standing }) => ({ kind, name: veil.text(file), standing })),
       rules: effectiveRules(policy).map((rule) => veil.rule(rule)),
       refused_runtimes: refusedRuntimes(policy, agent).map((each) => veil.fields(each, "reason", "source")),
-      warnings: policy.ignoredGrants.map((warning) => veil.text(warning)),
+      warnings: policyWarnings(policy).map((warning) => veil.text(warning)),
     };
   });
 }

@@ -71,9 +71,9 @@ export function veiledFailure(thrown: unknown, { tenant, root }: Project, warn: 
   );
 }
 
-/** A stored layer can have none. */
+/** A layer that is kept in the store can have none. */
 function hostPathsOf(layer: Layer): string[] {
-  if (!isAbsolute(layer.file)) return [];
+  if (!isAbsolute(layer.file) && !layer.shared) return [];
   const { files, audit } = layer.rules;
   const patterns = ["deny", "read_only", "reveal"].flatMap(
     (key) => (settingOf(layer, "files", key) ?? []) as string[],

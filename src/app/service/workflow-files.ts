@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { configNames, findConfigFile } from "../../base/config/optional-file.ts";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
-import { isPinned, readPins } from "../../policy/trust.ts";
+import { isPinned, readPins, trustPlace } from "../../policy/trust.ts";
 import { loadBundle, projectWorkflows } from "../../workflows/definition/load.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
 import { findProject } from "../../workspace/project.ts";
@@ -22,7 +22,7 @@ export function workflowFiles(service: Service, tenant: string): Map<string, str
   if (!seesFiles(tenant) || faultOfFolder(host, projectRoot)) return new Map();
   const folder = projectWorkflows(projectRoot);
   const names = configNames(folder).filter(
-    (name) => !needsTrust(service) || isPinned({ home: host.home, projectRoot }, join(folder, name)),
+    (name) => !needsTrust(service) || isPinned(trustPlace(host, projectRoot), join(folder, name)),
   );
   return new Map(names.map((name) => [name, fileOrName(folder, name)]));
 }
@@ -59,5 +59,5 @@ export function versionOfFiles(service: Service, files: Iterable<string>): strin
     const stats = ifReachable(() => statSync(file));
     return [file, stats?.ino, stats?.size, stats?.ctimeMs];
   });
-  return JSON.stringify([stamps, readPins({ home: service.app.host.home, projectRoot: startedIn(service) })]);
+  return JSON.stringify([stamps, readPins(trustPlace(service.app.host, startedIn(service)))]);
 }

@@ -5,6 +5,7 @@ import type { Host } from "../../base/host.ts";
 import { fingerprint } from "../../base/ids.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import { suggest } from "../../base/wording.ts";
+import { trustPlace } from "../../policy/trust.ts";
 import { STARTERS } from "../../templates/starters.ts";
 import { readTemplate, requireTemplateName, TEMPLATE_FILE, type Template } from "../../templates/template.ts";
 import { type Project, projectAt } from "../../workspace/project.ts";
@@ -28,7 +29,8 @@ export interface LoadedTemplate extends FoundTemplate, Template {
 }
 
 /** One for each name: the project's, else the user's, else the starter. */
-export function visibleTemplates({ home }: Host, project?: Project): FoundTemplate[] {
+export function visibleTemplates(host: Host, project?: Project): FoundTemplate[] {
+  const { home } = host;
   const found = new Map<string, FoundTemplate>();
   for (const [name, text] of STARTERS) {
     const path = join(home, TEMPLATE_CACHE, "starters", fingerprint(text));
@@ -37,7 +39,7 @@ export function visibleTemplates({ home }: Host, project?: Project): FoundTempla
   for (const name of namesOn(userShelf(home))) {
     found.set(name, { name, scope: "user", path: join(userShelf(home), name) });
   }
-  for (const folder of project ? projectTemplates({ home, projectRoot: project.root }) : []) {
+  for (const folder of project ? projectTemplates(trustPlace(host, project.root)) : []) {
     const { path, place } = folder;
     const [name, pinned] = [basename(path), { folder, root: place.projectRoot }];
     if (existsSync(path)) found.set(name, { name, scope: "project", path, pinned });

@@ -1,17 +1,14 @@
-import { once } from "node:events";
 import { statSync } from "node:fs";
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { plainName } from "../../base/config/fields.ts";
 import { parseConfigFile, readConfigFile } from "../../base/config/read.ts";
+import { downloadFile } from "../../base/download-file.ts";
 import { errorMessage, PaddockError } from "../../base/errors.ts";
 import { fingerprint } from "../../base/ids.ts";
-import { formatBytes, LIMITS } from "../../base/limits.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { expandHome } from "../../base/paths.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
-import { viaUpstream } from "../../base/upstream-request.ts";
 import type { App } from "../app.ts";
 import { gitSource } from "../workspaces/source.ts";
 import { TEMPLATE_CACHE } from "./store.ts";
@@ -67,7 +64,8 @@ export async function readIndex(app: App, { refresh, signal }: Reading): Promise
     return read(cache);
   const shown = url.origin + url.pathname;
   try {
-    const bytes = await download(app, url, signal);
+    const bounds = { bytesMax: LIMITS.templateIndexBytes, seconds: LIMITS.templateIndexSeconds, signal };
+    const bytes = await downloadFile(host.env, url, bounds);
     const { templates } = parseConfigFile(shown, bytes, indexSchema).value;
     privateFolder(dirname(cache));
     writeStateFile(cache, bytes);
@@ -78,28 +76,5 @@ export async function readIndex(app: App, { refresh, signal }: Reading): Promise
     if (!cachedAt) throw new PaddockError("failed", message, "Check template_index in config.yaml.");
     app.warn(`${message} The copy of ${new Date(cachedAt).toISOString()} is used.`);
     return read(cache);
-  }
-}
-
-/** It follows no redirect, so it reaches only the host that the user named. */
-async function download({ host }: App, url: URL, stop: AbortSignal): Promise<Buffer> {
-  const signal = AbortSignal.any([stop, AbortSignal.timeout(LIMITS.templateIndexSeconds * 1000)]);
-  const request = (url.protocol === "https:" ? https : http).get(url, viaUpstream(host.env, url, { signal }));
-  try {
-    const [response] = (await once(request, "response")) as [IncomingMessage];
-    // From here on, a failure ends the reading of the body.
-    request.on("error", (error) => response.destroy(error));
-    if (response.statusCode !== 200) throw new Error(`status ${response.statusCode}`);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of response) {
-      bytes += chunk.length;
-      if (bytes > LIMITS.templateIndexBytes)
-        throw new Error(`it is over ${formatBytes(LIMITS.templateIndexBytes)}`);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
-  } finally {
-    request.destroy();
   }
 }

@@ -9,6 +9,7 @@ import { hasEnded, type RunRecord, readInputs } from "../../workflows/embedded/r
 import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workflows/embedded/shift.ts";
 import { keepProgress } from "../../workflows/embedded/stored-progress.ts";
 import { isFailure } from "../../workflows/interpreter/outcome.ts";
+import { inForce, policyWarnings } from "../policy/in-force.ts";
 import { NO_SANDBOX_WARNING } from "../preparation.ts";
 import { chargeCrashedCalls } from "../usage.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
@@ -89,6 +90,7 @@ async function begin(context: RunContext): Promise<void> {
       type: "turn_started",
       prompt: `workflow ${bundle.root.name}`,
       policy_files: terms.policy_files,
+      ...inForce(app.host, context.project.root, policy),
       caps: terms.caps,
       cwd: session.project,
       workspace: "staged",
@@ -96,7 +98,7 @@ async function begin(context: RunContext): Promise<void> {
       transcript: true,
     });
   });
-  for (const warning of policy.ignoredGrants) log.warn(warning);
+  for (const warning of policyWarnings(policy)) log.warn(warning);
   if (!sandbox) log.warn(NO_SANDBOX_WARNING);
 }
 

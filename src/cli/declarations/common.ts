@@ -3,6 +3,11 @@ import { repeated } from "../flag-values.ts";
 
 export const JSON_FLAG = ["--json", "print JSON instead of text"] as const;
 export const POLICY_FLAG = ["--policy <file>", "add a policy file (repeatable)", repeated] as const;
+/** `main` acts on it, for whichever command declares it. */
+export const TRUST_FLAG = [
+  "--trust <hash>",
+  "trust the project's files this once, if they have the hash that `paddock trust` printed",
+] as const;
 export const ACCEPT_FLAG = [
   "--accept <path>",
   "also apply this governing file (repeatable)",

@@ -1,10 +1,12 @@
 import { Argument, type Command, Option } from "commander";
-import { examples, JSON_FLAG, type Perform, POLICY_FLAG } from "./common.ts";
+import { examples, JSON_FLAG, type Perform, POLICY_FLAG, TRUST_FLAG } from "./common.ts";
+import { addSharedPolicy } from "./shared-policy.ts";
 import { withAdoptFlags } from "./templates.ts";
 
 function withLayerFlags(command: Command, ...usage: string[]): Command {
   return command
     .option(...POLICY_FLAG)
+    .option(...TRUST_FLAG)
     .option("--agent <name|path>", "as for a run of this agent")
     .option(...JSON_FLAG)
     .addHelpText("after", examples(...usage));
@@ -38,7 +40,7 @@ export function addPolicy(program: Command, perform: Perform): void {
 
   const policy = program
     .command("policy")
-    .description("check the policy, explain a decision, or suggest rules")
+    .description("check the policy, explain a decision, suggest rules, or sign one to share")
     .addHelpText("after", examples("paddock policy check", "paddock policy explain 'shell(git push)'"));
   withLayerFlags(policy.command("check"), "paddock policy check --agent fixer")
     .description("read every layer, and show the rules in force")
@@ -71,4 +73,5 @@ export function addPolicy(program: Command, perform: Perform): void {
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock policy schema agent > agent.schema.json"))
     .action((kind) => perform(async (context) => (await commands()).schema(context, kind)));
+  addSharedPolicy(policy, perform);
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { repeated } from "../flag-values.ts";
-import { examples, JSON_FLAG, type Perform } from "./common.ts";
+import { examples, JSON_FLAG, type Perform, TRUST_FLAG } from "./common.ts";
 
 const PORT_MAX = 65_535;
 
@@ -18,6 +18,7 @@ export function addServe(program: Command, perform: Perform): void {
     .option("--workspace <name=path>", "let the project `default` work in this folder (repeatable)", repeated)
     .option("--link", "print a link that signs in to the console, even into a pipe or a log")
     .option("--no-link", "print no such link")
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText(
       "after",
@@ -36,6 +37,7 @@ export function addServe(program: Command, perform: Perform): void {
     .option("--host <address>", "the address of its health and metrics; by default loopback")
     .option("--port <number>", "their port", port)
     .option("--workspace <name=path>", "let the project `default` work in this folder (repeatable)", repeated)
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock worker", "paddock worker --host 0.0.0.0 --port 8081"))
     .action((flags) =>

@@ -2,11 +2,12 @@ import { Argument, type Command, Option } from "commander";
 import { AGENT_RUNTIMES } from "../../policy/model-rules.ts";
 import { dollars, positiveInteger, repeated, seconds } from "../flag-values.ts";
 import { publications } from "../publish-flag.ts";
-import { ACCEPT_FLAG, examples, type Perform, POLICY_FLAG } from "./common.ts";
+import { ACCEPT_FLAG, examples, type Perform, POLICY_FLAG, TRUST_FLAG } from "./common.ts";
 
 function withSandboxFlags(command: Command): Command {
   return command
     .option(...POLICY_FLAG)
+    .option(...TRUST_FLAG)
     .option("--template <name>", "start the sandbox from a template")
     .option("--env <name[=value]>", "set a variable inside; with no value, the host's (repeatable)", repeated)
     .option(
@@ -87,6 +88,7 @@ export function addRun(program: Command, perform: Perform): void {
         'paddock run --runtime codex "fix the failing test"',
         'paddock run --plan "how would you split up server.ts?"',
         'paddock run --max-cost-usd 2 --on-ask deny "update the changelog"',
+        'paddock run --trust "$HASH" --json "fix the failing test"',
         'npm test 2>&1 | paddock run "fix this" -',
       ),
     )

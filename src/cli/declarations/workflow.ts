@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { dollars, positiveInteger } from "../flag-values.ts";
-import { ACCEPT_FLAG, examples, JSON_FLAG, type Perform, POLICY_FLAG } from "./common.ts";
+import { ACCEPT_FLAG, examples, JSON_FLAG, type Perform, POLICY_FLAG, TRUST_FLAG } from "./common.ts";
 
 const working = () => import("../commands/workflow.ts");
 const reading = () => import("../commands/workflow-files.ts");
@@ -20,6 +20,7 @@ function withRunFlags(command: Command): Command {
     .option("--max-tokens <count>", "the most tokens for the whole run, in and out", positiveInteger)
     .addOption(new Option("--on-ask <what>", onAsk).choices(["deny", "wait"]))
     .option(...POLICY_FLAG)
+    .option(...TRUST_FLAG)
     .option("--no-sandbox", "run on the host, with no protection at all")
     .option("--json", "print one event a line, the last being the result");
 }
@@ -44,6 +45,7 @@ export function addWorkflow(program: Command, perform: Perform): void {
   verb("validate", "check a workflow, and all that policy would refuse of it; nothing runs", "triage")
     .argument(...FILE_ARGUMENT)
     .option(...POLICY_FLAG)
+    .option(...TRUST_FLAG)
     .option("--no-sandbox", "check it as a run with that flag")
     .option(...JSON_FLAG)
     .action((file, flags) => perform(async (context) => (await reading()).validate(context, file, flags)));
@@ -104,6 +106,7 @@ export function addWorkflow(program: Command, perform: Perform): void {
   verb("cancel", "stop a run for good, and compensate its finished steps", "ID")
     .argument(...ID_ARGUMENT)
     .option("--no-compensate", "undo nothing, and stop any compensation under way")
+    .option(...TRUST_FLAG)
     .option("--no-sandbox", "compensate on the host, with no protection at all")
     .option(...JSON_FLAG)
     .action((id, flags) => perform(async (context) => (await working()).cancel(context, id, flags)));

@@ -4,6 +4,7 @@ import type { Cited, Explanation } from "../../app/policy/explain.ts";
 import type { TrustReview } from "../../app/policy/trust.ts";
 import { beneath } from "../../base/paths.ts";
 import type { Distrust } from "../../policy/policy.ts";
+import { describeShared } from "../../policy/shared/facts.ts";
 import { named, type Output, type Span, styled } from "../terminal.ts";
 
 export const STATUSES: Record<Distrust | "trusted", string> = {
@@ -25,9 +26,10 @@ const VALUE_WIDTH = 28;
 export function showCheck(out: Output, check: PolicyCheck): void {
   const { project, layers, agents, rules, refused_runtimes, can_run } = check;
   const short = (path: string) => beneath(project, path) ?? path;
-  const showFile = ({ kind, file, distrust }: CheckedFile) => {
+  const showFile = ({ kind, file, distrust, shared }: CheckedFile) => {
     const standing = distrust ? styled("yellow", `restricts only: ${STATUSES[distrust]}`) : "has standing";
     out.line(`  ${kind.padEnd(KEY_WIDTH)}`, named(short(file)), "  ", standing);
+    if (shared) out.line(" ".repeat(KEY_WIDTH + 2), named(describeShared(shared), "dim"));
   };
   out.line(styled("bold", "Layers"));
   if (layers.length === 0) out.line("  None but the built-in policy. `paddock init` writes a starter.");
@@ -70,7 +72,7 @@ export function showExplanation(out: Output, explanation: Explanation): void {
   for (const note of notes) out.line("  Note: ", named(note));
 }
 
-export function showTrustReview(out: Output, { project, files, removed }: TrustReview): void {
+export function showTrustReview(out: Output, { project, files, removed, hash }: TrustReview): void {
   for (const { file, target, status, grants, settings } of files) {
     const link = target === file ? "" : ` (a link to ${target})`;
     out.line(named(relative(project, file), "bold"), named(link), `: ${STATUSES[status]}`);
@@ -84,4 +86,5 @@ export function showTrustReview(out: Output, { project, files, removed }: TrustR
   }
   for (const file of removed)
     out.line(named(relative(project, file), "bold"), ": removed since it was trusted");
+  if (files.length > 0) out.line(`Hash, for --trust: ${hash}`);
 }

@@ -2,11 +2,12 @@ import type { EventOf } from "../../events/schema.ts";
 
 export function resumeCommand(
   sessionId: string,
-  turn: Pick<EventOf<"turn_started">, "env" | "sandbox">,
+  turn: Pick<EventOf<"turn_started">, "env" | "sandbox" | "trust">,
   command = "run",
 ): string {
   const flags = flagsToRepeat(turn.env ?? [], turn.sandbox !== "none");
-  return [`paddock ${command} --resume`, sessionId, ...flags].join(" ");
+  const trust = turn.trust ? [`--trust ${turn.trust}`] : [];
+  return [`paddock ${command} --resume`, sessionId, ...flags, ...trust].join(" ");
 }
 
 /** What a resumed turn does not keep by itself. */

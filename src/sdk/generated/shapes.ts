@@ -614,6 +614,8 @@ export type SessionEvent =
       runtime?: string;
       interactive?: boolean;
       policyFiles: string[];
+      sharedPolicies?: { name: string; version: number; sha256: string }[];
+      trust?: string;
       caps?: { maxCostUsd?: number; maxTokens?: number };
       env?: string[];
       cwd: string;
@@ -1825,6 +1827,8 @@ export interface Operations {
         | "image_requested"
         | "project_trusted"
         | "trust_revoked"
+        | "trust_refused"
+        | "policy_signed"
         | "plugin_trusted"
         | "plugin_revoked"
         | "run_refused"

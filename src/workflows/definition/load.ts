@@ -18,7 +18,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { suggest } from "../../base/wording.ts";
 import { isManaged, standingOfPlace } from "../../policy/load.ts";
-import type { TrustPlace } from "../../policy/trust.ts";
+import { type TrustPlace, trustPlace } from "../../policy/trust.ts";
 import { managedWorkspaces } from "../../store/project-names.ts";
 import { Meter } from "../expressions/meter.ts";
 import { checkBodies } from "./checks/bodies.ts";
@@ -43,7 +43,7 @@ const fileSchema = z
 
 /** Finds a workflow by path, or by name in the project's `.paddock/workflows/`, and checks it. */
 export async function loadBundle(host: Host, projectRoot: string, nameOrPath: string): Promise<Bundle> {
-  const place = { home: host.home, projectRoot };
+  const place = trustPlace(host, projectRoot);
   if (isManaged(place)) throw fromWorkspace(projectRoot);
   const folder = projectWorkflows(projectRoot);
   const file = isConfigPath(nameOrPath)
