@@ -5,6 +5,7 @@ export const SQLITE_ONLY = {
     "cli/sessions.test.ts": ["a store from a newer version, or a damaged one"],
     "guarantees/secrets.test.ts": ["state is readable by its owner only"],
     "server/migration.test.ts": [""],
+    "server/mishaps.test.ts": ["a session that met a full disk"],
     "server/prune.test.ts": ["a store from before pruning shrinks too"],
     "vault/vault.test.ts": ["secrets are set, replaced, listed and removed"],
     "workflows/upkeep.test.ts": ["a store from before workflows"],

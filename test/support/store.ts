@@ -16,7 +16,11 @@ export function storeVariables() {
   if (!isOnPostgres()) return {};
   const server = inject("postgresUrl");
   const name = `world_${randomUUID().replaceAll("-", "")}`;
-  blockingQuery(server, [`create database ${name} owner paddock`]);
+  // A copy takes a quarter of the time of the migrations, which only their own tests need to see.
+  const template = expect.getState().testPath.endsWith("/migrations.test.ts")
+    ? "template1"
+    : inject("storeTemplate");
+  blockingQuery(server, [`create database ${name} owner paddock template ${template} strategy file_copy`]);
   onTestFinished(() => void blockingQuery(server, [`drop database ${name} with (force)`]));
   const { href } = Object.assign(new URL(server), { username: "paddock", pathname: name });
   return { PADDOCK_DATABASE_URL: href, ...sharedKeys() };
