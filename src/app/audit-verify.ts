@@ -36,7 +36,7 @@ export interface VerifyOptions {
   /** Folders, beside those of the policy. */
   anchors?: readonly string[];
   signal: AbortSignal;
-  /** Called each time that a check of the store begins. What it returns is told of each sound entry. */
+  /** Called each time that a check begins. What it returns is told of each sound entry. */
   watch?(): (entry: Recorded) => void;
 }
 
@@ -67,7 +67,7 @@ export async function verifyFile(host: Host, chunks: Chunks, options: VerifyOpti
   const walk = new Walk(key, new Anchored());
   return verification(walk, [], async () => {
     await readNamedAnchors(host, walk, options);
-    return verifyExport(chunks, walk);
+    return verifyExport(chunks, walk, options.watch?.());
   });
 }
 

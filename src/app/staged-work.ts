@@ -33,7 +33,7 @@ export async function recoverStage(app: App, project: Project, sessionId: string
   const stage = new Stage(project, sessionId);
   const files = app.mirror?.filesOf(sessionId);
   await files?.fetch();
-  await StagedTurn.recover(stage, app.host, () => bubblewrap(app.host, project.root));
+  await StagedTurn.recover(stage, app.host, () => bubblewrap(app.host, project.root), app.redactor);
   await files?.store();
   return stage;
 }
@@ -78,11 +78,11 @@ export function undoConflictError(conflicts: readonly Conflict[]): PaddockError 
 export class StagedWork {
   constructor(
     private readonly app: App,
-    private readonly session: Session,
+    readonly session: Session,
     readonly stage: Stage,
     readonly rules: FileRules,
     /** Puts the session's trail under its policy, unless a turn has. Looking at the work does not need it. */
-    private readonly govern?: () => Promise<void>,
+    readonly govern?: () => Promise<void>,
   ) {}
 
   get sessionId(): string {
@@ -99,12 +99,12 @@ export class StagedWork {
 
   /** The governing paths of a change that these `--accept` values do not name. */
   unaccepted(file: FileReview, accept: readonly string[]): string[] {
-    return unacceptedPaths(file, this.rules, this.#projectPaths(accept));
+    return unacceptedPaths(file, this.rules, this.projectPaths(accept));
   }
 
   /** The `--accept` values that name no staged file, which are most likely typing mistakes. */
   strays(accept: readonly string[]): string[] {
-    return accept.filter((name) => this.#projectPaths([name]).length === 0);
+    return accept.filter((name) => this.projectPaths([name]).length === 0);
   }
 
   requireAccepted(accept: readonly string[]): void {
@@ -118,7 +118,7 @@ export class StagedWork {
   }
 
   async apply(options: ApplyOptions): Promise<ApplyReport> {
-    const accept = this.#projectPaths(options.accept ?? []);
+    const accept = this.projectPaths(options.accept ?? []);
     const details = { hunks: options.hunks?.join(","), merge: options.merge, accept };
     const write = () => applyStage(this.stage, this.rules, { ...options, accept });
     return this.#write("apply", details, write, ({ applied: paths, hunks_left }) => {
@@ -182,7 +182,7 @@ export class StagedWork {
   }
 
   /** A name may be as the diff shows it, from the project's root, or as the shell completes it. */
-  #projectPaths(names: readonly string[]): string[] {
+  projectPaths(names: readonly string[]): string[] {
     if (names.length === 0) return [];
     const { root } = this.stage.project;
     const staged = this.stage.read().changes.map(({ path }) => path);

@@ -161,6 +161,10 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
       const { paths, accepted, hunks_left } = event;
       return { user: user(), details: { hunks_left, accepted, ...pathDetails(paths) } };
     }
+    case "branched": {
+      const { branch, commit, paths, hunks_left } = event;
+      return { user: user(), name: branch, details: { commit, hunks_left, ...pathDetails(paths) } };
+    }
     case "undone":
     case "discarded":
     case "reverted":

@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import { Backlog } from "./backlog.ts";
 import { type Appended, Chain } from "./chain.ts";
 import type { AuditEntry } from "./entry.ts";
-import type { Line } from "./line.ts";
+import type { Line, Link } from "./line.ts";
 import { lossEntry, notedLosses, noteLoss, removeNotes } from "./losses.ts";
 import { Notary } from "./notary.ts";
 import { sanitisedBody } from "./sanitise.ts";
@@ -103,15 +103,28 @@ export class AuditTrail implements Writer {
   async attest(marker: AuditEntry): Promise<void> {
     await this.announce();
     const body = sanitisedBody({ tenant: this.tenant, ...marker }, this.options.redactor);
+    await this.#appendSigned(body);
+  }
+
+  /** Commits what is queued under a signed checkpoint, and names that. It throws if it cannot sign. */
+  async sign(): Promise<Link> {
+    await this.announce();
+    if (this.#storeFault) throw this.#storeFault;
+    const { seq, hash } = (await this.#appendSigned()).checkpoint as Line;
+    return { seq, hash };
+  }
+
+  async #appendSigned(marker?: string): Promise<Appended> {
     const appended = await this.batch.commit(async (transaction) => {
       const signer = await this.#notary.signer(transaction);
       if (!signer) throw this.#notary.fault;
-      const outcome = await this.#chain.append(transaction, [], this.#lastLine, signer, body);
+      const outcome = await this.#chain.append(transaction, [], this.#lastLine, signer, marker);
       if (outcome.error) throw storeFault(outcome.error);
       return outcome;
     });
     this.#committed(appended);
     this.#throwRefusal();
+    return appended;
   }
 
   /** Commits the batch. It warns, and never throws. */

@@ -295,6 +295,14 @@ export const eventBody = z.discriminatedUnion("type", [
     accepted: z.array(z.string()),
     hunks_left: z.number(),
   }),
+  /** The changes went to a branch, and so left the stage. `commit` is the branch's tip. */
+  z.object({
+    type: z.literal("branched"),
+    branch: z.string(),
+    commit: z.string(),
+    paths: z.array(z.string()),
+    hunks_left: z.number(),
+  }),
   z.object({ type: z.literal("undone"), paths: z.array(z.string()) }),
   z.object({ type: z.literal("discarded"), paths: z.array(z.string()) }),
   /** `call_id` is the `delegate` call's, and `child` the id of the child's own session, which has all its events. */

@@ -69,6 +69,7 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "model_result":
     case "staged":
     case "applied":
+    case "branched":
     case "undone":
     case "discarded":
     case "reverted":

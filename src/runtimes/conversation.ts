@@ -150,6 +150,7 @@ export class Conversation {
         break;
       case "reverted":
       case "applied":
+      case "branched":
       case "undone":
       case "discarded":
         this.#note(`the user ${reviewNote(event)}`);
@@ -261,11 +262,14 @@ function answerNote(subject: string, { verdict, reason }: Answer, retry: string)
   return `the user approved ${subject} ${verdict === "once" ? "for one call" : "for this session"}. ${retry}`;
 }
 
-function reviewNote(event: EventOf<"applied" | "undone" | "discarded" | "reverted">): string {
+function reviewNote(event: EventOf<"applied" | "branched" | "undone" | "discarded" | "reverted">): string {
   const paths = listSome(event.paths, 20) || "the project";
   if (event.type === "reverted")
     return `took back your latest turn of changes to ${paths}. Those files are as they were before that turn`;
   if (event.type === "discarded") return `discarded your staged changes to ${paths}`;
+  if (event.type === "branched") {
+    return `put your changes to ${paths} on the git branch ${event.branch}. What is no longer staged is not in your files, unless that branch is checked out`;
+  }
   if (event.type === "undone") {
     return `took your changes to ${paths} back out of the project, so they are staged again`;
   }

@@ -28,6 +28,11 @@ export function readOnly(path: string, source = path): Mount {
   return { kind: "bind", target: path, source, writable: false };
 }
 
+/** A folder can be the writable top of only one overlay, so a second sandbox's writes go nowhere. */
+export function discardingWrites(mount: Mount): Mount {
+  return mount.kind === "overlay" && mount.upper ? { ...mount, upper: "discard" } : mount;
+}
+
 /** Shallowest first. Refuses more than a sandbox can have. */
 export function inMountOrder(unsorted: readonly Mount[]): Mount[] {
   if (unsorted.length > LIMITS.sandboxMounts) {

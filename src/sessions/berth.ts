@@ -1,4 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
+import type { Redactor } from "../base/redactor.ts";
 import { sha256 } from "../base/sha256.ts";
 import type { LayerKind } from "../events/layer-kind.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -32,14 +33,18 @@ export class Berth {
   }
 
   /** The last turn's layer, opened for this one, if it shows what a new one would. If not, the berth is vacated. */
-  async takeLayer(survey: Survey, kind: LayerKind | undefined): Promise<StagedTurn | undefined> {
+  async takeLayer(
+    survey: Survey,
+    kind: LayerKind | undefined,
+    redactor: Redactor,
+  ): Promise<StagedTurn | undefined> {
     // Looking at every file of a large project takes longer than a new overlay, though not than a new copy.
     const isWorthIt =
       (kind ?? this.#lastKind) === "copy" || survey.scan.files.length <= LIMITS.warmProjectFiles;
     const stamp = isWorthIt ? await stampProject(survey) : undefined;
     const ground = stamp && sha256(`${kind} ${stamp}`);
     const rested = this.#rested;
-    if (this.isIntact && ground === this.#ground && rested?.wake(survey)) {
+    if (this.isIntact && ground === this.#ground && rested?.wake(survey, redactor)) {
       this.#rested = undefined;
       return rested;
     }

@@ -4,7 +4,7 @@ import { beneath, isWithin } from "../base/paths.ts";
 import { privateFolder } from "../base/state-files.ts";
 import { listSome } from "../base/wording.ts";
 import type { FileRules } from "../policy/file-rules.ts";
-import type { Mount, SharedMounts } from "../sandbox/backend.ts";
+import { discardingWrites, type Mount, type SharedMounts } from "../sandbox/backend.ts";
 import type { WorkspaceAccess } from "../tools/annex.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { NarrowView } from "./narrow-view.ts";
@@ -53,7 +53,7 @@ export class SharedPlacement implements Placement {
           "was made or replaced during this turn, so its rules cannot protect that until the next",
         );
         hasBegun = true;
-        return start(this.#workspace(access, view));
+        return start(this.#workspace(access, view, discardingWrites));
       },
       close: async () => {
         const made = hasBegun && access === "write" ? view?.blameUncovered() : undefined;
@@ -99,14 +99,14 @@ export class SharedPlacement implements Placement {
     return this.#narrow.get(rules);
   }
 
-  #workspace(access: WorkspaceAccess, view?: NarrowView): Workspace {
+  #workspace(access: WorkspaceAccess, view?: NarrowView, ofOutside = (mount: Mount) => mount): Workspace {
     if (!this.#open) throw new Error("The workspace is not open.");
     const shared = view?.shared ?? this.#open.shared;
     const target = this.parts.survey.project.root;
     const writable = access === "write";
     const whole: Mount = { kind: "bind", target, source: this.#folder, writable };
     const inside = shared.mountsAt?.(target, writable) ?? [whole];
-    return { mounts: [...inside, ...this.#open.outside], wrapper: shared.wrapper };
+    return { mounts: [...inside, ...this.#open.outside.map(ofOutside)], wrapper: shared.wrapper };
   }
 
   #release(): void {

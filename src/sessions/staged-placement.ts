@@ -46,7 +46,7 @@ export class StagedPlacement implements Placement {
 
   async open<Started>(start: Starter<Started>): Promise<Started> {
     const preferred = this.parts.backend.strength === "none" ? "copy" : this.choice.layer;
-    const rested = await this.parts.berth?.takeLayer(this.parts.survey, preferred);
+    const rested = await this.parts.berth?.takeLayer(this.parts.survey, preferred, this.parts.log.redactor);
     if (rested) return this.#startOn(rested, start);
     if (preferred === "overlay" && this.parts.backend.sharesHost)
       throw new OverlayError("Seatbelt mounts nothing");
@@ -120,14 +120,14 @@ export class StagedPlacement implements Placement {
   }
 
   async #openOn<Started>(kind: LayerKind, start: Starter<Started>): Promise<Started> {
-    const { survey, backend } = this.parts;
-    return this.#startOn(await StagedTurn.begin(this.stage, survey, kind, backend), start);
+    const { survey, backend, log } = this.parts;
+    return this.#startOn(await StagedTurn.begin(this.stage, survey, kind, backend, log.redactor), start);
   }
 
   async #startOn<Started>(turn: StagedTurn, start: Starter<Started>): Promise<Started> {
     const { survey, backend, berth } = this.parts;
     try {
-      const workspace = turn.workspace(survey);
+      const workspace = turn.workspace(survey, this.choice.readOnly);
       const freeze: Mount[] = this.choice.readOnly ? [{ kind: "freeze", target: survey.project.root }] : [];
       // With no sandbox, git in a linked worktree would write to the user's real index.
       const setup = backend.strength === "none" ? undefined : this.#atOwnPath(workspace.setup);

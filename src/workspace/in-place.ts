@@ -28,7 +28,7 @@ export function inPlaceWorkspace(survey: Survey): Workspace {
       // After the binds, since at one target the last mount wins.
       ...maskMounts(root, masked),
       ...credentialMounts(survey),
-      ...outsideRepositoryMounts(survey, false),
+      ...outsideRepositoryMounts(survey),
       ...gitSettingMounts(survey, unseen),
     ],
   };

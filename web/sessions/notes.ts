@@ -30,6 +30,8 @@ export function noteOn(event: SessionEvent): Note | undefined {
       return { tone: "neutral", text: COMPACTED };
     case "applied":
       return { tone: "good", text: `Applied ${files(event.paths)}` };
+    case "branched":
+      return { tone: "good", text: `Put ${files(event.paths)} on the branch ${event.branch}` };
     case "undone":
       return { tone: "neutral", text: `Took back the apply of ${files(event.paths)}` };
     case "discarded":

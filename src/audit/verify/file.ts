@@ -14,8 +14,10 @@ export interface ExportFacts {
   session?: string;
 }
 
-export async function verifyExport(chunks: Chunks, walk: Walk): Promise<ExportFacts> {
-  const reader = new ExportReader(walk);
+type See = (entry: Recorded) => void;
+
+export async function verifyExport(chunks: Chunks, walk: Walk, see?: See): Promise<ExportFacts> {
+  const reader = new ExportReader(walk, see);
   let number = 1;
   try {
     for await (const lines of linesOf(chunks)) {
@@ -37,7 +39,10 @@ class ExportReader {
   #header: Recorded | undefined;
   #end: Recorded | undefined;
 
-  constructor(private readonly walk: Walk) {}
+  constructor(
+    private readonly walk: Walk,
+    private readonly see?: See,
+  ) {}
 
   take(line: string): void {
     if (this.#end) throw new Flaw("Something was added after the checkpoint that ends the export.");
@@ -51,6 +56,7 @@ class ExportReader {
         return;
       }
       this.walk.follow(entry, text);
+      this.see?.(entry);
     }
     this.#digest.add(text);
   }

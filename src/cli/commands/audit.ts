@@ -77,10 +77,16 @@ export function exportLines(
 export async function verify(
   context: CommandContext,
   named: string | undefined,
-  flags: Flags & { publicKey?: string; anchor?: string[] },
+  flags: Flags & { publicKey?: string; anchor?: string[]; commit?: string },
 ): Promise<number> {
   const { host, terminal, signal } = context;
-  const options = { publicKey: flags.publicKey, anchors: flags.anchor, signal };
+  const claim = flags.commit === undefined ? undefined : await claimOf(context, flags.commit);
+  const options = {
+    publicKey: flags.publicKey,
+    anchors: flags.anchor,
+    signal,
+    watch: claim && (() => claim.see),
+  };
   const stdin = named === undefined ? await peekAtStdin() : undefined;
   const file = stdin === "data" ? "-" : named;
   const report =
@@ -91,9 +97,21 @@ export async function verify(
     report.warnings.push("Nothing came on stdin, so the store was checked. To wait for an export, give -.");
   }
   const source = sourceOf(context, file);
-  if (flags.json) terminal.out.json({ source, ...report });
+  const commit = claim && { ...claim.facts, ok: report.ok && claim.fault === undefined };
+  if (flags.json) terminal.out.json({ source, ...report, ok: commit?.ok ?? report.ok, commit });
   else if (report.ok) showVerified(terminal.out, report, source);
   for (const warning of report.warnings) context.warn(warning);
+  if (report.ok && claim?.fault) {
+    const remedy =
+      "Check it against the trail of the installation that made it. A rebase or an amend changes its files.";
+    throw new PaddockError("failed", `Commit ${claim.facts.commit} does not verify. ${claim.fault}`, remedy);
+  }
+  if (commit?.ok && !flags.json) {
+    const { session, checkpoint } = commit;
+    terminal.out.line(
+      `Commit ${commit.commit} has the files of session ${session}, under checkpoint ${checkpoint.seq}.`,
+    );
+  }
   if (!report.problem) return 0;
   const { line, message, other_key } = report.problem;
   const subject = `The ${file === undefined ? "audit trail" : "export"} in ${source}`;
@@ -102,6 +120,11 @@ export async function verify(
     `${subject} does not verify${line === undefined ? "" : ` at line ${line}`}. ${message}`,
     remedyFor(file, other_key && flags.publicKey === undefined),
   );
+}
+
+async function claimOf({ host }: CommandContext, revision: string) {
+  const { CommitClaim } = await import("../../app/branches/verify-commit.ts");
+  return CommitClaim.read(host, revision);
 }
 
 function sourceOf({ host }: CommandContext, file: string | undefined): string {

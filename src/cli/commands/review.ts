@@ -7,7 +7,7 @@ import {
   undoConflictError,
 } from "../../app/staged-work.ts";
 import { PaddockError } from "../../base/errors.ts";
-import { count } from "../../base/wording.ts";
+import { count, shellWord } from "../../base/wording.ts";
 import type { ApplyOptions } from "../../workspace/apply/apply.ts";
 import { diffAsJson } from "../../workspace/review/diff-json.ts";
 import { Questions } from "../ask.ts";
@@ -24,6 +24,7 @@ interface Flags {
 
 interface ApplyFlags extends Flags, ApplyOptions {
   all?: boolean;
+  branch?: string;
 }
 
 function withWork<T>(
@@ -83,17 +84,14 @@ export async function apply(
   id: string | undefined,
   flags: ApplyFlags,
 ): Promise<number> {
+  if (flags.branch !== undefined) return applyToBranch(context, id, flags, flags.branch);
   const { terminal } = context;
   let options: ApplyOptions = flags;
   const outcome = await withWork(context, id, "changes", async (work) => {
-    work.requireAccepted(flags.accept ?? []);
-    const asks = terminal.isInteractive && !flags.all && !flags.hunks && !flags.json;
-    if (asks) options = await askForHunks(context, work, flags);
+    options = await chosenOptions(context, work, flags);
     return { id: work.sessionId, ...(await work.apply(options)) };
   });
-  if (!outcome) {
-    throw new PaddockError("failed", NOTHING_STAGED, "Start with `paddock run`, or name a session.");
-  }
+  if (!outcome) throw nothingStaged();
   if (flags.json) terminal.out.json(outcome);
   if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, outcome.id, options);
   if (!flags.json) showApplied(terminal.out, outcome.id, outcome);
@@ -106,6 +104,37 @@ export async function apply(
   }
   if (outcome.marked.length === 0) return 0;
   throw markedError(outcome.marked, `paddock undo ${outcome.id}`);
+}
+
+async function applyToBranch(
+  context: CommandContext,
+  id: string | undefined,
+  flags: ApplyFlags,
+  branch: string,
+) {
+  const { landOnBranch, requireBranchName } = await import("./apply-branch.ts");
+  requireBranchName(branch);
+  const isFound = await withWork(context, id, "changes", async (work, app) => {
+    const { hunks, accept } = await chosenOptions(context, work, flags);
+    await landOnBranch(context.terminal.out, app, work, { branch, hunks, accept }, flags.json);
+    return true;
+  });
+  if (!isFound) throw nothingStaged();
+  return 0;
+}
+
+function nothingStaged(): PaddockError {
+  return new PaddockError("failed", NOTHING_STAGED, "Start with `paddock run`, or name a session.");
+}
+
+async function chosenOptions(
+  context: CommandContext,
+  work: StagedWork,
+  flags: ApplyFlags,
+): Promise<ApplyOptions> {
+  work.requireAccepted(flags.accept ?? []);
+  const asks = context.terminal.isInteractive && !flags.all && !flags.hunks && !flags.json;
+  return asks ? askForHunks(context, work, flags) : flags;
 }
 
 async function askForHunks(
@@ -159,7 +188,11 @@ export async function undo(context: CommandContext, id: string | undefined, flag
   if (flags.json) out.json(outcome);
   if (outcome.conflicts.length > 0) throw undoConflictError(outcome.conflicts);
   if (flags.json) return 0;
-  out.line(`Restored ${count(outcome.restored.length, "file")}: ${pathList(outcome.restored)}`);
+  if (outcome.branch === undefined) {
+    out.line(`Restored ${count(outcome.restored.length, "file")}: ${pathList(outcome.restored)}`);
+  } else {
+    out.line(`The branch stays until you delete it: git branch -D ${shellWord(outcome.branch)}`);
+  }
   out.line("The changes are staged again.");
   showNext(out, reviewSteps(outcome.id));
   return 0;

@@ -107,6 +107,9 @@ function showAftermath(out: Output, event: SessionEvent, turnStart: string): voi
       showStatusLine(out, event, Date.parse(event.at) - Date.parse(turnStart));
       if (event.error) out.line(event.error.message);
       break;
+    case "branched":
+      out.line(`Put on the branch ${event.branch}: ${pathList(event.paths)}`);
+      break;
     case "applied":
     case "undone":
     case "discarded":

@@ -45,10 +45,15 @@ export function addAudit(program: Command, perform: Perform): void {
     .argument("[file]", "an export, or - for stdin; by default what is piped in, or else the store")
     .option("--public-key <file>", "the signer's key; by default this installation's")
     .option("--anchor <folder>", "also check against the anchors there (repeatable)", repeated)
+    .option("--commit <revision>", "also check a commit of `apply --branch` against it")
     .option(...JSON_FLAG)
     .addHelpText(
       "after",
-      examples("paddock audit verify", "paddock audit verify trail.jsonl --public-key ci.pem"),
+      examples(
+        "paddock audit verify",
+        "paddock audit verify --commit fix/login",
+        "paddock audit verify trail.jsonl --public-key ci.pem",
+      ),
     )
     .action((file, flags) => perform(async (context) => (await commands()).verify(context, file, flags)));
   audit

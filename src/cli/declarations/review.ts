@@ -22,11 +22,20 @@ export function addReview(program: Command, perform: Perform): void {
     .option("--hunks <numbers>", "only these hunks, such as 1,3,5-7", hunkNumbers)
     .addOption(new Option("-a, --all", "every hunk, without asking").conflicts("hunks"))
     .option("--merge", "join the changes with edits that you made meanwhile")
+    .addOption(
+      new Option("--branch <name>", "put them on a new git branch, and leave your files alone").conflicts(
+        "merge",
+      ),
+    )
     .option(...ACCEPT_FLAG)
     .option(...JSON_FLAG)
     .addHelpText(
       "after",
-      examples("paddock apply --hunks 1,3", "paddock apply --all --accept .github/workflows/ci.yml"),
+      examples(
+        "paddock apply --hunks 1,3",
+        "paddock apply --all --accept .github/workflows/ci.yml",
+        "paddock apply --all --branch fix/login",
+      ),
     )
     .action((id, flags) => perform(async (context) => (await commands()).apply(context, id, flags)));
   program

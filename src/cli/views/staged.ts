@@ -11,7 +11,7 @@ export function pathList(paths: readonly string[]): string {
   return printableLine(listSome(paths));
 }
 
-function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
+export function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
   for (const [reason, label] of Object.entries(LEFT_OUT_REASONS)) {
     const paths = leftOut.filter((omission) => omission.reason === reason).map(({ path }) => path);
     if (paths.length > 0) out.line(styled("dim", `Never applied (${label}): ${pathList(paths)}`));
@@ -57,6 +57,10 @@ export function showStagedTotals(out: Output, { files, leftOut }: Review): void 
 /** How much is staged, and what of it will not be applied just by asking. */
 export function showStagedSummary(out: Output, sessionId: string, review: Review): void {
   showStagedTotals(out, review);
+  if (review.commits && review.files.length > 0) {
+    out.line(`The agent made ${count(review.commits, "commit")}, which only a branch keeps:`);
+    out.line("  ", styled("cyan", `paddock apply ${sessionId} --branch NAME`));
+  }
   showHeld(
     out,
     sessionId,

@@ -847,6 +847,16 @@ export type SessionEvent =
       accepted: string[];
       hunksLeft: number;
     }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "branched";
+      branch: string;
+      commit: string;
+      paths: string[];
+      hunksLeft: number;
+    }
   | { sessionId: string; seq: number; at: string; type: "undone"; paths: string[] }
   | { sessionId: string; seq: number; at: string; type: "discarded"; paths: string[] }
   | {
@@ -1862,6 +1872,7 @@ export interface Operations {
         | "result"
         | "staged"
         | "applied"
+        | "branched"
         | "undone"
         | "discarded"
         | "reverted"
@@ -1869,6 +1880,10 @@ export interface Operations {
         | "undo_requested"
         | "apply_failed"
         | "undo_failed"
+        | "branch_requested"
+        | "commit_prepared"
+        | "branch_made"
+        | "branch_failed"
         | "backup_requested"
         | "restored"
         | "moved"

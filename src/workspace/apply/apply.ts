@@ -3,9 +3,17 @@ import { isWithin } from "../../base/paths.ts";
 import { count } from "../../base/wording.ts";
 import type { LeftOut } from "../../events/schema.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
-import { type FileReview, reviewStage, type Selected, selectHunks } from "../review/review.ts";
+import { settled, withReviewedOnly } from "../commits/history.ts";
+import { type FileReview, type Review, reviewStage, type Selected, selectHunks } from "../review/review.ts";
 import type { Stage } from "../staging/stage.ts";
-import { type StageState, sameEntry, type Transition, tidyChanges } from "../staging/state.ts";
+import {
+  type Change,
+  type Landing,
+  type StageState,
+  sameEntry,
+  type Transition,
+  tidyChanges,
+} from "../staging/state.ts";
 import { commit } from "./journal.ts";
 import { mergeEntries } from "./merge.ts";
 import { type Conflict, causeOf, obstaclesTo, planTransition } from "./plan.ts";
@@ -33,36 +41,55 @@ export interface ApplyReport {
 
 const VERBS = { changed: "changed", removed: "deleted", added: "created" };
 
-/** Writes the chosen hunks to the project, all or none. `rules` are today's, which may be stricter than the turn's. */
+/** The changes that are taken, by the one rule for the project's files and for a branch. */
+export interface Choice extends Review {
+  /** For each file that is taken, its changes: one, or for a rename two. */
+  selected: Selected[][];
+  held: string[];
+  hunksTaken: number;
+  /** Some hunks were not chosen. */
+  passedOver: boolean;
+}
+
+/** `rules` are today's, which may be stricter than the turn's. */
+export function chooseChanges(stage: Stage, rules: FileRules, options: ApplyOptions): Choice {
+  const review = reviewStage(stage, rules);
+  const numbers = chosenNumbers(review.files, options.hunks);
+  const passedOver = numbers.size < hunkCount(review.files);
+  const choice: Choice = { ...review, selected: [], held: [], hunksTaken: 0, passedOver };
+  for (const file of review.files) {
+    const chosen = file.hunks.filter(({ number }) => numbers.has(number)).length;
+    if (chosen === 0) continue;
+    const held = unacceptedPaths(file, rules, options.accept ?? []);
+    choice.held.push(...held);
+    if (held.length > 0) continue;
+    choice.selected.push(selectHunks(file, numbers, stage.blobs));
+    choice.hunksTaken += chosen;
+  }
+  return choice;
+}
+
+function hunkCount(files: readonly FileReview[]): number {
+  return files.reduce((sum, { hunks }) => sum + hunks.length, 0);
+}
+
+/** Writes the chosen hunks to the project, all or none. */
 export function applyStage(stage: Stage, rules: FileRules, options: ApplyOptions): ApplyReport {
   const state = stage.read();
-  const { files, leftOut } = reviewStage(stage, rules);
-  const numbers = chosenNumbers(files, options.hunks);
+  const { files, leftOut, held, hunksTaken, passedOver, ...choice } = chooseChanges(stage, rules, options);
+  const selected = choice.selected.flat();
   const report: ApplyReport = {
     applied: [],
     conflicts: [],
     merged: [],
     marked: [],
-    held: [],
+    held,
     left_out: leftOut,
-    hunks_left: files.reduce((sum, { hunks }) => sum + hunks.length, 0),
+    hunks_left: hunkCount(files),
   };
-
-  const selected: Selected[] = [];
-  let hunksTaken = 0;
-  for (const file of files) {
-    const chosen = file.hunks.filter(({ number }) => numbers.has(number)).length;
-    if (chosen === 0) continue;
-    const held = unacceptedPaths(file, rules, options.accept ?? []);
-    report.held.push(...held);
-    if (held.length > 0) continue;
-    selected.push(...selectHunks(file, numbers, stage.blobs));
-    hunksTaken += chosen;
-  }
 
   const { steps, ...outcome } = reconcile(stage, selected, options.merge === true);
   if (outcome.conflicts.length > 0) return { ...report, conflicts: outcome.conflicts };
-  const passedOver = numbers.size < report.hunks_left;
   if (selected.length === 0) {
     if (passedOver) stage.write({ ...state, passedOver });
     return report;
@@ -145,8 +172,22 @@ function reconcile({ project, blobs }: Stage, selected: readonly Selected[], mer
 function stateAfter(state: StageState, selected: readonly Selected[], transition: Transition): StageState {
   const remaining = new Map(state.changes.map((change) => [change.path, change]));
   for (const { change, wanted } of selected) remaining.set(change.path, { ...change, before: wanted });
-  const changes = tidyChanges(remaining.values());
-  const record = { at: new Date().toISOString(), transition, changes: selected.map(({ change }) => change) };
-  const next = { ...state, changes, applied: [...state.applied, record] };
-  return changes.length > 0 ? next : { ...next, kept: [], leftOut: [] };
+  const changes = selected.map(({ change }) => change);
+  return stateAfterLanding(state, tidyChanges(remaining.values()), { transition, changes });
+}
+
+/** Once nothing is staged, the agent's commits are kept only for an undo. */
+export function stateAfterLanding(
+  state: StageState,
+  remaining: Change[],
+  landed: Omit<Landing, "at">,
+): StageState {
+  const record = { at: new Date().toISOString(), ...landed };
+  if (remaining.length > 0) {
+    const paths = landed.changes.map(({ path }) => path);
+    return { ...withReviewedOnly(state, paths), changes: remaining, applied: [...state.applied, record] };
+  }
+  const { history, ...rest } = state;
+  const applied = [...state.applied, history ? { ...record, history: settled(history) } : record];
+  return { ...rest, changes: [], kept: [], leftOut: [], applied };
 }

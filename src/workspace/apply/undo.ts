@@ -1,3 +1,4 @@
+import { joined } from "../commits/history.ts";
 import type { Stage } from "../staging/stage.ts";
 import { sameEntry, tidyChanges } from "../staging/state.ts";
 import { commit } from "./journal.ts";
@@ -7,6 +8,8 @@ export interface UndoReport {
   /** Empty if there are conflicts: then nothing was written. */
   restored: string[];
   conflicts: Conflict[];
+  /** The branch that the changes had gone to, which stays as it is. */
+  branch?: string;
 }
 
 /** Takes the stage's last apply back out of the project, and stages its changes again. */
@@ -43,7 +46,8 @@ export function undoLastApply(stage: Stage): UndoReport | undefined {
   }
   const applied = state.applied.slice(0, -1);
   const turns = state.turns.map((turn) => ({ ...turn, applies: Math.min(turn.applies, applied.length) }));
-  const next = { ...state, changes: tidyChanges(changes.values()), applied, turns };
+  const history = joined(last.history, state.history);
+  const next = { ...state, changes: tidyChanges(changes.values()), applied, turns, history };
   commit(stage, { ...back, steps, foldersMade: outermostFirst }, next);
-  return { restored: last.changes.map(({ path }) => path), conflicts: [] };
+  return { restored: last.changes.map(({ path }) => path), conflicts: [], branch: last.branch?.name };
 }

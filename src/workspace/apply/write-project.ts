@@ -62,7 +62,7 @@ export function removeTemporaries(root: string, transition: Transition): void {
 }
 
 /** When root applies a change to a user's project, the files stay that user's. */
-function keepOwner(path: string, replaced?: { uid: number; gid: number }): void {
+export function keepOwner(path: string, replaced?: { uid: number; gid: number }): void {
   if (process.getuid?.() !== 0) return;
   const { uid, gid } = replaced ?? statSync(dirname(path));
   lchownSync(path, uid, gid);
@@ -76,7 +76,7 @@ function removeIfEmpty(root: string, path: string): void {
   }
 }
 
-function makeFolder(root: string, path: string, mode: number | undefined): void {
+export function makeFolder(root: string, path: string, mode: number | undefined): void {
   withoutLinks(root, path, (folder) => {
     if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
     mkdirSync(folder);

@@ -13,8 +13,10 @@ const FORMAT_KEYS: Record<string, RegExp> = {
   "core.filemode": /^(true|false)$/,
 };
 
-/** Makes a git folder that borrows the project's index and objects and has none of its config or hooks. */
-export function borrowRepository(folder: string, repository: Repository, settings: GitSettings): void {
+type Values = Pick<GitSettings, "values">;
+
+/** Makes a git folder with no config but the format's, and no objects folder yet. */
+export function emptyRepository(folder: string, settings: Values): void {
   rmSync(folder, { recursive: true, force: true });
   privateFolder(join(folder, "refs"));
   writeFileSync(join(folder, "HEAD"), "ref: refs/heads/none\n");
@@ -23,6 +25,11 @@ export function borrowRepository(folder: string, repository: Repository, setting
     return allowed.test(value) ? [`[${key.replace(".", "]\n")} = ${value}\n`] : [];
   });
   writeFileSync(join(folder, "config"), `[core]\nrepositoryformatversion = 1\n${entries.join("")}`);
+}
+
+/** Makes a git folder that borrows the project's index and objects and has none of its config or hooks. */
+export function borrowRepository(folder: string, repository: Repository, settings: Values): void {
+  emptyRepository(folder, settings);
   symlinkSync(join(repository.commonFolder, "objects"), join(folder, "objects"));
   for (const name of readdirSync(repository.gitFolder)) {
     if (name === "index" || name.startsWith("sharedindex.")) {
@@ -39,6 +46,10 @@ export function runBorrowed(
   args: string[],
   stdin?: string,
 ): Promise<Buffer> {
-  const env = { GIT_DIR: folder, GIT_WORK_TREE: root, GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0" };
-  return runProgram(git, args, { cwd: root, env, stdin });
+  return runProgram(git, args, { cwd: root, env: borrowedEnvironment(folder, root), stdin });
+}
+
+export function borrowedEnvironment(folder: string, root: string) {
+  const guards = { GIT_CONFIG_NOSYSTEM: "1", GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1" };
+  return { GIT_DIR: folder, GIT_WORK_TREE: root, ...guards };
 }

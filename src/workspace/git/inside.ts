@@ -5,13 +5,15 @@ import { exists } from "../../sandbox/view/system.ts";
 import { coveredBy } from "../scan.ts";
 import type { Survey } from "../survey.ts";
 import { listFiles } from "../walk.ts";
-import { readSmallFile } from "./repository.ts";
+import { type Repository, readSmallFile } from "./repository.ts";
 
 /** The user's settings that make git behave as they expect, and that can run nothing. */
 const CARRIED_KEYS = ["user.name", "user.email", "init.defaultBranch", "core.autocrlf", "core.eol"];
 const CONFIG_PLACE = "/etc/gitconfig";
 const IGNORE_PLACE = "/etc/gitignore";
 const CERTIFICATE_PLACE = "/etc/git-ca.pem";
+
+type Upper = Extract<Mount, { kind: "overlay" }>["upper"];
 
 export const GIT_ENVIRONMENT = { GIT_CONFIG_SYSTEM: CONFIG_PLACE };
 
@@ -49,13 +51,16 @@ export function skipMaskedCommand({ project, scan }: Survey, tracked: Iterable<s
   return { argv, stdin: `${paths.join("\0")}\0` };
 }
 
-/** The repository of a linked worktree or a submodule lies outside the project. It is never changed. */
-export function outsideRepositoryMounts({ project, repository }: Survey, discardWrites: boolean): Mount[] {
-  if (!repository || isWithin(project.root, repository.commonFolder)) return [];
+/** The repository of a linked worktree or a submodule lies outside the project. */
+export function liesOutside(root: string, repository: Repository | undefined): repository is Repository {
+  return repository !== undefined && !isWithin(root, repository.commonFolder);
+}
+
+/** Such a repository is never changed: writes go to `upper`, or without one they fail. */
+export function outsideRepositoryMounts({ project, repository }: Survey, upper?: Upper): Mount[] {
+  if (!liesOutside(project.root, repository)) return [];
   const target = repository.commonFolder;
-  const mount: Mount = discardWrites
-    ? { kind: "overlay", target, layers: [target], upper: "discard" }
-    : readOnly(target);
+  const mount: Mount = upper ? { kind: "overlay", target, layers: [target], upper } : readOnly(target);
   const submoduleConfigs = listFiles(target, "modules").filter((path) => path.endsWith("/config"));
   return [
     mount,

@@ -36,6 +36,8 @@ export function changedFile({ path, kind, from, governing }: StagedFile): Change
 export interface Review {
   files: FileReview[];
   leftOut: LeftOut[];
+  /** How many commits of the agent's the stage has kept, if it made any. */
+  commits?: number;
 }
 
 /** A stage as a person reviews it. Every change that could be applied is in some hunk, and no other is. */
@@ -52,7 +54,7 @@ export function reviewStage(stage: Stage, rules: FileRules, state = stage.read()
     const hunks = (contents.get(file) ?? []).map((content) => ({ ...content, number: ++lastNumber }));
     return { ...file, hunks };
   });
-  return { files: reviewed, leftOut };
+  return { files: reviewed, leftOut, commits: state.history?.commits.length };
 }
 
 function sizeOf({ before, after }: StagedFile): number {

@@ -38,6 +38,8 @@ export interface Collected {
   state: StageState;
   /** The layer still shows what a new one, made from this state, would. */
   isFaithful: boolean;
+  /** Why a path cannot be staged, if it cannot. */
+  omissionOf(path: string): LeftOut | undefined;
 }
 
 /** The stage after a turn: every write in the layer is either a change to review, or is left out for a reason. */
@@ -106,8 +108,9 @@ export async function collect(collection: Collection, state: StageState): Promis
     runRules: { governing: joined("governing"), reveal: joined("reveal") },
   };
   if (next.kept.length > 0) next.keptUnder = turn.patterns;
+  if (turn.commit !== undefined) next.workedOn = turn.commit;
   const written = [...changes.keys(), ...state.changes.map(({ path }) => path)];
-  return { state: next, isFaithful: !hasOddModes && losesNothing(next, written, omitted) };
+  return { state: next, isFaithful: !hasOddModes && losesNothing(next, written, omitted), omissionOf };
 }
 
 /**

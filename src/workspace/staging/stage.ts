@@ -90,15 +90,17 @@ export class Stage {
 
   /** Frees the disk of what the state no longer names. */
   prune(): void {
-    const { changes, kept, leftOut, applied, turns } = this.read();
+    const { changes, kept, leftOut, applied, turns, history } = this.read();
     if (kept.length === 0) throwAway(this.project, this.keptFolder);
-    const isEmpty = [changes, kept, leftOut, applied, turns].every((list) => list.length === 0);
+    const isEmpty = [changes, kept, leftOut, applied, turns, history?.commits ?? []].every(
+      (list) => list.length === 0,
+    );
     if (isEmpty && !existsSync(this.turnFolder)) throwAway(this.project, this.folder);
   }
 
   /** Drops the staged work, and keeps the means to undo earlier applies. */
   discard(): void {
-    const { applied, changes, runRules } = this.read();
+    const { applied, changes, runRules, branches } = this.read();
     this.endRest();
     throwAway(this.project, this.turnFolder);
     throwAway(this.project, this.keptFolder);
@@ -112,6 +114,6 @@ export class Stage {
       const after = taken.get(change.path);
       if (after !== undefined) change.after = after;
     }
-    this.write({ ...EMPTY_STATE, applied, runRules });
+    this.write({ ...EMPTY_STATE, applied, runRules, branches });
   }
 }

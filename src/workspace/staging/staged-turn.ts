@@ -1,25 +1,30 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ifPresent } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { newId } from "../../base/ids.ts";
 import { ancestorsOf, beneath } from "../../base/paths.ts";
-import { privateFolder, writeStateFile } from "../../base/state-files.ts";
+import type { Redactor } from "../../base/redactor.ts";
+import { privateFolder, unlockFolders, writeStateFile } from "../../base/state-files.ts";
 import type { LayerKind } from "../../events/layer-kind.ts";
 import type { Backend, Mount } from "../../sandbox/backend.ts";
+import { type AgentGit, agentTip } from "../commits/agent-git.ts";
+import { settled, withCaptured } from "../commits/history.ts";
 import { Indexes } from "../git/indexes.ts";
 import {
   credentialMounts,
   gitSettingMounts,
+  liesOutside,
   outsideRepositoryMounts,
   skipMaskedCommand,
 } from "../git/inside.ts";
-import { findGit, headOf } from "../git/repository.ts";
+import { headCommitOf } from "../git/refs.ts";
+import { findGit, findRepository, headOf } from "../git/repository.ts";
 import { statWithoutLinks } from "../no-follow.ts";
 import { outerIgnoresOf, type Survey } from "../survey.ts";
 import type { Workspace } from "../workspace.ts";
-import { collect } from "./collect.ts";
+import { type Collected, type Collection, collect } from "./collect.ts";
 import { CopyLayer } from "./copy-layer.ts";
 import type { Layer } from "./layer.ts";
 import { Originals } from "./originals.ts";
@@ -33,6 +38,9 @@ import { throwAway } from "./trash.ts";
 export class StagedTurn {
   readonly #layer: Layer;
   readonly #originals: Originals;
+  readonly #git: string | undefined;
+  /** Takes the writes to a repository that lies outside the project. */
+  readonly #outside: { folder: string; work: string };
   #stopKeeping = new AbortController();
   /** Ignored paths and `.git` from earlier turns that this one cannot have. */
   dropped: string[] = [];
@@ -45,29 +53,42 @@ export class StagedTurn {
     private record: TurnRecord,
     host: Host,
     backend: () => Backend,
+    private redactor: Redactor,
   ) {
     const { root } = stage.project;
     const folder = stage.turnFolder;
     this.#layer = layerOf(record.layer, stage, backend);
+    this.#git = findGit(host, root);
+    this.#outside = { folder: join(folder, "repository"), work: join(folder, "repository-work") };
     const indexes = new Indexes(
       folder,
       root,
       record.checkouts.map(({ prefix }) => prefix),
-      findGit(host, root),
+      this.#git,
     );
     this.#originals = new Originals(folder, root, record.startedAt, indexes);
   }
 
   /** Makes a new layer that shows the project as it is now, with the stage's earlier work on top. */
-  static async begin(stage: Stage, survey: Survey, kind: LayerKind, backend: Backend): Promise<StagedTurn> {
+  static async begin(
+    stage: Stage,
+    survey: Survey,
+    kind: LayerKind,
+    backend: Backend,
+    redactor: Redactor,
+  ): Promise<StagedTurn> {
     StagedTurn.removeResting(stage);
     const record = recordOf(survey, kind);
-    const turn = new StagedTurn(stage, record, survey.host, () => backend);
+    const turn = new StagedTurn(stage, record, survey.host, () => backend, redactor);
     try {
       privateFolder(stage.turnFolder);
       turn.#originals.begin(survey);
       await turn.#layer.create(survey.scan);
       turn.dropped = dropStaleKept(stage, record);
+      settleCommits(stage);
+      if (kind === "overlay" && liesOutside(survey.project.root, survey.repository)) {
+        for (const folder of Object.values(turn.#outside)) privateFolder(folder);
+      }
       await restoreInto(turn.#layer, stage, survey.scan.rules);
       turn.#layer.seal();
       writeStateFile(recordFile(stage), JSON.stringify(record), { durable: false });
@@ -84,10 +105,10 @@ export class StagedTurn {
   }
 
   /** Collects the work of a turn that was killed, or that ended on a full disk. */
-  static async recover(stage: Stage, host: Host, backend: () => Backend): Promise<void> {
+  static async recover(stage: Stage, host: Host, backend: () => Backend, redactor: Redactor): Promise<void> {
     if (!stage.hasOpenTurn) return;
     const record = readStageFile(recordFile(stage), turnRecord);
-    if (record) return new StagedTurn(stage, record, host, backend).finish();
+    if (record) return new StagedTurn(stage, record, host, backend, redactor).finish();
     // It died before its sandbox started, so there is no new work.
     removeCollected(stage);
   }
@@ -116,17 +137,18 @@ export class StagedTurn {
     return this.record.layer;
   }
 
-  workspace(survey: Survey): Workspace {
+  workspace(survey: Survey, isReadOnly: boolean): Workspace {
     const { root } = survey.project;
     const { scan } = survey;
     const locked = scan.read_only.filter(({ path, type }) => type !== "link" && this.#canMountAt(path));
     const isMountable = ({ target }: Mount) => this.#canMountAt(beneath(root, target) ?? "");
+    const upper = isReadOnly ? "discard" : this.#outside;
     return {
       setup: () => this.#skipMasked(survey),
       mounts: [
         ...this.#layer.mounts(scan, locked),
         ...credentialMounts(survey).filter(isMountable),
-        ...outsideRepositoryMounts(survey, this.record.layer === "overlay"),
+        ...outsideRepositoryMounts(survey, this.record.layer === "overlay" ? upper : undefined),
         ...gitSettingMounts(survey, []),
       ],
     };
@@ -164,6 +186,8 @@ export class StagedTurn {
   /** Collects the work while nothing runs in the sandbox, and says whether the layer can stay. If not, `finish`. */
   async rest(): Promise<boolean> {
     const { stage } = this;
+    // Nothing tells whether a repository outside the project has changed, so no later turn can have this view of it.
+    if (existsSync(this.#outside.folder)) return false;
     const collected = await this.#collect();
     if (!collected) return false;
     const { state, earlier, isFaithful } = collected;
@@ -178,13 +202,14 @@ export class StagedTurn {
   }
 
   /** Opens a resting layer for another turn, unless the rules or the stage have changed. The project must not have. */
-  wake(survey: Survey): boolean {
+  wake(survey: Survey, redactor: Redactor): boolean {
     const { stage } = this;
     const { id, startedAt, layer } = this.record;
     const record = { ...recordOf(survey, layer), startedAt };
     if (JSON.stringify({ ...record, id }) !== JSON.stringify(this.record)) return false;
     if (stage.digest() !== this.#restedAt) return false;
     this.record = record;
+    this.redactor = redactor;
     this.dropped = [];
     writeStateFile(recordFile(stage), JSON.stringify(record), { durable: false });
     stage.endRest();
@@ -214,7 +239,28 @@ export class StagedTurn {
     const earlier = stage.read();
     if (earlier.turn === record.id) return undefined;
     const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs };
-    return { ...(await collect({ root: stage.project.root, turn: record, ...parts }, earlier)), earlier };
+    const collection = { root: stage.project.root, turn: record, ...parts };
+    const collected = await collect(collection, earlier);
+    return { ...collected, state: await this.#withCommits(collection, collected), earlier };
+  }
+
+  /** Git is started only if the agent's HEAD has moved. */
+  async #withCommits(collection: Collection, { state, omissionOf }: Collected): Promise<StageState> {
+    const { record, redactor } = this;
+    const repository = findRepository(collection.root);
+    if (!repository || !this.#git) return state;
+    const written: AgentGit = liesOutside(collection.root, repository)
+      ? { root: this.#outside.folder, folder: "" }
+      : { root: this.#layer.tree, folder: ".git" };
+    unlockFolders(this.#outside.folder);
+    const found = agentTip(written, repository, record);
+    const tip = found === record.commit ? undefined : found;
+    if (tip === state.history?.tip) return state;
+    if (tip === undefined) return withCaptured(state, tip);
+    const { captureCommits } = await import("../commits/capture.ts");
+    const scratch = join(this.stage.turnFolder, "commits");
+    const capture = { ...collection, git: this.#git, repository, written, scratch, redactor, omissionOf };
+    return withCaptured(state, tip, await captureCommits(capture, tip));
   }
 
   async #skipMasked(survey: Survey) {
@@ -239,10 +285,19 @@ function recordOf(survey: Survey, kind: LayerKind): TurnRecord {
     id: newId(),
     layer: kind,
     head: survey.repository ? headOf(survey.repository) : "",
+    commit: survey.repository && headCommitOf(survey.repository),
     ...outerIgnoresOf(survey),
     startedAt: survey.takenAt,
     patterns: survey.scan.rules.patterns,
   };
+}
+
+/** Call before the kept paths are restored. A turn that does not get the earlier `.git` adds to its commits. */
+function settleCommits(stage: Stage): void {
+  const state = stage.read();
+  if (state.history?.tip === undefined) return;
+  const continues = state.kept.includes(".git") && statWithoutLinks(stage.keptFolder, ".git")?.isDirectory();
+  if (!continues) stage.write({ ...state, history: settled(state.history) });
 }
 
 function layerOf(kind: LayerKind, { turnFolder, project }: Stage, backend: () => Backend): Layer {

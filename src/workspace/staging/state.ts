@@ -44,6 +44,65 @@ const patterns = z.object({
 
 const layerKind = z.enum(LAYER_KINDS);
 
+const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+
+/** One of the agent's commits. A change's `base` is the blob at that path in the user's commit that they grew from. */
+const keptCommit = z.object({
+  author: z.string(),
+  message: entry,
+  changes: z.array(z.object({ path: relativePath, base: objectId.nullable(), after: entry.nullable() })),
+});
+
+const history = z.object({
+  /** Oldest first. The first `settled` are from a `.git` that the agent no longer has, and the rest lead to `tip`. */
+  commits: z.array(keptCommit),
+  settled: z.number(),
+  tip: objectId.optional(),
+  /** Paths that a commit may hold only as the diff shows them, such as those with uncommitted work of the user's. */
+  reviewedOnly: z.array(z.string()),
+  leftOut: z.array(leftOut),
+  /** Why those that lead to `tip` could not be kept. */
+  lost: z.string().optional(),
+});
+
+const paths = z.array(z.string());
+
+/** A branch that was made, so that asking again gives the same answer. `taken` are the paths that it has whole. */
+const madeBranch = z.object({
+  digest: z.string(),
+  taken: paths,
+  passedOver: z.boolean(),
+  report: z.object({
+    branch: z.string(),
+    commit: objectId,
+    /** The commit that it starts from, if the repository has any. */
+    base: objectId.nullable(),
+    /** Oldest first. */
+    commits: z.array(z.object({ commit: objectId, subject: z.string() })),
+    checkpoint: z.object({ seq: z.number(), hash: z.string() }),
+    applied: paths,
+    /** The base differs from what the agent began with, so only the agent's hunks were carried over. */
+    merged: paths,
+    held: paths,
+    /** A commit had a version of these that the diff does not show, and that was left out. */
+    withheld: paths,
+    left_out: z.array(leftOut),
+    hunks_left: z.number(),
+    /** Why the agent's own commits could not be kept. */
+    commits_lost: z.string().nullable(),
+  }),
+});
+
+const landing = z.object({
+  at: z.string(),
+  transition,
+  changes: z.array(change),
+  /** Where they went, if not into the project's files. */
+  branch: z.object({ name: z.string(), commit: objectId }).optional(),
+  /** The agent's commits, if nothing stayed staged. */
+  history: history.optional(),
+});
+
 export const stageState = z.object({
   version: z.literal(1),
   /** The last turn whose work is in `changes`. */
@@ -60,9 +119,13 @@ export const stageState = z.object({
   /** What the turns' flags and agent files governed or revealed, since those are not named again at apply. */
   runRules: z.object({ governing: pathRules, reveal: pathRules }),
   /** The applies that can be undone, oldest first, each with the changes as they were before it. */
-  applied: z.array(z.object({ at: z.string(), transition, changes: z.array(change) })),
+  applied: z.array(landing),
   /** The turns that can be taken back, oldest first: what each replaced, and how many applies came before it. */
   turns: z.array(z.object({ was: z.array(change), applies: z.number() })).default([]),
+  /** The user's commit that the last turn began on. */
+  workedOn: objectId.optional(),
+  history: history.optional(),
+  branches: z.array(madeBranch).optional(),
 });
 
 /** Written before a sandbox starts, so that another process can collect the work of a killed turn. */
@@ -71,6 +134,7 @@ export const turnRecord = z.object({
   layer: layerKind,
   /** Where the user's repository stood. */
   head: z.string(),
+  commit: objectId.optional(),
   /** Each repository in the project, with the patterns of its `info/exclude`. */
   checkouts: z.array(z.object({ prefix: z.string(), excludes: z.string() })),
   startedAt: z.number(),
@@ -81,6 +145,10 @@ export const turnRecord = z.object({
 
 export type Entry = z.infer<typeof entry>;
 export type Change = z.infer<typeof change>;
+export type KeptCommit = z.infer<typeof keptCommit>;
+export type History = z.infer<typeof history>;
+export type MadeBranch = z.infer<typeof madeBranch>;
+export type Landing = z.infer<typeof landing>;
 export type Transition = z.infer<typeof transition>;
 export type StageState = z.infer<typeof stageState>;
 export type TurnRecord = z.infer<typeof turnRecord>;
@@ -103,7 +171,9 @@ export function entriesOf(state: StageState): Entry[] {
     ...state.turns.flatMap(({ was }) => was),
   ];
   const steps = state.applied.flatMap(({ transition }) => transition.steps);
+  const commits = [state, ...state.applied].flatMap(({ history }) => history?.commits ?? []);
   return [
+    ...commits.flatMap((commit) => [commit.message, ...commit.changes.map(({ after }) => after)]),
     ...changes.flatMap(({ before, after }) => [before, after]),
     ...steps.flatMap(({ from, to }) => [from, to]),
   ].filter((each) => each !== null);

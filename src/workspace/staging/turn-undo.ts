@@ -1,4 +1,5 @@
 import { LIMITS } from "../../base/limits.ts";
+import { withReviewedOnly } from "../commits/history.ts";
 import type { Stage } from "./stage.ts";
 import { type Change, type StageState, sameEntry, tidyChanges } from "./state.ts";
 
@@ -37,7 +38,11 @@ export function revertLastTurn(stage: Stage): { paths: string[]; applied: string
   const changes = new Map(state.changes.map((change) => [change.path, change]));
   // The base stays as it is now, since an earlier apply may have been undone.
   for (const was of last.was) changes.set(was.path, { ...(changes.get(was.path) ?? was), after: was.after });
-  stage.write({ ...state, changes: tidyChanges(changes.values()), turns: state.turns.slice(0, -1) });
+  stage.write({
+    ...withReviewedOnly(state, paths),
+    changes: tidyChanges(changes.values()),
+    turns: state.turns.slice(0, -1),
+  });
   stage.prune();
   return { paths, applied };
 }
