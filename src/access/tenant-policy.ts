@@ -13,6 +13,8 @@ const OPERATOR = "Only the operator's policy.yaml can grant that";
 const JUDGES: Record<string, (value: string) => string | undefined> = {
   "network.allow": hostFault,
   "network.ask": hostFault,
+  // Its secret is judged against the allowance, as it is stored and at each turn.
+  "network.credentials": (value) => hostFault(value.split(" ", 1)[0] ?? ""),
   // As with any host of a project's, an image is fetched only from a public address.
   "ui.image_hosts": () => undefined,
   "ui.destructive": () => undefined,

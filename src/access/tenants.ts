@@ -13,6 +13,11 @@ export const DEFAULT_TENANT = "default";
 /** That of `Paddock.open()`, whose sessions may be in any folder. No key can belong to it. */
 export const LOCAL_TENANT = "local";
 
+/** The operator's own projects, which alone get the secrets and folders of the host that the operator's files grant. */
+export function isOperators(tenant: string): boolean {
+  return tenant === DEFAULT_TENANT || tenant === LOCAL_TENANT;
+}
+
 /** What the operator allows a project. No key can change it. */
 const allowanceSchema = z.object({
   daily_cost_usd: dollars.optional(),
@@ -77,8 +82,9 @@ export async function writeTenant(store: Store, name: string, part: "policy" | "
 export function tenantLayers({ name, policy, allowance }: Tenant): Layer[] {
   const { daily_cost_usd } = allowance;
   const cap = daily_cost_usd === undefined ? {} : { limits: { daily_cost_usd } };
+  const ownSecrets = isOperators(name) ? undefined : (allowance.secrets ?? []);
   return [
-    storedLayer("tenant", `the allowance of project ${name}`, cap, { standing: true }),
+    { ...storedLayer("tenant", `the allowance of project ${name}`, cap, { standing: true }), ownSecrets },
     storedLayer("tenant", `the policy of project ${name}`, policy, { standing: true }),
   ];
 }

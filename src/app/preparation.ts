@@ -3,6 +3,7 @@ import { keepReserve } from "../base/disk-reserve.ts";
 import { pathFolders } from "../base/programs.ts";
 import type { EventListener } from "../events/event-log.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
+import type { Credential } from "../gateway/credentials/keyring.ts";
 import type { Publication } from "../gateway/network.ts";
 import { policyBeneath } from "../policy/inherit.ts";
 import { type LimitFlags, type Policy, requireSandbox } from "../policy/policy.ts";
@@ -71,11 +72,14 @@ export interface Preparation {
   view: HostView;
   warnings: string[];
   publish: readonly Publication[];
+  credentials: readonly Credential[];
   template?: Pick<TemplateInUse, "name" | "hash" | "ports">;
 }
 
 export const NO_SANDBOX_WARNING =
   "Running with --no-sandbox: commands can read and change any of your files and reach the network. The file and network promises do not hold.";
+
+const NO_CREDENTIALS_WARNING = "With --no-sandbox there is no proxy, so network.credentials adds nothing.";
 
 export async function prepare(
   app: App,
@@ -96,6 +100,7 @@ export async function prepare(
   const template = await templateOf(app, project, options, agent, ofFiles);
   const policy = template?.policy ?? ofFiles;
   const env = await sandboxVariables(app, options.env, agent);
+  const credentials = options.sandbox ? await credentialsOf(app, project, policy) : [];
   const bare = options.sandbox
     ? await chooseBackend(host, policy, {
         projectRoot: project.root,
@@ -126,9 +131,16 @@ export async function prepare(
     survey,
     warnings,
     publish: options.publish,
+    credentials,
     template: template && { name: template.name, hash: template.hash, ports: template.ports },
     view: options.sandbox || same ? view : onHost(view, app),
   };
+}
+
+async function credentialsOf(app: App, project: Project, policy: Policy): Promise<Credential[]> {
+  if (policy.credentials.length === 0) return [];
+  const { planCredentials } = await import("./credentials.ts");
+  return planCredentials(app, project, policy);
 }
 
 /** A child agent with none of its own works in its parent's. */
@@ -216,9 +228,6 @@ export function announce(
 }
 
 export function warningsOf({ policy, warnings, backend }: Preparation): string[] {
-  return [
-    ...policyWarnings(policy),
-    ...warnings,
-    ...(backend.strength === "none" ? [NO_SANDBOX_WARNING] : []),
-  ];
+  const voided = [NO_SANDBOX_WARNING, ...(policy.credentials.length > 0 ? [NO_CREDENTIALS_WARNING] : [])];
+  return [...policyWarnings(policy), ...warnings, ...(backend.strength === "none" ? voided : [])];
 }

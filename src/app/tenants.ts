@@ -15,6 +15,7 @@ import type { PolicyFile } from "../policy/schema.ts";
 import type { App } from "./app.ts";
 import { changeAccess } from "./change-access.ts";
 import { refuseSecrets } from "./refuse-secrets.ts";
+import { requireAllowedSecrets } from "./tenant-rules.ts";
 
 export async function tenantNames({ store }: App): Promise<string[]> {
   const served = store.selectFrom("tenants").select("name").where("name", "!=", LOCAL_TENANT);
@@ -33,6 +34,8 @@ export async function findTenant(app: App, name: string): Promise<Tenant> {
 /** `policy` has passed `tenantPolicySchema`. It holds from each session's next turn. */
 export async function setPolicy(app: App, tenant: string, policy: PolicyFile): Promise<void> {
   refuseSecrets(app, "policy", policy);
+  const secrets = policy.network?.credentials?.map(({ secret }) => secret);
+  await requireAllowedSecrets(app, { tenant }, secrets);
   const details = { sections: Object.keys(policy), sha256: sha256(JSON.stringify(policy)) };
   const write = () => writeTenant(app.store, tenant, "policy", policy);
   await changeAccess(app, { kind: "policy_set", tenant, name: tenant, details }, write);

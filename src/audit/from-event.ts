@@ -87,9 +87,15 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
     case "tool_held":
       return { call: event.call_id, name: event.name };
     case "connection": {
-      const { call_id, parent_call_id, host, port, via, request, decision } = event;
+      const { call_id, parent_call_id, host, port, via, request, credential, decision } = event;
       const name = `${host}:${port}`;
-      return { call: call_id, parent: parent_call_id, name, target: request, ...decided(decision, { via }) };
+      return {
+        call: call_id,
+        parent: parent_call_id,
+        name,
+        target: request,
+        ...decided(decision, { via, credential }),
+      };
     }
     case "connection_result": {
       const { call_id, outcome, error, address, bytes_sent, bytes_received } = event;

@@ -222,8 +222,10 @@ export const eventBody = z.discriminatedUnion("type", [
     host: z.string(),
     port: z.number(),
     via: z.enum(["proxy", "forward", "web_fetch", "mcp", "http_tool"]),
-    /** The method and URL, where they are not encrypted. */
+    /** The method and URL, where Paddock can read them. */
     request: z.string().optional(),
+    /** The name of the secret that `network.credentials` adds to that request. */
+    credential: z.string().optional(),
     decision,
   }),
   z.object({

@@ -64,6 +64,8 @@ export interface ConnectionAction {
   readonly callId: string;
   readonly destination: Destination;
   readonly via: EventOf<"connection">["via"];
-  /** The method and URL, where they are not encrypted. */
+  /** The method and URL, where Paddock can read them. */
   readonly request?: string;
+  /** The name of the secret that is added to that request. */
+  readonly credential?: string;
 }

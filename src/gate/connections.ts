@@ -111,7 +111,7 @@ export class Connections {
   }
 
   #logCall(action: ConnectionAction, decision: Decision, during: readonly ToolAction[]) {
-    const { callId: call_id, destination, via, request } = action;
+    const { callId: call_id, destination, via, request, credential } = action;
     const { host, port } = destination;
     const { log } = this.parts;
     log.append({
@@ -122,6 +122,7 @@ export class Connections {
       port,
       via,
       request,
+      credential,
       decision,
     });
     // A tool that connects from the host reports its own denials.

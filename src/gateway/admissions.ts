@@ -11,7 +11,7 @@ import { clip } from "./clip.ts";
 import type { NetworkParts } from "./network.ts";
 import { Refusal } from "./refusal.ts";
 
-export type Attempt = Pick<ConnectionAction, "destination" | "via" | "request">;
+export type Attempt = Pick<ConnectionAction, "destination" | "via" | "request" | "credential">;
 
 const REQUEST_LENGTH_MAX = 2000;
 
@@ -27,7 +27,7 @@ export class Admissions {
 
   /** Gives a ticket to settle, or throws. */
   async admit(attempt: Attempt, resolve: () => Promise<string[]>): Promise<ConnectionTicket> {
-    const { destination, via } = attempt;
+    const { destination, via, credential } = attempt;
     // This can only refuse. Whatever asks or is allowed always passes the gate.
     const ruling = decideHost(this.parts.policy, destination);
     if (ruling.verdict === "deny" && !this.#takeRoomInLog(destination)) {
@@ -35,7 +35,8 @@ export class Admissions {
       throw new Refusal(403, denialText(ruling));
     }
     const request = clip(this.parts.log.redactor, attempt.request, REQUEST_LENGTH_MAX);
-    const action = { kind: "connection", callId: `conn_${newId()}`, destination, via, request } as const;
+    const callId = `conn_${newId()}`;
+    const action = { kind: "connection", callId, destination, via, request, credential } as const;
     const ticket = await this.parts.gate.connect(action, resolve).catch((error) => {
       throw error instanceof PaddockError ? new Refusal(502, withRemedy(error)) : error;
     });

@@ -1,17 +1,21 @@
 import type { Socket } from "node:net";
+import type { Destination } from "../base/addresses.ts";
 import { LIMITS } from "../base/limits.ts";
+import type { Keyring } from "./credentials/keyring.ts";
 import type { Dialler } from "./dialler.ts";
+import type { ProxyServer } from "./proxy/server.ts";
 
 export type Serve = (paused: Socket) => Promise<void>;
 
 /** The connections that have come in by one entrance. */
 export class Callers {
   readonly #sockets = new Set<Socket>();
-  #proxy: Promise<(socket: Socket) => void> | undefined;
+  #proxy: Promise<ProxyServer> | undefined;
 
   /** With `credentials`, the proxy serves only those who give them. */
   constructor(
     private readonly dialler: () => Promise<Dialler>,
+    private readonly keyring: Keyring | undefined,
     private readonly credentials?: string,
   ) {}
 
@@ -24,12 +28,19 @@ export class Callers {
     serve(socket).catch(() => socket.destroy());
   }
 
-  readonly serveProxy: Serve = async (socket) => {
+  readonly serveProxy: Serve = async (socket) => (await this.#loadProxy()).serve(socket);
+
+  /** For a forwarded port whose host has a credential. */
+  async serveOpened(socket: Socket, destination: Destination): Promise<void> {
+    (await this.#loadProxy()).open(socket, { destination, via: "forward" });
+  }
+
+  #loadProxy(): Promise<ProxyServer> {
     this.#proxy ??= Promise.all([import("./proxy/server.ts"), this.dialler()]).then(
-      ([{ proxyFor }, dialler]) => proxyFor(dialler, this.credentials),
+      ([{ proxyFor }, dialler]) => proxyFor(dialler, this.credentials, this.keyring),
     );
-    (await this.#proxy)(socket);
-  };
+    return this.#proxy;
+  }
 
   close(): void {
     for (const socket of this.#sockets) socket.destroy();

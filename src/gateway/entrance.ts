@@ -8,7 +8,7 @@ import { splice } from "../sandbox/splice.ts";
 import { Callers, type Serve } from "./callers.ts";
 import type { Dialler } from "./dialler.ts";
 import { withProxy } from "./environment.ts";
-import type { NetworkParts } from "./network.ts";
+import type { EntranceParts } from "./network.ts";
 import type { PublishedPort } from "./published-port.ts";
 import { addShortcut } from "./shortcut.ts";
 
@@ -26,10 +26,10 @@ export class Entrance {
   readonly #proxyPort: number;
 
   constructor(
-    private readonly parts: NetworkParts,
+    private readonly parts: EntranceParts,
     private readonly dialler: () => Promise<Dialler>,
   ) {
-    this.#callers = new Callers(dialler);
+    this.#callers = new Callers(dialler, parts.keyring);
     this.#forwards = forwardsOf(parts.policy);
     this.doors = this.#forwardDoors();
     this.#proxyPort = this.addDoor(this.#callers.serveProxy);
@@ -89,10 +89,13 @@ export class Entrance {
         continue;
       }
       for (const address of host === "localhost" ? LOCALHOST_ADDRESSES : [host]) {
+        const opened = this.parts.keyring?.forwardedAt({ host: address, port });
+        const serve: Serve = (socket) =>
+          opened ? this.#callers.serveOpened(socket, opened) : this.#forward(socket, destination);
         doors.set(formatDestination({ host: address, port }), {
           address: bareHost(address),
           port,
-          onConnection: (socket) => this.#callers.accept(socket, () => this.#forward(socket, destination)),
+          onConnection: (socket) => this.#callers.accept(socket, serve),
           // On a host without IPv6, `localhost` still has its other address.
           onFailure: () => address === host && warn("the sandbox has no such address."),
         });

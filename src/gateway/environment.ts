@@ -2,7 +2,7 @@ import { builtFile } from "../base/installation.ts";
 import { PROXY_VARIABLES } from "../base/upstream.ts";
 import { grantsNetwork } from "../policy/network/lists.ts";
 import { GUEST_FOLDER, readOnly, type SandboxSpec } from "../sandbox/backend.ts";
-import type { NetworkParts } from "./network.ts";
+import type { EntranceParts } from "./network.ts";
 import { registrySettings } from "./registries.ts";
 
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0,paddock,127.0.0.0/8";
@@ -20,11 +20,11 @@ function javaOptions(port: number): string {
 export function withProxy(
   spec: SandboxSpec,
   port: number,
-  { host, policy }: NetworkParts,
+  { host, policy, keyring }: EntranceParts,
   credentials?: string,
 ): SandboxSpec {
   const isOpen = grantsNetwork(policy);
-  const registries = isOpen ? registrySettings(host) : { mounts: [], env: {} };
+  const registries = isOpen ? registrySettings(host, keyring?.registries) : { mounts: [], env: {} };
   const env: Record<string, string> = { ...registries.env, ...spec.env };
   // This covers `node:http` too, where Node knows it, but slows each start.
   if (isOpen) env.NODE_USE_ENV_PROXY ??= "1";
@@ -41,5 +41,6 @@ export function withProxy(
   prepend("NODE_OPTIONS", `--require ${PRELOAD}`);
   for (const name of ["MAVEN_OPTS", "GRADLE_OPTS"]) prepend(name, javaOptions(port));
   const preload = readOnly(PRELOAD, builtFile("fetch-preload.cjs"));
-  return { ...spec, env, mounts: [...spec.mounts, ...registries.mounts, preload] };
+  const proxied = { ...spec, env, mounts: [...spec.mounts, ...registries.mounts, preload] };
+  return keyring?.equip(proxied) ?? proxied;
 }

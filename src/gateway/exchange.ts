@@ -1,11 +1,12 @@
 import { type ClientRequest, type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
+import type { TLSSocket } from "node:tls";
 import { type Destination, formatDestination } from "../base/addresses.ts";
 import { reasonOf, secure, upstreamRefusal } from "../base/dial.ts";
 import { LIMITS } from "../base/limits.ts";
 import { upstreamHeaders } from "../base/upstream.ts";
 import type { Call, Connection, Dialler } from "./dialler.ts";
-import { asRefusal } from "./refusal.ts";
+import { asRefusal, Refusal } from "./refusal.ts";
 
 export type Header = [name: string, value: string];
 
@@ -16,7 +17,7 @@ export interface Target {
   path: string;
 }
 
-export interface Outgoing extends Target, Pick<Call, "via" | "client"> {
+export interface Outgoing extends Target, Pick<Call, "via" | "client" | "credential"> {
   method: string;
   /** Without Host, which always names the destination that was checked. */
   headers: Header[];
@@ -33,6 +34,8 @@ export interface Exchange {
   upgraded?: Socket;
 }
 
+const AUTHORITY_REMEDY = "For a company's certificate authority, set NODE_EXTRA_CA_CERTS where Paddock runs.";
+
 function authorityOf({ scheme, destination }: Target): string {
   return destination.port === (scheme === "http" ? 80 : 443)
     ? destination.host
@@ -41,14 +44,17 @@ function authorityOf({ scheme, destination }: Target): string {
 
 /** Makes one HTTP request, on a connection of its own, so that each passes the gate. Fails only with a `Refusal`. */
 export async function exchange(dialler: Pick<Dialler, "open">, outgoing: Outgoing): Promise<Exchange> {
-  const { scheme, destination, method, via, client } = outgoing;
+  const { scheme, destination, method, via, client, credential } = outgoing;
   const url = `${scheme}://${authorityOf(outgoing)}${outgoing.path}`;
-  const connection = await dialler.open({ destination, via, scheme, client, request: `${method} ${url}` });
+  const call = { destination, via, scheme, client, credential, request: `${method} ${url}` };
+  const connection = await dialler.open(call);
   const { upstream } = connection;
   client?.once("close", () => connection.socket.destroy());
   try {
     outgoing.check?.(connection);
     const socket = scheme === "https" ? await secure(connection.socket, destination.host) : connection.socket;
+    // NODE_TLS_REJECT_UNAUTHORIZED=0 would otherwise hand it to anyone.
+    if (credential && !(socket as TLSSocket).authorized) throw new Error("its certificate is not trusted");
     const credentials = upstream ? Object.entries(upstreamHeaders(upstream)) : [];
     const sent = request({
       method,
@@ -65,7 +71,9 @@ export async function exchange(dialler: Pick<Dialler, "open">, outgoing: Outgoin
   } catch (error) {
     connection.failure = reasonOf(error);
     connection.socket.destroy();
-    throw asRefusal(error, `The request to ${formatDestination(destination)}`);
+    const refusal = asRefusal(error, `The request to ${formatDestination(destination)}`);
+    if (!credential || !/certificate/.test(refusal.message)) throw refusal;
+    throw new Refusal(refusal.status, `${refusal.message} ${AUTHORITY_REMEDY}`);
   }
 }
 

@@ -6,7 +6,7 @@ import type { SandboxSpec } from "../sandbox/backend.ts";
 import { Callers, type Serve } from "./callers.ts";
 import type { Dialler } from "./dialler.ts";
 import { withProxy } from "./environment.ts";
-import type { NetworkParts } from "./network.ts";
+import type { EntranceParts } from "./network.ts";
 
 /**
  * For a sandbox with no loopback of its own, which is let connect to these ports of the host's alone. So can any
@@ -21,11 +21,11 @@ export class HostEntrance {
   #proxyPort = 0;
 
   constructor(
-    private readonly parts: NetworkParts,
+    private readonly parts: EntranceParts,
     dialler: () => Promise<Dialler>,
     private readonly listen: (serve: Serve) => Promise<number>,
   ) {
-    this.#callers = new Callers(dialler, this.#credentials);
+    this.#callers = new Callers(dialler, parts.keyring, this.#credentials);
     for (const { value, source } of forwardsOf(parts.policy)) {
       parts.log.warn(
         `${source}: ${formatDestination(value)} is not forwarded, since Seatbelt has no loopback of its own. Go through the proxy, as with curl --noproxy "".`,

@@ -6,6 +6,7 @@ import type { Gate } from "../gate/gate.ts";
 import { grantsNetwork } from "../policy/network/lists.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Serve } from "./callers.ts";
+import type { Keyring, KeyringParts } from "./credentials/keyring.ts";
 import type { Dialler } from "./dialler.ts";
 import type { Entrance } from "./entrance.ts";
 import type { HostEntrance } from "./host-entrance.ts";
@@ -28,6 +29,11 @@ export interface NetworkParts {
   sharesHost?: boolean;
 }
 
+export interface EntranceParts extends NetworkParts {
+  /** Set where the turn has credentials. */
+  keyring: Keyring | undefined;
+}
+
 const NOTHING_TO_PUBLISH =
   "--publish does nothing with --no-sandbox: a server that a command starts is on this machine already.";
 
@@ -36,11 +42,15 @@ const NO_ENTRANCE: Pick<Entrance, "doors" | "equip"> = { doors: [], equip: (spec
 /** One turn's way to the network. Making it costs nothing: its parts are loaded when they are needed. */
 export class Network {
   #dialler: Promise<Dialler> | undefined;
+  #keyring: Promise<Keyring> | undefined;
   #entrance: Entrance | HostEntrance | undefined;
   #annexEntrance: Entrance | HostEntrance | undefined;
   readonly #hostServers: Server[] = [];
 
-  constructor(readonly parts: NetworkParts) {}
+  constructor(
+    readonly parts: NetworkParts,
+    private readonly keyringParts?: KeyringParts,
+  ) {}
 
   /** Whether anything could come in or go out. */
   get isWanted(): boolean {
@@ -95,12 +105,23 @@ export class Network {
 
   async #entranceMaker(): Promise<(parts: NetworkParts) => Entrance | HostEntrance> {
     const dialler = () => this.dialler();
+    const keyring = await this.#loadKeyring();
     if (this.parts.sharesHost) {
       const { HostEntrance } = await import("./host-entrance.ts");
-      return (parts) => new HostEntrance(parts, dialler, (serve) => this.#listenOnHost(serve, true));
+      return (parts) =>
+        new HostEntrance({ ...parts, keyring }, dialler, (serve) => this.#listenOnHost(serve, true));
     }
     const { Entrance } = await import("./entrance.ts");
-    return (parts) => new Entrance(parts, dialler);
+    return (parts) => new Entrance({ ...parts, keyring }, dialler);
+  }
+
+  #loadKeyring(): Promise<Keyring> | undefined {
+    const { parts, keyringParts } = this;
+    if (!keyringParts) return undefined;
+    this.#keyring ??= import("./credentials/keyring.ts").then(({ Keyring }) =>
+      Keyring.open({ ...parts, ...keyringParts }),
+    );
+    return this.#keyring;
   }
 
   /** Ends every connection, and settles its ticket. */

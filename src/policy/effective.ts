@@ -41,6 +41,7 @@ export function effectiveRules(policy: Policy): EffectiveRule[] {
     "network.allow": hostRules(policy, "allow"),
     "network.ask": hostRules(policy, "ask"),
     "network.deny": hostRules(policy, "deny"),
+    "network.credentials": policy.credentials,
     "tools.default": defaults,
     "tools.allow": across(layers, "tools", "allow"),
     "tools.ask": across(layers, "tools", "ask"),

@@ -2,6 +2,7 @@ import { normalize } from "node:path";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/paths.ts";
 import { listSome } from "../base/wording.ts";
+import { credentialsIn } from "./network/credentials.ts";
 import type { Distrust, Layer, Rule } from "./policy.ts";
 import type { PolicyFile } from "./schema.ts";
 import { matchesWildcard } from "./wildcards.ts";
@@ -65,11 +66,27 @@ export function grantsOf(layer: Layer): Grant[] {
     ...CAPPED_LISTS.flatMap(([section, key]) => listed(section, key)),
     ...listed("network", "allow"),
     ...listed("network", "ask"),
+    ...credentialGrants(layer),
     ...listed("runtimes", "allow").filter(({ value }) => value === "cursor"),
     ...raised.map((name) => single("limits", name)),
     ...(audit?.anchor ? [single("audit", "anchor")] : []),
     ...(ui?.destructive ? [single("ui", "destructive")] : []),
   ];
+}
+
+function credentialGrants(layer: Layer): Grant[] {
+  return credentialsIn(layer).map(({ value, source }) => ({ key: "network.credentials", value, source }));
+}
+
+/** A sentence on the credentials of `layers` that are not among those in force, if there are any. */
+export function ignoredCredentials(
+  layers: readonly Layer[],
+  inForce: readonly Rule[],
+  why: string,
+): string[] {
+  const grants = layers.filter(({ standing }) => standing).flatMap(credentialGrants);
+  const beyond = grants.filter((grant) => !inForce.some(({ value }) => value === grant.value));
+  return ignored(beyond, why);
 }
 
 const REVIEW = "Review it with `paddock trust`.";
@@ -106,7 +123,14 @@ export function ignoredGrants(layers: readonly Layer[]): string[] {
       `${cap.placeOf([section, key])} caps that list. Ask the administrator to widen it.`,
     );
   });
-  return [...untrusted, ...capped];
+  return [...untrusted, ...capped, ...cappedCredentials(layers)];
+}
+
+function cappedCredentials(layers: readonly Layer[]): string[] {
+  const cap = capOf(layers, "network", "credentials");
+  if (!cap) return [];
+  const why = `${cap.placeOf(["network", "credentials"])} caps that list. Ask the administrator to widen it.`;
+  return ignoredCredentials(layers, credentialsIn(cap), why);
 }
 
 /** A shared policy's list that another administrator's list stands in for. It may have been the narrower. */

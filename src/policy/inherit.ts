@@ -1,6 +1,7 @@
+import { ignoredCredentials } from "./grants.ts";
 import { combineLayers, type Layer, type LimitName, type Policy, type Rule } from "./policy.ts";
 
-/** A child agent's policy: all of its parent's, flags included, and its own layer, which can raise no limit. */
+/** A child agent's policy: all of its parent's, flags included, and its own layer, which can raise no limit and add no credential. */
 export function policyBeneath(parent: Policy, own: Layer | undefined): Policy {
   if (!own) return parent;
   const combined = combineLayers([...parent.layers, own]);
@@ -14,6 +15,11 @@ export function policyBeneath(parent: Policy, own: Layer | undefined): Policy {
     ...combined,
     // What is hidden from the parent is not in the workspace that they share.
     files: { ...combined.files, reveal: parent.files.reveal },
+    credentials: parent.credentials,
+    ignoredGrants: [
+      ...combined.ignoredGrants,
+      ...ignoredCredentials([own], parent.credentials, "a child agent has only its parent's credentials."),
+    ],
     limitsAbove: [...(parent.limitsAbove ?? []), parent.limits],
     limits: {
       max_steps: lowered("max_steps", max_steps),

@@ -1,7 +1,8 @@
 import type { KeyPath } from "../base/config/document.ts";
 import { PaddockError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { grantedList, ignoredGrants, listOf } from "./grants.ts";
+import { grantedList, grantingLayers, ignoredGrants, listOf } from "./grants.ts";
+import { type CredentialRule, grantedCredentials } from "./network/credentials.ts";
 import type { PolicyFile } from "./schema.ts";
 import type { SharedFacts } from "./shared/facts.ts";
 
@@ -37,6 +38,8 @@ export interface Layer {
   pinned?: boolean;
   /** For an administrator's layer that came from a URL. */
   shared?: SharedFacts;
+  /** For a server's project that is not the operator's own: the secrets that it is allowed. */
+  ownSecrets?: readonly string[];
   placeOf(path: KeyPath): string;
 }
 
@@ -46,6 +49,8 @@ export type LimitName = "max_steps" | "max_seconds" | "max_cost_usd" | "max_toke
 export interface Policy {
   layers: readonly Layer[];
   files: Record<FileList, Rule[]>;
+  /** The first that covers a request is added to it. */
+  credentials: CredentialRule[];
   limits: {
     max_steps: Rule<number>;
     max_seconds: Rule<number>;
@@ -95,6 +100,7 @@ export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}):
       mount: grantedList(layers, "files", "mount"),
       reveal: grantedList(layers, "files", "reveal"),
     },
+    credentials: grantedCredentials(layers, grantingLayers(layers, "network", "credentials")),
     limits: {
       max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags),
       max_seconds: limitOr(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags),

@@ -1,5 +1,6 @@
 import { listSome } from "../base/wording.ts";
 import type { NetworkParts } from "../gateway/network.ts";
+import { reachOf } from "../policy/network/credentials.ts";
 import { grantsNetwork, listsOf } from "../policy/network/lists.ts";
 
 const RULES_SHOWN = 40;
@@ -32,8 +33,16 @@ export function describeNetwork(
       `While this turn lasts, the user can open a server that you run on port ${port} at 127.0.0.1:${hostPort}.`,
   );
   const proxied = sharesHost ? PROXIED : `${PROXIED} ${OWN_LOOPBACK}`;
-  const reach = grantsNetwork(policy) ? [proxied, ...describeRules(policy)] : [CLOSED];
+  const reach = grantsNetwork(policy)
+    ? [proxied, ...describeRules(policy), ...describeCredentials(policy)]
+    : [CLOSED];
   return [...reach, ...(sharesHost ? [SHARED_HOST] : published)];
+}
+
+function describeCredentials({ credentials }: NetworkParts["policy"]): string[] {
+  if (credentials.length === 0) return [];
+  const hosts = credentials.map(({ fields }) => `${fields.host} (${reachOf(fields)})`);
+  return [`The proxy signs in for you over HTTPS, so look for no token, at: ${listSome(hosts, RULES_SHOWN)}`];
 }
 
 function describeRules(policy: NetworkParts["policy"]): string[] {

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { explain, PaddockError, withRemedy } from "../base/errors.ts";
 import { beneath } from "../base/paths.ts";
 import { Gate } from "../gate/gate.ts";
+import type { KeyringParts } from "../gateway/credentials/keyring.ts";
 import { Network } from "../gateway/network.ts";
+import { BUILT_IN } from "../policy/policy.ts";
 import type { Backend } from "../sandbox/backend.ts";
 import type { TurnContext, TurnSetup } from "./turn.ts";
 import { WorkClock } from "./work-clock.ts";
@@ -98,15 +100,18 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
   return {
     gate,
     policy,
-    network: new Network({
-      host: survey.host,
-      policy,
-      gate,
-      log,
-      publish: setup.publish,
-      signal,
-      sharesHost: backend.sharesHost,
-    }),
+    network: new Network(
+      {
+        host: survey.host,
+        policy,
+        gate,
+        log,
+        publish: setup.publish,
+        signal,
+        sharesHost: backend.sharesHost,
+      },
+      keyringPartsOf(setup),
+    ),
     log,
     workspace,
     survey,
@@ -118,6 +123,17 @@ function contextOf(setup: TurnSetup, signal: AbortSignal, clock: WorkClock): Tur
         if (wrapper?.length) requireNoEngine(backend);
         return start(backend, { mounts: [...view.mounts, ...mounts], cwd, env, wrapper }, setup);
       }),
+  };
+}
+
+function keyringPartsOf({ credentials, mode, berth, session, survey }: TurnSetup): KeyringParts | undefined {
+  if (credentials.length === 0) return undefined;
+  const isOnlyBuiltIn = survey.scan.rules.ofFile(".npmrc")?.rule.source === BUILT_IN;
+  return {
+    credentials,
+    onlyReads: mode === "read_only",
+    holder: berth ?? session,
+    npmSettings: isOnlyBuiltIn ? join(survey.project.root, ".npmrc") : undefined,
   };
 }
 

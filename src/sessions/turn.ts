@@ -8,6 +8,7 @@ import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import type { Place } from "../gate/accounts.ts";
 import type { Gate } from "../gate/gate.ts";
 import type { ToolHooks } from "../gate/hooks.ts";
+import type { Credential } from "../gateway/credentials/keyring.ts";
 import type { Publication } from "../gateway/network.ts";
 import type { Recorder } from "../models/recording.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -35,6 +36,7 @@ export interface TurnSetup {
   survey: Survey;
   view: HostView;
   publish: readonly Publication[];
+  credentials: readonly Credential[];
   /** From the agent file and `--env`. */
   env: Record<string, string>;
   /** On the host. If it is not in the project, commands start at the root. */

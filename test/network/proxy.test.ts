@@ -35,7 +35,7 @@ async function startProxy(before = async () => {}) {
   const dialler = new Dialler({ host: { env: {} }, policy, gate, log, signal: new AbortController().signal });
   onTestFinished(() => dialler.close());
   const { port, connections } = await listening(
-    createServer({ allowHalfOpen: true, pauseOnConnect: true }, proxyFor(dialler)),
+    createServer({ allowHalfOpen: true, pauseOnConnect: true }, proxyFor(dialler).serve),
   );
   const send = (bytes) => {
     const socket = connect({ port, host: "127.0.0.1", allowHalfOpen: true }).on("error", () => {});

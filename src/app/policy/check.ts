@@ -19,6 +19,7 @@ import { loadConfig } from "../config.ts";
 import { unreachableOf } from "../extensions/remote-grants.ts";
 import { withScratch } from "../scratch.ts";
 import { troublesOfCode } from "./check-code.ts";
+import { idleCredentials } from "./credentials.ts";
 import { idleRules, misnamedPolicies } from "./idle-rules.ts";
 import { policyWarnings } from "./in-force.ts";
 import { obstaclesTo } from "./obstacles.ts";
@@ -52,6 +53,7 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
   const warnings = [...policyWarnings(policy), ...cappedHosts(policy), ...overriddenLists(policy.layers)];
+  warnings.push(...idleCredentials(policy));
   warnings.push(...policy.layers.flatMap((layer) => idleRules(layer, config)));
   warnings.push(...[host.home, join(project.root, ".paddock")].flatMap(misnamedPolicies));
   for (const file of projectAgentFiles(project.root)) {
@@ -118,7 +120,7 @@ function cappedHosts(policy: Policy): string[] {
     .flatMap((layer) =>
       ignored(
         grantsOf(layer).filter(
-          ({ key, value }) => key.startsWith("network.") && !inForce.has(`${key} ${value}`),
+          ({ key, value }) => /^network\.(allow|ask)$/.test(key) && !inForce.has(`${key} ${value}`),
         ),
         `the administrator's lists (${cap}) alone say which hosts are allowed or asked about.`,
       ),

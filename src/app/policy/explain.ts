@@ -15,6 +15,7 @@ import { findProject } from "../../workspace/project.ts";
 import { judgeRuntime, reachOf } from "../agents/runtime-rules.ts";
 import { loadConfig } from "../config.ts";
 import { asDeclared, unlisted } from "../extensions/remote-grants.ts";
+import { credentialNotes } from "./credentials.ts";
 import { providerNames } from "./providers.ts";
 import { type Question, questionOf } from "./question.ts";
 import { type Situation, type SituationOptions, situationOf } from "./situation.ts";
@@ -48,7 +49,12 @@ export async function explainIn(situation: Situation, question: Question): Promi
     ...ruling,
     rule: ruleAt(policy, ruling, question),
     parts: [],
-    notes: [...notes, ...reachNotes(situation, question), ...policy.ignoredGrants],
+    notes: [
+      ...notes,
+      ...credentialNotes(situation, question),
+      ...reachNotes(situation, question),
+      ...policy.ignoredGrants,
+    ],
   });
   switch (question.kind) {
     case "runtime":

@@ -9,7 +9,9 @@ import { Sandbox } from "../../sandbox/sandbox.ts";
 import { hostView } from "../../sandbox/view/view.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { surroundings } from "../../workspace/surroundings.ts";
+import { withApp } from "../app.ts";
 import { chooseBackend, needsEngine } from "../choose-backend.ts";
+import { planCredentials } from "../credentials.ts";
 import { withScratch } from "../scratch.ts";
 
 export interface Obstacle {
@@ -35,10 +37,16 @@ export async function obstaclesTo(policy: Policy, host: Host, project: Project):
   if (root && files.mount.length > 0) await attempt(true, () => surroundings({ host, project, policy }));
   if (needsEngine(policy) || resources.memory_mb || resources.processes)
     await attempt(true, () => startConfined(policy, host, root));
+  if (policy.credentials.length > 0) await attempt(true, () => findSecrets(policy, host, project));
   for (const rule of audit.anchors) {
     await attempt(audit.required !== undefined, () => requireWritable(safeAnchorFolder(rule, host, root)));
   }
   return obstacles;
+}
+
+function findSecrets(policy: Policy, host: Host, project: Project) {
+  const ignoreWarning = () => {};
+  return withApp(host, ignoreWarning, (app) => planCredentials(app, project, policy));
 }
 
 async function startConfined(policy: Policy, host: Host, root: string | undefined): Promise<void> {

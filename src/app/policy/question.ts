@@ -9,7 +9,7 @@ import { callOf } from "./situation.ts";
 /** An action that a person asks about. `text` is its one spelling. */
 export type Question = { text: string } & (
   | { kind: "tool"; call: JudgedCall }
-  | { kind: "network"; destination: Destination }
+  | { kind: "network"; destination: Destination; request?: { method: string; path: string } }
   | { kind: "model"; name: string }
   | { kind: "runtime"; name: RuntimeName }
 );
@@ -27,10 +27,16 @@ const NEEDS_A_TARGET = [
 const EXAMPLES =
   "Write, for example, 'shell(git push)', read_file .env, example.com:443 or model PROVIDER/MODEL.";
 const ADDRESS = /^(?:[a-z][a-z\d+.-]*:\/\/\S+|(?:[\w.-]+|\[[\da-f:.]+\]):\d+)$/i;
+const REQUEST = /^(?:([A-Z]+) +)?(https:\/\/[^\s/?#]+)([/?]\S*)?$/;
 
-/** Takes `KIND(TARGET)`, `KIND TARGET`, `KIND:TARGET`, a URL or `HOST:PORT`, as one word or as several. */
+/** Takes `KIND(TARGET)`, `KIND TARGET`, `KIND:TARGET`, `[METHOD] URL` or `HOST:PORT`, as one word or as several. */
 export function questionOf(words: readonly string[]): Question {
   const typed = words.join(" ").trim();
+  const [, method, origin, path] = REQUEST.exec(typed) ?? [];
+  if (origin && (method || path)) {
+    const request = { method: method ?? "GET", path: path ?? "/" };
+    return { text: `network(${typed})`, kind: "network", destination: requireDestination(origin), request };
+  }
   if (ADDRESS.test(typed)) return about("network", typed);
   // Several words after `shell` have already been split by the user's own shell.
   if (words[0] === "shell" && words.length > 2)

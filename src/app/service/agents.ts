@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Caller } from "../../access/roles.ts";
 import { tenantPolicySchema } from "../../access/tenant-policy.ts";
-import { DEFAULT_TENANT, LOCAL_TENANT } from "../../access/tenants.ts";
+import { isOperators, LOCAL_TENANT } from "../../access/tenants.ts";
 import {
   type Agent,
   DEFAULT_AGENT,
@@ -65,7 +65,7 @@ async function agentIfAny(service: Service, caller: Within, name: string): Promi
 
 /** A file may grant secrets and folders of the host, so only the operator's own projects see them. */
 export function seesFiles(tenant: string): boolean {
-  return tenant === DEFAULT_TENANT || tenant === LOCAL_TENANT;
+  return isOperators(tenant);
 }
 
 /** An editor can write to the folder where Paddock was started, if that is a workspace, and so get round a lock. */

@@ -29,7 +29,7 @@ export function addProjects(program: Command, perform: Perform): void {
     .option("--no-daily-cost-usd", "clear that")
     .option("--requests-per-minute <count>", "its rate limit, in place of the server's", positiveInteger)
     .option("--no-requests-per-minute", "clear that")
-    .option("--secrets <names>", "all the vault's secrets that its definitions may name, as A,B")
+    .option("--secrets <names>", "all the vault's secrets that its definitions and policy may name, as A,B")
     .option("--no-secrets", "clear that")
     .option("--bucket-read <prefixes>", "all the prefixes that its agents may read as folders, as A,B")
     .option("--no-bucket-read", "clear that")

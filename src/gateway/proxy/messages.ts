@@ -44,6 +44,13 @@ export function targetOf({ url = "" }: IncomingMessage): Target {
   return { scheme, destination, path: rest.startsWith("/") ? rest : `/${rest}` };
 }
 
+/** The target of a request inside a tunnel, which nothing in the request can move to another host. */
+export function targetWithin({ url = "" }: IncomingMessage, destination: Destination): Target {
+  if (!url.startsWith("/"))
+    throw new Refusal(400, "Within a tunnel, ask for a path, and not for a whole URL.");
+  return { scheme: "https", destination, path: url };
+}
+
 export function tunnelDestination({ url = "" }: IncomingMessage): Destination {
   const destination = /^[^/?#\\@]+:\d+$/.test(url) ? destinationOf(url) : undefined;
   if (!destination) throw new Refusal(400, "CONNECT takes HOST:PORT.");

@@ -1,10 +1,12 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
+import type { Destination } from "../../base/addresses.ts";
 import { errorCode } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { carry, splice } from "../../sandbox/splice.ts";
+import type { Keyring } from "../credentials/keyring.ts";
 import type { Dialler } from "../dialler.ts";
-import { exchange, type Header } from "../exchange.ts";
+import { exchange, type Header, type Outgoing, type Target } from "../exchange.ts";
 import { asRefusal, Refusal } from "../refusal.ts";
 import { addShortcut } from "../shortcut.ts";
 import { readOpening } from "./client-hello.ts";
@@ -17,18 +19,31 @@ import {
   onwardHeaders,
   refuseOn,
   targetOf,
+  targetWithin,
   tunnelDestination,
 } from "./messages.ts";
 
 const KEEP_ALIVE_MS = 30_000;
+const ESTABLISHED = formatHead("HTTP/1.1 200 Connection established", []);
 const CLOSE: Header = ["Connection", "close"];
 const WEBSOCKET: Header[] = [
   ["Connection", "Upgrade"],
   ["Upgrade", "websocket"],
 ];
 
-/** An HTTP proxy. Give it each connection that comes from inside. With `credentials`, each request needs them. */
-export function proxyFor(dialler: Dialler, credentials?: string): (socket: Socket) => void {
+/** A connection whose TLS ends here, since its host has a credential. */
+type Opened = Pick<Outgoing, "destination" | "via">;
+type Route = Target & Pick<Outgoing, "via">;
+
+export interface ProxyServer {
+  /** Takes a connection that comes from inside. */
+  serve(socket: Socket): void;
+  /** Takes one that is about to begin TLS with a host of the keyring's. */
+  open(socket: Socket, opened: Opened): void;
+}
+
+/** An HTTP proxy. With `credentials`, each request needs them. */
+export function proxyFor(dialler: Dialler, credentials?: string, keyring?: Keyring): ProxyServer {
   const server = createServer({
     maxHeaderSize: LIMITS.proxyHeaderBytes,
     keepAliveTimeout: KEEP_ALIVE_MS,
@@ -37,28 +52,64 @@ export function proxyFor(dialler: Dialler, credentials?: string): (socket: Socke
     requestTimeout: 0,
   });
   const refuser = (socket: Socket) => (error: unknown) => refuseOn(socket, asRefusal(error, "The request"));
-  const admits = admitter(credentials);
+  const tunnels = new WeakMap<Socket, Opened>();
+  const hasCredentials = admitter(credentials);
+  const admits = (request: IncomingMessage) => tunnels.has(request.socket) || hasCredentials(request);
+
+  function open(client: Socket, opened: Opened): void {
+    keyring?.endTls(client, opened.destination, (socket) => {
+      tunnels.set(socket, opened);
+      serve(server, socket);
+    });
+  }
+
+  function routeOf(request: IncomingMessage): Route {
+    const opened = tunnels.get(request.socket);
+    if (!opened) return { ...targetOf(request), via: "proxy" };
+    return { ...targetWithin(request, opened.destination), via: opened.via };
+  }
+
+  async function onRequest(request: IncomingMessage, response: ServerResponse) {
+    // Its answer is the request as it arrived, which may hold a credential, or an upstream proxy's.
+    if (request.method === "TRACE") throw new Refusal(405, "TRACE is not passed on.");
+    const route = routeOf(request);
+    const isKept = route.scheme === "https" && keyring?.has(route.destination);
+    return isKept
+      ? keyring?.relay(dialler, route, request, response)
+      : relayRequest(dialler, route, request, response);
+  }
+
+  async function onConnect(request: IncomingMessage, client: Socket) {
+    if (tunnels.has(client)) throw new Refusal(405, "CONNECT is not passed on.");
+    const destination = tunnelDestination(request);
+    if (!keyring?.has(destination)) return relayTunnel(dialler, destination, client);
+    // Nothing is dialled yet: each request within passes the gate, on a connection of its own.
+    await dialler.mention({ destination, via: "proxy" });
+    client.write(ESTABLISHED);
+    open(client, { destination, via: "proxy" });
+  }
+
+  const onWebSocket = async (request: IncomingMessage, client: Socket) =>
+    relayWebSocket(dialler, routeOf(request), request, client);
 
   server.on("request", (request, response) => {
     if (!admits(request)) return;
-    relayRequest(dialler, request, response).catch((error) =>
-      refuse(response, asRefusal(error, "The request")),
-    );
+    onRequest(request, response).catch((error) => refuse(response, asRefusal(error, "The request")));
   });
   server.on("connect", (request, socket: Socket, head) => {
     if (!admits(request)) return;
     if (head.length > 0) socket.unshift(head);
-    relayTunnel(dialler, request, socket).catch(refuser(socket));
+    onConnect(request, socket).catch(refuser(socket));
   });
   server.on("upgrade", (request, socket: Socket, head) => {
     if (!admits(request)) return;
     if (head.length > 0) socket.unshift(head);
     const isWebSocket = request.method === "GET" && request.headers.upgrade?.toLowerCase() === "websocket";
-    if (isWebSocket) relayWebSocket(dialler, request, socket).catch(refuser(socket));
+    if (isWebSocket) onWebSocket(request, socket).catch(refuser(socket));
     else declineUpgrade(server, request, socket);
   });
   server.on("clientError", (error, socket: Socket) => refuseOn(socket, malformed(error)));
-  return (socket) => serve(server, socket);
+  return { serve: (socket) => serve(server, socket), open };
 }
 
 function serve(server: Server, socket: Socket): void {
@@ -78,19 +129,21 @@ function refuse(response: ServerResponse, refusal: Refusal): void {
   response.writeHead(status, text, headers.flat()).end(body);
 }
 
-async function relayRequest(dialler: Dialler, request: IncomingMessage, response: ServerResponse) {
+async function relayRequest(
+  dialler: Dialler,
+  route: Route,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
   const { method = "GET" } = request;
-  // Its answer is the request as it arrived, which may hold an upstream proxy's credentials.
-  if (method === "TRACE") throw new Refusal(405, "TRACE is not passed on.");
   const {
     connection,
     response: answer,
     upgraded,
   } = await exchange(dialler, {
-    ...targetOf(request),
+    ...route,
     method,
     headers: [...onwardHeaders(request), CLOSE],
-    via: "proxy",
     client: response,
     send: (onward) => request.pipe(onward),
   });
@@ -116,11 +169,10 @@ function relayBody(socket: Socket, answer: IncomingMessage, response: ServerResp
   addShortcut(socket, shortcut);
 }
 
-async function relayTunnel(dialler: Dialler, request: IncomingMessage, client: Socket) {
-  const destination = tunnelDestination(request);
+async function relayTunnel(dialler: Dialler, destination: Destination, client: Socket) {
   const connection = await dialler.open({ destination, via: "proxy", client });
   const { socket } = connection;
-  client.write(formatHead("HTTP/1.1 200 Connection established", []));
+  client.write(ESTABLISHED);
   carry(socket, client);
   addShortcut(socket, { to: client });
   try {
@@ -137,12 +189,12 @@ async function relayTunnel(dialler: Dialler, request: IncomingMessage, client: S
   }
 }
 
-async function relayWebSocket(dialler: Dialler, request: IncomingMessage, client: Socket) {
+/** It gets no credential, since its frames could not be redacted. */
+async function relayWebSocket(dialler: Dialler, route: Route, request: IncomingMessage, client: Socket) {
   const { response, upgraded } = await exchange(dialler, {
-    ...targetOf(request),
+    ...route,
     method: "GET",
     headers: [...endToEnd(request, "host", "expect", "content-length"), ...WEBSOCKET],
-    via: "proxy",
     client,
     send: (onward) => onward.end(),
   });

@@ -372,7 +372,30 @@ export type Policy = {
     deny?: ("native" | "codex" | "claude-code" | "qwen-code" | "acp" | "cursor" | "command" | "open")[];
   };
   /** Which hosts may be reached. allow and ask are grants. */
-  network?: { allow?: string[]; ask?: string[]; deny?: string[] };
+  network?: {
+    allow?: string[];
+    ask?: string[];
+    deny?: string[];
+    /** A grant: secrets of the vault that the proxy adds to requests, where no sandbox sees them. */
+    credentials?: {
+      /** One host, reached by HTTPS. Its port is 443 unless one is given. */
+      host: string;
+      /** The name of a vault secret. */
+      secret: string;
+      /** Authorization by default. */
+      header?: string;
+      /** Goes before the secret: by default "Bearer " in Authorization, and otherwise nothing. */
+      prefix?: string;
+      /** Sends the secret as this user's password, by Basic authentication, which git wants. */
+      user?: string;
+      /** The only methods that get it. */
+      methods?: ("GET" | "HEAD" | "OPTIONS" | "POST" | "PUT" | "PATCH" | "DELETE")[];
+      /** Only GET, HEAD, OPTIONS and git's fetch get it. */
+      read_only?: boolean;
+      /** The only paths that get it. * is within a segment, and a last ** is all beneath. */
+      paths?: string[];
+    }[];
+  };
   /** The signed record. */
   audit?: {
     /** An action that cannot be recorded does not run. */
@@ -735,6 +758,7 @@ export type SessionEvent =
       port: number;
       via: "proxy" | "forward" | "web_fetch" | "mcp" | "http_tool";
       request?: string;
+      credential?: string;
       decision:
         | { verdict: "allow"; source?: string; approval?: string }
         | { verdict: "deny"; reason: string; source: string; approval?: string };
