@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { sql } from "../audit/support.ts";
 import { DONE } from "../support/scripted-model.ts";
 import { eventually, serve } from "../support/server.ts";
-import { isOnPostgres } from "../support/store.ts";
 import { cel } from "../support/workflows.ts";
 
 test("what a request does is stored with its Idempotency-Key, or not at all", async () => {
@@ -47,7 +46,7 @@ test("what a request does is stored with its Idempotency-Key, or not at all", as
   const grown = () => sql(world, counts)[0].map((count, index) => count - before[index]);
   expect(grown()).toEqual([3, 3, ...Array(10).fill(0)]);
 
-  sql(world, `drop trigger refuse${isOnPostgres() ? " on idempotency" : ""}`);
+  sql(world, "drop trigger refuse");
   for (const _ of ["first", "repeat"]) {
     expect((await sendAll()).filter((status) => status >= 300)).toEqual([]);
     expect(grown()).toEqual([10, 10, 5, 5, 5, 5, 5, 1, 2, 2, 1, 1]);

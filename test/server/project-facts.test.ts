@@ -90,12 +90,13 @@ test("a policy that cannot be read tells a key no path of the host", async () =>
 test("the list of changes goes on past a page of sessions that have none", async () => {
   const { server, world } = await serve([runs("touch a"), DONE]);
   const { session_id: id } = await server.run();
-  const columns = sql(world, "select name from pragma_table_info('sessions')").flat();
+  const columns = "id, project, kind, title, status, cancel_requested, created_at, updated_at, tenant, setup";
   const copied = { id: "'empty' || n", created_at: "'2999-01-01T00:00:00.000Z'" };
   sql(
     world,
     `with recursive numbers(n) as (select 0 union all select n + 1 from numbers where n < ${LIMITS.stagedScanSessions})
-     insert into sessions select ${columns.map((name) => copied[name] ?? name)} from numbers, sessions`,
+     insert into sessions (${columns})
+     select ${columns.split(", ").map((name) => copied[name] ?? name)} from numbers, sessions`,
   );
   expect(await server.ok("GET", "/api/changes")).toMatchObject({ data: [], has_more: true });
   expect(
