@@ -7,13 +7,13 @@ import type { Driver, Launch, Stay } from "../external/driver.ts";
 import { afterOpening, latestRecord } from "../external/latest-record.ts";
 import { usualVariables } from "../external/variables.ts";
 import { bridgeRequests } from "./bridge.ts";
+import { bringRecordAlong, recordsFolder, STATE } from "./records.ts";
 import { settingsFor } from "./settings.ts";
 import { translate } from "./tools.ts";
 
 const SETTINGS = "system.json";
 const INSTRUCTION_FILES = ["QWEN.md", "AGENTS.md"];
 const SHELL_START = "shell-start.sh";
-const STATE = "state";
 
 const dialect: Dialect = {
   translate,
@@ -42,6 +42,7 @@ export const driver: Driver = {
 
   async run(given) {
     const turn = await afterOpening(given, recordsFolder(given));
+    await bringRecordAlong(turn);
     const { args, env } = await prepare(turn, ["--acp"]);
     // It runs `git status` unasked, which would run any filter that an earlier turn left in .git/config. So its
     // own git finds no repository, and the shell of each command undoes that.
@@ -54,11 +55,6 @@ export const driver: Driver = {
     return prepare(stay, earlier ? ["--resume", earlier] : []);
   },
 };
-
-/** Qwen resumes only the conversations of the folder that it starts in. */
-function recordsFolder({ home, workspace }: Stay): string {
-  return join(home, STATE, "projects", workspace.cwd.replace(/[^a-zA-Z0-9]/g, "-"), "chats");
-}
 
 async function prepare(stay: Stay, mode: readonly string[]): Promise<Launch> {
   await writeInstructions(stay);
