@@ -57,6 +57,7 @@ services:
       PADDOCK_S3_SECRET_ACCESS_KEY: ${PADDOCK_S3_SECRET_ACCESS_KEY:?set it in .env, as example.env says}
       PADDOCK_S3_SESSION_TOKEN:
       PADDOCK_S3_SWEEP_SECONDS:
+      PADDOCK_S3_IDLE_SECONDS:
       PADDOCK_S3_RETRY_SECONDS:
   worker:
     command:
@@ -109,6 +110,7 @@ services:
       PADDOCK_S3_SECRET_ACCESS_KEY: ${PADDOCK_S3_SECRET_ACCESS_KEY:?set it in .env, as example.env says}
       PADDOCK_S3_SESSION_TOKEN:
       PADDOCK_S3_SWEEP_SECONDS:
+      PADDOCK_S3_IDLE_SECONDS:
       PADDOCK_S3_RETRY_SECONDS:
   migration:
     command:

@@ -66,7 +66,7 @@ export async function discardWork(app: App, id: string | undefined): Promise<Dis
   if (sessionId === undefined) return undefined;
 
   return holding(app, sessionId, async (session) => {
-    await session.files?.fetch();
+    await session.files?.take();
     const stage = new Stage(project, sessionId);
     const outcome = {
       id: sessionId,

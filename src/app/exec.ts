@@ -30,6 +30,7 @@ export interface ExecReport extends TurnEnd {
 export async function execCommand(app: App, options: ExecOptions): Promise<ExecReport> {
   const project = findProject(app.host);
   await recoverProject(app, project);
+  if (!options.staged) await app.mirror?.workspaces.requireOutside(project);
   const prepared = await recordingRefusal(app, { project: project.root }, () =>
     prepare(app, project, options),
   );

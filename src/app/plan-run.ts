@@ -101,6 +101,7 @@ export async function planRun(
   if (record && conversation.isWaiting && runtime !== (lastTurn?.runtime ?? "native"))
     throw stillWaiting(record.id);
   requireFit(runtime, agent, options);
+  if (mode === "in_place") await app.mirror?.workspaces.requireOutside(project);
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
 
   const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];

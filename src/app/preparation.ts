@@ -191,7 +191,7 @@ export async function placeTurn(
   const { StagedPlacement } = await import("../sessions/staged-placement.ts");
   const { Stage } = await import("../workspace/staging/stage.ts");
   keepReserve(app.host.home);
-  await session.files?.fetch();
+  await session.files?.take();
   const stage = new Stage(prepared.survey.project, session.id);
   const placement = new StagedPlacement(parts, stage, {
     layer: app.config.staging,

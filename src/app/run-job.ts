@@ -2,6 +2,7 @@ import { PaddockError } from "../base/errors.ts";
 import type { EventOf, WorkspaceMode } from "../events/schema.ts";
 import { BUILT_IN, type Policy } from "../policy/policy.ts";
 import type { Session } from "../sessions/session.ts";
+import { patiently } from "../sessions/session-files.ts";
 import { runTurn, type TurnEnd, type TurnSetup } from "../sessions/turn.ts";
 import type { ApplyReport } from "../workspace/apply/apply.ts";
 import type { Review } from "../workspace/review/review.ts";
@@ -46,8 +47,12 @@ export async function runJob(
   const { options, agent, mode, history, prepared } = job;
   session.log.subscribe((event) => extendHistory(history, event));
   session.log.subscribe(options.onEvent);
-  await session.files?.fetch(options.signal);
-  const { placement, staged, berth } = await placeJob(app, session, job, { placement: lent, berth: kept });
+  const { placement, staged, berth } = await patiently(session, options.signal, async () => {
+    await session.files?.take();
+    const { album, messages } = history.conversation;
+    if (session.files) await album.preload(messages, session.log);
+    return placeJob(app, session, job, { placement: lent, berth: kept });
+  });
   const setup = {
     ...prepared,
     session,

@@ -396,6 +396,7 @@ export const LIMITS = {
   bucketPartBytes: 16 * MIB,
   bucketTransfers: 4,
   bucketSilenceSeconds: 30,
+  bucketLookSeconds: 5,
   bucketFolders: 8,
   bucketFolderEntries: 20_000,
   bucketFolderBytes: 2048 * MIB,

@@ -41,6 +41,10 @@ export class BucketError extends PaddockError {
   }
 }
 
+export function isOutage(error: unknown): error is BucketError {
+  return error instanceof BucketError && error.fault === "unreachable";
+}
+
 /** The part of a bucket whose keys begin with `prefix`, as a bucket of its own. */
 export function within(bucket: Bucket, prefix: string): Bucket {
   return {

@@ -36,6 +36,11 @@ export class Album {
     for (const hash of this.#content.keys()) if (!kept.has(hash)) this.#content.delete(hash);
   }
 
+  /** Reads in those that a model may be sent, so that the turn need not ask the bucket for them later. */
+  async preload(messages: readonly Message[], shelf: Shelf): Promise<void> {
+    await this.pictures(imagesIn(messages), { name: "", takesImages: true }, shelf);
+  }
+
   /** The messages as this model is sent them: with the images that it can be shown, and a note for each other. */
   async show(messages: readonly Message[], viewer: Viewer, shelf: Shelf): Promise<readonly Message[]> {
     const images = imagesIn(messages);

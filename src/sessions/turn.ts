@@ -20,6 +20,7 @@ import type { Berth } from "./berth.ts";
 import { watchForCancel } from "./cancel-watch.ts";
 import type { Launch, Placement } from "./placement.ts";
 import type { Session } from "./session.ts";
+import { storePatiently } from "./session-files.ts";
 import { Stint } from "./stint.ts";
 
 export interface TurnSetup {
@@ -84,7 +85,7 @@ export async function runTurn(setup: TurnSetup, activity: Activity): Promise<Tur
     stint.cancel(actor ? `Cancelled by ${actor}.` : "Stopped by `paddock sessions kill`."),
   );
   const answer = (await stint.work((context) => activity.perform(context))) ?? { text: "", outputs: {} };
-  await stint.attempt(async () => session.files?.store(signal));
+  await stint.attempt(() => storePatiently(session, signal));
   if (!stint.error) await stint.attempt(async () => activity.conclude?.(signal));
   stint.dispose();
   stopWatching();

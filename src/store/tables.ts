@@ -157,13 +157,13 @@ export interface Tables {
   /** A folder that lives in the bucket, under `prefix`. It has no `owner` before it is made, and once it is removed. */
   snapshots: {
     prefix: string;
-    /** The id of a session or a workspace. */
+    /** The id of a session or a workspace. With none, its objects are left to the sweep. */
     owner: string | null;
-    part: "workspace" | "stage" | "kept" | "records";
+    part: "workspace" | "stage" | "kept" | "records" | "template";
     generation: number;
     /** Null for an empty folder. */
     snapshot: string | null;
-    /** These three are a stage's. The first is known only to the home that last took the session up. */
+    /** These three are a stage's. The first is known only to the home that last went on with the work. */
     claim: string | null;
     staged_files: number;
     has_ignored: number;

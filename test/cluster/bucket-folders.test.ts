@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
-import { createServer, request } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { reach } from "../../src/app/folders/loan.ts";
 import { readWhole, within } from "../../src/bucket/bucket.ts";
 import { FolderCopy } from "../../src/bucket/folder/copy.ts";
 import { storeFolder } from "../../src/bucket/folder/store.ts";
 import { delegates, setAgents, TOP, useScripts } from "../support/children.ts";
 import { bucketOf, testBucket } from "../support/cluster/s3.ts";
+import { front, outageFor } from "../support/cluster/s3-front.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { gated, Served } from "../support/server.ts";
+import { eventually, gated, Served } from "../support/server.ts";
 import { runWorkflow } from "../support/workflows.ts";
 import { parseLines, World, writeFiles } from "../support/world.ts";
 
@@ -37,22 +36,6 @@ async function setUp(objects = {}) {
 
 const warningsOf = (run) =>
   run.ofType("notice").flatMap(({ level, message }) => (level === "warning" ? message : []));
-
-/** Stands before the storage. `intercept` may answer a request itself, and then gives true. */
-async function front(world, intercept) {
-  const endpoint = world.env.PADDOCK_S3_ENDPOINT;
-  const server = createServer(async (incoming, response) => {
-    if (await intercept(incoming, response)) return;
-    const { method, headers, url } = incoming;
-    const onward = request(endpoint + url, { method, headers }, (reply) =>
-      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
-    );
-    incoming.pipe(onward.on("error", () => response.destroy()));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  world.env.PADDOCK_S3_ENDPOINT = `http://127.0.0.1:${server.address().port}`;
-}
 
 test("a prefix is a folder with no credential inside, and only what changed moves", async () => {
   const objects = {
@@ -124,6 +107,7 @@ test("keys that no file can stand for are left out, and a folder past its limits
     "../up",
     "/absolute",
     "a//b",
+    "not-utf8-%FF",
     "n".repeat(256),
     "x/".repeat(490).concat("x"),
     "both",
@@ -135,7 +119,9 @@ test("keys that no file can stand for are left out, and a folder past its limits
       ([key, size]) =>
         `<Contents><Key>${root}/data/${key}</Key><Size>${size}</Size><ETag>e</ETag><LastModified>2024-01-01T00:00:00Z</LastModified></Contents>`,
     );
-    return response.end(`<ListBucketResult>${listed.join("")}</ListBucketResult>`);
+    return response.end(
+      `<ListBucketResult><EncodingType>url</EncodingType>${listed.join("")}</ListBucketResult>`,
+    );
   });
   const run = await world.turn([
     runs("find /mnt/data -type f; cd /mnt/out; echo >small; truncate -s 3G big"),
@@ -153,19 +139,17 @@ test("keys that no file can stand for are left out, and a folder past its limits
   expect([refused.result.status, refused.model.requests.length]).toEqual(["limit", 0]);
 });
 
-test("what an outage or a crash left unsent is stored by the next turn, or said to be lost", async () => {
+test("a turn waits out an outage, and what a cancel or a crash left unsent is stored by the next turn, or said to be lost", async () => {
   const { world, contents } = await setUp();
-  let isDown = true;
-  await front(world, ({ method, url }, response) =>
-    isDown && method === "PUT" && url.includes("/out/") ? response.writeHead(503).end() : false,
-  );
-  const run = await world.turn([runs("echo 1 >/mnt/out/first"), DONE]);
-  expect(run.result).toMatchObject({
-    status: "failed",
-    error: { message: expect.stringContaining("not all stored") },
-  });
-  isDown = false;
-  const resume = ["--resume", run.result.id];
+  const outage = await outageFor(world);
+  outage.begin(({ method, url }) => method === "PUT" && url.includes("/out/"));
+  await world.useModel([runs("echo 1 >/mnt/out/first"), DONE]);
+  const waiting = world.start(["run", "--json", "Write."]);
+  await eventually(() => waiting.printed().includes("waits for it"), true);
+  outage.end();
+  const result = parseLines((await waiting.finished).stdout).at(-1);
+  expect(result.status).toBe("completed");
+  const resume = ["--resume", result.id];
   const crash = async (command, signal = "SIGKILL") => {
     const stuck = gated(DONE);
     await world.useModel([runs(command), stuck]);
@@ -176,9 +160,9 @@ test("what an outage or a crash left unsent is stored by the next turn, or said 
   };
   await crash("echo 2 >/mnt/out/second", "SIGINT");
   await crash("echo 3 >/mnt/out/third");
-  expect(await contents()).toEqual({});
+  expect(await contents()).toEqual({ first: "1\n" });
   const next = await world.turn([DONE], resume);
-  expect(warningsOf(next)).toContainEqual(expect.stringContaining("left 3 changes in /mnt/out"));
+  expect(warningsOf(next)).toContainEqual(expect.stringContaining("left 2 changes in /mnt/out"));
   const stored = { first: "1\n", second: "2\n", third: "3\n" };
   expect(await contents()).toEqual(stored);
 

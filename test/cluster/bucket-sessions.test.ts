@@ -7,6 +7,7 @@ import { readWhole } from "../../src/bucket/bucket.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { newDatabase, query } from "../support/cluster/postgres.ts";
 import { stoppableBucket, testBucket } from "../support/cluster/s3.ts";
+import { outageFor } from "../support/cluster/s3-front.ts";
 import { SECRET_ACCESS_KEY } from "../support/cluster/s3-server.ts";
 import { runs, says, scriptedModel } from "../support/scripted-model.ts";
 import { reaches, startSteps } from "../support/served-runs.ts";
@@ -27,14 +28,14 @@ async function installation(storage = testBucket()) {
     return replies.get(output)?.() ?? says(output);
   };
   const model = await scriptedModel(Array(100).fill(answer));
-  const start = (world = new World(), env = storage.env) => {
+  const start = (world = new World(), env = storage.env, settings = { workspaces: {} }) => {
     world.configure({
       model: "fake/coder",
       providers: { fake: { api: "openai-chat", base_url: model.baseUrl, api_key_env: "FAKE_KEY" } },
       models: { "fake/coder": { input_usd_per_mtok: 1, output_usd_per_mtok: 10, context_tokens: 200_000 } },
     });
     Object.assign(world.env, shared, env);
-    return Served.start(world, { workspaces: {} });
+    return Served.start(world, settings);
   };
   const everything = async () => {
     const read = async (key) => (await readWhole(storage.bucket, key, 2 ** 30)) ?? Buffer.alloc(0);
@@ -150,6 +151,7 @@ describe("two servers with their homes at different paths", () => {
     await reaches(b, run, "completed");
     expect((await filesOf(b, `/api/sessions/${run.id}`).read("log.txt")).text).toBe("first\nsecond\n");
     await eventually(() => stagedBy(b, old), ["old.txt"]);
+    expect((await b.next(old, { prompt: "ls" })).text).toBe("old.txt");
 
     const back = await cluster.start(world);
     expect(await stagedBy(back, old)).toEqual(["old.txt"]);
@@ -219,4 +221,72 @@ describe("two servers with their homes at different paths", () => {
     await eventually(() => stagedBy(a, earlier), ["new.txt"]);
     await eventually(appOf(a).list, ["a.txt"]);
   });
+
+  test("in an outage a cancel is heeded and its work outlasts a read elsewhere, and an apply says what it did", async () => {
+    const cluster = await installation();
+    const [patient, hasty] = [new World(), new World()];
+    const start = async (world, PADDOCK_S3_RETRY_SECONDS) => {
+      const own = { env: { ...cluster.env, PADDOCK_S3_RETRY_SECONDS } };
+      const outage = await outageFor(own);
+      const listed = { workspaces: { listed: { path: patient.project } } };
+      return Object.assign(await cluster.start(world, own.env, listed), { outage });
+    };
+    const [a, b] = await Promise.all([start(patient, "3600"), start(hasty, "0.2")]);
+    const { turn, finish } = await heldTurn(cluster, a, "/api/turns", "echo work > work.txt", {
+      workspace: "listed",
+    });
+    a.outage.begin();
+    finish();
+    await eventually(() => a.outage.refused > 0, true);
+    expect((await b.ok("POST", `${sessionOf(turn)}/cancel`, {})).turn.status).toBe("cancelled");
+    await eventually(() => stagedBy(b, turn), []);
+    a.outage.end();
+    await eventually(() => stagedBy(b, turn), ["work.txt"]);
+
+    const apply = async () => (await b.request("POST", `${sessionOf(turn)}/apply`, { body: {} })).status;
+    b.outage.begin();
+    expect([await apply(), patient.has("work.txt")]).toEqual([503, false]);
+    b.outage.begin(() => patient.has("work.txt"));
+    expect([await apply(), patient.has("work.txt")]).toEqual([200, true]);
+    expect(b.outage.refused).toBeGreaterThan(0);
+    b.outage.end();
+    await eventually(() => stagedBy(a, turn), []);
+  });
+
+  test("idle copies are evicted and fetched again, and none is changed in place", async () => {
+    const cluster = await installation();
+    const env = { ...cluster.env, PADDOCK_S3_IDLE_SECONDS: "0.5", PADDOCK_WARM_SANDBOXES: "0" };
+    const [a, b] = await Promise.all([cluster.start(new World(), env), cluster.start()]);
+    await upload(b, "app", tarOf(["a.txt", "one\n"]));
+    const turn = await b.run({ workspace: "app", prompt: "echo two >> a.txt" });
+    await eventually(() => stagedBy(a, turn), ["a.txt"]);
+    const copiesOn = (server) =>
+      ["workspaces", ...namesIn(server, "projects").map((name) => `projects/${name}/stages`)].flatMap(
+        (folder) => namesIn(server, folder),
+      );
+    await eventually(() => copiesOn(a), []);
+    expect(copiesOn(b)).toHaveLength(2);
+    await a.stop();
+    const again = await cluster.start(a.world, { PADDOCK_S3_IDLE_SECONDS: "3600" });
+    expect((await again.next(turn, { prompt: "cat a.txt" })).text).toBe("one\ntwo");
+
+    const cwd = join(b.world.home, "workspaces", namesIn(b, "workspaces")[0]);
+    const refusals = await Promise.all([
+      b.world.paddock(["exec", "--", "touch", "lost"], { cwd }),
+      b.world.paddock(["run", "--in-place", "touch lost"], { cwd }),
+    ]);
+    for (const { stderr } of refusals) expect(stderr).toContain("nothing can be changed in place");
+    expect(readdirSync(cwd)).toEqual(["a.txt"]);
+  });
+});
+
+test("on SQLite, a command without the server's bucket is refused", async () => {
+  const world = new World();
+  await world.useModel([runs("echo new > new.txt"), says("Done.")]);
+  const { env } = testBucket();
+  const { session_id } = await (await Served.start(world, {}, { env })).run({ workspace: "app" });
+  expect((await world.paddock(["apply", session_id])).stderr).toContain("in a bucket, and none is set");
+  expect(world.has("new.txt")).toBe(false);
+  await world.paddock(["apply", session_id], { env });
+  expect(world.has("new.txt")).toBe(true);
 });

@@ -1,5 +1,9 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { sweepBucket } from "../../src/app/bucket/sweep-bucket.ts";
+import { SharedParts } from "../../src/app/templates/shared-parts.ts";
+import { LocalFolder } from "../../src/bucket/snapshot/local-folder.ts";
+import { openStoreOf } from "../../src/store/store.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { newDatabase, query } from "../support/cluster/postgres.ts";
 import { testBucket } from "../support/cluster/s3.ts";
@@ -43,4 +47,22 @@ test("a template is installed, built and removed once for every machine", async 
   const [status, gone] = await Promise.all([statusOn(one), useOn(two)]);
   expect([status, gone.stderr]).toEqual([undefined, expect.stringContaining('no template named "tools"')]);
   expect(await keys("templates/")).toEqual([]);
+});
+
+test("what a failed upload of a template left is swept, and a whole one is not", async () => {
+  const { bucket, keys } = testBucket();
+  const world = new World({ note: "a note" });
+  const host = { home: world.home, env: {} };
+  const store = await openStoreOf(host);
+  onTestFinished(() => store.destroy());
+  const upload = (to, template) =>
+    new SharedParts(store, to).put({ template, part: "files", digest: "" }, new LocalFolder(world.project));
+  await upload(bucket, "whole");
+  const whole = await keys();
+  const put = (key, content) => bucket.put(key, content).then(() => Promise.reject(new Error("cut off")));
+  await expect(upload({ ...bucket, put }, "half")).rejects.toThrow("cut off");
+  expect(await keys()).toHaveLength(whole.length + 1);
+  await store.updateTable("snapshots").set({ updated_at: "2000-01-01" }).execute();
+  await sweepBucket({ host, store, bucket }, new AbortController().signal);
+  expect(await keys()).toEqual(whole);
 });

@@ -205,6 +205,10 @@ s3_sweep_seconds:
   variable: PADDOCK_S3_SWEEP_SECONDS
   workloads: server worker
   default: 300
+s3_idle_seconds:
+  variable: PADDOCK_S3_IDLE_SECONDS
+  workloads: server worker
+  default: 21600
 s3_retry_seconds:
   variable: PADDOCK_S3_RETRY_SECONDS
   workloads: server worker

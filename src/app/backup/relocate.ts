@@ -9,7 +9,7 @@ import { projectScope } from "../../gate/accounts.ts";
 import type { Store } from "../../store/store.ts";
 import { selectRuns, toRun } from "../../workflows/embedded/records.ts";
 import { projectAt } from "../../workspace/project.ts";
-import { notesFolder } from "../bucket/copy.ts";
+import { notesFolder } from "../bucket/places.ts";
 import { managedFolder } from "../service/workspaces.ts";
 import { isManagedFolder } from "./save-home.ts";
 

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { ifPresent } from "../../base/errors.ts";
@@ -11,6 +11,7 @@ import { restoreSnapshot } from "../../bucket/snapshot/restore.ts";
 import { saveSnapshot } from "../../bucket/snapshot/save.ts";
 import { advancePointer, type Part, type Pointer } from "../../store/pointers.ts";
 import type { Store } from "../../store/store.ts";
+import { notesFolder } from "./places.ts";
 
 export interface Sharing {
   host: Host;
@@ -23,10 +24,16 @@ const noteSchema = z.object({
   root: z.string(),
   /** The prefix and the snapshot that the copy was last made equal to. Null while a change is under way. */
   at: z.string().nullable(),
-  /** Of a stage: the pointer has the same until another home takes the session up. */
+  /** Of a stage: the pointer has the same until another home goes on with the work. */
   claim: z.string().nullish(),
   /** Of a stage: the hash of its state as that snapshot has it. */
   digest: z.string().optional(),
+  /** Of a stage that was fetched only to be read: the generations of the session's pointers then. */
+  seen: z.string().optional(),
+  /** Of a stage: the last try to store the session's files failed. */
+  isBehind: z.boolean().optional(),
+  /** Of a stage: the parts that the bucket did not take. */
+  tooLarge: z.array(z.string()).optional(),
 });
 
 type Note = z.infer<typeof noteSchema>;
@@ -46,10 +53,6 @@ export interface Upload {
   confirm(): void;
 }
 
-export function notesFolder(host: Host, owner = ""): string {
-  return join(host.home, "copies", owner);
-}
-
 export function readNote(host: Host, owner: string, part: Part): Note | undefined {
   const text = ifPresent(() => readFileSync(join(notesFolder(host, owner), `${part}.json`), "utf8"));
   return text === undefined ? undefined : noteSchema.parse(JSON.parse(text));
@@ -65,7 +68,7 @@ export class Copy {
     private readonly sharing: Sharing,
     private readonly owner: string,
     private readonly part: Part,
-    private readonly root: string,
+    readonly root: string,
   ) {}
 
   get note(): Note | undefined {
@@ -83,6 +86,27 @@ export class Copy {
 
   settle(pointer: Pick<Pointer, "prefix" | "snapshot">, more: Partial<Note> = {}): void {
     this.amend({ ...more, at: placeOf(pointer) });
+    this.markUse();
+  }
+
+  markUse(): void {
+    privateFolder(notesFolder(this.sharing.host, this.owner));
+    // An empty file takes no room, so a full disk can still be cleared.
+    writeFileSync(this.#useFile, "", { mode: 0o600 });
+  }
+
+  /** One that has been evicted is not. */
+  isIdleFor(ms: number): boolean {
+    const stats = ifPresent(() => statSync(this.#useFile));
+    return stats !== undefined && Date.now() - stats.mtimeMs > ms;
+  }
+
+  forgetUse(): void {
+    rmSync(this.#useFile, { force: true });
+  }
+
+  get #useFile(): string {
+    return join(notesFolder(this.sharing.host, this.owner), `${this.part}.used`);
   }
 
   amend(change: Partial<Note>): void {

@@ -51,13 +51,13 @@ export class Mirror implements SessionMirror {
   writing<T>(project: Project, write: () => T | Promise<T>, by?: Acknowledgement<T>): Promise<T> {
     const files = by && this.filesOf(by.sessionId);
     return this.workspaces.change(project, async (upload) => {
-      if (upload && by && files) return files.applying(write, upload, by.log);
+      if (by && files)
+        return upload ? files.applying(write, upload, by.log) : files.applyingToHost(write, by.log);
       const outcome = await write();
       const uploaded = await upload?.();
       await uploaded?.write(this.sharing.store);
       uploaded?.confirm();
       by?.log(outcome);
-      await files?.store();
       return outcome;
     });
   }

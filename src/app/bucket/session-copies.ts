@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { PaddockError, withRemedy } from "../../base/errors.ts";
+import { errorMessage, PaddockError, withRemedy } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { Serial } from "../../base/serial.ts";
-import { BucketError } from "../../bucket/bucket.ts";
+import { inLine, whileReachable } from "../../bucket/patience.ts";
 import type { LocalFolder } from "../../bucket/snapshot/local-folder.ts";
 import { AgentRecords } from "../../runtimes/external/records.ts";
 import type { Session } from "../../sessions/session.ts";
@@ -17,6 +17,7 @@ import { throwAway } from "../../workspace/staging/trash.ts";
 import { hasIgnoredOutput } from "../prune/ignored-output.ts";
 import { Copy, isUnknown, NEVER_STORED, type Sharing, type Upload } from "./copy.ts";
 import { keptToStore, recordsToStore, stageToStore } from "./session-folders.ts";
+import { waitForBucket } from "./wait-for-bucket.ts";
 import type { WorkspaceCopies } from "./workspace-copies.ts";
 
 type Parts<T> = Record<(typeof SESSION_PARTS)[number], T>;
@@ -36,6 +37,9 @@ export class SessionCopies implements SessionFiles, Writer {
   readonly #serial = new Serial();
   readonly #queued: Upload[] = [];
   #isFetched = false;
+  /** No other home has gone on with the work since this one did. */
+  #isClaimed = false;
+  #isReleased = false;
 
   constructor(
     private readonly around: Surroundings,
@@ -48,20 +52,25 @@ export class SessionCopies implements SessionFiles, Writer {
     session.log.batch.join(this);
   }
 
-  fetch(signal?: AbortSignal): Promise<void> {
-    return this.#patiently(signal, async () => {
-      await this.around.workspaces.fetch(this.project);
-      await this.#serial.run("", () => this.#fetchOnce());
+  async fetch(): Promise<void> {
+    await this.around.workspaces.fetch(this.project);
+    await this.#inOrder(() => this.#fetchOnce());
+  }
+
+  async take(): Promise<void> {
+    await this.fetch();
+    await this.#inOrder(() => this.#claim());
+  }
+
+  store(): Promise<void> {
+    return this.#inOrder(async () => {
+      // A holder that has not looked at the files has not changed them.
+      if (this.#isFetched) await this.#store();
     });
   }
 
-  store(signal?: AbortSignal): Promise<void> {
-    return this.#patiently(signal, () =>
-      this.#serial.run("", async () => {
-        // A holder that has not looked at the files has not changed them.
-        if (this.#isFetched) await this.#commit(await this.#upload());
-      }),
-    );
+  patiently<T>(signal: AbortSignal, step: () => Promise<T>): Promise<T> {
+    return waitForBucket(this.around.bucket, this.session, signal, step);
   }
 
   /** Changes the stage and its workspace together with the log, or else none of them. */
@@ -70,21 +79,40 @@ export class SessionCopies implements SessionFiles, Writer {
     upload: () => Promise<Upload>,
     log: (outcome: T) => void,
   ): Promise<T> {
-    return this.#serial.run("", async () => {
+    return this.#inOrder(async () => {
       await this.#fetchOnce();
-      await this.#commit(await this.#upload());
+      await this.#store();
+      const before = this.#stage.digest();
       this.#isFetched = false;
       this.#copies.stage.doubt();
       const outcome = await write();
       const uploads = [await upload(), ...(await this.#upload())];
+      if (this.#stage.digest() !== before) await this.#claim();
       log(outcome);
-      await this.#commit(uploads);
+      // If this fails, a later flush may still commit them. By then a fetch may have put the old files back.
+      await this.#commit(uploads.map(({ write }) => ({ write, confirm() {} })));
+      for (const each of uploads) each.confirm();
       this.#isFetched = true;
       return outcome;
     });
   }
 
+  /** A folder of the host's cannot be put back from a snapshot, so what has been written there stands. */
+  async applyingToHost<T>(write: () => T | Promise<T>, log: (outcome: T) => void): Promise<T> {
+    const { bucket } = this.around;
+    await bucket.check();
+    const outcome = await write();
+    log(outcome);
+    await whileReachable(bucket, () => this.store()).catch((error) =>
+      this.session.log.warn(
+        `The files are written, but other machines see the stage as it was until this one can store it. ${errorMessage(error)}`,
+      ),
+    );
+    return outcome;
+  }
+
   release(): void {
+    this.#isReleased = true;
     this.around.onRelease();
   }
 
@@ -96,8 +124,27 @@ export class SessionCopies implements SessionFiles, Writer {
     const uploads = [...this.#queued];
     for (const upload of uploads) await upload.write(transaction);
     return () => {
-      for (const upload of this.#queued.splice(0, uploads.length)) upload.confirm();
+      this.#queued.splice(0, uploads.length);
+      // The disk may be the next holder's already.
+      if (!this.#isReleased) for (const upload of uploads) upload.confirm();
     };
+  }
+
+  #inOrder<T>(step: () => Promise<T>): Promise<T> {
+    return inLine(this.#serial, "", step);
+  }
+
+  async #store(): Promise<void> {
+    const copy = this.#copies.stage;
+    if (copy.note?.digest !== this.#stage.digest()) await this.#claim();
+    if (!this.#isClaimed) return;
+    try {
+      await this.#commit(await this.#upload());
+    } catch (error) {
+      copy.amend({ isBehind: true });
+      throw error;
+    }
+    copy.amend({ isBehind: undefined });
   }
 
   async #commit(uploads: readonly Upload[]): Promise<void> {
@@ -117,31 +164,40 @@ export class SessionCopies implements SessionFiles, Writer {
     return pointers;
   }
 
-  /** Work that this home never stored, such as a killed turn's, stands only if no other has had the session since. */
+  /** Work that this home never stored, such as a killed turn's, stands only if no other has gone on without it. */
   async #fetchOnce(): Promise<void> {
+    const copy = this.#copies.stage;
+    copy.markUse();
     if (this.#isFetched) return;
     const pointers = await this.#pointers();
-    const { note } = this.#copies.stage;
+    const { note } = copy;
+    const seen = SESSION_PARTS.map((part) => pointers[part].generation).join();
+    this.#isClaimed = Boolean(note?.claim) && note?.claim === pointers.stage.claim;
     if (isUnknown(note) && SESSION_PARTS.every((part) => pointers[part].generation === 0)) {
       // It is new, or from before there was a bucket.
-      this.#copies.stage.settle(pointers.stage, {
-        digest: existsSync(this.#stage.stateFile) ? NEVER_STORED : this.#stage.digest(),
-      });
-    } else {
-      const wasLast = this.#copies.stage.isAt(pointers.stage) && note?.claim === pointers.stage.claim;
-      if (!wasLast) await this.#download(pointers);
+      const digest = existsSync(this.#stage.stateFile) ? NEVER_STORED : this.#stage.digest();
+      copy.settle(pointers.stage, { digest, seen });
+      if ([this.#stage.folder, this.#records.folderOf("")].some(existsSync)) await this.#claim();
+    } else if (!copy.isAt(pointers.stage) || !(this.#isClaimed || this.#isAsSeen(pointers.stage, seen))) {
+      await this.#download(pointers);
+      copy.amend({ seen: this.#isClaimed ? undefined : seen, isBehind: undefined, tooLarge: undefined });
     }
-    await this.#claim(pointers.stage);
     this.#isFetched = true;
   }
 
-  async #claim({ prefix, claim: theirs }: Pointer): Promise<void> {
-    if (theirs !== null && this.#copies.stage.note?.claim === theirs) return;
+  #isAsSeen(pointer: Pointer, seen: string): boolean {
+    return this.#copies.stage.note?.seen === seen && this.#isStored(pointer) && !this.#stage.hasOpenTurn;
+  }
+
+  async #claim(): Promise<void> {
+    if (this.#isClaimed) return;
     const claim = newId();
-    await this.session.log.batch.commit((into) =>
-      into.updateTable("snapshots").set({ claim }).where("prefix", "=", prefix).execute(),
-    );
-    this.#copies.stage.amend({ claim });
+    await this.session.log.batch.commit((into) => {
+      const own = into.updateTable("snapshots").where("owner", "=", this.session.id);
+      return own.where("part", "=", "stage").set({ claim }).execute();
+    });
+    this.#copies.stage.amend({ claim, seen: undefined });
+    this.#isClaimed = true;
   }
 
   async #download(pointers: Parts<Pointer>): Promise<void> {
@@ -193,25 +249,20 @@ export class SessionCopies implements SessionFiles, Writer {
   /** An agent can make these as large as it likes, which must not keep its changes from being stored. */
   async #uploadOutput(part: keyof typeof OUTPUTS, pointers: Parts<Pointer>, folder: LocalFolder | undefined) {
     const [copy, pointer] = [this.#copies[part], pointers[part]];
+    const noteSize = (isTooLarge: boolean) => {
+      const others = this.#copies.stage.note?.tooLarge?.filter((each) => each !== part) ?? [];
+      const parts = isTooLarge ? [...others, part] : others;
+      this.#copies.stage.amend({ tooLarge: parts.length > 0 ? parts : undefined });
+    };
     try {
-      return await copy.upload(pointer, folder);
+      const upload = await copy.upload(pointer, folder);
+      noteSize(false);
+      return upload;
     } catch (error) {
       if (!(error instanceof PaddockError && error.kind === "limit")) throw error;
       this.session.log.warn(`${OUTPUTS[part]} stays on this machine. ${withRemedy(error)}`);
+      noteSize(true);
       return copy.upload(pointer, undefined);
-    }
-  }
-
-  async #patiently(signal: AbortSignal | undefined, step: () => Promise<void>): Promise<void> {
-    for (let isFirst = true; ; isFirst = false) {
-      try {
-        return await step();
-      } catch (error) {
-        const isOutage = error instanceof BucketError && error.fault === "unreachable";
-        if (!isOutage || !signal || signal.aborted) throw error;
-        if (isFirst)
-          this.session.log.warn("The bucket cannot be reached. The work is kept, and waits for it.");
-      }
     }
   }
 }

@@ -13,5 +13,5 @@ export async function startMirror(service: Service, mirror: Mirror): Promise<voi
   );
   const intervalMs = settings.s3_sweep_seconds * 1000;
   service.every(intervalMs, () => sweepBucket(mirror.sharing, closing));
-  service.every(intervalMs, () => sweepHome(mirror.sharing, closing));
+  service.every(intervalMs, () => sweepHome(service, mirror));
 }

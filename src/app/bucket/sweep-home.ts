@@ -1,31 +1,54 @@
 import { readdirSync, statSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ifPresent } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { removeLargeTree } from "../../base/state-files.ts";
 import { AgentRecords } from "../../runtimes/external/records.ts";
 import { sessionLockName } from "../../sessions/records.ts";
+import { sharesStore } from "../../store/installation.ts";
 import { tryLock } from "../../store/locks.ts";
 import type { Store } from "../../store/store.ts";
 import { projectAt } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import { copiesFolder } from "../folders/places.ts";
-import { notesFolder, readNote, type Sharing } from "./copy.ts";
+import type { Service } from "../service/service.ts";
+import { readNote, type Sharing } from "./copy.ts";
+import { evict } from "./evict.ts";
+import type { Mirror } from "./mirror.ts";
+import { notesFolder } from "./places.ts";
+import { storeLeftWork } from "./store-left-work.ts";
 
-/** Removes this home's copies of the sessions and workspaces that were removed anywhere. */
-export async function sweepHome(sharing: Sharing, signal: AbortSignal): Promise<void> {
-  const { host, store } = sharing;
+/** Stores what only this home has, and removes its copies of what was removed anywhere, or has long been idle. */
+export async function sweepHome({ app, settings, closing }: Service, mirror: Mirror): Promise<void> {
+  const { host, store } = app;
+  const tend = async (owner: string) => {
+    await storeLeftWork(app, owner);
+    // The backup of an SQLite installation is made from its home.
+    if (sharesStore(host)) await evict(app, mirror, owner, settings.s3_idle_seconds * 1000);
+  };
   const owners = ifPresent(() => readdirSync(notesFolder(host))) ?? [];
+  const failures: unknown[] = [];
   for (let start = 0; start < owners.length; start += LIMITS.pruneRows) {
-    for (const owner of await goneAmong(store, owners.slice(start, start + LIMITS.pruneRows))) {
-      if (signal.aborted) return;
-      // A session is held while it is being made, and a run's id may be taken again.
-      const lock = await tryLock(store, sessionLockName(owner));
-      try {
-        if (lock && (await goneAmong(store, [owner])).length > 0) await removeCopies(sharing, owner);
-      } finally {
-        await lock?.release();
-      }
+    const page = owners.slice(start, start + LIMITS.pruneRows);
+    const gone = new Set(await goneAmong(store, page));
+    for (const owner of page) {
+      await nextTurn();
+      if (closing.aborted) return;
+      const chore = gone.has(owner) ? removeIfGone(mirror.sharing, owner) : tend(owner);
+      // One that is damaged must not keep the rest.
+      await chore.catch((error) => failures.push(error));
     }
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+/** A session is held while it is being made, and a run's id may be taken again. */
+async function removeIfGone(sharing: Sharing, owner: string): Promise<void> {
+  const lock = await tryLock(sharing.store, sessionLockName(owner));
+  try {
+    if (lock && (await goneAmong(sharing.store, [owner])).length > 0) await removeCopies(sharing, owner);
+  } finally {
+    await lock?.release();
   }
 }
 

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { PaddockError } from "../../base/errors.ts";
 import { Serial } from "../../base/serial.ts";
 import { BucketError } from "../../bucket/bucket.ts";
+import { inLine } from "../../bucket/patience.ts";
 import { COPY_LOCKS, withLock } from "../../store/locks.ts";
 import { findPointer, newPointer, type Pointer } from "../../store/pointers.ts";
 import { workspaceIdOf } from "../../store/project-names.ts";
@@ -19,7 +20,8 @@ export class WorkspaceCopies {
   /** One that is up to date costs a read of the store. */
   async fetch(project: Project): Promise<void> {
     const found = await this.#find(project);
-    if (found && !isCurrent(project, found)) await this.#alone(project, () => this.#download(project));
+    found?.copy.markUse();
+    if (found && !isCurrent(project, found)) await this.alone(project, () => this.#download(project));
   }
 
   /**
@@ -27,14 +29,28 @@ export class WorkspaceCopies {
    * confirmed, the change is taken back. `change` gets nothing if the workspace is not in the bucket.
    */
   async change<T>(project: Project, change: (upload?: () => Promise<Upload>) => Promise<T>): Promise<T> {
-    if (!(await this.#find(project))) return change();
-    return this.#alone(project, async () => {
+    if (!(await this.#find(project))) {
+      await this.requireOutside(project);
+      return change();
+    }
+    return this.alone(project, async () => {
       const found = await this.#download(project);
       if (!found) throw new PaddockError("failed", "The workspace has been removed.", "Use another.");
       const { copy, pointer } = found;
       copy.doubt();
       return change(() => copy.upload(pointer, copy.folder(project.root)));
     });
+  }
+
+  /** For a write that would not be stored, and that the next fetch would therefore take back. */
+  async requireOutside({ root }: Project): Promise<void> {
+    const [id] = workspaceIdOf(this.sharing.host, root)?.split("/") ?? [];
+    if (!id || !(await findPointer(this.sharing.store, id, "workspace"))) return;
+    throw new PaddockError(
+      "usage",
+      `${root} is only a copy of what the bucket has, so nothing can be changed in place there.`,
+      "Stage the work at the workspace's root, and apply it.",
+    );
   }
 
   /** Uploads a workspace that the bucket does not have, from `folder`. Its pointer has no owner until it is written. */
@@ -70,13 +86,13 @@ export class WorkspaceCopies {
   }
 
   /** Among this machine's processes. */
-  #alone<T>({ root }: Project, use: () => Promise<T>): Promise<T> {
-    const ifStuck = new PaddockError(
-      "failed",
+  alone<T>({ root }: Project, use: () => Promise<T>): Promise<T> {
+    const ifStuck = new BucketError(
+      "unreachable",
       "Another process is fetching the workspace.",
       "Try again shortly.",
     );
-    return this.#serial.run(root, () =>
+    return inLine(this.#serial, root, () =>
       withLock(this.sharing.store, `${COPY_LOCKS}${hostname()} ${root}`, ifStuck, use),
     );
   }

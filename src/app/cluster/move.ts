@@ -17,7 +17,7 @@ import { sharingOf } from "../../store/shared.ts";
 import { copyStore } from "../../store/sqlite-upkeep.ts";
 import { connectStore, databaseUrl, openStore, type Store, storeFile } from "../../store/store.ts";
 import { type App, bucketIfSet, withApp } from "../app.ts";
-import { notesFolder } from "../bucket/copy.ts";
+import { notesFolder } from "../bucket/places.ts";
 import { storeHome } from "../bucket/store-home.ts";
 import { loadConfig } from "../config.ts";
 import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";

@@ -13,6 +13,7 @@ import { asFolder } from "../../bucket/prefixes.ts";
 import type { FolderAction } from "../../gate/action.ts";
 import { decideFolderWrite } from "../../gate/folders.ts";
 import type { Mount } from "../../sandbox/backend.ts";
+import { patiently } from "../../sessions/session-files.ts";
 import type { TurnContext } from "../../sessions/turn.ts";
 import { READ_WITHOUT_LINKS, withoutLinks } from "../../workspace/no-follow.ts";
 import { copiesFolder } from "./places.ts";
@@ -107,7 +108,10 @@ export class Loan {
       const when = this.#writes ? "when this turn ends" : "by the next turn that may write";
       log.warn(`An earlier turn left ${count(unsent, "change")} in ${path}, to be stored ${when}.`);
     }
-    return fetchFolder(bucket, copy, changes, signal).catch((thrown) => {
+    let tries = 0;
+    const fetch = async () =>
+      fetchFolder(bucket, copy, tries++ === 0 ? changes : await copy.changes(), signal);
+    return patiently(this.context.setup.session, signal, fetch).catch((thrown) => {
       signal.throwIfAborted();
       const { kind, message, remedy } = explain(thrown);
       throw new PaddockError(kind, `The folder ${name} was not fetched. ${message}`, remedy, {
@@ -127,9 +131,9 @@ export class Loan {
       written: [...changes.written.keys()],
       removed: changes.removed,
     };
-    const stored = await gate.transfer(action, () =>
-      storeFolder(bucket, this.#copy, changes, { id: newId(), signal }),
-    );
+    const id = newId();
+    const store = () => storeFolder(bucket, this.#copy, changes, { id, signal });
+    const stored = await gate.transfer(action, () => patiently(this.context.setup.session, signal, store));
     // Should the process die between these, the next turn finds the copy lent and nothing changed.
     await log.flush();
     this.#copy.lentBy = undefined;

@@ -1,5 +1,6 @@
 import { errorText, explain, type PaddockError } from "../../base/errors.ts";
 import { asProblem } from "../../base/problem.ts";
+import { whileReachable } from "../../bucket/patience.ts";
 import { Session } from "../../sessions/session.ts";
 import { workspaceIdOf } from "../../store/project-names.ts";
 import { hasEnded, type RunRecord, readRun, toRun } from "../../workflows/embedded/records.ts";
@@ -122,7 +123,8 @@ export function servedOptions(service: Service, run: RunRecord) {
         : findAgent(service, { tenant, folder: folderOfFile(service, run) }, name),
     async admit({ project, bundle }: RunContext) {
       if (tenant === null) return requirePresent(project);
-      await requireWorkspace(service, toApiSession(run));
+      // A run that stalls is tried again, and meanwhile can be cancelled.
+      await whileReachable(service.app.bucket, () => requireWorkspace(service, toApiSession(run)));
       await requireAllowedBundle(service, { tenant }, bundle);
       requireTrustUnderLock(service, bundle);
     },

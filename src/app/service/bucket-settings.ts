@@ -75,6 +75,12 @@ export const BUCKET_SETTINGS = {
     fallback: 300,
     description: "How often what was removed or replaced is cleared from the bucket and from this home.",
   }),
+  s3_idle_seconds: setting({
+    schema: seconds,
+    fallback: 21_600,
+    description:
+      "On PostgreSQL, how long a home keeps its copy of a workspace or a session that it does not use.",
+  }),
   s3_retry_seconds: setting({
     schema: seconds,
     fallback: 120,

@@ -7,6 +7,7 @@ import type { Place } from "../../sessions/fair-queue.ts";
 import type { Broadcast } from "../../sessions/feed.ts";
 import { findSession } from "../../sessions/records.ts";
 import type { Session } from "../../sessions/session.ts";
+import { patiently } from "../../sessions/session-files.ts";
 import type { Turn, TurnStatus } from "../../sessions/turn-records.ts";
 import { unfinishedTurn } from "../../sessions/unfinished-turn.ts";
 import type { App } from "../app.ts";
@@ -218,6 +219,6 @@ export class Runner {
       });
     signal.throwIfAborted();
     await logDequeued(session, turn);
-    return planTurn(this.service, app, plan);
+    return patiently(session, signal, () => planTurn(this.service, app, plan));
   }
 }

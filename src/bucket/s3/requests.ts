@@ -6,7 +6,8 @@ import { errorCode, errorMessage } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { viaUpstream } from "../../base/upstream-request.ts";
-import { BucketError, type Chunks, gather } from "../bucket.ts";
+import { BucketError, type Chunks, gather, isOutage } from "../bucket.ts";
+import { giveUpSignal } from "../patience.ts";
 import { bucketUrl, type S3Options } from "./options.ts";
 import { codeIn, refusal, unreachable } from "./replies.ts";
 
@@ -38,7 +39,8 @@ export class Requests {
   constructor(private readonly options: S3Options) {}
 
   /** Gives nothing if the object, or the upload, is not there. */
-  async retried<T>(request: S3Request, use: (reply: S3Reply) => Promise<T>): Promise<T | undefined> {
+  async retried<T>(given: S3Request, use: (reply: S3Reply) => Promise<T>): Promise<T | undefined> {
+    const request = { ...given, signal: given.signal ?? giveUpSignal() };
     let deadline: number | undefined;
     for (let pauseMs = PAUSE_MS_FIRST; ; pauseMs = Math.min(2 * pauseMs, PAUSE_MS_MAX)) {
       try {
@@ -46,8 +48,7 @@ export class Requests {
       } catch (error) {
         request.signal?.throwIfAborted();
         deadline ??= Date.now() + this.options.retrySeconds * 1000;
-        const mayPass = error instanceof BucketError && error.fault === "unreachable";
-        if (!mayPass || Date.now() >= deadline) throw error;
+        if (!isOutage(error) || Date.now() >= deadline) throw error;
       }
       await sleep(pauseMs * (0.5 + Math.random() / 2));
     }

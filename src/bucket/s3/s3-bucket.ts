@@ -1,3 +1,4 @@
+import { unescape as decodeLeniently } from "node:querystring";
 import type * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { type Bucket, BucketError, type Chunks, type ListedObject } from "../bucket.ts";
@@ -48,7 +49,8 @@ export class S3Bucket implements Bucket {
       );
       const page = reply.ListBucketResult;
       for (const { Key, Size, ETag, LastModified } of page.Contents) {
-        const key = page.EncodingType === "url" ? decodeURIComponent(Key.replaceAll("+", " ")) : Key;
+        // Bytes that are not UTF-8 become U+FFFD, which no usable path has.
+        const key = page.EncodingType === "url" ? decodeLeniently(Key.replaceAll("+", " ")) : Key;
         if (key.startsWith(prefix)) yield { key, size: Size, etag: unquoted(ETag), modifiedAt: LastModified };
       }
       const token = page.IsTruncated === "true" ? page.NextContinuationToken : undefined;

@@ -2,6 +2,7 @@ import { PaddockError } from "../../../base/errors.ts";
 import { failureFields } from "../../../events/failure.ts";
 import type { EventOf } from "../../../events/schema.ts";
 import type { Placement } from "../../../sessions/placement.ts";
+import { patiently } from "../../../sessions/session-files.ts";
 import type { TurnEnd } from "../../../sessions/turn.ts";
 import type { Control, Questions } from "../../../workflows/embedded/performer.ts";
 import type { Effect, Task } from "../../../workflows/interpreter/engine.ts";
@@ -46,7 +47,7 @@ export class AgentSteps {
     let beginning: Promise<void> | undefined;
     const control = { ...given, begin: () => (beginning ??= given.begin(child.id)) };
     const step = { task, child, control };
-    const earlier = await child.ending();
+    const earlier = await patiently(this.context.session, given.signal, () => child.ending());
     let verdict = earlier && (await judge(step, earlier));
     while (!verdict || "correction" in verdict) {
       const { result, error } = await this.#takeTurn(step, verdict).catch((thrown) => {
@@ -87,7 +88,7 @@ export class AgentSteps {
   async #runTurn({ task, child, control }: Step, job: Job, placement?: Placement, misfit?: Misfit) {
     const { app, session: run } = this.context;
     const accounts = accountsOfChild(run.id, task.ceilings, await policyOfRun(this.context));
-    const history = await readHistory(app, await child.record());
+    const history = await patiently(run, control.signal, async () => readHistory(app, await child.record()));
     requireSameRuntime(history, job);
     const prompt = misfit?.correction ?? (await promptOf(task, history));
     const resume = history.lastTurn && child.id;
@@ -99,7 +100,7 @@ export class AgentSteps {
       onEvent: child.forward,
     };
     await control.begin();
-    return child.holding("agent", async (session) => {
+    return child.holding("agent", control.signal, async (session) => {
       if (placement) await governTurn(session, job.prepared.policy);
       return runJob(
         app,

@@ -6,6 +6,7 @@ import type { EventOf } from "../../../events/schema.ts";
 import type { Policy } from "../../../policy/policy.ts";
 import type { Placement } from "../../../sessions/placement.ts";
 import type { Session } from "../../../sessions/session.ts";
+import { patiently } from "../../../sessions/session-files.ts";
 import { Stint } from "../../../sessions/stint.ts";
 import { runTurn, type TurnContext } from "../../../sessions/turn.ts";
 import { withSandbox } from "../../../sessions/with-sandbox.ts";
@@ -80,9 +81,12 @@ export class CallSteps {
   async #inChild(step: Step): Promise<Outcome | Questions> {
     const { app } = this.context;
     const child = await Child.of(this.context, step.task);
-    return child.holding("command", async (session) => {
+    const { signal } = step.control;
+    return child.holding("command", signal, async (session) => {
       session.log.subscribe(child.forward);
-      const { placement } = await placeTurn(app, session, step.prepared, "staged");
+      const { placement } = await patiently(session, signal, () =>
+        placeTurn(app, session, step.prepared, "staged"),
+      );
       const setup = { ...this.#setup(step, session), placement };
       let outcome: Outcome | undefined;
       const { result } = await runTurn(setup, {

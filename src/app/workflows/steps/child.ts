@@ -5,6 +5,7 @@ import { readEvents, readLast } from "../../../events/read-events.ts";
 import type { EventOf } from "../../../events/schema.ts";
 import { findSession, type SessionRecord, sessionExists } from "../../../sessions/records.ts";
 import { Session } from "../../../sessions/session.ts";
+import { patiently } from "../../../sessions/session-files.ts";
 import type { Attempt } from "../../../workflows/interpreter/engine.ts";
 import { holdSoon } from "../../choose-work.ts";
 import { recoverStage } from "../../staged-work.ts";
@@ -57,7 +58,11 @@ export class Child {
   };
 
   /** Holds it for a turn, with the work of any that was killed collected. */
-  async holding<T>(kind: "agent" | "command", use: (session: Session) => Promise<T>): Promise<T> {
+  async holding<T>(
+    kind: "agent" | "command",
+    signal: AbortSignal,
+    use: (session: Session) => Promise<T>,
+  ): Promise<T> {
     const { app } = this.context;
     const { id: parent, project, tenant, setup, title } = this.run;
     const about = {
@@ -74,7 +79,7 @@ export class Child {
     try {
       session.audit.parent = `${parent}/${attemptId(this.attempt)}`;
       if (!isNew) await session.setStatus("running");
-      await recoverStage(app, this.context.project, this.id);
+      await patiently(session, signal, () => recoverStage(app, this.context.project, this.id));
       return await use(session);
     } finally {
       await session.release();

@@ -1,8 +1,12 @@
 import { keepReserve } from "../../../base/disk-reserve.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import { Serial } from "../../../base/serial.ts";
 import { Turnstile } from "../../../base/turnstile.ts";
+import { isOutage } from "../../../bucket/bucket.ts";
+import { inLine, whileReachable } from "../../../bucket/patience.ts";
 import { Berth } from "../../../sessions/berth.ts";
 import type { Placement } from "../../../sessions/placement.ts";
+import { patiently, storePatiently } from "../../../sessions/session-files.ts";
 import { SharedView, viewKeyOf } from "../../../sessions/shared-view.ts";
 import { StagedPlacement, type StagingChoice, stagedEvent } from "../../../sessions/staged-placement.ts";
 import { listStage } from "../../../workspace/review/review.ts";
@@ -41,8 +45,8 @@ export class RunWorkspace {
   readonly #sandboxes = new Turnstile(LIMITS.runSandboxes);
   #view: SharedView | undefined;
   #readers = 0;
-  /** The making ready for a view, or the removal of one. */
-  #changing: Promise<unknown> = Promise.resolve();
+  #clearedFor: SharedView | undefined;
+  readonly #changes = new Serial();
 
   constructor(private readonly context: RunContext) {
     this.#stage = new Stage(context.project, context.session.id);
@@ -50,7 +54,9 @@ export class RunWorkspace {
 
   visit<Plan extends Planned, Result>(visit: Visit<Plan, Result>): Promise<Result> {
     const { files } = this.context.session;
-    return files ? files.fetch(visit.signal).then(() => this.#visit(visit)) : this.#visit(visit);
+    if (!files) return this.#visit(visit);
+    const plan = () => files.patiently(visit.signal, visit.plan);
+    return files.patiently(visit.signal, () => files.take()).then(() => this.#visit({ ...visit, plan }));
   }
 
   #visit<Plan extends Planned, Result>(visit: Visit<Plan, Result>): Promise<Result> {
@@ -62,8 +68,11 @@ export class RunWorkspace {
 
   /** Call when no step is under way. */
   async close(): Promise<void> {
-    await this.#clear();
     const { app, project, session } = this.context;
+    // Each step that finished has been stored. The rest must not keep a cancelled run from ending.
+    await whileReachable(app.bucket, () => this.#clear()).catch((error) => {
+      if (!isOutage(error)) throw error;
+    });
     const { keptFrom, runRules } = this.#stage.read();
     if (!keptFrom) return;
     // A policy that has become unreadable must not keep a run from ending.
@@ -79,11 +88,12 @@ export class RunWorkspace {
 
   async #write<Plan extends Planned, Result>(visit: Visit<Plan, Result>): Promise<Result> {
     const { access, signal, plan, work } = visit;
+    const { session } = this.context;
     // Only a sandbox can be frozen.
     const berth = access === "warm" && this.context.sandbox ? this.#berth : undefined;
-    if (!berth || this.#stage.hasOpenTurn) await this.#clear();
+    if (!berth || this.#stage.hasOpenTurn) await patiently(session, signal, () => this.#clear());
     const planned = await plan();
-    const onCollected = async () => this.context.session.files?.store(signal);
+    const onCollected = () => storePatiently(session, signal);
     const placement = this.#placement(planned.prepared, { berth, readOnly: false, onCollected });
     return work(planned, { berth, placement });
   }
@@ -94,7 +104,11 @@ export class RunWorkspace {
       const planned = await visit.plan();
       const key = viewKeyOf(planned.prepared.survey, planned.prepared.backend);
       if (this.#view && this.#view.key !== key) return { key };
-      return { result: await this.#inView(planned, key, (placement) => visit.work(planned, { placement })) };
+      return {
+        result: await this.#inView(planned, key, visit.signal, (placement) =>
+          visit.work(planned, { placement }),
+        ),
+      };
     };
     const end = await this.#door.pass(group, visit.signal, () => this.#withSlot(visit.signal, attempt));
     return end.key === undefined ? end.result : this.#read(visit, end.key);
@@ -103,16 +117,17 @@ export class RunWorkspace {
   async #inView<T>(
     { prepared }: Planned,
     key: string,
+    signal: AbortSignal,
     use: (placement: Placement) => Promise<T>,
   ): Promise<T> {
     if (!this.#view) {
       this.#view = new SharedView(this.#placement(prepared, { readOnly: true }), key);
-      this.#change(() => this.#clear());
     }
     const view = this.#view;
     this.#readers++;
     try {
-      await this.#changing;
+      // Each reader waits with its own patience, and the first to get through has cleared up for all.
+      await patiently(this.context.session, signal, () => this.#clearFor(view));
       return await use(view.placement);
     } finally {
       if (--this.#readers === 0) {
@@ -122,9 +137,16 @@ export class RunWorkspace {
     }
   }
 
-  #change(step: () => Promise<void>): Promise<unknown> {
-    this.#changing = this.#changing.then(step, step);
-    return this.#changing;
+  #clearFor(view: SharedView): Promise<void> {
+    return this.#change(async () => {
+      if (this.#clearedFor !== view) await this.#clear();
+      this.#clearedFor = view;
+    });
+  }
+
+  /** The making ready for a view, or the removal of one. */
+  #change(step: () => Promise<void>): Promise<void> {
+    return inLine(this.#changes, "", step);
   }
 
   /** Leaves no sandbox and no layer, and the work of one that was killed collected. */
