@@ -128,7 +128,7 @@ test("keys that no file can stand for are left out, and a folder past its limits
     DONE,
   ]);
   expect(run.outputs[0].match(/^\/mnt.*/gm)).toEqual(["/mnt/data/both/inner"]);
-  expect(warningsOf(run)).toEqual([expect.stringMatching(/"\.\.\/up", "\/absolute".* and 1 more/)]);
+  expect(warningsOf(run)).toEqual([expect.stringMatching(/"\.\.\/up", "\/absolute".* and 2 more/)]);
   expect(run.result.status).toBe("limit");
   expect(await contents()).toEqual({});
   const mended = await world.turn([runs("rm /mnt/out/big"), DONE], ["--resume", run.result.id]);

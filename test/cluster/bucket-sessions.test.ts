@@ -4,6 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { removeTree } from "../../src/base/state-files.ts";
 import { readWhole } from "../../src/bucket/bucket.ts";
+import { commit, commitsOf } from "../support/branches.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { newDatabase, query } from "../support/cluster/postgres.ts";
 import { stoppableBucket, testBucket } from "../support/cluster/s3.ts";
@@ -289,4 +290,15 @@ test("on SQLite, a command without the server's bucket is refused", async () => 
   expect(world.has("new.txt")).toBe(false);
   await world.paddock(["apply", session_id], { env });
   expect(world.has("new.txt")).toBe(true);
+});
+
+test("an agent's commits travel with its stage, and so do the files that only they have", async () => {
+  const shared = { PADDOCK_DATABASE_URL: await newDatabase(), ...sharedKeys(), ...testBucket().env };
+  const [one, two] = [new World({ "a.txt": "a\n" }, { git: true }), new World()];
+  for (const world of [one, two]) Object.assign(world.env, shared);
+  await one.stage(`echo passing > b.txt; ${commit("First")}; rm b.txt; echo c > c.txt; ${commit("Second")}`);
+  const [{ id }] = await query(shared.PADDOCK_DATABASE_URL, "select id from sessions");
+  await two.json(["apply", id, "--branch", "fix"]);
+  expect(commitsOf(one, "fix")).toEqual(["First: A b.txt", "Second: D b.txt, A c.txt"]);
+  expect(one.git("show", "fix~:b.txt")).toBe("passing\n");
 });
