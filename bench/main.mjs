@@ -26,6 +26,7 @@ const MEASURES = [
   "sandboxes",
   "console",
   "cluster",
+  "branch",
 ];
 
 function chosenMeasures(names) {

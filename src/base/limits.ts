@@ -439,6 +439,7 @@ export const LIMITS = {
   commitsBytes: 256 * MIB,
   commitMessageCharacters: 65_536,
   branchNameBytes: 200,
+  gitTreeBytes: 16 * MIB,
   gitRefsBytes: 256 * MIB,
   gitReadSeconds: 120,
   textDiffBytes: 8 * MIB,

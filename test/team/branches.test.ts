@@ -1,10 +1,14 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { removeTree } from "../../src/base/state-files.ts";
 import { commit, commitsOf, everyObject } from "../support/branches.ts";
 import { expectProblem } from "../support/expectations.ts";
+import { markedSleep } from "../support/processes.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { numberedLines } from "../support/snapshot.ts";
+import { Shell, serveShell } from "../support/warm.ts";
+import { each, runWorkflow } from "../support/workflows.ts";
 import { FAKE_KEY, World } from "../support/world.ts";
 
 const add = (name: string) => `echo ${name} > ${name}.txt; ${commit(`Add ${name}`)}`;
@@ -128,8 +132,8 @@ test("a branch starts from the commit that the agent worked on, unless the user 
   world.git("branch", "-D", "other", "fix");
   world.git("rm", "-q", "oops.txt");
   world.git("commit", "-q", "--amend", "-m", "Start again");
-  await branch(world, "again");
-  expect(commitsOf(world, "again")).toEqual(["Add one: A one.txt"]);
+  await branch(world);
+  expect(commitsOf(world, "fix")).toEqual(["Add one: A one.txt"]);
 });
 
 test("line endings are stored as git would store them, and a file with a filter is refused", async () => {
@@ -147,6 +151,47 @@ test("line endings are stored as git would store them, and a file with a filter 
   await world.paddock(["apply", "--hunks", "1-6"]);
   world.git("add", "-A");
   expect(world.git("write-tree")).toBe(world.git("rev-parse", "fix^{tree}"));
+});
+
+test("the commits of a killed turn are collected, and a backup carries them", async () => {
+  const world = repository();
+  const sleeper = markedSleep();
+  const killed = world.start([
+    "exec",
+    "--staged",
+    "--",
+    "sh",
+    "-c",
+    `${add("one")}; sleep ${sleeper.seconds}`,
+  ]);
+  await sleeper.started();
+  killed.child.kill("SIGKILL");
+  await killed.finished;
+  await sleeper.ended();
+  expect(await world.staged()).toEqual(["added one.txt"]);
+
+  const file = join(world.base, "backup.tar.gz");
+  expect((await world.paddock(["backup", file])).code).toBe(0);
+  removeTree(join(world.home, "projects"));
+  expect((await world.paddock(["restore", file, "--replace"])).code).toBe(0);
+  await branch(world);
+  expect(commitsOf(world, "fix")).toEqual(["Add one: A one.txt"]);
+});
+
+test("commits are kept from a warm sandbox", async () => {
+  const { server, world } = await serveShell({ files: { "a.txt": "a\n" }, git: true });
+  const shell = new Shell(server);
+  await shell.run(add("one"));
+  expect((await shell.run(`${add("two")}; git commit -q --amend -m Amended`)).age).toBe(2);
+  await world.paddock(["apply", shell.id, "--branch", "fix"]);
+  expect(commitsOf(world, "fix")).toEqual(["Add one: A one.txt", "Amended: A two.txt"]);
+});
+
+test("commits are kept from a workflow's steps", async () => {
+  const world = repository();
+  await runWorkflow(world, each({ one: { run: add("one") }, two: { run: add("two") } }));
+  await branch(world);
+  expect(commitsOf(world, "fix")).toEqual(["Add one: A one.txt", "Add two: A two.txt"]);
 });
 
 describe("other repositories", () => {

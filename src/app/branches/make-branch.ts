@@ -8,6 +8,7 @@ import { sha256 } from "../../base/sha256.ts";
 import { actorOf } from "../../base/user-name.ts";
 import { listSome } from "../../base/wording.ts";
 import { type ApplyOptions, type Choice, chooseChanges } from "../../workspace/apply/apply.ts";
+import { startingPoints } from "../../workspace/branch/base.ts";
 import {
   branchCommit,
   checkedPack,
@@ -21,6 +22,7 @@ import { type UserRepository, withUserRepository } from "../../workspace/branch/
 import { type MadeBranch, type StageState, sameEntry } from "../../workspace/staging/state.ts";
 import type { App } from "../app.ts";
 import { writingProject } from "../recovery.ts";
+import { withScratch } from "../scratch.ts";
 import type { StagedWork } from "../staged-work.ts";
 import { isSettled } from "./settle-branch.ts";
 import { writeCommits } from "./write-commits.ts";
@@ -54,13 +56,13 @@ export async function makeBranch(app: App, work: StagedWork, options: BranchOpti
   await session.audit.announce({ kind: "branch_requested", ...about, details });
   try {
     const choice = chooseChanges(stage, work.rules, { hunks: options.hunks, accept });
-    const folder = join(stage.project.stateFolder, "branching", session.id);
-    const report = await withUserRepository(app.host, stage.project, folder, async (user) => {
+    const findOrMake = async (user: UserRepository): Promise<BranchReport> => {
       const earlier = await sameBranch(app, work, user, name, choice);
-      return earlier
-        ? { ...earlier, created: false }
-        : { ...(await make(app, work, user, name, choice)), created: true };
-    });
+      return { ...(earlier ?? (await make(app, work, user, name, choice))), created: !earlier };
+    };
+    const report = await withScratch(app.host, (scratch) =>
+      withUserRepository(app.host, stage.project, join(scratch, "git"), findOrMake),
+    );
     const { commit, base, applied, withheld, created } = report;
     const accepted = applied.filter((path) => work.rules.ofFile(path)?.kind === "governing");
     const checkpoint = `${report.checkpoint.seq} ${report.checkpoint.hash}`;
@@ -104,7 +106,8 @@ async function sameBranch(app: App, work: StagedWork, user: UserRepository, name
   if (made.digest !== digestOf(state, choice)) return undefined;
   if (found === commit) return made.report;
   requireFreeName(user.repository, name);
-  if (!(await user.objects.find(commit))) return undefined;
+  const isCurrent = (await startingPoints(user, state.workedOn)).includes(made.report.base ?? undefined);
+  if (!isCurrent || !(await user.objects.find(commit))) return undefined;
   await writingProject(app, work.stage.project, () => createBranch(user.repository, name, commit));
   return made.report;
 }

@@ -1,6 +1,7 @@
+import { ancestorsOf } from "../../base/paths.ts";
 import { parseCommit } from "../git/commit-object.ts";
 import { objectId } from "../git/objects.ts";
-import { isBlob, modeOf, type TreeEntry } from "../git/trees.ts";
+import { isBlob, MODES, modeOf, type TreeEntry } from "../git/trees.ts";
 import type { Blobs } from "../staging/blobs.ts";
 import type { Entry } from "../staging/state.ts";
 import { Conversion } from "./conversion.ts";
@@ -27,6 +28,13 @@ export class Base {
   async fileAt(path: string): Promise<TreeEntry | undefined> {
     const entry = await this.user.trees.find(this.tree, path);
     return entry && isBlob(entry) ? entry : undefined;
+  }
+
+  async submoduleAbove(path: string): Promise<string | undefined> {
+    for (const folder of ancestorsOf(path)) {
+      if ((await this.user.trees.find(this.tree, folder))?.mode === MODES.submodule) return folder;
+    }
+    return undefined;
   }
 
   /** A file of the stage as git would store it at this path. */

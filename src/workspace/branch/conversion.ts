@@ -90,7 +90,7 @@ async function writeAttributeFiles(user: UserRepository, tree: string | undefine
   };
   const named = settings.values.get("core.attributesfile") ?? join(userGitFolder(host), "attributes");
   const global = resolveLinks(resolve(repository.commonFolder, "..", expandHome(named, host.userHome)));
-  write(join(folder, "global-attributes"), readSmallFile(global));
+  write(join(folder, "global-attributes"), user.isStrangers ? "" : readSmallFile(global));
   write(join(folder, "info/attributes"), readGitFile(repository.commonFolder, "info/attributes"));
   removeTree(workTree);
   for (const above of new Set(["", ...paths.flatMap(ancestorsOf)])) {

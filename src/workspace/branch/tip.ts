@@ -59,7 +59,9 @@ async function planPath(
     return take(result.entry);
   }
   const cause = causeOf(before, yours);
-  tip.conflicts.push({ path, cause, reason: REASONS[cause], mergeable: false, clean: false });
+  const submodule = await base.submoduleAbove(path);
+  const reason = submodule === undefined ? REASONS[cause] : `${submodule} is a submodule`;
+  tip.conflicts.push({ path, cause, reason, mergeable: false, clean: false });
 }
 
 function isSameKind(mode: string, { type }: Entry): boolean {

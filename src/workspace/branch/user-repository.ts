@@ -8,7 +8,7 @@ import { privateFolder, removeTree } from "../../base/state-files.ts";
 import { isManaged } from "../../policy/load.ts";
 import { borrowedEnvironment, emptyRepository } from "../git/borrowed.ts";
 import { type ObjectFormat, ObjectReader, Unreadable } from "../git/objects.ts";
-import { headCommitOf } from "../git/refs.ts";
+import { filesOf, headCommitOf, headPathOf } from "../git/refs.ts";
 import { findGit, findRepository, type Repository } from "../git/repository.ts";
 import { type GitSettings, readGitSettings } from "../git/settings.ts";
 import { Trees } from "../git/trees.ts";
@@ -20,6 +20,8 @@ import { listFiles } from "../walk.ts";
 export interface UserRepository {
   host: Host;
   repository: Repository;
+  /** It is a server's own workspace, whose config may not name a file of the host. */
+  isStrangers: boolean;
   settings: GitSettings;
   format: ObjectFormat;
   head: string | undefined;
@@ -41,7 +43,7 @@ export async function withUserRepository<T>(
   folder: string,
   use: (user: UserRepository) => Promise<T>,
 ): Promise<T> {
-  const { program, repository } = requireRepository(host, project);
+  const { program, repository, isStrangers } = requireRepository(host, project);
   const settings = await readGitSettings(host, project.root, repository);
   const head = headCommitOf(repository);
   emptyRepository(folder, settings);
@@ -57,7 +59,19 @@ export async function withUserRepository<T>(
   const objects = new ObjectReader(program, folder, LIMITS.stagedFileBytes);
   try {
     const trees = new Trees(objects.read);
-    return await use({ host, repository, settings, format, head, objects, trees, folder, workTree, git });
+    return await use({
+      host,
+      repository,
+      isStrangers,
+      settings,
+      format,
+      head,
+      objects,
+      trees,
+      folder,
+      workTree,
+      git,
+    });
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const message = `The project's repository cannot be read: ${error.message}.`;
@@ -84,11 +98,26 @@ function requireRepository(host: Host, { root }: Project) {
       remedy,
     );
   }
-  if (isManaged({ home: host.home, projectRoot: root }) && reachesOutside(root)) {
+  if (!hasPlainRefs(repository)) {
+    const message =
+      "The repository's HEAD, refs or packed-refs is a link, too large or unreadable, so its branches are not known.";
+    throw new Problem("unsupported", message, APPLY_INSTEAD);
+  }
+  const isStrangers = isManaged({ home: host.home, projectRoot: root });
+  if (isStrangers && reachesOutside(root)) {
     const message = "The workspace's repository has links or alternates, which could lead out of it.";
     throw new Problem("refused", message, "Make the workspace from a plain clone.");
   }
-  return { program, repository };
+  return { program, repository, isStrangers };
+}
+
+/** A branch that went unseen could be overwritten. */
+function hasPlainRefs(repository: Repository): boolean {
+  const { commonFolder } = repository;
+  const read = filesOf(repository);
+  const isPackedRead = !statWithoutLinks(commonFolder, "packed-refs") || read("packed-refs") !== undefined;
+  const isFolder = statWithoutLinks(commonFolder, "refs")?.isDirectory() === true;
+  return isPackedRead && isFolder && read(headPathOf(repository)) !== undefined;
 }
 
 /** A server's own workspace is a stranger's, which must not borrow another's objects. */

@@ -56,7 +56,9 @@ export class AgentObjects {
     }
     this.#bytesLeft -= object?.content.length ?? 0;
     if (this.#bytesLeft < 0) throw new Unreadable(`they hold over ${formatBytes(LIMITS.commitsBytes)}`);
-    return contentOf(object, id, type);
+    const content = contentOf(object, id, type);
+    if (type === "blob" || content.length <= LIMITS.gitTreeBytes) return content;
+    throw new Unreadable(`the ${type} ${id} is over ${formatBytes(LIMITS.gitTreeBytes)}`);
   };
 
   async close(): Promise<void> {

@@ -1,11 +1,11 @@
-import { errorCode } from "../../base/errors.ts";
+import { errorCode, errorMessage } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import { removeTree } from "../../base/state-files.ts";
 import { clipEnd } from "../../base/wording.ts";
 import type { LeftOut } from "../../events/schema.ts";
 import { withoutCarriageReturns } from "../git/line-endings.ts";
-import { formatOf, type ObjectFormat, objectId, Unreadable } from "../git/objects.ts";
+import { formatOf, type ObjectFormat, objectId } from "../git/objects.ts";
 import type { Repository } from "../git/repository.ts";
 import { isBlob, MODES, type TreeEntry, Trees } from "../git/trees.ts";
 import { statWithoutLinks } from "../no-follow.ts";
@@ -15,6 +15,7 @@ import type { AgentGit } from "./agent-git.ts";
 import { AgentObjects } from "./agent-objects.ts";
 import { holdsSecret } from "./holds-secret.ts";
 import { lineUp } from "./line-up.ts";
+import { Pace } from "./pace.ts";
 
 export interface Capture extends Collection {
   git: string;
@@ -29,6 +30,9 @@ export interface Capture extends Collection {
 export type Captured = Pick<History, "commits" | "reviewedOnly" | "leftOut" | "lost">;
 
 const AUTHOR_CHARACTERS_MAX = 1000;
+const REASON_CHARACTERS_MAX = 300;
+/** The layer then stays, and a later command collects it again. */
+const DISK_FAULTS = ["ENOSPC", "EDQUOT", "EIO"];
 
 /** Takes the agent's commits as paths, content and text. None of its objects is kept, so none can be passed on. */
 export async function captureCommits(capture: Capture, tip: string): Promise<Captured> {
@@ -38,10 +42,9 @@ export async function captureCommits(capture: Capture, tip: string): Promise<Cap
     objects = new AgentObjects(git, scratch, repository, written, formatOf(tip));
     return await readCommits(capture, objects, tip);
   } catch (error) {
+    if (DISK_FAULTS.includes(errorCode(error) ?? "")) throw error;
     // Whatever the agent did to its `.git`, its files must still be staged.
-    const isAgents = error instanceof Unreadable || errorCode(error) === "ENAMETOOLONG";
-    if (!isAgents) throw error;
-    const lost = error instanceof Unreadable ? error.message : "one of them has too long a name";
+    const lost = clipEnd(capture.redactor.text(errorMessage(error)), REASON_CHARACTERS_MAX);
     return { commits: [], reviewedOnly: [], leftOut: [], lost };
   } finally {
     await objects?.close();
@@ -52,7 +55,8 @@ export async function captureCommits(capture: Capture, tip: string): Promise<Cap
 async function readCommits(capture: Capture, objects: AgentObjects, tip: string): Promise<Captured> {
   const { blobs, redactor } = capture;
   const trees = new Trees(objects.read);
-  const { rootTree, commits } = await lineUp(objects, trees, tip);
+  const pace = new Pace();
+  const { rootTree, commits } = await lineUp(objects, trees, tip, pace);
   const leftOut = new Map<string, LeftOut>();
   const reviewedOnly = new Set<string>();
   const judged = new Set<string>();
@@ -60,6 +64,7 @@ async function readCommits(capture: Capture, objects: AgentObjects, tip: string)
   for (const { commit, edits } of commits) {
     const changes: KeptCommit["changes"] = [];
     for (const [path, entry] of edits) {
+      await pace.step();
       const base = await trees.find(rootTree, path);
       const omission = capture.omissionOf(path) ?? submoduleAt(path, [base, entry]);
       if (omission) {

@@ -1,9 +1,11 @@
 import { LIMITS } from "../../base/limits.ts";
+import { isPlainPath } from "../../base/paths.ts";
 import { type CommitObject, parseCommit } from "../git/commit-object.ts";
 import { Unreadable } from "../git/objects.ts";
 import { MODES, pathName, sameTreeEntry, type TreeEntry, type Trees } from "../git/trees.ts";
 import { isTooLong } from "../walk.ts";
 import type { AgentObjects } from "./agent-objects.ts";
+import type { Pace } from "./pace.ts";
 
 /** What each path becomes. One that is removed has no entry. */
 type Edits = Map<string, TreeEntry | undefined>;
@@ -15,7 +17,7 @@ export interface LinedUp {
 }
 
 /** The commits up to `tip` that the user does not have, in one line: those that a merge brought in come before it. */
-export async function lineUp(objects: AgentObjects, trees: Trees, tip: string): Promise<LinedUp> {
+export async function lineUp(objects: AgentObjects, trees: Trees, tip: string, pace: Pace): Promise<LinedUp> {
   const commitOf = async (id: string) => parseCommit(id, await objects.read(id, "commit"));
   const treeOf = async (id: string | undefined) => (id === undefined ? undefined : (await commitOf(id)).tree);
   const own = await ownCommits(objects, tip);
@@ -24,7 +26,7 @@ export async function lineUp(objects: AgentObjects, trees: Trees, tip: string): 
   for (; root !== undefined && own.has(root); root = own.get(root)?.parents[0]) mainLine.add(root);
   const rootTree = await treeOf(root);
 
-  const comparison = new Comparison(trees);
+  const comparison = new Comparison(trees, pace);
   const soFar: Edits = new Map();
   const current = async (path: string) => (soFar.has(path) ? soFar.get(path) : trees.find(rootTree, path));
   const commits: LinedUp["commits"] = [];
@@ -34,6 +36,7 @@ export async function lineUp(objects: AgentObjects, trees: Trees, tip: string): 
     const differences = await comparison.between(await treeOf(commit.parents[0]), commit.tree);
     const edits: Edits = new Map();
     for (const path of new Set([...differences.keys(), ...(isMerge ? soFar.keys() : [])])) {
+      await pace.step();
       const [was, becomes] = [await current(path), await trees.find(commit.tree, path)];
       // What both sides of a merge changed waits for the merge, or one side would undo the other.
       const follows = isMerge || sameTreeEntry(was, differences.get(path));
@@ -67,17 +70,21 @@ async function ownCommits(objects: AgentObjects, tip: string): Promise<Map<strin
 class Comparison {
   #pathsLeft: number = LIMITS.commitsPaths;
 
-  constructor(private readonly trees: Trees) {}
+  constructor(
+    private readonly trees: Trees,
+    private readonly pace: Pace,
+  ) {}
 
   /** Each path that differs, with what it was. */
   async between(from: string | undefined, to: string | undefined, prefix = "", found: Edits = new Map()) {
-    if (isTooLong(prefix)) throw new Unreadable("one of them has too long a path");
+    await this.pace.step();
     const [before, after] = [await this.trees.read(from), await this.trees.read(to)];
     for (const name of new Set([...before.keys(), ...after.keys()])) {
       const sides = [before.get(name), after.get(name)];
       if (sameTreeEntry(sides[0], sides[1])) continue;
       if (--this.#pathsLeft < 0) throw new Unreadable(`they change over ${LIMITS.commitsPaths} paths`);
       const path = prefix + pathName(name);
+      if (isTooLong(path) || !isPlainPath(path)) throw new Unreadable("one of them has too long a path");
       const [oldFolder, newFolder] = sides.map((side) => (side?.mode === MODES.folder ? side.id : undefined));
       const [oldFile, newFile] = sides.map((side) => (side?.mode === MODES.folder ? undefined : side));
       if (oldFile || newFile) found.set(path, oldFile);

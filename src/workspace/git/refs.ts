@@ -1,6 +1,6 @@
 // Refs are read as plain files, so that those which an agent wrote need no git.
 import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { beneath, isPlainPath } from "../../base/paths.ts";
@@ -22,8 +22,9 @@ export function readGitFile(root: string, path: string): string | undefined {
     withoutLinks(root, path, (file) => openSync(file, READ_WITHOUT_LINKS)),
   );
   if (descriptor === undefined) return undefined;
+  const bytesMax = basename(path) === "packed-refs" ? LIMITS.gitRefsBytes : LIMITS.configFileBytes;
   try {
-    return fstatSync(descriptor).size <= LIMITS.gitRefsBytes ? readFileSync(descriptor, "utf8") : undefined;
+    return fstatSync(descriptor).size <= bytesMax ? readFileSync(descriptor, "utf8") : undefined;
   } finally {
     closeSync(descriptor);
   }
