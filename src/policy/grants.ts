@@ -135,7 +135,7 @@ function cappedCredentials(layers: readonly Layer[]): string[] {
 
 /** A shared policy's list that another administrator's list stands in for. It may have been the narrower. */
 export function overriddenLists(layers: readonly Layer[]): string[] {
-  const lists = [...CAPPED_LISTS, ["network", "allow"] as const];
+  const lists = [...CAPPED_LISTS, ["network", "allow"] as const, ["network", "credentials"] as const];
   return layers
     .filter(({ shared }) => shared)
     .flatMap((layer) =>

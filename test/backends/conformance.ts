@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { freePort, listening, site } from "../network/servers.ts";
 import { delegates, setAgents, TOP, useScripts } from "../support/children.ts";
 import { useCommand } from "../support/command-agent.ts";
+import { granting, SECRET, worldWithSecret } from "../support/credentials.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { pluginSource, trust, uses } from "../support/hooks.ts";
 import { loopbackServer } from "../support/loopback.ts";
@@ -47,6 +48,16 @@ export function conformance(require, name) {
     new World(files, { ...options, policy: { ...policy, sandbox: { require, ...policy.sandbox } } });
 
   describe("the sandbox", () => {
+    test("a credential is added, by the proxy and at a forwarded port", async () => {
+      const { world, authority } = await worldWithSecret();
+      const { port, requests } = await site("welcome ", { tls: authority.tls });
+      world.setPolicy({ ...granting([{ host: `127.0.0.1:${port}` }]), sandbox: { require } });
+      const url = `https://127.0.0.1:${port}`;
+      const run = await world.sh(`curl -sS ${url}; curl -sS --noproxy "" ${url}`);
+      expect(run.stdout, run.stderr).toBe("welcome welcome ");
+      expect(requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill(`Bearer ${SECRET}`));
+    });
+
     test("a command gets its arguments, streams and exit code, and nothing else of the host's", async () => {
       const server = await loopbackServer((_request, response) => response.end("host"));
       const world = worldOf();

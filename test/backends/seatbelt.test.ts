@@ -1,12 +1,16 @@
 // Paddock's macOS code, run on Linux with a stand-in for `sandbox-exec`. as-macos.cjs says what that does not show.
+
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { site } from "../network/servers.ts";
 import { useCommand } from "../support/command-agent.ts";
+import { granting, SECRET } from "../support/credentials.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { eventually, markedSleep } from "../support/processes.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
+import { testAuthority } from "../support/tls.ts";
+import { storeSecrets } from "../support/vault.ts";
 import { CLI, FAKE_KEY, REPOSITORY, requireProgram, World, writeFiles } from "../support/world.ts";
 
 function mac(files = {}, options = {}) {
@@ -209,4 +213,15 @@ describe("processes", () => {
     expect(await world.staged()).toEqual(["added made"]);
     expect(existsSync(world.path("made"))).toBe(false);
   });
+});
+
+test("a credential is added by the proxy, whose authority is found at its real place", async () => {
+  const world = mac();
+  const { env, tls } = testAuthority();
+  const { port, requests } = await site("welcome", { tls });
+  await storeSecrets(world, { TEAM_TOKEN: SECRET });
+  world.setPolicy(granting([{ host: `127.0.0.1:${port}` }]));
+  const run = await world.sh(`curl -sS --noproxy "" https://127.0.0.1:${port}`, [], { env });
+  expect(run.stdout, run.stderr).toBe("welcome");
+  expect(requests[0].headers.authorization).toBe(`Bearer ${SECRET}`);
 });

@@ -20,5 +20,5 @@ export function granting(credentials, alsoAllowed = []) {
 }
 
 /** Prints every process's variables and arguments, and every file that a sandbox is given or can write. */
-export const DUMP_INSIDE = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /etc/npmrc /run/paddock/*.pem 2>/dev/null
+export const DUMP_INSIDE = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /etc/npmrc /etc/*.pem 2>/dev/null
   find . "$HOME" /tmp /var/tmp -type f -size -1000k -exec cat {} + 2>/dev/null; true`;

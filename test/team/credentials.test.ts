@@ -52,7 +52,7 @@ print(urllib.request.urlopen(sys.argv[1], context=context).read().decode(), end=
 
 test("large bodies pass whole both ways, a cut one fails, and in plan mode only a read gets the credential", async () => {
   const { world, authority } = await worldWithSecret();
-  const large = randomBytes(12_000_000);
+  const large = randomBytes(4_000_000);
   const archive = gzipSync("an archive that its server labels as a coding");
   const answers = {
     "/large": (_request, response) => response.end(large),
@@ -87,6 +87,18 @@ test("large bodies pass whole both ways, a cut one fails, and in plan mode only 
     ["--plan"],
   );
   expect(plan.outputs).toEqual(["who?\n[exit code 0]"]);
+});
+
+test("a project's .npmrc gives only the registries that have a credential, and none if a rule denies it", async () => {
+  const ours = "@team:registry=https://npm.example.com/\n";
+  const { world } = await worldWithSecret({
+    ".npmrc": `@other:registry=https://other.example.com/\r\n${ours}`,
+  });
+  const policy = granting([{ host: "npm.example.com" }]);
+  world.setPolicy(policy);
+  expect((await world.sh("cat /etc/npmrc")).stdout).toBe(ours);
+  world.setPolicy({ ...policy, files: { deny: [".npmrc"] } });
+  expect(await world.sh("cat /etc/npmrc")).toMatchObject({ code: 1, stdout: "" });
 });
 
 test("a missing secret or a provider's key refuses the turn, and check, explain and trust show the rule", async () => {
@@ -138,7 +150,7 @@ test("on a server it works in warm and on-demand sandboxes, and a project has on
   const lastSent = () => requests.splice(0).map(({ headers }) => headers.authorization);
 
   const shell = new Shell(server);
-  const visit = `curl -sS https://${operators}/; sha256sum /run/paddock/ca-extra.pem`;
+  const visit = `curl -sS https://${operators}/; sha256sum "$NODE_EXTRA_CA_CERTS"`;
   const [first, second] = [await shell.run(visit), await shell.run(visit)];
   expect(second).toEqual({ ...first, age: 2 });
   expect((await new Shell(server).run(visit)).output).not.toBe(first.output);

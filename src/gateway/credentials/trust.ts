@@ -2,7 +2,7 @@ import { rootCertificates } from "node:tls";
 import { readBounded } from "../../base/config/source-text.ts";
 import type { Host } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { GUEST_FOLDER, type SandboxSpec } from "../../sandbox/backend.ts";
+import type { SandboxSpec } from "../../sandbox/backend.ts";
 
 /** Each of these replaces a program's roots, so its file must have them all. */
 const BUNDLE_VARIABLES = [
@@ -19,9 +19,9 @@ const SYSTEM_BUNDLES = [
   "/etc/ssl/ca-bundle.pem",
   "/etc/ssl/cert.pem",
 ];
-const BUNDLE = `${GUEST_FOLDER}/ca-bundle.pem`;
+const BUNDLE = "/etc/paddock-ca-bundle.pem";
 /** Node adds this to its own roots, and reads it at each start. */
-const EXTRA = `${GUEST_FOLDER}/ca-extra.pem`;
+const EXTRA = "/etc/paddock-ca-extra.pem";
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----/g;
 
 /** Gives what makes a sandbox's programs trust `authority`, beside all that the host's would. */
