@@ -16,6 +16,7 @@ const MEASURES = [
   "proxy",
   "verify",
   "gateway",
+  "team",
   "agents",
   "sessions",
   "warm",

@@ -25,7 +25,7 @@ export function scaled(size) {
 }
 
 /**
- * Gives `use` a server under the whole policy. `beforeAnswer` can hold the model's text back, and `replyTo` can
+ * Gives `use` a server under the whole policy, and its model's URL. `beforeAnswer` can hold the model's text back, and `replyTo` can
  * give a reply of its own to a request's messages.
  */
 export function withPaddockServer(bench, { settings = {}, beforeAnswer, replyTo }, use) {
@@ -54,7 +54,7 @@ export function withPaddockServer(bench, { settings = {}, beforeAnswer, replyTo 
     try {
       const [line] = await Promise.race([once(child.stdout, "data"), died]);
       child.stdout.resume();
-      return await Promise.race([use(new Client(JSON.parse(line).url, child.pid)), died]);
+      return await Promise.race([use(new Client(JSON.parse(line).url, child.pid), baseUrl), died]);
     } finally {
       interruption.removeEventListener("abort", stop);
       stop();

@@ -12,7 +12,7 @@ export const KEY_PREFIX = "pdk_";
 
 export const rolesSchema = z.array(z.enum(ROLES)).min(1);
 
-/** A label for people. Several keys may share one. */
+/** Several keys may share one. To the team gateway, they are then one person. */
 export const keyName = z
   .string()
   .regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,100}$/u, "must be one line of 1 to 100 characters");

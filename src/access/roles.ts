@@ -1,12 +1,12 @@
 import { Problem } from "../base/problem.ts";
 
-export const ROLES = ["viewer", "runner", "approver", "editor", "admin"] as const;
+export const ROLES = ["viewer", "runner", "approver", "editor", "gateway", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** What a route can ask for, and the roles besides `admin` that have it. */
 const PERMISSIONS = {
   /** What a client must know of its own key and of the server. */
-  identify: { roles: ["viewer", "runner", "approver", "editor"], what: "ask about itself" },
+  identify: { roles: ["viewer", "runner", "approver", "editor", "gateway"], what: "ask about itself" },
   /** Lists of sessions, definitions, usage, the audit trail. */
   read: { roles: ["viewer"], what: "read this" },
   /** One session and its events, by id, without which no client could run a turn or judge a call. */
@@ -27,6 +27,7 @@ const PERMISSIONS = {
   edit: { roles: ["editor"], what: "change definitions, workspaces or files" },
   schedule: { roles: ["editor"], what: "pause or resume triggers" },
   removeAny: { roles: ["editor"], what: "remove a session that another key made" },
+  gateway: { roles: ["gateway"], what: "use the team gateway" },
   administer: { roles: [], what: "manage keys or policy" },
 } as const satisfies Record<string, { roles: readonly Role[]; what: string }>;
 

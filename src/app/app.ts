@@ -1,3 +1,4 @@
+import type { TrailOptions } from "../audit/trail.ts";
 import { spendReserveIfFull } from "../base/disk-reserve.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
@@ -21,6 +22,7 @@ export interface App extends EventLogOptions {
   /** The installation's own part of it, if one is set. */
   bucket?: Bucket;
   mirror?: Mirror;
+  courierTo?: TrailOptions["courierTo"];
   /** Tells the user something that belongs to no session. */
   warn(message: string): void;
   /** The key that is acting, in place of the account on the host. */
@@ -98,6 +100,10 @@ export async function appOn(store: Store, host: Host, config: Config, warn: App[
     vault,
     redactor,
     transcripts,
+    async courierTo(anchor) {
+      const { ServerAnchor } = await import("./team/server-anchor.ts");
+      return new ServerAnchor({ host, config, store, vault, redactor }, anchor);
+    },
     warn: (message) => warn(redactor.text(message)),
   };
 }

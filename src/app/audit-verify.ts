@@ -5,7 +5,7 @@ import { auditFiles } from "../audit/files.ts";
 import { givenSeed } from "../audit/given-key.ts";
 import { givenKey, openSigningKey } from "../audit/key.ts";
 import type { Recorded } from "../audit/recorded.ts";
-import { lastSeq } from "../audit/rows.ts";
+import { lastCheckpoint, lastSeq } from "../audit/rows.ts";
 import { isOfSession } from "../audit/search.ts";
 import { readAnchorFolder } from "../audit/verify/anchor-folder.ts";
 import { Anchored } from "../audit/verify/anchored.ts";
@@ -20,6 +20,8 @@ import { badFile } from "../base/config/source-text.ts";
 import { ifPresent, PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { count } from "../base/wording.ts";
+import { anchorPlaces } from "../policy/anchor-places.ts";
+import type { Rule } from "../policy/policy.ts";
 import { sessionLockName } from "../sessions/records.ts";
 import { sharesStore } from "../store/installation.ts";
 import { findProject } from "../workspace/project.ts";
@@ -180,7 +182,9 @@ async function readAnchors(
   const { host } = app;
   const installation = installationId(host);
   const empty: string[] = [];
-  const folders = await policyAnchors(app, warnings);
+  const places = anchorPlaces(await policyAnchors(app, warnings));
+  const folders = places.folders.map((rule) => anchorFolder(rule, host));
+  for (const rule of places.servers) await readServerAnchor(app, rule, walk, options, warnings);
   for (const folder of folders) {
     if ((await readAnchorFolder(walk.anchored, folder, walk.key?.id, installation)) === 0) empty.push(folder);
   }
@@ -189,14 +193,36 @@ async function readAnchors(
   const atHome = await walk.anchored.read(anchor);
   // One of many homes has only the checkpoints that were signed there. All must hold, but it may have none.
   if (atHome === 0 && !sharesStore(host)) empty.push(anchor);
-  if (sharesStore(host) && folders.length === 0 && !options.anchors?.length) warnings.push(ONE_OF_MANY);
+  if (sharesStore(host) && folders.length + places.servers.length === 0 && !options.anchors?.length)
+    warnings.push(ONE_OF_MANY);
   return empty;
 }
 
-async function policyAnchors(app: App, warnings: string[]): Promise<string[]> {
+async function readServerAnchor(
+  app: App,
+  rule: Rule,
+  walk: Walk,
+  { signal }: VerifyOptions,
+  warnings: string[],
+) {
+  const { ServerAnchor } = await import("./team/server-anchor.ts");
+  try {
+    const server = new ServerAnchor(app, rule);
+    const anchoredSeq = await server.readInto(walk.anchored, walk.key?.id, signal);
+    const latest = await lastCheckpoint(app.store).catch(() => undefined);
+    if (!latest || latest.seq <= anchoredSeq) return;
+    const lack = anchoredSeq === 0 ? "none of this trail" : `nothing after entry ${anchoredSeq}`;
+    warnings.push(`${server.url} anchors ${lack}. Run \`paddock audit anchors send\`.`);
+  } catch (error) {
+    if (error instanceof Flaw || !(error instanceof PaddockError) || signal.aborted) throw error;
+    warnings.push(`The trail was not checked against ${rule.value}. ${error.message}`);
+  }
+}
+
+async function policyAnchors(app: App, warnings: string[]): Promise<Rule[]> {
   try {
     const { policy } = await loadPolicy(app, findProject(app.host));
-    return policy.audit.anchors.map((rule) => anchorFolder(rule, app.host));
+    return policy.audit.anchors;
   } catch (error) {
     if (!(error instanceof PaddockError)) throw error;
     warnings.push(`The policy cannot be read, so its anchors were not checked. ${error.message}`);

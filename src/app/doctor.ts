@@ -5,6 +5,7 @@ import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { formatBytes } from "../base/limits.ts";
 import { ON_MACOS } from "../base/platform.ts";
+import { teamProviders } from "../models/names.ts";
 import { RUNTIMES } from "../runtimes/catalogue.ts";
 import { type Backend, type Mount, readOnly } from "../sandbox/backend.ts";
 import { findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
@@ -25,6 +26,7 @@ import { loadConfig } from "./config.ts";
 import { examineAgent } from "./doctor-agents.ts";
 import { examineEngine, SEATBELT_FINDING } from "./doctor-backends.ts";
 import { examineLimit, examinePolicy, examineVault } from "./doctor-checks.ts";
+import { examineTeamServer } from "./doctor-team.ts";
 import { learnSecrets } from "./known-secrets.ts";
 import { loadPolicy } from "./load-policy.ts";
 import { openModel } from "./open-model.ts";
@@ -61,7 +63,7 @@ async function check(
   }
 }
 
-/** Tries each thing that a run needs, for real. No request leaves the machine, but to its database and for a shared policy. */
+/** Tries each thing that a run needs, for real. It reaches only its database, a shared policy and a team's server. */
 export async function examine(host: Host): Promise<Check[]> {
   const root = guardedRoot(host);
   let vault = VaultContents.EMPTY;
@@ -103,6 +105,9 @@ export async function examine(host: Host): Promise<Check[]> {
   const redactor = learnSecrets(host, settings, vault);
   if (config.status === "ok") {
     const parts = { host, config: settings, vault, redactor };
+    for (const name of teamProviders(settings)) {
+      checks.push(await check("team server", "warning", () => examineTeamServer(parts, name)));
+    }
     checks.push(await check("model", "warning", async () => ok((await openModel(parts, undefined)).name)));
   }
   for (const runtime of Object.values(RUNTIMES).filter(({ program }) => program)) {

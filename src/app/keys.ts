@@ -7,11 +7,12 @@ import type { Secret } from "../base/secret.ts";
 import { actorOf } from "../base/user-name.ts";
 import type { App } from "./app.ts";
 import { changeAccess } from "./change-access.ts";
+import { setCap } from "./team/people.ts";
 
 /** The project is made on first use. The text that is returned is kept nowhere. */
 export async function createKey(
   app: App,
-  wanted: Omit<NewKey, "id" | "created_by">,
+  { daily_cost_usd, ...wanted }: Omit<NewKey, "id" | "created_by"> & { daily_cost_usd?: number },
   text = newKeyText(),
 ): Promise<{ key: Key; text: Secret }> {
   const { tenant, roles, expires_at } = wanted;
@@ -25,6 +26,8 @@ export async function createKey(
     throw new Problem("conflict", `The project has ${LIMITS.projectKeys} active keys.`, "Revoke some.");
   }
   await ensureTenant(app.store, tenant);
+  // First, so that the key never works without it.
+  if (daily_cost_usd !== undefined) await setCap(app, { tenant, person: name }, daily_cost_usd);
   const about = { ...wanted, name, id: `key_${newId()}`, created_by: actorOf(app) };
   const details = { name, roles, expires_at };
   const entry = { kind: "key_created" as const, tenant, name: about.id, details };

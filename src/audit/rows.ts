@@ -13,6 +13,7 @@ export interface Row {
   line: string;
 }
 
+const CHECKPOINT = `%Z","kind":"${KINDS.checkpoint}",%`;
 const NUMBERED = sql<boolean>`seq between 1 and ${sql.lit(SEQ_MAX)}`;
 const PLAIN_LINE = sql<string>`case
   when octet_length(line) <= ${sql.lit(LIMITS.auditLineBytes)} and octet_length(line) = length(line)
@@ -39,10 +40,16 @@ export async function firstSeq(store: Store): Promise<number> {
   return (await rows(store).where(NUMBERED).orderBy("seq").limit(1).executeTakeFirst())?.seq ?? 0;
 }
 
-export function lastCheckpoint(store: Store): Promise<Row | undefined> {
+export function lastCheckpoint(store: Store, upToSeq = SEQ_MAX): Promise<Row | undefined> {
   return headQuery(store)
-    .where("audit.line", "like", `%Z","kind":"${KINDS.checkpoint}",%`)
+    .where("seq", "<=", upToSeq)
+    .where("audit.line", "like", CHECKPOINT)
     .executeTakeFirst();
+}
+
+export function checkpointsFrom(store: Store, seq: number, rowsMax: number): Promise<Row[]> {
+  const later = rows(store).where(NUMBERED).where("seq", ">=", seq);
+  return later.where("audit.line", "like", CHECKPOINT).orderBy("seq").limit(rowsMax).execute();
 }
 
 export async function hasUnnumberedRows(store: Store): Promise<boolean> {

@@ -3,7 +3,8 @@ import type { Host } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Redactor } from "../base/redactor.ts";
 import { count } from "../base/wording.ts";
-import type { Policy } from "../policy/policy.ts";
+import { anchorPlaces } from "../policy/anchor-places.ts";
+import type { Policy, Rule } from "../policy/policy.ts";
 import type { Batch, Writer } from "../store/batch.ts";
 import type { Store } from "../store/store.ts";
 import { Backlog } from "./backlog.ts";
@@ -12,12 +13,15 @@ import type { AuditEntry } from "./entry.ts";
 import type { Line, Link } from "./line.ts";
 import { lossEntry, notedLosses, noteLoss, removeNotes } from "./losses.ts";
 import { Notary } from "./notary.ts";
+import { type Courier, Outbox } from "./outbox.ts";
 import { sanitisedBody } from "./sanitise.ts";
 
 export interface TrailOptions {
   host: Host;
   store: Store;
   redactor: Redactor;
+  /** For an anchor that is a server. It throws if the rule names none that can be used. */
+  courierTo?(anchor: Rule): Promise<Courier>;
 }
 
 /** Appends to the installation's chain, as part of a batch. */
@@ -29,6 +33,7 @@ export class AuditTrail implements Writer {
   readonly #backlog = new Backlog();
   readonly #chain = new Chain();
   #notary: Notary;
+  readonly #outbox: Outbox;
   #required: Policy["audit"]["required"];
   #keptUnder: string | undefined;
   #storeFault: PaddockError | undefined;
@@ -46,16 +51,20 @@ export class AuditTrail implements Writer {
     readonly warn: (message: string) => void,
   ) {
     this.#notary = new Notary(options.host);
+    this.#outbox = new Outbox(options.courierTo, (fault) => warn(options.redactor.text(withRemedy(fault))));
     batch.join(this);
   }
 
   /** Puts the trail under a policy. Under `audit.required`, throws a refusal if it could not sign or anchor. */
   async govern({ required, anchors }: Policy["audit"], project: string | undefined): Promise<void> {
     this.#required = required;
-    this.#notary = new Notary(this.options.host, anchors, project);
+    const { folders, servers } = anchorPlaces(anchors);
+    this.#notary = new Notary(this.options.host, folders, project);
+    this.#outbox.addressTo(servers);
     if (required) {
       await this.#tryNotary();
-      const reason = this.#notary.fault?.message;
+      await this.#outbox.check();
+      const reason = (this.#notary.fault ?? this.#outbox.fault)?.message;
       if (reason)
         this.add({ kind: "audit_refused", project, verdict: "deny", reason, source: required.source });
       this.#throwRefusal();
@@ -86,7 +95,7 @@ export class AuditTrail implements Writer {
   get refusal(): PaddockError | undefined {
     // A process that has lost its session may do nothing more in it, whatever the policy.
     if (this.batch.fenced) return this.batch.fenced;
-    const fault = this.#storeFault ?? this.#notary.fault;
+    const fault = this.#storeFault ?? this.#notary.fault ?? this.#outbox.fault;
     if (!fault || !this.#required) return undefined;
     const rule = `audit.required (${this.#required.source}) allows nothing that cannot be recorded.`;
     return new PaddockError("refused", `${rule} ${fault.message}`, fault.remedy);
@@ -142,6 +151,7 @@ export class AuditTrail implements Writer {
     await this.#checkpoint();
     await this.#settleLosses().catch(() => {});
     this.#tell(this.#storeFault ?? this.#notary.fault);
+    await this.#outbox.settled;
   }
 
   get hasQueued(): boolean {
@@ -169,6 +179,7 @@ export class AuditTrail implements Writer {
   #committed({ last, checkpoint, damage }: Appended): void {
     this.#lastLine = last ?? this.#lastLine;
     if (checkpoint || this.#required) this.#notary.anchor(checkpoint?.text);
+    if (checkpoint) this.#outbox.send();
     if (damage) {
       this.#tell({
         message: `The audit trail is damaged: ${damage}.`,

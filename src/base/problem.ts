@@ -32,6 +32,7 @@ export const PROBLEM_STATUS = {
   headers_too_large: 431,
   internal: 500,
   sandbox_gone: 502,
+  provider_failed: 502,
   unavailable: 503,
   draining: 503,
 } as const;

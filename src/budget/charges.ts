@@ -24,6 +24,8 @@ export interface Payer {
   model: string;
   /** A folder, or for a served session its tenant's name. */
   project: string;
+  /** For a call through the team gateway, which has a key's id in place of a session's. */
+  person?: string;
   accounts: string[];
 }
 
@@ -56,7 +58,7 @@ export class Charges {
     const { numAffectedRows } = await this.#release.run(store, [callId], release);
     if (numAffectedRows === 0n || !charge) return;
 
-    const { accounts, ...place } = payer;
+    const { accounts, person = "", ...place } = payer;
     const { cost_usd, estimated, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens } =
       charge;
     const nanousd = toNanousd(cost_usd ?? 0);
@@ -75,6 +77,7 @@ export class Charges {
       // PostgreSQL refuses a long key, and the reservation could then be ended by no one.
       agent: clipEnd(place.agent, LIMITS.usageNameCharacters),
       model: clipEnd(place.model, LIMITS.usageNameCharacters),
+      person,
       calls: 1,
       estimated_calls: Number(estimated),
       unpriced_calls: Number(cost_usd === null),

@@ -7,6 +7,7 @@ import type { Grouping } from "./groupings.ts";
 export interface UsageFilter {
   session?: string;
   project?: string;
+  person?: string;
   /** Days, both included. */
   since?: string;
   until?: string;
@@ -31,6 +32,7 @@ export async function sumUsage(
     );
   if (filter.session) query = query.where("session_id", "in", familyOf(filter.session));
   if (filter.project) query = query.where("project", "=", filter.project);
+  if (filter.person) query = query.where("person", "=", filter.person);
   if (filter.since) query = query.where("day", ">=", filter.since);
   if (filter.until) query = query.where("day", "<=", filter.until);
   for (const grouping of by) query = query.groupBy(grouping).orderBy(grouping);

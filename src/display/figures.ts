@@ -21,3 +21,6 @@ export function formatTokens(tokens: number): string {
   if (tokens < 1000) return String(tokens);
   return tokens < 1_000_000 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1_000_000).toFixed(1)}M`;
 }
+
+/** In a report by person, for the calls that did not come through the team gateway. */
+export const NO_PERSON = "(sessions here)";

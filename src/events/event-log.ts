@@ -36,7 +36,9 @@ export class EventLog implements Writer {
   constructor(
     readonly sessionId: string,
     public lastSeq: number,
-    private readonly options: EventLogOptions,
+    private readonly options: EventLogOptions & {
+      /** Only its listeners see the events. */ isFleeting?: boolean;
+    },
     fence?: Fence,
   ) {
     this.store = fence ? behindFence(options.store, fence) : options.store;
@@ -64,7 +66,7 @@ export class EventLog implements Writer {
     const body = redactRecord(this.redactor, unredacted);
     const [session_id, seq, at] = [this.sessionId, ++this.lastSeq, new Date().toISOString()];
     const stored = this.options.transcripts ? body : withoutTranscript(body);
-    if (stored) {
+    if (stored && !this.options.isFleeting) {
       const row = { session_id, seq, at, type: stored.type, data: JSON.stringify(stored) };
       this.#queued.push(row);
       if (row.data === this.#ahead?.data) row.data = this.#ahead.stored;

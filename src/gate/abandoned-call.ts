@@ -10,10 +10,10 @@ export function abandonedCallEntry({ callId, payer, worstCase }: Reservation): A
     project: isFolder ? payer.project : undefined,
     // Even as undefined, or the entry would take the tenant of whoever charges it.
     tenant: isFolder ? undefined : payer.project,
-    session: payer.session_id,
+    ...(payer.person === undefined ? { session: payer.session_id } : { user: payer.session_id }),
     call: callId,
     name: payer.model,
     outcome: "abandoned",
-    details: { ...worstCase },
+    details: { ...worstCase, person: payer.person },
   };
 }

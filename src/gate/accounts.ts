@@ -50,6 +50,12 @@ export function dailyAccounts(policy: Policy, project: Place, day: string): Acco
   }));
 }
 
+/** It is the person's and not a key's, so that no other key starts the day afresh. */
+export function personAccount(tenant: string, person: string, day: string, cap: number | null): Account {
+  const rule = cap === null ? undefined : { value: cap, source: `the cap of ${person}` };
+  return { name: `${day} person ${tenant} ${person}`, caps: capOf("daily_cost_usd", rule) };
+}
+
 export function sessionAccountName(sessionId: string): string {
   return `session ${sessionId}`;
 }

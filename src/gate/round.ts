@@ -83,6 +83,7 @@ export class Round {
       agent: spender.agent,
       model: action.model,
       project: spender.project.tenant ?? spender.project.root,
+      person: spender.person,
       accounts: this.accountsOf(action).map(({ name }) => name),
     };
     const demand = { ...action.demand, outputTokens };

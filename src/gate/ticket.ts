@@ -8,7 +8,7 @@ import type { Terms } from "./decide.ts";
 export interface GateParts extends ApproverParts {
   terms: Terms;
   /** Whom the turn's model calls are charged to, beside its session. */
-  spender: { project: Place; agent: string; accounts?: readonly Account[] };
+  spender: { project: Place; agent: string; person?: string; accounts?: readonly Account[] };
   audit: AuditTrail;
 }
 

@@ -1,7 +1,8 @@
 import { APICallError } from "@ai-sdk/provider";
 import { ModelFailure, NotAnApi, type Recovery, type Scope, SignInFailed } from "./failures.ts";
-import { keyPlace, type Provider } from "./provider.ts";
+import { isTeamServer, keyPlace, type Provider } from "./provider.ts";
 import { type Symptoms, symptomsOf } from "./symptoms.ts";
+import { refusalOfServer } from "./team/refusal.ts";
 
 /** The call that failed. */
 export interface Subject {
@@ -59,6 +60,8 @@ export function refusesRecursion(failure: unknown): boolean {
 /** Turns whatever a provider's package threw into a cause, a remedy and what to try next. */
 export function diagnose(error: unknown, subject: Subject): ModelFailure {
   const symptoms = symptomsOf(error);
+  const refusal = isTeamServer(subject.provider.settings) && refusalOfServer(symptoms, subject.provider);
+  if (refusal) return refusal;
   const { recovery, scope, cause, remedy } =
     connectionFault(symptoms, subject) ??
     accountFault(symptoms, subject) ??

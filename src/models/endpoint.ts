@@ -2,7 +2,7 @@ import { PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { directLink } from "./links/direct.ts";
 import type { Link } from "./links/link.ts";
-import { type Listing, listingOf } from "./listing.ts";
+import { findListing, type Listing } from "./listing.ts";
 import { REPLAY_PREFIX } from "./model.ts";
 import { modelNames } from "./names.ts";
 import type { Protocol } from "./protocols.ts";
@@ -18,10 +18,11 @@ export interface Endpoint extends Listing {
 
 /** What the gateway can pass on to a provider's model, the provider's own API first. It may be nothing. */
 export function protocolsOf(
-  provider: Pick<Provider, "api" | "vendor"> & { baseUrl?: string },
+  provider: Pick<Provider, "api" | "vendor" | "protocols"> & { baseUrl?: string },
   modelId: string,
 ): Protocol[] {
-  const { api, vendor, baseUrl } = provider;
+  const { api, vendor, baseUrl, protocols } = provider;
+  if (protocols) return protocols;
   switch (api) {
     case "anthropic":
       return ["messages"];
@@ -42,7 +43,7 @@ export function protocolsOf(
   }
 }
 
-/** Throws if a credential is missing. Nothing is sent. */
+/** Throws if a credential is missing. Only a team's server is asked anything. */
 export async function resolveEndpoint(
   requested: string | undefined,
   settings: ModelSettings,
@@ -54,12 +55,12 @@ export async function resolveEndpoint(
     const message = "A recording can be replayed only by the native runtime.";
     throw new PaddockError("usage", message, "Name a provider's model, or use --runtime native.");
   }
-  const listing = listingOf(names, settings, host, keyring);
+  const listing = await findListing(names, settings, host, keyring);
+  const prefix = listing.name.slice(0, -listing.modelId.length);
   return {
     ...listing,
     link: await linkTo(listing, host),
-    fullName: (name) =>
-      Object.hasOwn(settings.aliases ?? {}, name) ? name : `${listing.provider.name}/${name}`,
+    fullName: (name) => (Object.hasOwn(settings.aliases ?? {}, name) ? name : prefix + name),
   };
 }
 

@@ -5,6 +5,8 @@ import type { Provider } from "./provider.ts";
 import type { ModelOverrides } from "./settings.ts";
 
 const MILLION = 1_000_000;
+/** Few enough that no higher price for a long prompt applies. */
+const SAMPLE_TOKENS = 1000;
 
 /** A model's context window and prices: the user's own figures, else the bundled price list's. */
 export async function lookUpFacts(
@@ -24,6 +26,20 @@ export async function lookUpFacts(
       const output = rate === undefined ? fromList?.output : (tokens.output_tokens * rate) / MILLION;
       return input === undefined || output === undefined ? null : roundCost(input + output);
     },
+  };
+}
+
+/** What a million tokens of each kind cost in a short prompt, if that is known. */
+export function ratesOf(facts: ModelFacts) {
+  const none = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 };
+  if (facts.costUsd(none) === null) return undefined;
+  const rate = (tokens: Partial<Tokens>) =>
+    roundCost(((facts.costUsd({ ...none, ...tokens }) ?? 0) * MILLION) / SAMPLE_TOKENS);
+  return {
+    input_usd_per_mtok: rate({ input_tokens: SAMPLE_TOKENS }),
+    output_usd_per_mtok: rate({ output_tokens: SAMPLE_TOKENS }),
+    cache_read_usd_per_mtok: rate({ input_tokens: SAMPLE_TOKENS, cache_read_tokens: SAMPLE_TOKENS }),
+    cache_write_usd_per_mtok: rate({ input_tokens: SAMPLE_TOKENS, cache_write_tokens: SAMPLE_TOKENS }),
   };
 }
 

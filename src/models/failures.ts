@@ -1,4 +1,4 @@
-import { PaddockError } from "../base/errors.ts";
+import { type ErrorKind, PaddockError } from "../base/errors.ts";
 
 /** `retry` after a wait; `reconnect` briefly, as nothing is listening; `compact` first; or `none`. */
 export type Recovery = "retry" | "reconnect" | "compact" | "none";
@@ -17,8 +17,10 @@ export class ModelFailure extends PaddockError {
     readonly recovery: Recovery,
     message: string,
     remedy: string,
+    /** A team's server may refuse a call, or have no room for it. */
+    kind: ErrorKind = "failed",
   ) {
-    super("failed", message, remedy);
+    super(kind, message, remedy);
   }
 }
 

@@ -7,6 +7,9 @@ import { hasUpstream } from "../base/upstream.ts";
 const { env } = process;
 const HAS_UPSTREAM = hasUpstream(env);
 
+/** A team's server answers 502 for a provider that refused a call, and gives the provider's status in this. */
+export const PROVIDER_STATUS_HEADER = "x-paddock-provider-status";
+
 export interface HttpInit extends RequestInit {
   /** In the place of `body`: its parts, in order. */
   pieces?: readonly Buffer[];
@@ -27,7 +30,7 @@ export async function httpRequest(url: URL, init: HttpInit): Promise<IncomingMes
   };
   if (HAS_UPSTREAM) options = (await import("../base/upstream-request.ts")).viaUpstream(env, url, options);
   return new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = request(url, options, resolve).on("error", reject);
+    const outgoing = request(url, options, (reply) => resolve(withProviderStatus(reply))).on("error", reject);
     outgoing.on("timeout", () => {
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
       outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
@@ -36,6 +39,13 @@ export async function httpRequest(url: URL, init: HttpInit): Promise<IncomingMes
     else if (typeof init.body === "string") sendText(outgoing, init.body);
     else outgoing.end(init.body);
   });
+}
+
+/** Agents and retries go by the provider's status, such as to shorten a conversation that is too long. */
+function withProviderStatus(reply: IncomingMessage): IncomingMessage {
+  const status = reply.statusCode === 502 ? Number(reply.headers[PROVIDER_STATUS_HEADER]) : 0;
+  if (Number.isInteger(status) && status >= 400 && status < 600) reply.statusCode = status;
+  return reply;
 }
 
 /** `fetch` for model calls. It starts faster than the built-in one, and bounds the reply. */

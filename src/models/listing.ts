@@ -3,7 +3,7 @@ import type { Host } from "../base/host.ts";
 import { suggest } from "../base/wording.ts";
 import { lookUpFacts } from "./facts.ts";
 import type { Model, ModelFacts } from "./model.ts";
-import { findProvider, type Keyring, type Provider } from "./provider.ts";
+import { findProvider, isTeamServer, type Keyring, type Provider } from "./provider.ts";
 import type { ModelSettings } from "./settings.ts";
 
 /** What the settings say of a provider's model, however it is then called. */
@@ -11,6 +11,20 @@ export interface Listing extends Omit<Model, "send"> {
   /** The name that the provider knows it by, and that an agent puts in its requests. */
   readonly modelId: string;
   readonly provider: Provider;
+  /** A window that settings give, and that an agent could not know by itself. */
+  readonly statedContextTokens: number | undefined;
+}
+
+/** As `listingOf`, but a team's server is asked about its model. */
+export async function findListing(
+  names: readonly string[],
+  settings: ModelSettings,
+  host: Host,
+  keyring: Keyring | undefined,
+): Promise<Listing> {
+  const written = listingOf(names, settings, host, keyring);
+  if (!isTeamServer(written.provider.settings)) return written;
+  return (await import("./team/listing.ts")).teamListing(written, settings, host);
 }
 
 /** `names` go from the one that was requested to the resolved one. */
@@ -39,6 +53,7 @@ export function listingOf(
     aliases: names.slice(0, -1),
     modelId,
     provider,
+    statedContextTokens: overrides.context_tokens,
     outputTokensMax: overrides.max_output_tokens,
     takesImages: overrides.images ?? provider.vendor !== "deepseek",
     facts() {

@@ -1,13 +1,32 @@
 import { PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { PRESETS, type Preset } from "./presets.ts";
+import { isTeamServer } from "./provider.ts";
 import type { ModelSettings } from "./settings.ts";
 
 const NOT_FOR_CHAT = /embed|moderation|whisper|tts|transcribe|audio|realtime|image|guard|^(text-|ft:)/;
 
 /** The name that was requested, or else the default, followed by each one that its aliases lead to. */
 export function modelNames(requested: string | undefined, settings: ModelSettings, host: Host): string[] {
-  return followAliases(requested ?? settings.model ?? defaultModel(host), settings);
+  return followAliases(requested ?? settings.model ?? teamDefault(settings) ?? defaultModel(host), settings);
+}
+
+/** After the name of a team's server, it stands for that server's default model. */
+export const TEAM_DEFAULT = "default";
+
+/** The providers that are a team's server. */
+export function teamProviders({ providers = {} }: ModelSettings): string[] {
+  return Object.keys(providers).filter((name) => isTeamServer(providers[name]));
+}
+
+export function teamDefault(settings: ModelSettings): string | undefined {
+  const [first] = teamProviders(settings);
+  return first && `${first}/${TEAM_DEFAULT}`;
+}
+
+/** The server that has the last word on what these names resolve to, if there is one. */
+export function teamProviderOf(names: readonly string[], settings: ModelSettings): string | undefined {
+  return teamProviders(settings).find((provider) => names.at(-1)?.startsWith(`${provider}/`));
 }
 
 function followAliases(requested: string, settings: ModelSettings): string[] {
@@ -31,7 +50,7 @@ function followAliases(requested: string, settings: ModelSettings): string[] {
 
 /** The user's own names, then the price list's for each provider that has a key. */
 export async function knownModels(settings: ModelSettings, { env }: Host): Promise<string[]> {
-  const { model, models = {}, aliases = {}, providers = {} } = settings;
+  const { model = teamDefault(settings), models = {}, aliases = {}, providers = {} } = settings;
   const own = [...(model ? [model] : []), ...Object.keys(aliases), ...Object.keys(models)];
   const hasOwnKey = ([name]: [string, Preset]) =>
     providers[name]?.api_key_env ?? providers[name]?.api_key_secret;

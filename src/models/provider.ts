@@ -1,3 +1,4 @@
+import { destinationOf, isLoopback } from "../base/addresses.ts";
 import { PaddockError } from "../base/errors.ts";
 import type { Environment, Host } from "../base/host.ts";
 import { Redactor } from "../base/redactor.ts";
@@ -5,6 +6,7 @@ import { Secret } from "../base/secret.ts";
 import { suggest } from "../base/wording.ts";
 import type { ApiName } from "./apis/api.ts";
 import { PRESETS, type Preset } from "./presets.ts";
+import { PROTOCOLS, type Protocol } from "./protocols.ts";
 import type { ModelSettings, ProviderSettings } from "./settings.ts";
 
 /** What providers need of the user's secrets. */
@@ -18,6 +20,8 @@ export interface Keyring {
 export interface Provider {
   name: string;
   api: ApiName;
+  /** Only for a team's server, which says them for each model. */
+  protocols?: Protocol[];
   baseUrl: string | undefined;
   /** The variable or config key to change for another address. */
   addressSource: string;
@@ -52,11 +56,11 @@ export function findProvider(
   const preset = presetFor(name, own);
   const provider: Provider = {
     name,
-    api: own.api ?? preset?.api ?? "openai-chat",
+    ...apiOf(own, preset),
     ...findAddress(name, own, preset, env),
     ...(own.api_key_secret ? keyFromVault(own.api_key_secret, keyring) : findKey(own, preset, env)),
     redactor: keyring?.redactor ?? new Redactor(),
-    isOwnServer: own.base_url !== undefined && !own.api_key_env && !own.api_key_secret,
+    isOwnServer: own.base_url !== undefined && !own.api_key_env && !own.api_key_secret && !isTeamServer(own),
     vendor: preset?.vendor,
     settings: own,
   };
@@ -65,8 +69,19 @@ export function findProvider(
   return provider;
 }
 
+export function isTeamServer(own: ProviderSettings | undefined): boolean {
+  return own?.api === "paddock";
+}
+
+/** Until a team's server has been asked about a model, it may speak anything. */
+function apiOf({ api }: ProviderSettings, preset: Preset | undefined): Pick<Provider, "api" | "protocols"> {
+  if (api === "paddock") return { api: "openai-chat", protocols: Object.keys(PROTOCOLS) as Protocol[] };
+  return { api: api ?? preset?.api ?? "openai-chat" };
+}
+
 /** A vendor's key goes only to that vendor, or to a server that the user has given the vendor's name. */
 function presetFor(name: string, own: ProviderSettings): Preset | undefined {
+  if (isTeamServer(own)) return undefined;
   if (PRESETS.has(name)) return PRESETS.get(name);
   // Chat Completions has many vendors, so it implies none.
   if (own.base_url !== undefined || own.api === "openai-chat") return undefined;
@@ -84,8 +99,8 @@ function findAddress(name: string, own: ProviderSettings, preset: Preset | undef
   return { baseUrl: withoutEndSlash(versioned), addressSource: variable ?? configKey };
 }
 
-function checkAddress({ name, api, baseUrl, addressSource }: Provider): void {
-  const problem = addressProblem(api, baseUrl);
+function checkAddress({ name, api, baseUrl, addressSource, settings }: Provider): void {
+  const problem = addressProblem(api, baseUrl) ?? (isTeamServer(settings) ? exposure(baseUrl) : undefined);
   if (problem) throw new PaddockError("usage", `The provider "${name}" ${problem}.`, `Set ${addressSource}.`);
 }
 
@@ -95,6 +110,11 @@ function addressProblem(api: ApiName, url: string | undefined): string | undefin
   // Addresses appear in messages and in the log.
   const { username, password } = new URL(url);
   return username || password ? "has an address that holds a password" : undefined;
+}
+
+function exposure(url = ""): string | undefined {
+  if (/^https:/i.test(url) || isLoopback(destinationOf(url)?.host ?? "")) return undefined;
+  return "has a plain http address, which would show your key to the network; use https";
 }
 
 function findKey(own: ProviderSettings, preset: Preset | undefined, env: Environment) {

@@ -1,13 +1,13 @@
 import { type Host, userPath } from "../base/host.ts";
 import { loadApi } from "./apis/load.ts";
-import { listingOf } from "./listing.ts";
+import { findListing } from "./listing.ts";
 import { type Model, REPLAY_PREFIX } from "./model.ts";
 import { modelNames } from "./names.ts";
 import type { Keyring } from "./provider.ts";
 import { sendTo } from "./send.ts";
 import type { ModelSettings } from "./settings.ts";
 
-/** The model that a name stands for; with none, the default. Nothing is sent and nothing is probed. */
+/** The model that a name stands for; with none, the default. Only a team's server is asked anything. */
 export async function resolveModel(
   requested: string | undefined,
   settings: ModelSettings,
@@ -21,10 +21,10 @@ export async function resolveModel(
     const file = userPath(host, name.slice(REPLAY_PREFIX.length));
     return { ...replayModel(REPLAY_PREFIX + file, file), aliases: names.slice(0, -1) };
   }
-  const { provider, modelId, ...model } = listingOf(names, settings, host, keyring);
+  const { provider, modelId, ...model } = await findListing(names, settings, host, keyring);
   const api = await loadApi(provider.api);
   const connection = await api.connect(provider, modelId, host);
-  const target = { name, provider, connection };
+  const target = { name: model.name, provider, connection };
   return {
     ...model,
     outputTokensMax: model.outputTokensMax ?? connection.outputTokensDefault,

@@ -18,7 +18,10 @@ const cloudName = z
   .optional();
 
 const provider = section({
-  api: z.enum(API_NAMES).optional(),
+  api: z
+    .enum([...API_NAMES, "paddock"])
+    .optional()
+    .describe("`paddock` is a team's server."),
   base_url: baseUrl.optional(),
   api_key_env: variableName.optional(),
   api_key_secret: variableName.optional(),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { positiveInteger, seconds, section } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
 import { suggest } from "../base/wording.ts";
+import { isServerAnchor } from "./anchor-places.ts";
 import { RUNTIME_NAMES } from "./model-rules.ts";
 import { hostPattern, networkSchema } from "./network/schema.ts";
 import { SANDBOX_STRENGTHS } from "./policy.ts";
@@ -117,11 +118,13 @@ const audit = section({
     .trim()
     .min(1)
     .refine(
-      (path) => /^(\/|~\/|~$)/.test(path),
-      "is a relative path. Give an absolute one, or one that starts with ~/",
+      (place) => /^(\/|~\/|~$)/.test(place) || isServerAnchor(place),
+      "is a relative path. Give an absolute one, or one that starts with ~/. For a server, give its URL or provider:NAME",
     )
     .optional()
-    .describe("A grant: a folder that gets the signed checkpoints."),
+    .describe(
+      "A grant: a folder that gets the signed checkpoints, or a team's server, as its URL or provider:NAME.",
+    ),
 });
 
 const ui = section({

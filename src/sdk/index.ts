@@ -29,6 +29,7 @@ export type { Key } from "./resources/keys.ts";
 export type { AuditEntry, UsageReport } from "./resources/reports.ts";
 export type { SandboxInfo, SandboxOptions } from "./resources/sandboxes.ts";
 export type { SessionOptions } from "./resources/sessions.ts";
+export type { Anchor, Person } from "./resources/team.ts";
 export type { Trigger } from "./resources/triggers.ts";
 export type { StartOptions, WorkflowRun, WorkflowRunOptions } from "./resources/workflows.ts";
 export type { Workspace } from "./resources/workspaces.ts";

@@ -15,6 +15,7 @@ import { Audit, UsageReports } from "./resources/reports.ts";
 import { Runs } from "./resources/runs.ts";
 import { Sandboxes } from "./resources/sandboxes.ts";
 import { Sessions } from "./resources/sessions.ts";
+import { Anchors, People } from "./resources/team.ts";
 import { Triggers } from "./resources/triggers.ts";
 import { Turns } from "./resources/turns.ts";
 import { Workflows } from "./resources/workflows.ts";
@@ -59,6 +60,8 @@ export class Paddock {
   readonly usage: UsageReports;
   readonly audit: Audit;
   readonly keys: Keys;
+  readonly people: People;
+  readonly anchors: Anchors;
   readonly #client: Client;
   readonly #defaultWorkspace: string | undefined;
 
@@ -109,6 +112,8 @@ export class Paddock {
     this.usage = new UsageReports(client);
     this.audit = new Audit(client);
     this.keys = new Keys(client);
+    this.people = new People(client);
+    this.anchors = new Anchors(client);
   }
 
   /** Starts a turn in a new session, and resolves once it is accepted. If it is refused, nothing is made. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import type { Caller } from "../access/roles.ts";
-import { Bytes, EventStream, type Operation, SlowJson } from "../app/api/operation.ts";
+import { Bytes, EventStream, type Operation, Relayed, SlowJson } from "../app/api/operation.ts";
 import { explainTo, perform } from "../app/api/perform.ts";
 import type { Service } from "../app/service/service.ts";
 import { newId } from "../base/ids.ts";
@@ -9,7 +9,7 @@ import { Problem } from "../base/problem.ts";
 import type { Doorkeeper } from "./doorkeeper.ts";
 import { bodyOf, type JsonBodies } from "./json-body.ts";
 import type { Protocol } from "./protocol.ts";
-import { type StreamWatch, sendBytes, sendEventStream, sendJson, sendSlowJson } from "./send.ts";
+import { type StreamWatch, sendBytes, sendEventStream, sendJson, sendRelayed, sendSlowJson } from "./send.ts";
 
 export interface ServerParts {
   service: Service;
@@ -94,6 +94,7 @@ export class Exchange {
     else if (reply instanceof Bytes) await sendBytes(response, reply.status ?? status, reply, watch);
     else if (reply instanceof EventStream) await sendEventStream(response, reply, watch);
     else if (reply instanceof SlowJson) await sendSlowJson(response, status, reply, watch);
+    else if (reply instanceof Relayed) await sendRelayed(this.request, response, reply, watch);
     else sendJson(response, status, reply);
   }
 

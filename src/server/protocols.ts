@@ -1,6 +1,7 @@
 import { agentsApi } from "./agents/protocol.ts";
 import { chatApi } from "./chat/protocol.ts";
 import { e2bApi, e2bInside } from "./e2b/protocol.ts";
+import { teamGateway } from "./gateway/protocol.ts";
 import { mcpApi } from "./mcp/protocol.ts";
 import { ownApi } from "./own/protocol.ts";
 import type { Protocol } from "./protocol.ts";
@@ -15,6 +16,7 @@ export const PROTOCOLS: readonly Protocol[] = [
   e2bApi,
   e2bInside,
   mcpApi,
+  teamGateway,
   prometheus,
 ];
 

@@ -1,5 +1,5 @@
-import type { ServerResponse } from "node:http";
-import type { Bytes, EventStream, SlowJson, SseMessage } from "../app/api/operation.ts";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Bytes, EventStream, Relayed, SlowJson, SseMessage } from "../app/api/operation.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Problem } from "../base/problem.ts";
 
@@ -67,6 +67,19 @@ export async function sendBytes(
   } finally {
     clearInterval(timer);
   }
+}
+
+export async function sendRelayed(
+  request: IncomingMessage,
+  response: ServerResponse,
+  { serve }: Relayed,
+  watch: StreamWatch,
+) {
+  response.setHeader("x-accel-buffering", "no");
+  const timer = setInterval(() => {
+    watch.recheck().catch((error) => watch.stop.abort(error));
+  }, watch.keepAliveSeconds * 1000);
+  await serve(request, response).finally(() => clearInterval(timer));
 }
 
 /** The next message is asked for only when the client has taken the last, so a slow one costs no memory. */

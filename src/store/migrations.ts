@@ -8,6 +8,7 @@ import { addInstallation, removeInstallation } from "./migrations/installation.t
 import { addServer, removeServer } from "./migrations/server.ts";
 import { addSessions, removeSessions } from "./migrations/sessions.ts";
 import { addSnapshots, removeSnapshots } from "./migrations/snapshots.ts";
+import { addTeam, removeTeam } from "./migrations/team.ts";
 import { addTemplates, removeTemplates } from "./migrations/templates.ts";
 import { addWorkflows, removeWorkflows } from "./migrations/workflows.ts";
 import { isShared } from "./shared.ts";
@@ -78,6 +79,12 @@ export const MIGRATIONS: readonly Migration[] = [
     up: addTemplates,
     down: removeTemplates,
     loses: "which templates and layers are in the bucket",
+  },
+  {
+    name: "team",
+    up: addTeam,
+    down: removeTeam,
+    loses: "each person's daily cap, whose usage is whose, and the checkpoints that laptops have sent",
   },
 ];
 

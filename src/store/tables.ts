@@ -48,6 +48,8 @@ export interface Tables {
     agent: string;
     model: string;
     project: string;
+    /** Empty but for the team gateway's calls, whose `session_id` is the id of a key. */
+    person: string;
     calls: number;
     estimated_calls: number;
     unpriced_calls: number;
@@ -71,6 +73,26 @@ export interface Tables {
     revoked_at: string | null;
     last_used_at: string | null;
   };
+  /** A person is the name of a key. The cap is a number, written out. */
+  person_caps: { tenant: string; person: string; daily_cost_usd: string };
+  /** One installation's trail, as a person's checkpoints show it. */
+  anchors: {
+    id: string;
+    tenant: string;
+    person: string;
+    installation: string;
+    public_key: string;
+    last_seq: number;
+    checkpoints: number;
+    /** Those that came on the day of `updated_at`. */
+    checkpoints_that_day: number;
+    /** JSON: the first thing sent that did not continue the trail. */
+    conflict: string | null;
+    created_at: string;
+    updated_at: string;
+    retired_at: string | null;
+  };
+  anchor_lines: { anchor_id: string; seq: number; line: string };
   /** What a one-time link holds. */
   tickets: { hash: string; key_id: string; created_at: string; expires_at: string };
   /** `hash` is the proof's. */

@@ -10,6 +10,7 @@ import { DONE, runs } from "../support/scripted-model.ts";
 import { put, settled, start as startRun } from "../support/served-runs.ts";
 import { Served, serve, TOKEN } from "../support/server.ts";
 import { signIn } from "../support/sign-in.ts";
+import { signingInstallation } from "../support/team.ts";
 import { onEvent, trust } from "../support/triggers.ts";
 import { writeWorkflow } from "../support/workflows.ts";
 import { writeFiles } from "../support/world.ts";
@@ -18,7 +19,7 @@ import { writeFiles } from "../support/world.ts";
 const MARK = "kingfisher";
 const KEYLESS = ["GET /health", "GET /health/ready", "POST /api/webhooks/{project}/{workflow}"];
 const E2B = /^\/(sandboxes|v2|files|process\.)/;
-const ROLES = ["viewer", "runner", "approver", "editor"];
+const ROLES = ["viewer", "runner", "approver", "editor", "gateway"];
 
 /**
  * Who besides an admin may use a route, written apart from the declarations that it checks. The first line that
@@ -26,6 +27,9 @@ const ROLES = ["viewer", "runner", "approver", "editor"];
  */
 const WHO = [
   [/^GET \/api\/(me|openapi.json)$/, ROLES],
+  [/ \/gateway\//, ["gateway"]],
+  [/^GET \/api\/people$/, ["viewer"]],
+  [/ \/api\/(people|anchors)/, []],
   [/ \/((api\/|v2\/)?sandboxes|files|process\.|mcp)/, ["runner"]],
   [/^GET \/api\/triggers/, ["viewer", "editor"]],
   [/^POST \/api\/triggers.*\/fire$/, ["runner"]],
@@ -70,6 +74,8 @@ const bodies = ({ chat, response }) => ({
   "POST /api/approvals/{id}/answer": { approved: true },
   "POST /api/frames/{id}/answer": { action: "continue" },
   "POST /api/keys": { name: "own", roles: ["viewer"] },
+  "PATCH /api/people/{name}": { daily_cost_usd: 1 },
+  "POST /gateway/checkpoints": signingInstallation().delivery(),
   "PUT /api/policy": { policy: {} },
   "POST /api/policy/explain": { action: "shell(ls)", agent: MARK },
   "POST /api/workspaces": { name: "own" },
@@ -91,6 +97,7 @@ const QUERIES = {
   output: "?step=first",
   step: "?step=first",
   image: "?url=none",
+  checkpoints: "?installation=0123456789abcdef",
 };
 
 /** To these another project's admin may do what it likes, since it does so in its own project. */
@@ -127,7 +134,11 @@ async function furnished() {
   const job = { command: `echo ${MARK}`, keep_stdin: true };
   const { pid } = await server.ok("POST", `/api/sandboxes/${sandbox.id}/processes`, job);
   await server.ok("GET", `/api/sandboxes/${sandbox.id}/processes/${pid}?after=1`);
+  const laptop = signingInstallation();
+  await server.ok("POST", "/gateway/checkpoints", laptop.delivery(laptop.checkpoint(1)));
+  const [anchor] = (await server.ok("GET", "/api/anchors")).data;
   const ids = [
+    [/^\/api\/anchors/, anchor.id],
     [/sandboxes/, sandbox.id],
     [/^\/api\/runs/, run.id],
     [/^\/api\/approvals/, turn.approvals[0].id],
@@ -152,7 +163,9 @@ async function furnished() {
           .replace("{turn_id}", turn.id)
           .replace("{pid}", pid)
           .replace(/\{\w+\}/, id) + query;
-      const takesJson = described.requestBody?.content["application/json"] !== undefined;
+      // A model call's body is its provider's, and is read only once that is found.
+      const takesJson =
+        described.requestBody?.content["application/json"] !== undefined && !template.includes("{provider}");
       return { name, method, path, described, takesJson, body: takesJson ? (known[name] ?? {}) : undefined };
     }),
   );

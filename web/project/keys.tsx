@@ -10,6 +10,7 @@ import { Page, Section } from "../parts/page.tsx";
 import { Empty, Notice, Trouble } from "../parts/states.tsx";
 import { Time } from "../parts/time.tsx";
 import { Name } from "../text/plain.tsx";
+import { People } from "./people.tsx";
 
 type Key = ItemOf<"listKeys">;
 type Role = Key["roles"][number];
@@ -25,6 +26,7 @@ const ROLES: Record<Role, string> = {
   runner: "starts and stops sessions, runs and sandboxes",
   approver: "answers approvals",
   editor: "applies diffs, and changes definitions",
+  gateway: "calls models from a laptop, and sends its audit checkpoints",
   admin: "does all of that, and manages keys and policy",
 };
 const BLANK = { name: "", roles: ["viewer"] as Role[], days: "30" };
@@ -69,6 +71,7 @@ export function KeyList() {
           { title: "Action", cell: revoke },
         ]}
       />
+      <People />
       <Section title="A new key">
         <NewKey />
       </Section>

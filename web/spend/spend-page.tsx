@@ -1,6 +1,6 @@
 import { DAY_MS, dayOf } from "../../src/base/day.ts";
 import { count } from "../../src/base/wording.ts";
-import { formatDollars, formatTokens } from "../../src/display/figures.ts";
+import { formatDollars, formatTokens, NO_PERSON } from "../../src/display/figures.ts";
 import type { Result } from "../../src/sdk/api.ts";
 import { REFRESH_MS, useRead } from "../api/queries.ts";
 import { Chart } from "../parts/chart.tsx";
@@ -23,7 +23,7 @@ export function SpendPage() {
   const since = dayOf(Date.now() - (Number(period) - 1) * DAY_MS);
   const usage = useRead(
     "getUsage",
-    { query: { by: ["day", "agent", "model"], since } },
+    { query: { by: ["day", "agent", "model", "person"], since } },
     { everyMs: REFRESH_MS.slow, keepsLast: true },
   );
   return (
@@ -50,10 +50,10 @@ export function SpendPage() {
   );
 }
 
-function costsBy({ data }: Usage, group: "day" | "agent" | "model"): Map<string, number> {
+function costsBy({ data }: Usage, group: "day" | "agent" | "model" | "person"): Map<string, number> {
   const costs = new Map<string, number>();
   for (const row of data) {
-    const name = row[group] || "none";
+    const name = row[group] || (group === "person" ? NO_PERSON : "none");
     costs.set(name, (costs.get(name) ?? 0) + row.costUsd);
   }
   return costs;
@@ -101,6 +101,9 @@ function Spending({ usage, dailyCap }: { usage: Usage; dailyCap: number | undefi
       <div className="tiles">
         <Shares title="By agent" costs={costsBy(usage, "agent")} total={total.costUsd} />
         <Shares title="By model" costs={costsBy(usage, "model")} total={total.costUsd} />
+        {usage.data.some(({ person }) => person) && (
+          <Shares title="By person" costs={costsBy(usage, "person")} total={total.costUsd} />
+        )}
       </div>
     </>
   );

@@ -2,7 +2,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { resolveEndpoint } from "../../models/endpoint.ts";
 import { listingOf } from "../../models/listing.ts";
 import { REPLAY_PREFIX } from "../../models/model.ts";
-import { modelNames } from "../../models/names.ts";
+import { modelNames, teamDefault } from "../../models/names.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Runtime } from "../../runtimes/catalogue.ts";
 import type { GatewayModel } from "../../runtimes/external/lodging.ts";
@@ -19,7 +19,7 @@ export async function admitGatewayModel(
 ): Promise<GatewayModel> {
   const { config, host } = app;
   const resolve = (name: string | undefined) => resolveEndpoint(name, config, host, keyringOf(app));
-  const name = request.model ?? config.model ?? defaultModelFor(runtime, app);
+  const name = request.model ?? config.model ?? teamDefault(config) ?? defaultModelFor(runtime, app);
   const endpoint = await admitModel(app, request.policy, name, async () => {
     const names = modelNames(name, config, host);
     const resolved = names.at(-1) ?? name;
@@ -34,5 +34,5 @@ export async function admitGatewayModel(
   });
   const protocol = protocolFor(runtime, endpoint);
   if (!protocol) throw mismatch(runtime, endpoint, app);
-  return { endpoint, resolve, protocol, contextTokens: config.models?.[endpoint.name]?.context_tokens };
+  return { endpoint, resolve, protocol, contextTokens: endpoint.statedContextTokens };
 }

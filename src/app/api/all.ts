@@ -12,6 +12,7 @@ import { SANDBOX_FILE_OPERATIONS } from "./sandbox-files.ts";
 import { SANDBOX_PROCESS_OPERATIONS } from "./sandbox-processes.ts";
 import { SANDBOX_OPERATIONS } from "./sandboxes.ts";
 import { SESSION_OPERATIONS } from "./sessions.ts";
+import { TEAM_OPERATIONS } from "./team.ts";
 import { TRIGGER_OPERATIONS } from "./triggers.ts";
 import { TURN_OPERATIONS } from "./turns.ts";
 import { WORKFLOW_OPERATIONS } from "./workflows.ts";
@@ -25,6 +26,7 @@ export const OPERATIONS = {
   ...FRAME_OPERATIONS,
   ...TRIGGER_OPERATIONS,
   ...KEY_OPERATIONS,
+  ...TEAM_OPERATIONS,
   ...PROJECT_OPERATIONS,
   ...RULE_OPERATIONS,
   ...REPORT_OPERATIONS,

@@ -3,6 +3,7 @@ import { type Key, keyById, keyName, rolesSchema, toKey } from "../../access/key
 import { type Caller, PERMISSION_NAMES, permissionsOf } from "../../access/roles.ts";
 import { section } from "../../base/config/fields.ts";
 import { notFound, Problem } from "../../base/problem.ts";
+import { dollars } from "../../policy/schema.ts";
 import { createKey, revokeKey, showKey } from "../keys.ts";
 import { rowsByTime } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
@@ -88,6 +89,9 @@ export const KEY_OPERATIONS = {
       name: keyName,
       roles: rolesSchema,
       expires_at: timestamp.nullable().default(null).describe("By default, never."),
+      daily_cost_usd: dollars
+        .optional()
+        .describe("Sets the daily cap at the team gateway, for all keys of this name."),
     }),
     result: keyResource.extend({ key: z.string() }),
     status: 201,

@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type * as z from "zod";
 import type { Caller, Permission } from "../../access/roles.ts";
 import type { Problem } from "../../base/problem.ts";
@@ -60,6 +61,11 @@ export class Bytes {
   }
 }
 
+/** A reply that is another server's, passed on as it comes. It reads the request's body itself. */
+export class Relayed {
+  constructor(readonly serve: (request: IncomingMessage, response: ServerResponse) => Promise<void>) {}
+}
+
 type Output<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
 type Schema = z.ZodType | undefined;
 
@@ -93,7 +99,7 @@ export interface Operation<
   follows?: true;
   handle(
     call: Call<Output<Params>, Output<Query>, Output<Body>>,
-  ): Promise<Output<Result> | EventStream | SlowJson | Bytes | undefined>;
+  ): Promise<Output<Result> | EventStream | SlowJson | Bytes | Relayed | undefined>;
 }
 
 export function operation<

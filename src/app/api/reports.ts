@@ -60,7 +60,7 @@ export const REPORT_OPERATIONS = {
     summary: "Sum what the project's model calls used.",
     permission: "read",
     query: section({
-      by: commaList(z.enum(["day", "agent", "model"]))
+      by: commaList(z.enum(["day", "agent", "model", "person"]))
         .default(["day"])
         .describe("Parted by commas."),
       since: day.optional().describe("The first day, in UTC. By default the period is 30 days."),
@@ -70,7 +70,14 @@ export const REPORT_OPERATIONS = {
     result: z.object({
       since: z.string(),
       until: z.string(),
-      data: z.array(usageSums.extend({ day: group, agent: group, model: group })),
+      data: z.array(
+        usageSums.extend({
+          day: group,
+          agent: group,
+          model: group,
+          person: group.describe("Empty but for the team gateway's calls."),
+        }),
+      ),
       total: usageSums,
     }),
     async handle({ service, caller, query }) {

@@ -1,13 +1,14 @@
 import { DEFAULT_AGENT, fileAgentNames, loadAgent } from "../../agents/agent.ts";
 import { explain } from "../../base/errors.ts";
-import { NO_USAGE } from "../../events/usage.ts";
 import { refusalByRule } from "../../gate/model-refusals.ts";
-import { listingOf } from "../../models/listing.ts";
+import { ratesOf } from "../../models/facts.ts";
+import { findListing, listingOf } from "../../models/listing.ts";
 import { type ModelFacts, REPLAY_PREFIX } from "../../models/model.ts";
-import { knownModels, modelNames } from "../../models/names.ts";
+import { knownModels, modelNames, teamProviderOf } from "../../models/names.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
+import { keyringOf } from "../open-model.ts";
 
 /** Something that a person can switch to. */
 export interface Offer {
@@ -16,9 +17,6 @@ export interface Offer {
   refusal?: string;
 }
 
-/** Few enough that no higher price for a long prompt applies. */
-const SAMPLE_TOKENS = 1000;
-
 export async function offerModels(app: App, policy: Policy, current: string | undefined): Promise<Offer[]> {
   const names = new Set([...(current ? [current] : []), ...(await knownModels(app.config, app.host))]);
   const offers: Offer[] = [];
@@ -26,13 +24,17 @@ export async function offerModels(app: App, policy: Policy, current: string | un
   return offers;
 }
 
-async function offerModel({ config, host }: App, policy: Policy, name: string): Promise<Offer> {
+async function offerModel(app: App, policy: Policy, name: string): Promise<Offer> {
+  const { config, host } = app;
   try {
-    const names = modelNames(name, config, host);
+    const written = modelNames(name, config, host);
+    const served =
+      teamProviderOf(written, config) && (await findListing(written, config, host, keyringOf(app)));
+    const names = served ? [...served.aliases, served.name] : written;
     const resolved = names.at(-1) ?? name;
     const notes = resolved === name ? [] : [resolved];
     if (!resolved.startsWith(REPLAY_PREFIX))
-      notes.push(...describe(await listingOf(names, config, host, undefined).facts()));
+      notes.push(...describe(await (served || listingOf(names, config, host, undefined)).facts()));
     const refused = refusalByRule(policy, names);
     return { name, note: notes.join(", "), refusal: refused && `${refused.reason} (${refused.source})` };
   } catch (error) {
@@ -41,11 +43,11 @@ async function offerModel({ config, host }: App, policy: Policy, name: string): 
 }
 
 function describe(facts: ModelFacts): string[] {
-  const [input, output] = ["input_tokens", "output_tokens"].map((kind) => {
-    const cost = facts.costUsd({ ...NO_USAGE, [kind]: SAMPLE_TOKENS });
-    return cost === null ? undefined : `$${Number(((cost * 1e6) / SAMPLE_TOKENS).toFixed(3))}`;
-  });
-  const price = input && output ? `${input} in and ${output} out per Mtok` : "no known price";
+  const rates = ratesOf(facts);
+  const dollars = (rate: number) => `$${Number(rate.toFixed(3))}`;
+  const price = rates
+    ? `${dollars(rates.input_usd_per_mtok)} in and ${dollars(rates.output_usd_per_mtok)} out per Mtok`
+    : "no known price";
   return facts.isContextGuessed ? [price] : [price, `${Math.round(facts.contextTokens / 1000)}k context`];
 }
 

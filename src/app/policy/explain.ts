@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { beneath } from "../../base/paths.ts";
 import { decideTool, type JudgedCall } from "../../gate/decide.ts";
-import { modelNames } from "../../models/names.ts";
+import { modelNames, teamProviderOf } from "../../models/names.ts";
 import { resolveModel } from "../../models/resolve.ts";
 import { effectiveRules } from "../../policy/effective.ts";
 import { decideModel } from "../../policy/model-rules.ts";
@@ -69,7 +69,10 @@ export async function explainIn(situation: Situation, question: Question): Promi
       const isKnown = providerNames(config).includes(/^([^/]+)\/./.exec(resolved)?.[1] ?? "");
       // It throws what a run would. A known provider is not opened, since that needs its key.
       if (ruling.verdict === "allow" && !isKnown) await resolveModel(question.name, config, host);
-      return answer(ruling, names.length > 1 ? [`It resolves as ${names.join(" -> ")}.`] : []);
+      const notes = names.length > 1 ? [`It resolves as ${names.join(" -> ")}.`] : [];
+      const server = teamProviderOf(names, config);
+      if (server) notes.push(`The server "${server}" may resolve it further, and has rules of its own.`);
+      return answer(ruling, notes);
     }
     case "tool": {
       const { call } = question;

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { safeAnchorFolder } from "../../audit/anchors.ts";
 import { errorMessage, PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { anchorPlaces } from "../../policy/anchor-places.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { confine } from "../../sandbox/resources/confine.ts";
 import { Sandbox } from "../../sandbox/sandbox.ts";
@@ -11,8 +12,10 @@ import { isWorkable, type Project } from "../../workspace/project.ts";
 import { surroundings } from "../../workspace/surroundings.ts";
 import { withApp } from "../app.ts";
 import { chooseBackend, needsEngine } from "../choose-backend.ts";
+import { loadConfig } from "../config.ts";
 import { planCredentials } from "../credentials.ts";
 import { withScratch } from "../scratch.ts";
+import { anchorProviderName } from "../team/anchor-provider.ts";
 
 export interface Obstacle {
   message: string;
@@ -38,7 +41,11 @@ export async function obstaclesTo(policy: Policy, host: Host, project: Project):
   if (needsEngine(policy) || resources.memory_mb || resources.processes)
     await attempt(true, () => startConfined(policy, host, root));
   if (policy.credentials.length > 0) await attempt(true, () => findSecrets(policy, host, project));
-  for (const rule of audit.anchors) {
+  const { folders, servers } = anchorPlaces(audit.anchors);
+  for (const rule of servers) {
+    await attempt(audit.required !== undefined, async () => anchorProviderName(rule, await loadConfig(host)));
+  }
+  for (const rule of folders) {
     await attempt(audit.required !== undefined, () => requireWritable(safeAnchorFolder(rule, host, root)));
   }
   return obstacles;

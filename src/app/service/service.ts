@@ -31,7 +31,7 @@ export class Service {
   /** Keyed by a session's id, for whatever reads its state and then changes it. */
   readonly serial: Pick<SharedSerial, "run">;
   /** Each is called when the last turn has ended. */
-  readonly closers: Array<() => Promise<void>> = [];
+  readonly closers: Array<(deadline: AbortSignal) => Promise<void>> = [];
   readonly #closing = new AbortController();
   /** For a long chore to stop at. */
   readonly closing = this.#closing.signal;
@@ -81,6 +81,11 @@ export class Service {
     return vault;
   }
 
+  /** With today's config, and the vault as `learnSecrets` last read it. */
+  async currentApp(): Promise<App> {
+    return { ...this.app, config: await this.#readConfig(), vault: this.#learnt.vault };
+  }
+
   /** With today's config and vault, and a redactor of its own, so that one turn's secrets touch no other. */
   async appForTurn(caller: Pick<App, "actor">, project: string): Promise<App> {
     const { host } = this.app;
@@ -123,7 +128,7 @@ export class Service {
     await Promise.all([this.runner.drain(deadline), this.supervisor.drain(deadline)]);
     await Promise.all(this.#busyChores);
     await this.pool.close();
-    await Promise.all(this.closers.map((close) => close()));
+    await Promise.all(this.closers.map((close) => close(deadline)));
     await this.temporal?.close();
   }
 }

@@ -17,7 +17,7 @@ export class Veil {
   /** The longest first, since one may begin with another. */
   readonly #wordings: Array<[string, string]> = [];
 
-  constructor({ layers }: Policy, project: Project, agent: Agent) {
+  constructor({ layers }: Policy, project: Project, agent?: Agent) {
     if (project.tenant === LOCAL_TENANT) return;
     this.#hostPaths = layers.flatMap(hostPathsOf);
     for (const path of this.#hostPaths) this.#wordings.push([`"${path}"`, HOST_PATH]);
@@ -26,7 +26,7 @@ export class Veil {
       if (kind === "user") this.#wordings.push([file, "the operator's policy"]);
       if (kind === "project") this.#wordings.push([file, relative(project.root, file)]);
     }
-    if (agent.file) this.#wordings.push([agent.file, `the file of agent ${agent.name}`]);
+    if (agent?.file) this.#wordings.push([agent.file, `the file of agent ${agent.name}`]);
     this.#wordings.push([project.root, "the workspace"]);
     this.#wordings.sort(([a], [b]) => b.length - a.length);
   }

@@ -18,7 +18,7 @@ export class Anchored {
   /** Returns how many checkpoints the file holds. */
   async read(file: string): Promise<number> {
     if (!ifPresent(() => statSync(file))?.isFile()) return 0;
-    const fileNumber = this.#files.push(file) - 1;
+    const claim = this.from(file);
     let found = 0;
     for await (const lines of linesOf(createReadStream(file))) {
       for (const line of lines) {
@@ -26,11 +26,17 @@ export class Anchored {
         if (!line.endsWith("\n") && !isTooLong(line)) continue;
         const link = linkOf(line.slice(Math.max(0, line.lastIndexOf('{"v":'))).trimEnd());
         if (!link) throw new Flaw(`Line ${found + 1} of the anchor ${file} was changed.`);
-        this.#add(link.seq, claimOf(fileNumber, link.hash));
+        claim(link);
         found++;
       }
     }
     return found;
+  }
+
+  /** Gives the function that takes the checkpoints of one file, or of one server. */
+  from(place: string): (link: Link) => void {
+    const fileNumber = this.#files.push(place) - 1;
+    return ({ seq, hash }) => this.#add(seq, claimOf(fileNumber, hash));
   }
 
   #add(seq: number, claim: string): void {

@@ -6,18 +6,24 @@ import { keyId, pemOf, type SigningKey } from "../key.ts";
 
 export interface PublicKey {
   id: string;
+  pem: string;
   signed(text: string, signature: string): boolean;
 }
 
 const PEM = /-----BEGIN PUBLIC KEY-----([\sA-Za-z0-9+/=]*)-----END PUBLIC KEY-----/;
 
 export function readPublicKey(file: string): PublicKey {
-  const key = parseKey(decodeText(readBounded(file, LIMITS.configFileBytes)));
-  if (key?.asymmetricKeyType !== "ed25519") {
+  const key = publicKeyIn(decodeText(readBounded(file, LIMITS.configFileBytes)));
+  if (!key) {
     const remedy = "Save the output of `paddock audit key`, from the installation that made the trail.";
     throw badFile(file, "not an Ed25519 public key in PEM form.", remedy);
   }
-  return verifierOf(key);
+  return key;
+}
+
+export function publicKeyIn(text: string): PublicKey | undefined {
+  const key = parseKey(text);
+  return key?.asymmetricKeyType === "ed25519" ? verifierOf(key) : undefined;
 }
 
 export function publicHalfOf({ publicPem }: SigningKey): PublicKey {
@@ -25,8 +31,10 @@ export function publicHalfOf({ publicPem }: SigningKey): PublicKey {
 }
 
 function verifierOf(key: KeyObject): PublicKey {
+  const pem = pemOf(key);
   return {
-    id: keyId(pemOf(key)),
+    id: keyId(pem),
+    pem,
     signed: (text, signature) =>
       /^[0-9a-f]{128}$/.test(signature) &&
       verify(null, Buffer.from(text), key, Buffer.from(signature, "hex")),

@@ -8,9 +8,11 @@ import { createKey, revokeKey, showKey } from "../../app/keys.ts";
 import { settingsOnDemand } from "../../app/service/read-settings.ts";
 import { serverUrl } from "../../app/service/settings.ts";
 import { createLink } from "../../app/sign-in.ts";
+import { changeCap, reportPeople } from "../../app/team/people.ts";
 import { findTenant } from "../../app/tenants.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { Secret } from "../../base/secret.ts";
+import { formatDollars } from "../../display/figures.ts";
 import type { CommandContext } from "../context.ts";
 import { localTime } from "../views/format.ts";
 import { showTable } from "../views/table.ts";
@@ -24,13 +26,14 @@ interface CreateFlags extends Flags {
   name: string;
   role: Role[];
   expires?: string;
+  dailyCostUsd?: number;
 }
 
 export async function create({ host, warn, terminal }: CommandContext, flags: CreateFlags): Promise<number> {
   const { name, role: roles, project: tenant = DEFAULT_TENANT, expires = null } = flags;
   const fault = keyName.safeParse(name).error?.issues[0]?.message;
   if (fault) throw new PaddockError("usage", `--name ${fault}.`, "Say what the key is for, as in --name ci.");
-  const wanted = { tenant, name, roles, expires_at: expires };
+  const wanted = { tenant, name, roles, expires_at: expires, daily_cost_usd: flags.dailyCostUsd };
   const { key, text } = await withApp(host, warn, (app) => createKey(app, wanted));
   if (flags.json) {
     terminal.out.json({ ...showKey(key), key: text.reveal() });
@@ -64,6 +67,40 @@ export async function list({ host, warn, terminal: { out } }: CommandContext, fl
       ["NAME", ({ name }) => name],
     ]);
   }
+  return 0;
+}
+
+export async function people(
+  { host, warn, terminal: { out } }: CommandContext,
+  flags: Flags,
+): Promise<number> {
+  const reports = await withApp(host, warn, async (app) => {
+    if (flags.project !== undefined) await findTenant(app, flags.project);
+    return reportPeople(app.store, flags.project);
+  });
+  if (flags.json) out.json(reports);
+  else if (reports.length === 0) out.line("No key may use the gateway. Make one with `paddock keys create`.");
+  else {
+    showTable(out, reports, [
+      ["PROJECT", ({ project }) => project],
+      ["TODAY", ({ spent_today_usd }) => formatDollars(spent_today_usd)],
+      [
+        "DAILY CAP",
+        ({ daily_cost_usd }) => (daily_cost_usd === null ? "none" : formatDollars(daily_cost_usd)),
+      ],
+      ["NAME", ({ name }) => name],
+    ]);
+  }
+  return 0;
+}
+
+export async function cap(context: CommandContext, person: string, dollars: number | "none", flags: Flags) {
+  const { host, warn, terminal } = context;
+  const who = { tenant: flags.project ?? DEFAULT_TENANT, person };
+  const report = await withApp(host, warn, (app) => changeCap(app, who, dollars === "none" ? null : dollars));
+  const now = dollars === "none" ? "has no daily cap" : `may spend ${formatDollars(dollars)} a day`;
+  if (flags.json) terminal.out.json(report);
+  else terminal.out.line(`${person} of project ${who.tenant} ${now}.`);
   return 0;
 }
 

@@ -62,4 +62,44 @@ export function addAudit(program: Command, perform: Perform): void {
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock audit key > ci.pem"))
     .action((flags) => perform(async (context) => (await commands()).key(context, flags)));
+  addAnchors(audit, perform);
+}
+
+function addAnchors(audit: Command, perform: Perform): void {
+  const commands = () => import("../commands/anchors.ts");
+  const id = ["<id>", "the trail's id, from `paddock audit anchors list`"] as const;
+  const anchors = audit
+    .command("anchors")
+    .description("send checkpoints to a team's server, or on the server, manage what was sent")
+    .addHelpText("after", examples("paddock audit anchors send", "paddock audit anchors list"));
+  anchors
+    .command("send")
+    .description("send the policy's servers all the checkpoints that they lack")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock audit anchors send"))
+    .action((flags) => perform(async (context) => (await commands()).send(context, flags)));
+  anchors
+    .command("list")
+    .description("list the trails that this server anchors")
+    .option("--project <name>", "only those of this project")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock audit anchors list --project shop"))
+    .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
+  anchors
+    .command("export")
+    .description("write a trail's checkpoints and its public key, for `audit verify`")
+    .argument(...id)
+    .argument("<folder>", "where to write them; it is made if it is missing")
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock audit anchors export anchor_7hq2m4xw9cde evidence"))
+    .action((id, folder, flags) =>
+      perform(async (context) => (await commands()).exportTo(context, id, folder, flags)),
+    );
+  anchors
+    .command("retire")
+    .description("close a trail, so that its installation can begin another; its checkpoints are kept")
+    .argument(...id)
+    .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock audit anchors retire anchor_7hq2m4xw9cde"))
+    .action((id, flags) => perform(async (context) => (await commands()).retire(context, id, flags)));
 }

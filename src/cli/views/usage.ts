@@ -4,7 +4,7 @@ import { beneath } from "../../base/paths.ts";
 import { count } from "../../base/wording.ts";
 import type { Grouping } from "../../budget/groupings.ts";
 import type { UsageRow } from "../../budget/report.ts";
-import { formatDollars, formatTokens } from "../../display/figures.ts";
+import { formatDollars, formatTokens, NO_PERSON } from "../../display/figures.ts";
 import { named, type Output, styled } from "../terminal.ts";
 import { padTo } from "./format.ts";
 
@@ -21,7 +21,8 @@ function bar(share: number, columns: number): string {
 
 function labelOf(row: UsageRow, by: readonly Grouping[], userHome: string): string {
   const inHome = row.project && beneath(userHome, row.project);
-  return by.map((grouping) => (grouping === "project" && inHome ? `~/${inHome}` : row[grouping])).join("  ");
+  const shown = { ...row, project: inHome ? `~/${inHome}` : row.project, person: row.person || NO_PERSON };
+  return by.map((grouping) => shown[grouping]).join("  ");
 }
 
 function figuresOf(row: UsageRow): [cost: string, rest: string] {

@@ -11,8 +11,6 @@ import { pricedDemand } from "../../models/demand.ts";
 import { fieldsOf } from "../../models/fields.ts";
 import type { WireCall } from "../../models/links/link.ts";
 import type { ModelFacts } from "../../models/model.ts";
-import { grantedList } from "../../policy/grants.ts";
-import { matchesWildcard } from "../../policy/wildcards.ts";
 import { countTokens, sendEstimate } from "./count.ts";
 import { Counts } from "./counts.ts";
 import type { Course } from "./course.ts";
@@ -21,7 +19,7 @@ import type { GatewayParts } from "./gateway.ts";
 import { boundInput } from "./input-bound.ts";
 import { masked } from "./masked.ts";
 import { MeteredCall } from "./metered-call.ts";
-import { ModelChoice } from "./model-choice.ts";
+import { ModelChoice, providerToolGrants } from "./model-choice.ts";
 import { askedCap, setCap } from "./output-cap.ts";
 import { Removals } from "./removals.ts";
 import { Screen } from "./screen.ts";
@@ -30,32 +28,45 @@ import type { Outgoing } from "./send.ts";
 const FREE: Demand = { inputTokens: 0, outputTokens: 0, costUsd: () => 0 };
 const WIDE_WINDOW = { beta: "context-1m", tokens: 1_000_000 };
 
+export interface CallParts extends Pick<GatewayParts, "log" | "policy" | "endpoint" | "resolve"> {
+  gate: Pick<GatewayParts["gate"], "admit">;
+  /** A provider's failure is thrown, and not passed on as its answer. */
+  throwsFailures?: boolean;
+}
+
+/** What one caller's calls leave for the next. */
+export class CallMemory {
+  readonly removals: Removals;
+  readonly counts = new Counts();
+  readonly recalled: Promise<void>;
+  /** Only what the providers were sent, since a mask in a reply could end up in a file. */
+  readonly credentials = new Redactor();
+
+  constructor(log: GatewayParts["log"]) {
+    this.removals = new Removals(log);
+    // Without them the worst case is only larger.
+    this.recalled = this.counts.follow(log).catch(() => {});
+  }
+}
+
 /** Judges each request, has the gate admit it, and sends what was judged. A refusal is thrown. */
 export class Calls {
   readonly #choice: ModelChoice;
-  readonly #removals: Removals;
   readonly #failures: Failures;
-  readonly #counts = new Counts();
-  readonly #recalled: Promise<void>;
   /** Every known secret. */
   readonly #secrets: Redactor;
-  /** Only what the providers were sent, since a mask in a reply could end up in a file. */
-  readonly #credentials = new Redactor();
   readonly #isGranted: (name: string) => boolean;
   #countCalls = 0;
 
   constructor(
-    private readonly parts: GatewayParts,
+    private readonly parts: CallParts,
     private readonly course: Course,
+    private readonly memory = new CallMemory(parts.log),
   ) {
-    const grants = grantedList(parts.policy.layers, "models", "provider_tools");
-    this.#isGranted = (name) => grants.some(({ value }) => matchesWildcard(value, name));
+    this.#isGranted = providerToolGrants(parts.policy);
     this.#choice = new ModelChoice(parts, this.#isGranted);
-    this.#removals = new Removals(parts.log);
     this.#failures = new Failures(parts.endpoint, course);
     this.#secrets = parts.log.redactor;
-    // Without them the worst case is only larger.
-    this.#recalled = this.#counts.follow(parts.log).catch(() => {});
   }
 
   async warmUp(): Promise<void> {
@@ -77,9 +88,9 @@ export class Calls {
       headers: this.#secrets.value(asked.headers),
     };
     const screen = new Screen(call.protocol, this.#isGranted).apply(call.body);
-    this.#removals.mention(screen);
-    await this.#recalled;
-    const input = boundInput(endpoint.name, call.body, screen.kept, this.#counts);
+    this.memory.removals.mention(screen);
+    await this.memory.recalled;
+    const input = boundInput(endpoint.name, call.body, screen.kept, this.memory.counts);
     call.serialised = input.serialised;
     const outgoing = {
       call,
@@ -88,7 +99,7 @@ export class Calls {
       signal,
       input,
       secrets: this.#secrets,
-      credentials: this.#credentials,
+      credentials: this.memory.credentials,
     };
     if (call.operation === "reply") return this.#reply(outgoing);
     // Counts are no steps, so nothing else would bound what they add to the log.
@@ -122,6 +133,7 @@ export class Calls {
       ...length,
       failures: this.#failures,
       course: this.course,
+      throwsFailures: this.parts.throwsFailures,
     }).run();
   }
 

@@ -59,10 +59,12 @@ export function sendError(
   sendJson(response, status, errorBody(protocol, status, textOf(reason)), headers);
 }
 
-function errorEvent(protocol: Protocol, status: number, message: string): string {
+export function errorEvent(protocol: Protocol, status: number, message: string): string {
   const data = `data: ${JSON.stringify(errorBody(protocol, status, message))}`;
   if (protocol !== "responses") return protocol === "messages" ? `event: error\n${data}` : data;
   // Of the codes that Codex does not retry, this is the one whose message it shows.
   const response = { object: "response", status: "failed", error: { code: "invalid_prompt", message } };
-  return `event: response.failed\ndata: ${JSON.stringify({ type: "response.failed", response })}`;
+  // Some clients read no event that lacks a number.
+  const event = { type: "response.failed", sequence_number: 0, response };
+  return `event: response.failed\ndata: ${JSON.stringify(event)}`;
 }

@@ -23,6 +23,7 @@ interface Admission {
   isCapOurs: boolean;
   failures: Failures;
   course: Course;
+  throwsFailures: boolean | undefined;
 }
 
 /** One admitted call, from its request to its charge. Its ticket is settled whatever happens. */
@@ -74,7 +75,9 @@ export class MeteredCall {
       throw error;
     }
     const failure = this.#fail(error);
-    if (course.stopReason || (failure.scope === "provider" && failure.recovery === "none")) throw failure;
+    const isFinal =
+      failure.kind !== "failed" || (failure.scope === "provider" && failure.recovery === "none");
+    if (course.stopReason || isFinal || this.admission.throwsFailures) throw failure;
     if (APICallError.isInstance(error)) passOn(error, call.protocol, response, secrets);
     else sendError(response, call.protocol, 502, failure);
   }

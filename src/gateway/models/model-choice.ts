@@ -2,10 +2,25 @@ import { PaddockError } from "../../base/errors.ts";
 import { type Endpoint, protocolsOf } from "../../models/endpoint.ts";
 import { REPLAY_PREFIX } from "../../models/model.ts";
 import { PROTOCOLS, type Protocol } from "../../models/protocols.ts";
+import { grantedList } from "../../policy/grants.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { matchesWildcard } from "../../policy/wildcards.ts";
 import type { GatewayParts } from "./gateway.ts";
 
 /** An endpoint keeps its prices and its sign-in, so it is worth keeping. An agent can think up any number. */
 const ENDPOINTS_KEPT = 32;
+
+export function providerToolGrants({ layers }: Policy): (name: string) => boolean {
+  const grants = grantedList(layers, "models", "provider_tools");
+  return (name) => grants.some(({ value }) => matchesWildcard(value, name));
+}
+
+/** These names turn on OpenRouter's web search, or settings that may. */
+export function refusalOfSearching(name: string, isGranted: (name: string) => boolean) {
+  if (!/:online|@preset\//i.test(name) || isGranted("online")) return undefined;
+  const remedy = "Name the plain model, or add online to models.provider_tools in your policy.";
+  return new PaddockError("refused", `The model ${name} may search the web at the provider.`, remedy);
+}
 
 /** Finds the model that a request names. The gate then judges it. */
 export class ModelChoice {
@@ -40,11 +55,8 @@ export class ModelChoice {
         "Name a model of its provider.",
       );
     }
-    // These names turn on OpenRouter's web search, or settings that may.
-    if (/:online|@preset\//i.test(requested) && !this.isGranted("online")) {
-      const remedy = "Name the plain model, or add online to models.provider_tools in your policy.";
-      throw new PaddockError("refused", `The model ${requested} may search the web at the provider.`, remedy);
-    }
+    const refusal = refusalOfSearching(requested, this.isGranted);
+    if (refusal) throw refusal;
     const endpoint = await this.parts.resolve(this.parts.endpoint.fullName(requested));
     if (this.#others.size >= ENDPOINTS_KEPT) this.#others.clear();
     this.#others.set(requested, endpoint);

@@ -39,6 +39,8 @@ export function passOn(
   protocol: Protocol,
   response: ServerResponse,
   redactor: Redactor,
+  /** In place of the provider's. */
+  ownStatus?: number,
 ): void {
   const { statusCode: status = 502, responseHeaders = {}, responseBody } = refusal;
   const body = fieldsOf(parseJson(responseBody));
@@ -48,5 +50,5 @@ export function passOn(
   // Codex retries a 429 only if it is told when to.
   const wait = status === 429 ? { "retry-after": "1" } : {};
   const headers = { ...wait, ...pickHeaders(responseHeaders, TO_AGENT) };
-  sendJson(response, status, redactor.value(shaped), redactor.value(headers));
+  sendJson(response, ownStatus ?? status, redactor.value(shaped), redactor.value(headers));
 }

@@ -4,17 +4,26 @@ import type { WireCall } from "../../models/links/link.ts";
 import { BadRequest } from "./errors.ts";
 import { pickHeaders, TO_PROVIDER } from "./headers.ts";
 import { parseBody } from "./request-body.ts";
-import { type Route, routeOf } from "./routes.ts";
+import type { Route } from "./routes.ts";
 
-const { gatewayRequestBytes, gatewayPendingBytes } = LIMITS;
+const { gatewayRequestBytes } = LIMITS;
 
 /** Reads requests, and bounds the bytes of all that are being answered. */
 export class RequestReader {
   #pendingBytes = 0;
 
+  constructor(
+    private readonly pendingBytesMax: number = LIMITS.gatewayPendingBytes,
+    /** Its bound holds too, for all the readers that it is given to. */
+    private readonly within?: RequestReader,
+  ) {}
+
   /** The request's bytes count as pending until `answer` has finished. */
-  async using(request: IncomingMessage, answer: (call: WireCall) => Promise<void>): Promise<void> {
-    const route = routeOf(request) as Route;
+  async using(
+    request: IncomingMessage,
+    route: Route,
+    answer: (call: WireCall) => Promise<void>,
+  ): Promise<void> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     try {
@@ -23,7 +32,7 @@ export class RequestReader {
         const take = (chunk: Buffer) => {
           chunks.push(chunk);
           bytes += chunk.length;
-          this.#pendingBytes += chunk.length;
+          this.#count(chunk.length);
           const problem = this.#problemWith(request, bytes);
           if (!problem) return;
           request.off("data", take);
@@ -38,8 +47,13 @@ export class RequestReader {
         isBeta: /[?&]beta=true(&|$)/.test(request.url ?? ""),
       });
     } finally {
-      this.#pendingBytes -= bytes;
+      this.#count(-bytes);
     }
+  }
+
+  #count(bytes: number): void {
+    this.#pendingBytes += bytes;
+    if (this.within) this.within.#count(bytes);
   }
 
   #problemWith({ headers }: IncomingMessage, bytes: number): BadRequest | undefined {
@@ -53,10 +67,13 @@ export class RequestReader {
         "Shorten the conversation, or send fewer images.",
       );
     }
-    if (this.#pendingBytes <= gatewayPendingBytes) return undefined;
+    const full = [this, this.within].find(
+      (reader) => reader && reader.#pendingBytes > reader.pendingBytesMax,
+    );
+    if (!full) return undefined;
     return new BadRequest(
       429,
-      `over ${formatBytes(gatewayPendingBytes)} of requests are under way`,
+      `over ${formatBytes(full.pendingBytesMax)} of requests are under way`,
       "Make fewer at once.",
     );
   }

@@ -10,7 +10,7 @@ import type { Course } from "./course.ts";
 import { BadRequest, errorBody, REFUSED, sendError } from "./errors.ts";
 import type { GatewayParts } from "./gateway.ts";
 import { RequestReader } from "./request-reader.ts";
-import { protocolOf, ROUTES, routeOf } from "./routes.ts";
+import { protocolOf, ROUTES, type Route, routeOf } from "./routes.ts";
 
 const IDLE_MS = LIMITS.gatewayIdleSeconds * 1000;
 
@@ -106,7 +106,7 @@ export class GatewayServer {
   async #serve(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     try {
       this.#requireOpenTurn();
-      await this.#reader.using(request, (call) => {
+      await this.#reader.using(request, routeOf(request) as Route, (call) => {
         this.#requireOpenTurn();
         signal.throwIfAborted();
         // From here the wait is for the budget and the provider, which have limits of their own.

@@ -142,6 +142,13 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  exportAnchor: {
+    method: "GET",
+    path: "/api/anchors/{id}/export",
+    query: [],
+    takes: "application/json",
+    gives: "bytes",
+  },
   extendSandbox: {
     method: "POST",
     path: "/api/sandboxes/{id}/extend",
@@ -292,6 +299,7 @@ export const ROUTES = {
     takes: "application/json",
     gives: "nothing",
   },
+  listAnchors: { method: "GET", path: "/api/anchors", query: [], takes: "application/json", gives: "json" },
   listApprovals: {
     method: "GET",
     path: "/api/approvals",
@@ -334,6 +342,7 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  listPeople: { method: "GET", path: "/api/people", query: [], takes: "application/json", gives: "json" },
   listProcesses: {
     method: "GET",
     path: "/api/sandboxes/{id}/processes",
@@ -505,6 +514,13 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  retireAnchor: {
+    method: "POST",
+    path: "/api/anchors/{id}/retire",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
   revokeKey: {
     method: "DELETE",
     path: "/api/keys/{id}",
@@ -587,6 +603,13 @@ export const ROUTES = {
   undoApply: {
     method: "POST",
     path: "/api/sessions/{id}/undo",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
+  updatePerson: {
+    method: "PATCH",
+    path: "/api/people/{name}",
     query: [],
     takes: "application/json",
     gives: "json",

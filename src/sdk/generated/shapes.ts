@@ -233,6 +233,7 @@ export type Failure = {
       | "headers_too_large"
       | "internal"
       | "sandbox_gone"
+      | "provider_failed"
       | "unavailable"
       | "draining";
     message: string;
@@ -400,7 +401,7 @@ export type Policy = {
   audit?: {
     /** An action that cannot be recorded does not run. */
     required?: boolean;
-    /** A grant: a folder that gets the signed checkpoints. */
+    /** A grant: a folder that gets the signed checkpoints, or a team's server, as its URL or provider:NAME. */
     anchor?: string;
   };
   /** What an agent's frames may show. */
@@ -1198,16 +1199,18 @@ export interface Operations {
     query: undefined;
     body: {
       name: string;
-      roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+      roles: ("viewer" | "runner" | "approver" | "editor" | "gateway" | "admin")[];
       /** By default, never. */
       expiresAt?: string | null;
+      /** Sets the daily cap at the team gateway, for all keys of this name. */
+      dailyCostUsd?: number;
     };
     result: {
       id: string;
       project: string;
       status: "active" | "revoked" | "expired";
       name: string;
-      roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+      roles: ("viewer" | "runner" | "approver" | "editor" | "gateway" | "admin")[];
       /** The id of a key, an account on the host, or `PADDOCK_TOKEN`. */
       createdBy: string;
       createdAt: string;
@@ -1422,6 +1425,12 @@ export interface Operations {
       }[];
       notes: string[];
     };
+  };
+  exportAnchor: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: Uint8Array;
   };
   extendSandbox: {
     params: { id: string };
@@ -1724,7 +1733,7 @@ export interface Operations {
     params: undefined;
     query: {
       /** Parted by commas. */
-      by?: ("day" | "agent" | "model")[];
+      by?: ("day" | "agent" | "model" | "person")[];
       /** The first day, in UTC. By default the period is 30 days. */
       since?: string;
       /** The last day. By default, today. */
@@ -1749,6 +1758,8 @@ export interface Operations {
         day?: string;
         agent?: string;
         model?: string;
+        /** Empty but for the team gateway's calls. */
+        person?: string;
       }[];
       total: {
         calls: number;
@@ -1808,6 +1819,30 @@ export interface Operations {
     query: undefined;
     body: undefined;
     result: undefined;
+  };
+  listAnchors: {
+    params: undefined;
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        id: string;
+        project: string;
+        person: string;
+        installation: string;
+        status: "active" | "conflict" | "retired";
+        /** The id of the key that signs the trail. */
+        key: string;
+        publicKey: string;
+        checkpoints: number;
+        lastSeq: number;
+        /** The first thing sent that did not continue the trail. */
+        conflict: { at: string; reason: string; line: string | null } | null;
+        createdAt: string;
+        updatedAt: string;
+        retiredAt: string | null;
+      }[];
+    };
   };
   listApprovals: {
     params: undefined;
@@ -1879,6 +1914,10 @@ export interface Operations {
         | "signed_out"
         | "policy_set"
         | "allowance_set"
+        | "cap_set"
+        | "anchor_opened"
+        | "anchor_conflict"
+        | "anchor_retired"
         | "run_created"
         | "run_cancelled"
         | "run_retried"
@@ -2021,7 +2060,7 @@ export interface Operations {
         project: string;
         status: "active" | "revoked" | "expired";
         name: string;
-        roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+        roles: ("viewer" | "runner" | "approver" | "editor" | "gateway" | "admin")[];
         /** The id of a key, an account on the host, or `PADDOCK_TOKEN`. */
         createdBy: string;
         createdAt: string;
@@ -2031,6 +2070,22 @@ export interface Operations {
         lastUsedAt: string | null;
       }[];
       hasMore: boolean;
+    };
+  };
+  listPeople: {
+    params: undefined;
+    query: undefined;
+    body: undefined;
+    result: {
+      data: {
+        /** The name that their keys share. */
+        name: string;
+        project: string;
+        /** Their own cap. Those of the policy hold as well. */
+        dailyCostUsd: number | null;
+        /** Through the team gateway, since midnight UTC. */
+        spentTodayUsd: number;
+      }[];
     };
   };
   listProcesses: {
@@ -2296,7 +2351,7 @@ export interface Operations {
     body: undefined;
     result: {
       project: string;
-      roles: ("viewer" | "runner" | "approver" | "editor" | "admin")[];
+      roles: ("viewer" | "runner" | "approver" | "editor" | "gateway" | "admin")[];
       /** What those roles allow. */
       permissions: (
         | "identify"
@@ -2314,6 +2369,7 @@ export interface Operations {
         | "edit"
         | "schedule"
         | "removeAny"
+        | "gateway"
         | "administer"
       )[];
       keyId: string | null;
@@ -2493,6 +2549,28 @@ export interface Operations {
         } | null;
       }[];
       hasMore: boolean;
+    };
+  };
+  retireAnchor: {
+    params: { id: string };
+    query: undefined;
+    body: undefined;
+    result: {
+      id: string;
+      project: string;
+      person: string;
+      installation: string;
+      status: "active" | "conflict" | "retired";
+      /** The id of the key that signs the trail. */
+      key: string;
+      publicKey: string;
+      checkpoints: number;
+      lastSeq: number;
+      /** The first thing sent that did not continue the trail. */
+      conflict: { at: string; reason: string; line: string | null } | null;
+      createdAt: string;
+      updatedAt: string;
+      retiredAt: string | null;
     };
   };
   revokeKey: {
@@ -2732,6 +2810,23 @@ export interface Operations {
     body: Record<string, never>;
     result: { id: string; restored: string[] };
   };
+  updatePerson: {
+    params: { name: string };
+    query: undefined;
+    body: {
+      /** Null removes it. */
+      dailyCostUsd: number | null;
+    };
+    result: {
+      /** The name that their keys share. */
+      name: string;
+      project: string;
+      /** Their own cap. Those of the policy hold as well. */
+      dailyCostUsd: number | null;
+      /** Through the team gateway, since midnight UTC. */
+      spentTodayUsd: number;
+    };
+  };
   updateSession: {
     params: { id: string };
     query: undefined;
@@ -2827,6 +2922,7 @@ export interface Operations {
           | "headers_too_large"
           | "internal"
           | "sandbox_gone"
+          | "provider_failed"
           | "unavailable"
           | "draining";
         message: string;
@@ -2886,6 +2982,7 @@ export interface Operations {
           | "headers_too_large"
           | "internal"
           | "sandbox_gone"
+          | "provider_failed"
           | "unavailable"
           | "draining";
         message: string;
