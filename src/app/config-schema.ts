@@ -2,6 +2,7 @@ import * as z from "zod";
 import { seconds, section } from "../base/config/fields.ts";
 import { LAYER_KINDS } from "../events/layer-kind.ts";
 import { modelSettingsShape } from "../models/settings.ts";
+import { forgesSection } from "./forges/settings.ts";
 import { settingsSection } from "./service/settings.ts";
 
 const { model, providers, models, aliases } = modelSettingsShape;
@@ -29,6 +30,11 @@ export const configSchema = section({
     .min(1)
     .optional()
     .describe("The JSON file or URL that `paddock template search` reads."),
+  forges: forgesSection
+    .optional()
+    .describe(
+      "Where pull requests are opened, by the host in a remote's URL. github.com and gitlab.com are known.",
+    ),
   server: settingsSection.optional().describe("The settings of `paddock serve`."),
 });
 

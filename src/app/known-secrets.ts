@@ -7,6 +7,7 @@ import { providerSecrets } from "../models/presets.ts";
 import type { VaultContents } from "../vault/contents.ts";
 import { keysInVariables, masterKeySecrets } from "../vault/master-key.ts";
 import type { Config } from "./config-schema.ts";
+import { KNOWN_FORGES } from "./forges/known.ts";
 
 const redactors = new WeakMap<Environment, Redactor>();
 
@@ -67,12 +68,19 @@ export function configuredKeys(config: Config, setting: "api_key_env" | "api_key
   return Object.values(config.providers ?? {}).flatMap((provider) => provider[setting] ?? []);
 }
 
+function forgeTokens(env: Environment, { forges = {} }: Config): Secret[] {
+  const named = Object.values(forges).flatMap(({ token_env }) => token_env ?? []);
+  const names = [...KNOWN_FORGES.flatMap(({ tokenNames }) => tokenNames), ...named];
+  return names.flatMap((name) => (env[name] ? new Secret(env[name]) : []));
+}
+
 /** Teaches the environment's redactor all that the user's files and vault make known. */
 export function learnSecrets(host: Host, config: Config, vault: VaultContents): Redactor {
   const redactor = redactorFor(host.env);
   const stored = vault.secrets;
   const secrets = [
     ...providerSecrets(host.env, configuredKeys(config, "api_key_env")),
+    ...forgeTokens(host.env, config),
     ...masterKeySecrets(host),
     ...vault.keySecrets,
     ...stored,

@@ -71,7 +71,7 @@ async function projectOf({ host, store }: App, { project, session = "", tenant }
 }
 
 /** The `--policy` files of the session's last turn go on governing its record, while they exist. */
-async function policyFilesOf(app: App, sessionId: string): Promise<string[]> {
+export async function policyFilesOf(app: App, sessionId: string): Promise<string[]> {
   const { readLastTurn } = await import("../events/read-events.ts");
   const turn = await readLastTurn(app.store, sessionId);
   return turn?.policy_files.filter((file) => existsSync(file)) ?? [];

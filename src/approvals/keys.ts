@@ -1,5 +1,6 @@
 import { sha256 } from "../base/sha256.ts";
 import type { Card } from "../events/schema.ts";
+import { isProposalTool } from "../policy/proposal-tools.ts";
 import { isOfExtension } from "../policy/tool-rules.ts";
 
 /** The keys by which an action finds the questions that were asked about it. */
@@ -26,6 +27,8 @@ export function keysOf(card: Card): Keys {
  * another agent's own tool is only its input, and has the keys under which answers to those are stored.
  */
 function meaningOf({ name, input, summary, effect }: Card): unknown[] {
+  // Leave to propose some changes is none for others.
+  if (isProposalTool(name)) return [input];
   const isOnlyInput = effect === "runs" && summary === JSON.stringify(input);
   return isOfExtension(name) && !isOnlyInput ? [input, summary, effect] : [];
 }

@@ -171,6 +171,12 @@ function fieldsOf(event: Extract<EventBody, { type: Kind }>, user: Origin["user"
       const { branch, commit, paths, hunks_left } = event;
       return { user: user(), name: branch, details: { commit, hunks_left, ...pathDetails(paths) } };
     }
+    case "pushed": {
+      const { repository, branch, commit } = event;
+      return { user: user(), name: branch, details: { repository, commit } };
+    }
+    case "pull_request_opened":
+      return { user: user(), name: event.branch, details: { url: event.url, base: event.base } };
     case "undone":
     case "discarded":
     case "reverted":

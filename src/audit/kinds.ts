@@ -69,6 +69,8 @@ export const KNOWN_KINDS = [
   "undone",
   "discarded",
   "reverted",
+  "pushed",
+  "pull_request_opened",
   "apply_requested",
   "undo_requested",
   "apply_failed",

@@ -407,6 +407,16 @@ export const LIMITS = {
   consoleOutputCharacters: 20_000,
   consoleSettleSeconds: 0.5,
 
+  pullRequestTitleCharacters: 200,
+  pullRequestSummaryCharacters: 20_000,
+  pullRequestListLines: 50,
+  pullRequestIssues: 20,
+  pushSeconds: 600,
+  forgeSilenceSeconds: 60,
+  forgeWaitSeconds: 60,
+  forgeRetries: 2,
+  forgeReplyBytes: 8 * MIB,
+
   bucketPartBytes: 16 * MIB,
   bucketTransfers: 4,
   bucketSilenceSeconds: 30,

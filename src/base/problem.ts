@@ -33,6 +33,7 @@ export const PROBLEM_STATUS = {
   internal: 500,
   sandbox_gone: 502,
   provider_failed: 502,
+  forge_failed: 502,
   unavailable: 503,
   draining: 503,
 } as const;

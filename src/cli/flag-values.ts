@@ -51,6 +51,10 @@ export function hunkNumbers(text: string, earlier: number[] = []): number[] {
   return [...earlier, ...numbers];
 }
 
+export function issueNumbers(text: string, earlier: number[] = []): number[] {
+  return [...earlier, ...text.split(",").map((item) => positiveInteger(item.trim().replace(/^#/, "")))];
+}
+
 export function dollars(text: string): number {
   const value = decimal(text.replace(/^\$/, ""));
   if (value > 0 && value <= LIMITS.costCapUsd) return value;

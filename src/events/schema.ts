@@ -3,6 +3,7 @@ import { chatEvents } from "./chat-events.ts";
 import { folderTransfer } from "./folder-events.ts";
 import { hookRun } from "./hook-events.ts";
 import { LAYER_KINDS } from "./layer-kind.ts";
+import { proposalEvents } from "./proposal-events.ts";
 import { problem, runEvents } from "./run-events.ts";
 
 export const usage = z.object({
@@ -221,7 +222,7 @@ export const eventBody = z.discriminatedUnion("type", [
     parent_call_id: z.string().optional(),
     host: z.string(),
     port: z.number(),
-    via: z.enum(["proxy", "forward", "web_fetch", "mcp", "http_tool"]),
+    via: z.enum(["proxy", "forward", "web_fetch", "mcp", "http_tool", "forge"]),
     /** The method and URL, where Paddock can read them. */
     request: z.string().optional(),
     /** The name of the secret that `network.credentials` adds to that request. */
@@ -328,6 +329,7 @@ export const eventBody = z.discriminatedUnion("type", [
   }),
   /** `usage` takes in the children beneath it. */
   z.object({ type: z.literal("child_finished"), call_id: z.string(), child: z.string(), status, usage }),
+  ...proposalEvents,
   ...chatEvents,
   ...runEvents,
   z.object({

@@ -68,6 +68,8 @@ export function withoutTranscript(event: EventBody): EventBody | undefined {
     case "model_call":
     case "model_result":
     case "staged":
+    case "pushed":
+    case "pull_request_opened":
     case "applied":
     case "branched":
     case "undone":

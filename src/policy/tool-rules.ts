@@ -1,4 +1,5 @@
 import type { Layer, Policy, Ruling } from "./policy.ts";
+import { BRANCH_TOOL, PULL_REQUEST_TOOL } from "./proposal-tools.ts";
 import { type Part, partsOf } from "./shell/parts.ts";
 import { compilePattern, possibleMatch, prefixReading, shellPatternOf } from "./shell/pattern.ts";
 import { type Entry, matchesWildcard, WildcardSet } from "./wildcards.ts";
@@ -35,6 +36,8 @@ export const TOOL_NAMES = [
   TASKS_TOOL,
   FRAME_TOOL,
   ...CODE_TOOL_NAMES,
+  BRANCH_TOOL,
+  PULL_REQUEST_TOOL,
 ] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
 

@@ -1,6 +1,7 @@
 import { listSome } from "../base/wording.ts";
 import { ATTACH_CALL, type Task } from "../events/chat-events.ts";
 import { nameOfHook } from "../events/hook-events.ts";
+import { PROPOSAL_CALL } from "../events/proposal-events.ts";
 import type { Answer, EarlierMessage, EventBody, EventOf, Usage } from "../events/schema.ts";
 import { replyText } from "../frames/reply.ts";
 import type { Counted, Message } from "../models/model.ts";
@@ -58,6 +59,7 @@ export class Conversation {
   }
 
   apply(event: EventBody): void {
+    if (isOfProposal(event)) return;
     if (this.#offered && isSignOfWork(event)) {
       [this.thread, this.#offered] = [this.#offered, undefined];
       this.wasOpened = false;
@@ -275,4 +277,9 @@ function reviewNote(event: EventOf<"applied" | "branched" | "undone" | "discarde
   }
   if (event.hunks_left === 0) return `applied your changes to ${paths}`;
   return `applied changes to ${paths}, but not all that you made. The rest is still staged, and you still see it`;
+}
+
+/** A person made that call, between turns. A model that names such a tool has a call id of its own. */
+function isOfProposal(event: EventBody): boolean {
+  return "call_id" in event && event.call_id.startsWith(PROPOSAL_CALL);
 }

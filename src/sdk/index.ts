@@ -23,7 +23,16 @@ export type {
 export type { List } from "./list.ts";
 export { type ConnectOptions, type OpenOptions, Paddock } from "./paddock.ts";
 export type { Validation } from "./resources/agents.ts";
-export type { Applied, ApplyOptions, Diff, Discarded } from "./resources/changes.ts";
+export type {
+  Applied,
+  ApplyOptions,
+  Branch,
+  BranchOptions,
+  Diff,
+  Discarded,
+  PullRequest,
+  PullRequestOptions,
+} from "./resources/changes.ts";
 export type { FileEntry } from "./resources/files.ts";
 export type { Key } from "./resources/keys.ts";
 export type { AuditEntry, UsageReport } from "./resources/reports.ts";

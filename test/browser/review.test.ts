@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { button, follow, newTab, openConsole, press, shows } from "../support/browser.ts";
+import { button, follow, newTab, openConsole, photograph, press, shows } from "../support/browser.ts";
+import { FORGE_TOKEN, startForge } from "../support/forges/forge.ts";
 import { eventually } from "../support/processes.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { Served, serve } from "../support/server.ts";
@@ -114,8 +115,19 @@ test("a conflict is explained before anything is written; a merge can be undone,
   expect(world.read("notes.txt")).toBe(mine);
 });
 
-test("a governing file is applied only when it is ticked by name", async () => {
-  const { world, server } = await serve([runs("echo a > a.txt; echo 'export A=1' > .envrc"), DONE]);
+test("a governing file is applied only when it is ticked by name, and the rest can become a pull request", async () => {
+  const world = new World({}, { git: true });
+  const forge = await startForge();
+  const remote = forge.host(world);
+  world.configure({ forges: { [forge.address]: { api: "github", project_secrets: { default: "HUB" } } } });
+  world.setPolicy({ network: { allow: [forge.address] } });
+  await world.useModel([
+    runs("echo a > a.txt; echo 'export A=1' > .envrc"),
+    DONE,
+    runs("echo b > b.txt"),
+    DONE,
+  ]);
+  const server = await Served.start(world);
   const { session_id } = await server.run({ workspace: "app" });
   const page = await openConsole(server, `/sessions/${session_id}/review`);
   const all = page.getByRole("checkbox", { name: "chosen" });
@@ -130,6 +142,23 @@ test("a governing file is applied only when it is ticked by name", async () => {
   await press(page, "Apply 1 hunk");
   await shows(page, "Applied 1 file: .envrc");
   expect(world.read(".envrc")).toBe("export A=1\n");
+
+  await server.next({ session_id });
+  await page.reload();
+  await press(page, "Branch or pull request");
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel("Title").fill("Add b");
+  await press(dialog, "Open pull request");
+  await shows(dialog.getByRole("alert"), "The project has no token");
+  await photograph(page, "propose");
+  await world.paddock(["secrets", "set", "HUB"], { stdin: FORGE_TOKEN });
+  await press(dialog, "Open pull request");
+  const link = page.getByRole("link", { name: "Pull request 1" });
+  expect(await link.getAttribute("href")).toBe(`${forge.origin}/acme/app/pull/1`);
+  await shows(page, "No changes are staged.");
+  await photograph(page, "proposed");
+  expect(forge.pulls).toMatchObject([{ title: "Add b" }]);
+  expect([remote.git("show", `paddock/${session_id}:b.txt`), world.has("b.txt")]).toEqual(["b", false]);
 });
 
 test("what is applied or discarded is what was shown, or nothing, and a refusal comes into sight", async () => {

@@ -52,7 +52,7 @@ const WHO = [
   [/^POST .*(\/api\/chat|\/v1\/responses|\/events|\/continue)$/, ["runner", "approver"]],
   [/\/validate$|^DELETE .*\/(sessions|runs)\/\{id\}$/, ["runner", "editor"]],
   [
-    /\/(apply|discard|undo)$| \/api\/(workspaces|definitions|workflows)| \/v1\/agents(\/\{id\})?$/,
+    /\/(apply|discard|undo|branch|pull-request)$| \/api\/(workspaces|definitions|workflows)| \/v1\/agents(\/\{id\})?$/,
     ["editor"],
   ],
   [/ \/(api\/(sessions|turns|runs|chat)|v1\/(responses|conversations|chat|agents\/sessions))/, ["runner"]],

@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { Link, useLocation, useParams } from "wouter";
 import { count, listSome } from "../../src/base/wording.ts";
 import { LEFT_OUT_REASONS } from "../../src/display/labels.ts";
@@ -11,6 +11,7 @@ import { Empty, Loaded, Notice, Trouble } from "../parts/states.tsx";
 import { Name } from "../text/plain.tsx";
 import { useTitle } from "./change-list.tsx";
 import type { Diff } from "./choice.ts";
+import { ProposeDialog, type Proposed, ProposedNotice, type Selection } from "./propose.tsx";
 import { Review } from "./review.tsx";
 
 export function ReviewPage() {
@@ -22,8 +23,10 @@ export function ReviewPage() {
   const applying = useWrite("applyChanges");
   const discarding = useWrite("discardChanges");
   const undoing = useWrite("undoApply", () => applying.reset());
+  const [proposing, setProposing] = useState<Selection>();
+  const [proposed, setProposed] = useState<Proposed>();
   const error = applying.error ?? discarding.error ?? undoing.error;
-  const outcome = error ?? applying.data ?? discarding.data;
+  const outcome = error ?? applying.data ?? discarding.data ?? proposed;
   // The buttons follow the reader down a long diff, and what came of them is said at its top.
   useEffect(() => {
     if (outcome) scrollTo(0, 0);
@@ -31,6 +34,7 @@ export function ReviewPage() {
 
   function forgetOutcome() {
     for (const write of [applying, discarding, undoing]) write.reset();
+    setProposed(undefined);
   }
 
   return (
@@ -41,6 +45,19 @@ export function ReviewPage() {
       <Trouble error={error} />
       {applying.data && (
         <Applied report={applying.data} onUndo={() => undoing.mutate({ params: { id }, body: {} })} />
+      )}
+      {proposed && <ProposedNotice made={proposed} />}
+      {proposing && (
+        <ProposeDialog
+          id={id}
+          selection={proposing}
+          onClose={() => setProposing(undefined)}
+          onDone={(made) => {
+            forgetOutcome();
+            setProposing(undefined);
+            setProposed(made);
+          }}
+        />
       )}
       {undoing.data && (
         <Notice tone="neutral">
@@ -69,6 +86,7 @@ export function ReviewPage() {
                     forgetOutcome();
                     applying.mutate({ params: { id }, body });
                   }}
+                  onPropose={setProposing}
                   onDiscard={() => {
                     forgetOutcome();
                     discarding.mutate({ params: { id }, body: { digest: read.digest } });

@@ -11,15 +11,17 @@ import { type Diff, hunksOf, useChoice } from "./choice.ts";
 import { ConflictSummary, useConflicts } from "./conflicts.tsx";
 import { FileChanges } from "./file-changes.tsx";
 import { FileTree } from "./file-tree.tsx";
+import type { Selection } from "./propose.tsx";
 
 interface ReviewProps {
   diff: Diff;
   isBusy: boolean;
   onApply(body: Body<"applyChanges">): void;
+  onPropose(selection: Selection): void;
   onDiscard(): void;
 }
 
-export function Review({ diff, isBusy, onApply, onDiscard }: ReviewProps) {
+export function Review({ diff, isBusy, onApply, onPropose, onDiscard }: ReviewProps) {
   const { digest, files } = diff;
   const mayEdit = useMay()("edit");
   const choice = useChoice(diff);
@@ -31,6 +33,11 @@ export function Review({ diff, isBusy, onApply, onDiscard }: ReviewProps) {
   const inTheWay = chosen.flatMap((file) => conflictOf(file) ?? []);
   const ordinary = files.filter(({ governing }) => !governing);
   const canApply = isKnown && !isBusy && chosen.length > 0 && inTheWay.every(({ mergeable }) => mergeable);
+  const accept = chosen
+    .filter(({ governing }) => governing)
+    .flatMap(({ path, from }) => [path, from ?? []].flat());
+  const selection = { digest, hunks: choice.hunks, accept };
+  const canPropose = !isBusy && chosen.length > 0;
 
   // Governing files are taken only by name.
   function toggleAll() {
@@ -41,10 +48,7 @@ export function Review({ diff, isBusy, onApply, onDiscard }: ReviewProps) {
     if (!canApply) return;
     const merge = inTheWay.length > 0;
     if (merge && !(await areAsShown())) return scrollTo(0, 0);
-    const accept = chosen
-      .filter(({ governing }) => governing)
-      .flatMap(({ path, from }) => [path, from ?? []].flat());
-    onApply({ digest, hunks: choice.hunks, accept, merge });
+    onApply({ ...selection, merge });
   }
   return (
     <>
@@ -66,6 +70,13 @@ export function Review({ diff, isBusy, onApply, onDiscard }: ReviewProps) {
               The staged changes to {count(files.length, "file")} are dropped for good. The workspace is not
               touched.
             </DangerButton>
+            <button
+              type="button"
+              aria-disabled={!canPropose}
+              onClick={() => canPropose && onPropose(selection)}
+            >
+              Branch or pull request
+            </button>
             <button type="button" className="primary" aria-disabled={!canApply} onClick={apply}>
               {inTheWay.length > 0 ? "Merge and apply" : "Apply"} {count(choice.hunks.length, "hunk")}
             </button>

@@ -32,6 +32,10 @@ export function noteOn(event: SessionEvent): Note | undefined {
       return { tone: "good", text: `Applied ${files(event.paths)}` };
     case "branched":
       return { tone: "good", text: `Put ${files(event.paths)} on the branch ${event.branch}` };
+    case "pushed":
+      return { tone: "neutral", text: `Pushed ${event.branch} to ${event.repository}` };
+    case "pull_request_opened":
+      return { tone: "good", text: `Opened ${event.url}` };
     case "undone":
       return { tone: "neutral", text: `Took back the apply of ${files(event.paths)}` };
     case "discarded":

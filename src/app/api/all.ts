@@ -5,6 +5,7 @@ import { FILE_OPERATIONS } from "./files.ts";
 import { FRAME_OPERATIONS } from "./frames.ts";
 import { KEY_OPERATIONS } from "./keys.ts";
 import { PROJECT_OPERATIONS } from "./project.ts";
+import { PROPOSAL_OPERATIONS } from "./proposals.ts";
 import { REPORT_OPERATIONS } from "./reports.ts";
 import { RULE_OPERATIONS } from "./rules.ts";
 import { RUN_OPERATIONS } from "./runs.ts";
@@ -31,6 +32,7 @@ export const OPERATIONS = {
   ...RULE_OPERATIONS,
   ...REPORT_OPERATIONS,
   ...CHANGE_OPERATIONS,
+  ...PROPOSAL_OPERATIONS,
   ...WORKSPACE_OPERATIONS,
   ...FILE_OPERATIONS,
   ...DEFINITION_OPERATIONS,

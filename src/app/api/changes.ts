@@ -26,7 +26,7 @@ const digest = z
   .optional()
   .describe("The diff's. If the changes are others by now, the reply is 409.");
 
-const choice = section({
+export const choice = section({
   hunks: z.array(z.int().min(1)).min(1).optional().describe("Their numbers in the diff. By default, all."),
   merge: z.boolean().optional().describe("Join the changes with edits made in the workspace meanwhile."),
   accept: z.array(workspacePath).optional().describe("The governing files to apply, by name."),

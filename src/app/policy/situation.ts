@@ -4,6 +4,7 @@ import type { WorkspaceMode } from "../../events/schema.ts";
 import type { JudgedCall, Terms } from "../../gate/decide.ts";
 import { destinationOf } from "../../policy/network/rules.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { isProposalTool } from "../../policy/proposal-tools.ts";
 import { toolNamed } from "../../tools/tools.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { rulesFor, type Survey, surveyProject } from "../../workspace/survey.ts";
@@ -73,7 +74,7 @@ export function callOf(name: string, input: unknown): JudgedCall {
   const script = typeof command === "string" ? command : words;
   return {
     name,
-    effect: toolNamed(name)?.effect ?? (destination ? "connects" : "runs"),
+    effect: isProposalTool(name) ? "acts" : (toolNamed(name)?.effect ?? (destination ? "connects" : "runs")),
     path: typeof path === "string" ? path : undefined,
     command: name === "shell" ? script : undefined,
     destination,

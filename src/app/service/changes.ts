@@ -2,12 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import type { Caller } from "../../access/roles.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
-import { sha256 } from "../../base/sha256.ts";
 import { count } from "../../base/wording.ts";
 import { rootOf } from "../../store/project-names.ts";
 import { type ApplyOptions, conflictsOf } from "../../workspace/apply/apply.ts";
 import type { Conflict } from "../../workspace/apply/plan.ts";
 import { diffAsJson } from "../../workspace/review/diff-json.ts";
+import { digestOf } from "../../workspace/review/digest.ts";
 import type { Review } from "../../workspace/review/review.ts";
 import type { App } from "../app.ts";
 import { discardWork, withStagedWork } from "../choose-work.ts";
@@ -39,11 +39,6 @@ export function withWork<T>(
   use: (work: StagedWork) => Promise<T>,
 ): Promise<T> {
   return inWorkspace(service, caller, id, (app) => withStagedWork(app, id, "changes", use));
-}
-
-/** It covers content by its hash, so also that of a binary file, which the diff only describes. */
-function digestOf({ files }: Review): string {
-  return sha256(JSON.stringify(files.map(({ changes }) => changes)));
 }
 
 export function readDiff(service: Service, caller: Caller, id: string) {
@@ -102,7 +97,11 @@ export function readConflicts(service: Service, caller: Caller, id: string, hunk
   });
 }
 
-function requireFitting(work: StagedWork, review: Review, { digest, hunks = [], accept = [] }: Choice): void {
+export function requireFitting(
+  work: StagedWork,
+  review: Review,
+  { digest, hunks = [], accept = [] }: Choice,
+): void {
   if (digest !== undefined && digest !== digestOf(review)) {
     const message = "The staged changes are no longer those that had this digest, so nothing was written.";
     throw new Problem("conflict", message, "Read the diff again.", { param: "digest" });

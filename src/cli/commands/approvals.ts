@@ -9,6 +9,7 @@ import {
 import { PaddockError } from "../../base/errors.ts";
 import { listSome } from "../../base/wording.ts";
 import { fateOf, isOfWorkflow, sessionScopeOf } from "../../display/card.ts";
+import { PROPOSAL_CALL } from "../../events/proposal-events.ts";
 import type { Answer } from "../../events/schema.ts";
 import { replyText } from "../../frames/reply.ts";
 import type { CommandContext } from "../context.ts";
@@ -116,7 +117,9 @@ export function showAnswered(
   if (stillOpen.length > 0) {
     out.line(`The ${run ? "run" : "session"} also waits for ${listSome(stillOpen)}.`);
   }
-  if (run) showCarryOn(out, run);
+  if (approval.call_id.startsWith(PROPOSAL_CALL)) {
+    if (approval.status === "approved") out.line("To carry it out, make the same request again.");
+  } else if (run) showCarryOn(out, run);
   else if (stillOpen.length === 0 && !goesOn && lastTurn) {
     showNext(out, [[resumeCommand(approval.session_id, lastTurn), "carry on"]]);
   }

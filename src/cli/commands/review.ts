@@ -15,16 +15,18 @@ import type { CommandContext } from "../context.ts";
 import { chooseHunks } from "../views/choose-hunks.ts";
 import { showDiff } from "../views/diff.ts";
 import { pathList, reviewSteps, showApplied, showNext, showStagedSummary } from "../views/staged.ts";
+import type { PullRequestFlags } from "./apply-pull-request.ts";
 
+const PULL_REQUEST_FLAGS = ["title", "summary", "base", "remote", "baseRemote", "draft", "closes", "refs"];
 const NOTHING_STAGED = "No changes are staged.";
 
 interface Flags {
   json?: boolean;
 }
 
-interface ApplyFlags extends Flags, ApplyOptions {
+interface ApplyFlags extends ApplyOptions, PullRequestFlags {
   all?: boolean;
-  branch?: string;
+  pr?: boolean;
 }
 
 function withWork<T>(
@@ -84,6 +86,9 @@ export async function apply(
   id: string | undefined,
   flags: ApplyFlags,
 ): Promise<number> {
+  if (flags.pr) return applyAsPullRequest(context, id, flags);
+  const stray = PULL_REQUEST_FLAGS.find((name) => name in flags)?.replace("Remote", "-remote");
+  if (stray) throw new PaddockError("usage", `--${stray} has no effect without --pr.`, "Add --pr.");
   if (flags.branch !== undefined) return applyToBranch(context, id, flags, flags.branch);
   const { terminal } = context;
   let options: ApplyOptions = flags;
@@ -116,7 +121,19 @@ async function applyToBranch(
   requireBranchName(branch);
   const isFound = await withWork(context, id, "changes", async (work, app) => {
     const { hunks, accept } = await chosenOptions(context, work, flags);
-    await landOnBranch(context.terminal.out, app, work, { branch, hunks, accept }, flags.json);
+    await landOnBranch(context, app, work, { branch, hunks, accept }, flags.json);
+    return true;
+  });
+  if (!isFound) throw nothingStaged();
+  return 0;
+}
+
+async function applyAsPullRequest(context: CommandContext, id: string | undefined, flags: ApplyFlags) {
+  const { openPullRequest, requestOf } = await import("./apply-pull-request.ts");
+  const request = requestOf(flags);
+  const isFound = await withWork(context, id, "changes", async (work, app) => {
+    const choose = () => chosenOptions(context, work, flags);
+    await openPullRequest(context, app, work, { request, json: flags.json, choose });
     return true;
   });
   if (!isFound) throw nothingStaged();

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { hunkNumbers } from "../flag-values.ts";
+import { hunkNumbers, issueNumbers } from "../flag-values.ts";
 import { ACCEPT_FLAG, examples, JSON_FLAG, type Perform } from "./common.ts";
 
 const ID_ARGUMENT = ["[id]", "the session, needed when several have changes"] as const;
@@ -27,6 +27,15 @@ export function addReview(program: Command, perform: Perform): void {
         "merge",
       ),
     )
+    .addOption(new Option("--pr", "also push that branch, and open a pull request").conflicts("merge"))
+    .option("--title <text>", "with --pr: its title; by default the task's first line")
+    .option("--summary <text>", "with --pr: its summary, in place of the agent's last answer")
+    .option("--base <branch>", "with --pr: the branch to merge into")
+    .option("--remote <name>", "with --pr: the remote to push to")
+    .option("--base-remote <name>", "with --pr, from a fork: the remote that gets it")
+    .option("--draft", "with --pr: open it as a draft")
+    .option("--closes <issues>", "with --pr: the issues that merging it closes, such as 42,43", issueNumbers)
+    .option("--refs <issues>", "with --pr: issues that it only names", issueNumbers)
     .option(...ACCEPT_FLAG)
     .option(...JSON_FLAG)
     .addHelpText(
@@ -35,6 +44,8 @@ export function addReview(program: Command, perform: Perform): void {
         "paddock apply --hunks 1,3",
         "paddock apply --all --accept .github/workflows/ci.yml",
         "paddock apply --all --branch fix/login",
+        'paddock apply --all --pr --draft --title "Fix the login" --closes 42',
+        "paddock apply --all --pr --remote origin --base-remote upstream --base main",
       ),
     )
     .action((id, flags) => perform(async (context) => (await commands()).apply(context, id, flags)));

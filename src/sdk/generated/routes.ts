@@ -43,6 +43,13 @@ export const ROUTES = {
     takes: "application/json",
     gives: "json",
   },
+  createBranch: {
+    method: "POST",
+    path: "/api/sessions/{id}/branch",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
   createKey: { method: "POST", path: "/api/keys", query: [], takes: "application/json", gives: "json" },
   createSandbox: {
     method: "POST",
@@ -440,6 +447,13 @@ export const ROUTES = {
   moveSandboxFile: {
     method: "POST",
     path: "/api/sandboxes/{id}/move",
+    query: [],
+    takes: "application/json",
+    gives: "json",
+  },
+  openPullRequest: {
+    method: "POST",
+    path: "/api/sessions/{id}/pull-request",
     query: [],
     takes: "application/json",
     gives: "json",

@@ -1,5 +1,6 @@
 import { errorCode, errorMessage } from "../../base/errors.ts";
 import { PROBLEM_STATUS } from "../../base/problem.ts";
+import { retryAfterOf } from "../../base/retry-after.ts";
 import { type ErrorFacts, PaddockError, reported } from "../error.ts";
 
 /** A try that failed. `passing`: nothing was done, and it may work later. `unsure`: it may have been done. */
@@ -70,10 +71,4 @@ function saidIn(text: string): Said | undefined {
   } catch {
     return undefined;
   }
-}
-
-function retryAfterOf(header: string | null): number | undefined {
-  if (!header) return undefined;
-  const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
-  return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
 }

@@ -3,6 +3,10 @@ import type { Api, Body, Query, Result } from "../api.ts";
 export type Diff = Result<"getDiff">;
 export type ApplyOptions = Body<"applyChanges">;
 export type Applied = Result<"applyChanges">;
+export type BranchOptions = Body<"createBranch">;
+export type Branch = Result<"createBranch">;
+export type PullRequestOptions = Body<"openPullRequest">;
+export type PullRequest = Result<"openPullRequest">;
 export type Discarded = Result<"discardChanges">;
 
 /** What a session has staged. Each method takes the session's id. */
@@ -30,6 +34,16 @@ export class Changes {
   /** On a conflict it rejects, and nothing is written. */
   apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
     return this.#api.call("applyChanges", { params: { id }, body: options });
+  }
+
+  /** Puts them on a new branch, with the agent's commits. The workspace's files are not touched. */
+  createBranch(id: string, options: BranchOptions = {}): Promise<Branch> {
+    return this.#api.call("createBranch", { params: { id }, body: options });
+  }
+
+  /** Also pushes that branch. If it rejects, the changes stay staged, and calling again opens no second one. */
+  openPullRequest(id: string, options: PullRequestOptions = {}): Promise<PullRequest> {
+    return this.#api.call("openPullRequest", { params: { id }, body: options });
   }
 
   discard(id: string): Promise<Discarded> {

@@ -1,7 +1,17 @@
 import type { Api } from "../api.ts";
 import { PaddockError } from "../error.ts";
 import type { SessionEvent, TurnRecord } from "../generated/shapes.ts";
-import { type Applied, type ApplyOptions, Changes, type Diff, type Discarded } from "../resources/changes.ts";
+import {
+  type Applied,
+  type ApplyOptions,
+  type Branch,
+  type BranchOptions,
+  Changes,
+  type Diff,
+  type Discarded,
+  type PullRequest,
+  type PullRequestOptions,
+} from "../resources/changes.ts";
 import { carryOn } from "./carry-on.ts";
 import { followChain, type TurnResult } from "./follow.ts";
 import { type FollowOptions, type SendOptions, termsOf } from "./options.ts";
@@ -79,6 +89,18 @@ export class Turn {
   async apply(options?: ApplyOptions): Promise<Applied> {
     await this.#ended();
     return this.#changes.apply(this.sessionId, options);
+  }
+
+  /** Puts the staged changes on a new branch, once this turn has ended. */
+  async createBranch(options?: BranchOptions): Promise<Branch> {
+    await this.#ended();
+    return this.#changes.createBranch(this.sessionId, options);
+  }
+
+  /** Also pushes that branch, and opens a pull request. */
+  async openPullRequest(options?: PullRequestOptions): Promise<PullRequest> {
+    await this.#ended();
+    return this.#changes.openPullRequest(this.sessionId, options);
   }
 
   /** Drops the staged changes, once this turn has ended. */

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { clipMiddle } from "../../base/wording.ts";
+import { PULL_REQUEST_TOOL } from "../../policy/proposal-tools.ts";
 import { instantMs, PAUSE_RULE, pauseMs } from "../definition/duration.ts";
 import { bindInputs } from "../definition/inputs.ts";
 import type { Body, Bundle, Workflow } from "../definition/types.ts";
@@ -35,7 +36,8 @@ export function expressionFailure(error: unknown): Failure {
 
 function planKind(body: Body, { scope, workflow }: Site, bundle: Bundle): Plan {
   const { run, tool, agent, model, human, wait, workspace = "shared", secrets = [] } = body;
-  if (secrets.length > 0 && !workflow.standing) return known(secretsRefusal(workflow));
+  const refusal = standingRefusal(body, workflow);
+  if (refusal) return known(refusal);
   if (run !== undefined) {
     const variables = Object.entries(body.env ?? {}).map(([name, value]) => [name, asText(value, scope)]);
     const stdin = body.stdin === undefined ? undefined : asText(body.stdin, scope);
@@ -55,14 +57,17 @@ function planKind(body: Body, { scope, workflow }: Site, bundle: Bundle): Plan {
   return known(completed(render(body.set ?? null, scope)));
 }
 
-export function secretsRefusal({ file }: Workflow): Failure {
+/** A pull request is opened with a token, so it needs what any secret does. */
+export function standingRefusal(
+  { secrets = [], tool }: Body,
+  { file, standing }: Workflow,
+): Failure | undefined {
+  const opensPullRequest = tool?.name === PULL_REQUEST_TOOL;
+  if (standing || (secrets.length === 0 && !opensPullRequest)) return undefined;
+  const need = opensPullRequest ? "opens a pull request with your token" : "asks for secrets from the vault";
   const remedy =
     "Keep it and the run's other workflows in the project's .paddock/workflows/, and run `paddock trust`.";
-  return ended(
-    "refused",
-    `${file} asks for secrets from the vault, and it or a workflow that runs with it is not trusted.`,
-    remedy,
-  );
+  return ended("refused", `${file} ${need}, and it or a workflow that runs with it is not trusted.`, remedy);
 }
 
 function planWait({ for: time, until, signal }: NonNullable<Body["wait"]>, scope: Scope): Work {

@@ -82,7 +82,7 @@ export async function withUserRepository<T>(
   }
 }
 
-function requireRepository(host: Host, { root }: Project) {
+export function requireRepository(host: Host, { root }: Project) {
   const repository = findRepository(root);
   if (!repository) {
     const message = "The project is not the top folder of a git repository, so it has no branches.";

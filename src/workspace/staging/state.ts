@@ -67,30 +67,32 @@ const history = z.object({
 
 const paths = z.array(z.string());
 
+export const branchReport = z.object({
+  branch: z.string(),
+  commit: objectId,
+  /** The commit that it starts from, if the repository has any. */
+  base: objectId.nullable(),
+  /** Oldest first. */
+  commits: z.array(z.object({ commit: objectId, subject: z.string() })),
+  checkpoint: z.object({ seq: z.number(), hash: z.string() }),
+  applied: paths,
+  /** The base differs from what the agent began with, so only the agent's hunks were carried over. */
+  merged: paths,
+  held: paths,
+  /** A commit had a version of these that the diff does not show, and that was left out. */
+  withheld: paths,
+  left_out: z.array(leftOut),
+  hunks_left: z.number(),
+  /** Why the agent's own commits could not be kept. */
+  commits_lost: z.string().nullable(),
+});
+
 /** A branch that was made, so that asking again gives the same answer. `taken` are the paths that it has whole. */
 const madeBranch = z.object({
   digest: z.string(),
   taken: paths,
   passedOver: z.boolean(),
-  report: z.object({
-    branch: z.string(),
-    commit: objectId,
-    /** The commit that it starts from, if the repository has any. */
-    base: objectId.nullable(),
-    /** Oldest first. */
-    commits: z.array(z.object({ commit: objectId, subject: z.string() })),
-    checkpoint: z.object({ seq: z.number(), hash: z.string() }),
-    applied: paths,
-    /** The base differs from what the agent began with, so only the agent's hunks were carried over. */
-    merged: paths,
-    held: paths,
-    /** A commit had a version of these that the diff does not show, and that was left out. */
-    withheld: paths,
-    left_out: z.array(leftOut),
-    hunks_left: z.number(),
-    /** Why the agent's own commits could not be kept. */
-    commits_lost: z.string().nullable(),
-  }),
+  report: branchReport,
 });
 
 const landing = z.object({

@@ -2,16 +2,20 @@ import { PaddockError } from "../../../base/errors.ts";
 import { decideTool, denialText, isOffered, type JudgedCall, type Terms } from "../../../gate/decide.ts";
 import type { FileRules } from "../../../policy/file-rules.ts";
 import type { Policy } from "../../../policy/policy.ts";
+import { BRANCH_TOOL, isProposalTool, PULL_REQUEST_TOOL } from "../../../policy/proposal-tools.ts";
 import { noSuchTool, parseArguments } from "../../../tools/toolbox.ts";
 import { TOOLS, toolNamed } from "../../../tools/tools.ts";
 import type { Body } from "../../../workflows/definition/types.ts";
 import { hasExpression } from "../../../workflows/definition/walk.ts";
-import { secretsRefusal } from "../../../workflows/interpreter/plan.ts";
+import { standingRefusal } from "../../../workflows/interpreter/plan.ts";
 import { rulesFor } from "../../../workspace/survey.ts";
 import type { RunSetting } from "../context.ts";
 import { RULE_REMEDY } from "../steps/call.ts";
+import { checkArguments } from "../steps/proposal-request.ts";
 import { admitScript, judgedScript } from "../steps/script-call.ts";
 import type { Reached } from "./reach.ts";
+
+const STEP_TOOLS = [...TOOLS, { name: BRANCH_TOOL }, { name: PULL_REQUEST_TOOL }];
 
 /** Judges `run` and `tool` steps as the gate will, as far as they are written out. */
 export class CallChecks {
@@ -26,10 +30,11 @@ export class CallChecks {
   }
 
   /** Gives a note if the rules would ask. */
-  async judge(reached: Reached): Promise<string | undefined> {
-    const { body } = reached;
+  async judge({ body, workflow }: Reached): Promise<string | undefined> {
+    const refusal = standingRefusal(body, workflow)?.error;
+    if (refusal) throw new PaddockError("refused", refusal.message, refusal.remedy);
     const terms = this.#termsOf(body);
-    const call = body.tool ? knownPartOf(body.tool) : await this.#admitScript(reached);
+    const call = body.tool ? callOf(body.tool, body.workspace) : await this.#admitScript(body);
     // The rules for commands can say nothing of one that is not known yet.
     if (call.name === "shell" && call.command === undefined && isOffered(terms, call)) return undefined;
     const ruling = decideTool(terms, call);
@@ -38,12 +43,8 @@ export class CallChecks {
     return `It will need an approval: ${ruling.reason} (${ruling.source}).`;
   }
 
-  async #admitScript({ body, workflow }: Reached): Promise<JudgedCall> {
+  async #admitScript(body: Body): Promise<JudgedCall> {
     const { run: script = "", env = {}, secrets = [] } = body;
-    if (secrets.length > 0 && !workflow.standing) {
-      const { message, remedy } = secretsRefusal(workflow).error;
-      throw new PaddockError("refused", message, remedy);
-    }
     const written = Object.entries(env).flatMap(([name, value]) =>
       typeof value === "string" && !hasExpression(value) ? [[name, value]] : [],
     );
@@ -62,9 +63,19 @@ export class CallChecks {
   }
 }
 
+function callOf(tool: NonNullable<Body["tool"]>, workspace: Body["workspace"]): JudgedCall {
+  const { name, with: given = {} } = tool;
+  if (!isProposalTool(name)) return knownPartOf(tool);
+  if (workspace === "own") {
+    throw new PaddockError("usage", `${name} takes the changes of the whole run.`, "Leave workspace out.");
+  }
+  if (typeof given !== "string") checkArguments(name, given, (field) => hasExpression(given[field] ?? null));
+  return { name, effect: "acts" };
+}
+
 function knownPartOf({ name, with: given = {} }: NonNullable<Body["tool"]>): JudgedCall {
   const tool = toolNamed(name);
-  if (!tool) throw new PaddockError("usage", noSuchTool(name, TOOLS), "Name one of the native tools.");
+  if (!tool) throw new PaddockError("usage", noSuchTool(name, STEP_TOOLS), "Name one of the native tools.");
   const unknown = { name, effect: tool.effect };
   if (typeof given === "string") return unknown;
   const parsed = parseArguments(tool, JSON.stringify(given));
