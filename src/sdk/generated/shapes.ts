@@ -234,6 +234,7 @@ export type Failure = {
       | "internal"
       | "sandbox_gone"
       | "provider_failed"
+      | "forge_failed"
       | "unavailable"
       | "draining";
     message: string;
@@ -757,7 +758,7 @@ export type SessionEvent =
       parentCallId?: string;
       host: string;
       port: number;
-      via: "proxy" | "forward" | "web_fetch" | "mcp" | "http_tool";
+      via: "proxy" | "forward" | "web_fetch" | "mcp" | "http_tool" | "forge";
       request?: string;
       credential?: string;
       decision:
@@ -916,6 +917,26 @@ export type SessionEvent =
       child: string;
       status: "completed" | "failed" | "refused" | "limit" | "waiting" | "cancelled";
       usage: Usage;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "pushed";
+      repository: string;
+      branch: string;
+      commit: string;
+      digest: string;
+    }
+  | {
+      sessionId: string;
+      seq: number;
+      at: string;
+      type: "pull_request_opened";
+      url: string;
+      number: number;
+      branch: string;
+      base: string;
     }
   | { sessionId: string; seq: number; at: string; type: "steered"; text: string }
   | {
@@ -1193,6 +1214,37 @@ export interface Operations {
     query: undefined;
     body: undefined;
     result: { turn: TurnRecord | null };
+  };
+  createBranch: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** The new branch's name. By default, paddock/ and the session's id. */
+      branch?: string;
+      /** Their numbers in the diff. By default, all. */
+      hunks?: number[];
+      /** The governing files to apply, by name. */
+      accept?: string[];
+      /** The diff's. If the changes are others by now, the reply is 409. */
+      digest?: string;
+    };
+    result: {
+      id: string;
+      branch: string;
+      commit: string;
+      base: string | null;
+      commits: { commit: string; subject: string }[];
+      checkpoint: { seq: number; hash: string };
+      applied: string[];
+      merged: string[];
+      held: string[];
+      withheld: string[];
+      leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
+      hunksLeft: number;
+      commitsLost: string | null;
+      /** False if an earlier request made the branch, from the same work. */
+      created: boolean;
+    };
   };
   createKey: {
     params: undefined;
@@ -1939,6 +1991,8 @@ export interface Operations {
         | "undone"
         | "discarded"
         | "reverted"
+        | "pushed"
+        | "pull_request_opened"
         | "apply_requested"
         | "undo_requested"
         | "apply_failed"
@@ -2396,6 +2450,58 @@ export interface Operations {
       modifiedMs: number;
       /** Of a link. */
       target?: string;
+    };
+  };
+  openPullRequest: {
+    params: { id: string };
+    query: undefined;
+    body: {
+      /** The new branch's name. By default, paddock/ and the session's id. */
+      branch?: string;
+      /** By default, the task's first line. */
+      title?: string;
+      /** Shown as plain text, in place of the agent's last answer. */
+      summary?: string;
+      /** The branch to merge into. By default the one that the workspace tracks, or else the default one. */
+      base?: string;
+      /** The remote to push to. By default, the one that `git push` would use. */
+      remote?: string;
+      /** From a fork: the remote that gets the pull request. */
+      baseRemote?: string;
+      draft?: boolean;
+      /** The issues that merging it closes. */
+      closes?: number[];
+      /** Issues that it only names. */
+      refs?: number[];
+      /** Their numbers in the diff. By default, all. */
+      hunks?: number[];
+      /** The governing files to apply, by name. */
+      accept?: string[];
+      /** The diff's. If the changes are others by now, the reply is 409. */
+      digest?: string;
+    };
+    result: {
+      id: string;
+      branch: string;
+      commit: string;
+      base: string | null;
+      commits: { commit: string; subject: string }[];
+      checkpoint: { seq: number; hash: string };
+      applied: string[];
+      merged: string[];
+      held: string[];
+      withheld: string[];
+      leftOut: { path: string; reason: "git" | "ignored" | "denied" | "read_only" | "unsupported" }[];
+      hunksLeft: number;
+      commitsLost: string | null;
+      /** False if an earlier request made the branch, from the same work. */
+      created: boolean;
+      url: string;
+      number: number;
+      state: "open" | "closed" | "merged";
+      baseBranch: string;
+      /** False if an earlier request opened it. */
+      opened: boolean;
     };
   };
   pauseTriggers: {
@@ -2923,6 +3029,7 @@ export interface Operations {
           | "internal"
           | "sandbox_gone"
           | "provider_failed"
+          | "forge_failed"
           | "unavailable"
           | "draining";
         message: string;
@@ -2983,6 +3090,7 @@ export interface Operations {
           | "internal"
           | "sandbox_gone"
           | "provider_failed"
+          | "forge_failed"
           | "unavailable"
           | "draining";
         message: string;
