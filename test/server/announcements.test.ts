@@ -9,6 +9,7 @@ import { FORM } from "../support/frames.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { settled, startSteps, warningsOf } from "../support/served-runs.ts";
 import { eventually, Served, serve } from "../support/server.ts";
+import { isOnPostgres } from "../support/store.ts";
 import { World } from "../support/world.ts";
 
 const SECRET = `whsec_${Buffer.from("a key of twenty-four bytes").toString("base64")}`;
@@ -87,7 +88,7 @@ test("a failure is tried again under the same id, up to a limit", async () => {
   await startSteps(server, asks("Second?"));
   await hook.reaches(3);
   const hasten = [
-    "update announcements set attempts = max(attempts, ?), due_at = '' where due_at < ?",
+    `update announcements set attempts = ${isOnPostgres() ? "greatest" : "max"}(attempts, ?), due_at = '' where due_at < ?`,
     LIMITS.announceAttempts - 1,
   ];
   await eventually(() => {
