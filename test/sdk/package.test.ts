@@ -108,7 +108,8 @@ test("open heeds its own home, and no setting of a listening server", async () =
     code: "invalid_request",
   });
 
-  const apart = await Paddock.open({ env: world.env, cwd: world.project, home: join(world.base, "other") });
+  const { PADDOCK_DATABASE_URL: _, ...unshared } = world.env;
+  const apart = await Paddock.open({ env: unshared, cwd: world.project, home: join(world.base, "other") });
   expect(await apart.sessions.list().toArray()).toEqual([]);
   await apart.close();
   const missing = { env: world.env, cwd: world.path("nowhere") };

@@ -2,9 +2,9 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.ts";
-import { processName } from "../../src/base/processes.ts";
+import { tryLock } from "../../src/store/locks.ts";
+import { openStore } from "../../src/store/store.ts";
 import { encodeHeader, paddingAfter } from "../../src/workspace/archive/blocks.ts";
-import { sql } from "../audit/support.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
 import { serve } from "../support/server.ts";
 import { filesOf, tarOf, upload } from "../support/workspaces.ts";
@@ -88,12 +88,14 @@ test("a session's cap gives way to a stricter policy, and a change of metadata u
   expect((await server.next(first)).status).toBe("completed");
 
   // While this process holds the session, the turn waits with its terms unwritten.
-  sql(world, `insert into locks values ('session ${first.session_id}', '${processName()}')`);
+  const store = await openStore(world.home, world.env.PADDOCK_DATABASE_URL);
+  const lock = await tryLock(store, `session ${first.session_id}`);
   const turn = server.next(first, { mode: "read_only" });
   await server.ok("GET", "/api/me");
   const update = server.ok("POST", `/v1/agents/sessions/${first.session_id}`, { metadata: { a: "b" } });
   await server.ok("GET", "/api/me");
-  sql(world, "delete from locks where name like 'session %'");
+  await lock.release();
+  await store.destroy();
   await Promise.all([turn, update]);
   expect(await server.ok("GET", `/api/sessions/${first.session_id}`)).toMatchObject({
     mode: "read_only",
