@@ -22,14 +22,14 @@ test("a turn that ends on a tool call still has a final answer where clients nee
 test("text that broke off is marked so, and a cancelled response ends by saying that it was", async () => {
   const breaks = (_request, response) => {
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.write('data: {"choices":[{"index":0,"delta":{"content":"It is 4"}}]}\n\n', () => response.end());
+    response.write('data: {"choices":[{"index":0,"delta":{"content":"It is, "}}]}\n\n', () => response.end());
   };
   const stuck = gated(DONE);
   const { server } = await serve([breaks, { ...runs("true"), text: "It is 42." }, stuck]);
   const { id } = await server.ok("POST", "/v1/responses", { input: "Go.", background: true });
   await stuck.reached;
   expect(messagesOf((await server.ok("POST", `/v1/responses/${id}/cancel`)).output)).toEqual([
-    ["It is 4", "commentary", "incomplete"],
+    ["It is, ", "commentary", "incomplete"],
     ["It is 42.", "commentary", "completed"],
     ["Cancelled.", "commentary", "completed"],
   ]);
