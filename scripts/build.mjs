@@ -1,6 +1,15 @@
 // Bundles Paddock into dist/: the executable, the SDK, the programs that they start, chunks that load on demand, and the console.
 import { createHash, randomUUID } from "node:crypto";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
@@ -217,6 +226,7 @@ try {
   writeFileSync(join(output, "chunks.bin"), archive);
   writeFileSync(join(output, "THIRD-PARTY-LICENSES.txt"), licencesOf(inputs));
   writeFileSync(join(output, "runtime-lock.json"), runtimeLock());
+  copyFileSync(join(root, "src/app/ci/github-workflow.yml"), join(output, "github-workflow.yml"));
   chmodSync(join(output, "paddock.cjs"), 0o755);
   rmSync(join(root, "dist"), { recursive: true, force: true });
   renameSync(output, join(root, "dist"));

@@ -34,11 +34,13 @@ export async function examinePolicy(host: Host): Promise<Finding> {
   const { policy } = await loadPolicy({ host }, project);
   const obstacles = await obstaclesTo(policy, host, project);
   const worst = obstacles.find(({ stopsRuns }) => stopsRuns) ?? obstacles[0];
-  if (worst)
-    return { status: worst.stopsRuns ? "failed" : "warning", detail: worst.message, remedy: worst.remedy };
+  const shared = sharedPolicies(policy).map((facts) => `${facts.name} is ${describeShared(facts)}`);
+  if (worst) {
+    const detail = [worst.message, ...shared.map((text) => `(${text})`)].join(" ");
+    return { status: worst.stopsRuns ? "failed" : "warning", detail, remedy: worst.remedy };
+  }
   const { length } = policy.layers;
   const files = `the built-in policy${length === 0 ? "" : ` and ${count(length, "file")}`}`;
-  const shared = sharedPolicies(policy).map((facts) => `${facts.name} is ${describeShared(facts)}`);
   const detail = [files, ...shared].join("; ");
   const stale = staleWarnings(policy);
   if (stale.length === 0) return { status: "ok", detail };

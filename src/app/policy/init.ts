@@ -1,13 +1,13 @@
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { findConfigFile } from "../../base/config/optional-file.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { privateFolder } from "../../base/state-files.ts";
-import { withoutLinks } from "../../workspace/no-follow.ts";
 import { findProject, isWorkable } from "../../workspace/project.ts";
 import { importablePlaces } from "../import/places.ts";
 import { jsonSchemaOf } from "./json-schemas.ts";
+import { createFile, ownFolder } from "./new-files.ts";
 import { findRegistries, type Registry } from "./registries.ts";
 import { SCHEMA_FILE, starterPolicy } from "./starter.ts";
 import { PACKAGE_TOOLS, type Traits, traitsOf } from "./traits.ts";
@@ -44,7 +44,7 @@ export async function writeStarter(
     const remedy = "Change to the project's own folder, or pass --user to write your own policy.";
     throw new PaddockError("usage", `${project.root} is not a project.`, remedy);
   }
-  const folder = user ? privateFolder(host.home) : settingsFolder(project.root);
+  const folder = user ? privateFolder(host.home) : ownFolder(join(project.root, ".paddock"));
   const file = join(folder, "policy.yaml");
   const existing = findConfigFile(join(folder, "policy"));
   if (existing && !(force && existing === file)) {
@@ -59,9 +59,9 @@ export async function writeStarter(
   const registries = await findRegistries(host, root, traits.tools);
   const mode = user ? 0o600 : 0o666;
   const schema = join(folder, SCHEMA_FILE);
-  create(file, starterPolicy(traits, registries, user), mode, force);
+  createFile(file, starterPolicy(traits, registries, user), mode, force);
   if (force || !lstatSync(schema, { throwIfNoEntry: false }))
-    create(schema, jsonSchemaOf("policy"), mode, force);
+    createFile(schema, jsonSchemaOf("policy"), mode, force);
   return {
     file,
     schema,
@@ -69,27 +69,4 @@ export async function writeStarter(
     needs_trust: !user && registries.some(({ hosts }) => hosts.length > 0),
     importable: importablePlaces(host, user ? undefined : root),
   };
-}
-
-function settingsFolder(root: string): string {
-  const folder = join(root, ".paddock");
-  const entry = lstatSync(folder, { throwIfNoEntry: false });
-  if (!entry) mkdirSync(folder);
-  else if (!entry.isDirectory()) {
-    throw new PaddockError(
-      "usage",
-      `${folder} is a link or a file, not a folder.`,
-      "Remove it, and try again.",
-    );
-  }
-  return folder;
-}
-
-/** A link at that name is replaced, never written through. */
-function create(file: string, text: string, mode: number, replaces: boolean): void {
-  const folder = dirname(file);
-  withoutLinks(dirname(folder), join(basename(folder), basename(file)), (path) => {
-    if (replaces) rmSync(path, { force: true });
-    writeFileSync(path, text, { flag: "wx", mode });
-  });
 }

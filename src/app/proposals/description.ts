@@ -29,24 +29,30 @@ export function defaultTitle(session: string, task: string): string {
 
 /** Markdown in which only Paddock's own words are live. */
 export function descriptionOf(facts: Facts): string {
-  const { summary, usage, denials, held, closes, refs } = facts;
+  const { summary, held, closes, refs } = facts;
   const issues = [...closes.map((issue) => `Closes #${issue}`), ...refs.map((issue) => `Refs #${issue}`)];
-  const tokens = `${formatTokens(usage.input_tokens)} tokens in, ${formatTokens(usage.output_tokens)} out`;
-  const denied = [...denials].map(([text, times]) => (times > 1 ? `${text} (${times} times)` : text));
   const parts = [
     issues.join("\n"),
     "## Summary",
     summary.trim() && inertBlock(summary, LIMITS.pullRequestSummaryCharacters),
     `${count(facts.files, "file")} changed, in ${count(facts.commits, "commit")}.`,
     ...(held.length > 0 ? ["These governing files were changed too, and are left out:", listOf(held)] : []),
-    "## Cost",
-    `${formatPrice(usage.cost_usd, usage.estimated)} (${tokens})`,
-    "## Denials",
-    denied.length > 0 ? listOf(denied) : "None.",
+    ...costAndDenials(facts),
     "---",
     `Paddock session \`${facts.session}\`, audit checkpoint \`${facts.checkpoint}\`.`,
   ];
   return parts.filter(Boolean).join("\n\n");
+}
+
+export function costAndDenials({ usage, denials }: Pick<SessionAccount, "usage" | "denials">): string[] {
+  const tokens = `${formatTokens(usage.input_tokens)} tokens in, ${formatTokens(usage.output_tokens)} out`;
+  const denied = [...denials].map(([text, times]) => (times > 1 ? `${text} (${times} times)` : text));
+  return [
+    "## Cost",
+    `${formatPrice(usage.cost_usd, usage.estimated)} (${tokens})`,
+    "## Denials",
+    denied.length > 0 ? listOf(denied) : "None.",
+  ];
 }
 
 function listOf(items: readonly string[]): string {

@@ -7,7 +7,7 @@ import type { TemplateInitFlags } from "./template-init.ts";
 
 export async function init(
   context: CommandContext,
-  flags: InitOptions & TemplateInitFlags & { import?: boolean },
+  flags: InitOptions & TemplateInitFlags & { import?: boolean; github?: boolean },
 ): Promise<number> {
   if (flags.adopt !== undefined)
     return (await import("./template-init.ts")).initTemplate(context, undefined, flags);
@@ -25,6 +25,7 @@ export async function init(
   }
   if (flags.dryRun)
     throw new PaddockError("usage", "--dry-run is only for --import and --adopt.", "Add one of them.");
+  if (flags.github) return initGitHub(context, flags);
   const report = await writeStarter(host, flags);
   if (flags.json) {
     out.json(report);
@@ -42,5 +43,25 @@ export async function init(
   if (report.importable.length > 0) {
     out.line("Claude Code's or Codex's settings are here too. `paddock init --import` converts them.");
   }
+  return 0;
+}
+
+async function initGitHub(
+  { host, terminal: { out } }: CommandContext,
+  flags: InitOptions & { json?: boolean },
+) {
+  const file = (await import("../../app/ci/github.ts")).writeGitHubWorkflow(host, flags);
+  if (flags.json) {
+    out.json({ file });
+    return 0;
+  }
+  out.line("Wrote ", named(file, "bold"), ". In the repository's settings for Actions:");
+  out.line("  Add the secret ANTHROPIC_API_KEY.");
+  out.line(
+    "  Set the variables PADDOCK_PACKAGE_URL and PADDOCK_PACKAGE_SHA256 to your `npm pack` of Paddock.",
+  );
+  out.line("  Set the variable PADDOCK_TRUST to the hash that `paddock trust` prints, if it prints one.");
+  out.line("  Allow Actions to create pull requests.");
+  out.line('Then give an issue the label "paddock".');
   return 0;
 }

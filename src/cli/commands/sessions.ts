@@ -119,6 +119,14 @@ function showAftermath(out: Output, event: SessionEvent, turnStart: string): voi
   }
 }
 
+async function summary({ host, terminal, warn }: CommandContext, id: string, flags: Flags): Promise<number> {
+  const { summariseSession } = await import("../../app/proposals/session-summary.ts");
+  const report = await withApp(host, warn, (app) => summariseSession(app, id));
+  if (flags.json) terminal.out.json(report);
+  else terminal.out.line(report.markdown);
+  return 0;
+}
+
 function exportEvents(context: CommandContext, id: string): Promise<number> {
   const { out } = context.terminal;
   return withApp(context.host, context.warn, async (app) => {
@@ -156,4 +164,4 @@ async function killRun(app: App, id: string, { signal }: CommandContext) {
   );
 }
 
-export const byName = { show, export: exportEvents, kill };
+export const byName = { show, summary, export: exportEvents, kill };

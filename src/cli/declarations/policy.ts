@@ -19,11 +19,25 @@ export function addPolicy(program: Command, perform: Perform): void {
     .description("write a starter policy that suits this project, or import other agents' settings")
     .option("--user", "write your own policy, for all projects")
     .option("--force", "replace what is there")
-    .addOption(new Option("--import", "convert Claude Code's and Codex's settings").conflicts("force"));
+    .addOption(new Option("--import", "convert Claude Code's and Codex's settings").conflicts("force"))
+    .addOption(
+      new Option(
+        "--github",
+        "write a GitHub Actions workflow that takes an issue to a pull request",
+      ).conflicts(["user", "import", "adopt"]),
+    );
   withAdoptFlags(init, ["import"])
     .option("--dry-run", "with --import or --adopt: only say what would be written")
     .option(...JSON_FLAG)
-    .addHelpText("after", examples("paddock init", "paddock init --user", "paddock init --import --dry-run"))
+    .addHelpText(
+      "after",
+      examples(
+        "paddock init",
+        "paddock init --user",
+        "paddock init --import --dry-run",
+        "paddock init --github",
+      ),
+    )
     .action((flags) =>
       perform(async (context) => (await import("../commands/init.ts")).init(context, flags)),
     );

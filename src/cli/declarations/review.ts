@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { hunkNumbers, issueNumbers } from "../flag-values.ts";
-import { ACCEPT_FLAG, examples, JSON_FLAG, type Perform } from "./common.ts";
+import { ACCEPT_FLAG, examples, JSON_FLAG, type Perform, TRUST_FLAG } from "./common.ts";
 
 const ID_ARGUMENT = ["[id]", "the session, needed when several have changes"] as const;
 
@@ -12,6 +12,7 @@ export function addReview(program: Command, perform: Perform): void {
     .argument(...ID_ARGUMENT)
     .addOption(new Option("--patch", "print a patch that `git apply` takes").conflicts("json"))
     .addOption(new Option("--impact", "also show what the changes may break").conflicts("patch"))
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock diff", "paddock diff --patch > fix.patch"))
     .action((id, flags) => perform(async (context) => (await commands()).diff(context, id, flags)));
@@ -37,6 +38,7 @@ export function addReview(program: Command, perform: Perform): void {
     .option("--closes <issues>", "with --pr: the issues that merging it closes, such as 42,43", issueNumbers)
     .option("--refs <issues>", "with --pr: issues that it only names", issueNumbers)
     .option(...ACCEPT_FLAG)
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText(
       "after",
@@ -60,6 +62,7 @@ export function addReview(program: Command, perform: Perform): void {
     .command("undo")
     .description("take the last apply back out of the project, and stage it again")
     .argument("[id]", "the session; by default the one applied last")
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock undo"))
     .action((id, flags) => perform(async (context) => (await commands()).undo(context, id, flags)));

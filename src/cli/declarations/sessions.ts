@@ -7,7 +7,14 @@ export function addSessions(program: Command, perform: Perform): void {
   const sessions = program
     .command("sessions")
     .description("list, show, export and stop sessions")
-    .addHelpText("after", examples("paddock sessions list", "paddock sessions export ID > events.jsonl"));
+    .addHelpText(
+      "after",
+      examples(
+        "paddock sessions list",
+        "paddock sessions export ID > events.jsonl",
+        "paddock sessions summary ID > summary.md",
+      ),
+    );
   sessions
     .command("list")
     .description("list this project's sessions, newest first")
@@ -21,10 +28,11 @@ export function addSessions(program: Command, perform: Perform): void {
     .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
   const descriptions = {
     show: "replay what happened in a session",
+    summary: "print a session's outcome, cost and denials as Markdown",
     export: "print a session's events as JSON Lines",
     kill: "stop a running session; its staged work is kept",
   };
-  for (const name of ["show", "export", "kill"] as const) {
+  for (const name of ["show", "summary", "export", "kill"] as const) {
     sessions
       .command(name)
       .description(descriptions[name])
