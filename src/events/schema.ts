@@ -225,7 +225,7 @@ export const eventBody = z.discriminatedUnion("type", [
     via: z.enum(["proxy", "forward", "web_fetch", "mcp", "http_tool", "forge"]),
     /** The method and URL, where Paddock can read them. */
     request: z.string().optional(),
-    /** The name of the secret that `network.credentials` adds to that request. */
+    /** The name of the secret that `network.credentials` adds to that request, or which forge's token it has. */
     credential: z.string().optional(),
     decision,
   }),

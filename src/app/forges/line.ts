@@ -59,6 +59,8 @@ export async function send<T>(line: Line, outgoing: Outgoing, read: (reply: Exch
       method,
       headers: [...headers, ["Connection", "close"]],
       via: "forge",
+      // So that no setting of Node's can waive the check of its certificate.
+      credential: scheme === "https" ? `the token for ${line.forge.host}` : undefined,
       client,
       check: (connection) => scheme === "http" && requireSafeWay(line.policy, url, connection),
       send(request) {
