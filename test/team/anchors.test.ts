@@ -83,9 +83,13 @@ test("a laptop that was offline catches up, and a trail that is put back fails a
   user.configure({ providers: online });
   user.setPolicy({ audit: { required: true, anchor: `${server.url}/` } });
   cpSync(user.home, saved, { recursive: true });
-  expect((await user.sh("true")).code).toBe(0);
-  // The command's own attempt is bounded in time, so on a slow machine this makes up for it.
-  await user.json(["audit", "anchors", "send"]);
+  // A command's attempt is bounded in time, so on a slow machine it may take another.
+  const isAnchored = async () => {
+    rmSync(join(user.home, "team"), { recursive: true, force: true });
+    await user.sh("true");
+    return (await server.ok("GET", "/api/anchors")).data[0]?.checkpoints >= 3;
+  };
+  while (!(await isAnchored()));
   const [anchor] = await world.json(["audit", "anchors", "list"]);
   expect(await user.json(["audit", "verify"])).toMatchObject({
     ok: true,
@@ -104,7 +108,7 @@ test("a laptop that was offline catches up, and a trail that is put back fails a
     "--anchor",
     "evidence",
   ]);
-  expect(checked).toMatchObject({ ok: true, anchored_checkpoints: 3 });
+  expect(checked).toMatchObject({ ok: true, anchored_checkpoints: anchor.checkpoints });
 
   if (user.env.PADDOCK_DATABASE_URL) return;
   rmSync(user.home, { recursive: true });

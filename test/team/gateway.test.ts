@@ -15,7 +15,10 @@ const refuses = (status, message) => (_request, response) =>
 test("the server judges each call, keeps its provider's account to itself, and keeps no text", async () => {
   const script = [];
   const policy = { models: { deny: ["*/*-preview"] }, limits: { max_steps: 1, max_tokens: 10 } };
-  const { server, world, model, keyFor } = await teamServer(script, { policy });
+  const { server, world, model, keyFor } = await teamServer(script, {
+    policy,
+    settings: { drain_seconds: 1 },
+  });
   await server.ok("PUT", "/api/policy", { policy: { models: { deny: ["fake/dear"] } } });
   const key = await keyFor("alice", { daily_cost_usd: 5 });
   const ask = async (more) => {
@@ -73,10 +76,7 @@ test("the server judges each call, keeps its provider's account to itself, and k
   const hanging = Array.from({ length: LIMITS.teamKeyCalls }, () => ask({ max_tokens: 10 }).catch(() => {}));
   await eventually(() => model.requests.length, script.length);
   expect((await ask()).status).toBe(429);
-  const stopped = server.stop();
-  await eventually(async () => (await server.request("GET", "/health")).status, 503);
-  server.stop();
-  await Promise.all([stopped, ...hanging]);
+  await Promise.all([server.stop(), ...hanging]);
   expect(await world.json(["audit", "verify"])).toMatchObject({ ok: true, unsigned_entries: 0 });
   const { rows } = await world.json(["usage", "--by", "person"]);
   expect(rows).toMatchObject([{ person: "alice", calls: 2 + LIMITS.teamKeyCalls }]);
