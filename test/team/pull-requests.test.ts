@@ -31,7 +31,8 @@ test("a shallow clone over SSH gets a draft merge request from its fork, though 
     forges: { "lab.example": { api: "gitlab", base_url: forge.origin, token_secret: "LAB" } },
   });
   await world.paddock(["secrets", "set", "LAB"], { stdin: FORGE_TOKEN });
-  await world.stage(`${EDIT}; git commit -qam "Count on"; echo c > c.txt`);
+  // Git sends a pack of over a megabyte in chunks.
+  await world.stage(`${EDIT}; git commit -qam "Count on"; head -c 1200000 /dev/urandom > large`);
 
   const flags = ["apply", "--pr", "--branch", "fix/count", "--title", "Count", "--draft", "--refs", "3,#4"];
   const first = world.start(flags);

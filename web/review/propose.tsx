@@ -37,9 +37,7 @@ export function ProposeDialog({ id, selection, onDone, onClose }: ProposeProps) 
   return (
     <Dialog title={`Propose ${count(selection.hunks.length, "hunk")}`} onClose={onClose}>
       <Form onSubmit={submit} isBusy={branching.isPending || opening.isPending}>
-        <p>
-          They go on a new branch, and the workspace's files stay as they are. A pull request also pushes it.
-        </p>
+        <p>The changes go on a new branch. The workspace's files stay as they are.</p>
         <Field label="Branch">
           <input required value={branch} onChange={(event) => setBranch(event.target.value)} />
         </Field>
