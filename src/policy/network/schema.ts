@@ -32,6 +32,12 @@ const requestPath = z
     if (problem) context.addIssue(problem);
   });
 
+/** A list whose lines are all commented out is otherwise as if it were not there, which would lift the limit. */
+function onlyThese<Item extends z.ZodType>(list: z.ZodArray<Item>) {
+  const filled = list.min(1);
+  return z.preprocess((value) => (value === null ? [] : value), filled);
+}
+
 const credential = section({
   host: hostPattern
     .refine(
@@ -45,12 +51,11 @@ const credential = section({
     .regex(/^[ -9;-~]{0,256}$/, "must be one line of ASCII, with no colon")
     .optional()
     .describe("Sends the secret as this user's password, by Basic authentication, which git wants."),
-  methods: z.array(z.enum(METHODS)).min(1).optional().describe("The only methods that get it."),
+  methods: onlyThese(z.array(z.enum(METHODS)))
+    .optional()
+    .describe("The only methods that get it."),
   read_only: z.boolean().optional().describe("Only GET, HEAD, OPTIONS and git's fetch get it."),
-  paths: z
-    .array(requestPath)
-    .min(1)
-    .max(LIMITS.credentialPaths)
+  paths: onlyThese(z.array(requestPath).max(LIMITS.credentialPaths))
     .optional()
     .describe("The only paths that get it. * is within a segment, and a last ** is all beneath."),
 })
