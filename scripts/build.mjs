@@ -220,7 +220,7 @@ try {
   }
   inputs.push(...(await buildCodeIndex()));
   inputs.push(...(await buildConsole(root, join(output, "console"))));
-  inputs.push(...(await buildWorkflows(root, join(output, "temporal-workflows.js"))));
+  inputs.push(...(await buildWorkflows(root, output)));
   await buildLoader("paddock.cjs", "./main.js", index, { banner: { js: "#!/usr/bin/env node" } });
   await buildSdk(index);
   writeFileSync(join(output, "chunks.bin"), archive);

@@ -1,38 +1,13 @@
-// Builds the web console. The result is kept, and used again for as long as what went into it is the same.
-import { createHash } from "node:crypto";
-import {
-  cpSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+// Builds the web console.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gzipSync } from "node:zlib";
+import { buildOrReuse } from "./build-cache.mjs";
 
 const COMPRESSIBLE = /\.(js|css|svg)$/;
 
-/** What shapes the result without being a module. npm's own lock file says what is really installed. */
-const SETTINGS = [
-  "package-lock.json",
-  "node_modules/.package-lock.json",
-  "scripts/console.mjs",
-  "tsconfig.json",
-  "web/tsconfig.json",
-];
-
-function digestOf(root, inputs) {
-  const digest = createHash("sha256");
-  const own = inputs.filter((input) => !input.startsWith("node_modules/"));
-  for (const file of [...SETTINGS, ...own]) {
-    if (existsSync(join(root, file))) digest.update(readFileSync(join(root, file)));
-    digest.update(`\0${file}\0`);
-  }
-  return digest.digest("hex");
-}
+/** What shapes the result without being a module. */
+const SETTINGS = ["scripts/console.mjs", "tsconfig.json", "web/tsconfig.json"];
 
 /** Returns the files that it read. */
 async function bundle(root, folder) {
@@ -71,28 +46,10 @@ async function bundle(root, folder) {
   // What a style sheet imports is no module.
   const styles = readdirSync(join(root, "web/styles")).map((name) => join(root, "web/styles", name));
   const files = [...read, ...styles].filter((file) => file.startsWith(root));
-  return [...new Set(files.map((file) => relative(root, file)))].sort();
+  return [...new Set(files.map((file) => relative(root, file))), ...SETTINGS].sort();
 }
 
 /** Writes it to `destination`, and returns the files that went into it. */
-export async function buildConsole(root, destination) {
-  const kept = join(root, ".cache/console");
-  const recordFile = join(kept, "record.json");
-  const record = existsSync(recordFile) ? JSON.parse(readFileSync(recordFile, "utf8")) : undefined;
-  if (record && record.digest === digestOf(root, record.inputs)) {
-    cpSync(join(kept, "files"), destination, { recursive: true });
-    return record.inputs;
-  }
-  const began = Date.now();
-  const inputs = await bundle(root, destination);
-  const digest = digestOf(root, inputs);
-  // A file that was saved during the build is in the digest, and perhaps not in the result.
-  if (inputs.some((file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs >= began))
-    return inputs;
-  const fresh = `${kept}.${process.pid}.tmp`;
-  cpSync(destination, join(fresh, "files"), { recursive: true });
-  writeFileSync(join(fresh, "record.json"), JSON.stringify({ digest, inputs }));
-  rmSync(kept, { recursive: true, force: true });
-  renameSync(fresh, kept);
-  return inputs;
+export function buildConsole(root, destination) {
+  return buildOrReuse(root, "console", destination, (folder) => bundle(root, folder));
 }

@@ -2,9 +2,10 @@
 // It uses nothing but Node, since it runs before anything is installed.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { digestOf } from "./build-cache.mjs";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const cli = join(root, "dist/paddock.cjs");
@@ -38,22 +39,11 @@ export function installDependencies() {
 /** All that a build reads. Its bytecode is for one version of Node. */
 const BUILT_FROM = ["src", "web", "scripts", "package.json", "package-lock.json", "tsconfig.json"];
 
-function digestOfSources() {
-  const digest = createHash("sha256").update(process.version);
-  const add = (path) => {
-    digest.update(`\0${path}\0`);
-    if (!statSync(path).isDirectory()) digest.update(readFileSync(path));
-    else for (const name of readdirSync(path).sort()) add(join(path, name));
-  };
-  for (const name of BUILT_FROM) add(join(root, name));
-  return digest.digest("hex");
-}
-
 /** Builds, unless `dist/` is already the build of these very sources. */
 export function buildCli() {
   installDependencies();
   const stampFile = join(root, "node_modules/.built-from");
-  const sources = digestOfSources();
+  const sources = `${process.version} ${digestOf(root, BUILT_FROM)}`;
   const stamp = () => `${sources} ${statSync(cli, { throwIfNoEntry: false })?.mtimeMs}`;
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp()) return;
   run(process.execPath, ["scripts/build.mjs"]);
