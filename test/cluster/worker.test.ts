@@ -3,9 +3,12 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { connect, createSecureServer } from "node:http2";
 import { join } from "node:path";
+import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { expect, onTestFinished, test } from "vitest";
+import { NO_DEADLOCK_DETECTOR } from "../../src/app/engine/pollers.ts";
+import { DAY_MS } from "../../src/base/day.ts";
 import { startWorker, temporalEnv } from "../support/cluster/temporal.ts";
-import { unusedPort } from "../support/cluster/temporal-server.ts";
+import { freePort } from "../support/ports.ts";
 import { REPOSITORY, World } from "../support/world.ts";
 
 const API_KEY = "temporal-key-0123456789abcdef";
@@ -91,7 +94,7 @@ test("a worker reaches Temporal with TLS and a key, shows its health, guards its
 
 test("what cannot work is refused at start-up, with cause and remedy", async () => {
   const world = worldOnTemporal();
-  const nowhere = `127.0.0.1:${await unusedPort()}`;
+  const nowhere = `127.0.0.1:${await freePort()}`;
   await world.paddock(["workflow", "list"]);
   const cases = [
     [{ PADDOCK_TEMPORAL_ADDRESS: "" }, "Set PADDOCK_TEMPORAL_ADDRESS"],
@@ -112,4 +115,22 @@ test("what cannot work is refused at start-up, with cause and remedy", async () 
   world.command = [process.execPath, join(bare, "dist/paddock.cjs")];
   expect(await refusalOf(world, {})).toContain("npm install @temporalio/activity@");
   expect((await world.paddock(["workflow", "list"])).code).toBe(0);
+});
+
+test("the SDK heeds the option that switches its deadlock detector off", async () => {
+  const { PADDOCK_TEMPORAL_ADDRESS: address, PADDOCK_TEMPORAL_TASK_QUEUE: taskQueue } = temporalEnv();
+  Runtime.install({ logger: new DefaultLogger("ERROR"), shutdownSignals: [] });
+  const connection = await NativeConnection.connect({ address });
+  onTestFinished(() => connection.close());
+  async function allowedMs(options) {
+    const worker = await Worker.create({
+      connection,
+      taskQueue,
+      activities: { async idle() {} },
+      ...options,
+    });
+    return worker.runUntil(async () => worker.options.isolateExecutionTimeoutMs);
+  }
+  expect(await allowedMs({ debugMode: false })).toBe(5000);
+  expect(await allowedMs({ debugMode: false, ...NO_DEADLOCK_DETECTOR })).toBeGreaterThan(DAY_MS);
 });

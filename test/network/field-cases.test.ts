@@ -6,18 +6,11 @@ import { text } from "node:stream/consumers";
 import { createServer as createTlsServer } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
+import { freePort } from "../support/ports.ts";
 import { eventually } from "../support/processes.ts";
 import { DONE, runs, says, scriptedModel } from "../support/scripted-model.ts";
 import { World, writeFiles } from "../support/world.ts";
-import {
-  companyProxy,
-  connectionsOf,
-  freePort,
-  listening,
-  site,
-  trustedCertificate,
-  withNames,
-} from "./servers.ts";
+import { companyProxy, connectionsOf, listening, site, trustedCertificate, withNames } from "./servers.ts";
 
 function worldWithFiles(files = {}) {
   const world = new World(files, { policy: { network: { allow: ["files.example.com:*", "127.0.0.1:*"] } } });

@@ -15,8 +15,9 @@ import { readOpening } from "../../src/gateway/proxy/client-hello.ts";
 import { proxyFor } from "../../src/gateway/proxy/server.ts";
 import { decideHost } from "../../src/policy/network/rules.ts";
 import { combineLayers } from "../../src/policy/policy.ts";
+import { freePort } from "../support/ports.ts";
 import { eventually } from "../support/processes.ts";
-import { freePort, listening, site } from "./servers.ts";
+import { listening, site } from "./servers.ts";
 
 /** The proxy alone, on the host, where a test can say each byte. Its gate waits for `before`, and keeps a tally. */
 async function startProxy(before = async () => {}) {

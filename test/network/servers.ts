@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { onHostWith } from "../support/hosts.ts";
@@ -31,14 +31,6 @@ export async function site(answer, { tls = undefined, ...place } = {}) {
   };
   const server = tls ? https.createServer(tls, handle) : http.createServer(handle);
   return { ...(await listening(server, place)), requests };
-}
-
-export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** Makes these the only names that the CLI can resolve, so that it never asks a name server. */

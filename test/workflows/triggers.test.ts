@@ -5,6 +5,7 @@ import { Service } from "../../src/app/service/service.ts";
 import { listSources, triggersOf } from "../../src/app/triggers/catalogue.ts";
 import { forgetOldDeliveries } from "../../src/app/triggers/deliveries.ts";
 import { Overlap, startFor } from "../../src/app/triggers/start.ts";
+import { DAY_MS } from "../../src/base/day.ts";
 import { describeHost } from "../../src/base/host.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { tickEvent } from "../../src/workflows/triggers/event.ts";
@@ -23,7 +24,6 @@ import {
 import { withStore } from "../support/vault.ts";
 import { cel, workflow, writeWorkflow } from "../support/workflows.ts";
 
-const DAY_MS = 86_400_000;
 const statuses = async (world, name) => (await runsIn(world, name)).map(({ status }) => status);
 const records = (world) =>
   withStore(world, ({ store }) => store.selectFrom("triggers").selectAll().execute());

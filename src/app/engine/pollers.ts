@@ -16,9 +16,10 @@ const GRACE = "24 days";
 
 /**
  * When it cuts a workflow short, Node aborts the whole process, and a wide fan-out on a busy machine can take that
- * long. The interpreter bounds its own work. The SDK reads this option, but leaves it out of its types.
+ * long. The interpreter bounds its own work. The SDK reads this option, but has it only in the type of a worker's
+ * compiled options.
  */
-const NO_DEADLOCK_DETECTOR = { isolateExecutionTimeout: GRACE };
+export const NO_DEADLOCK_DETECTOR = { isolateExecutionTimeout: GRACE } satisfies Partial<Worker["options"]>;
 
 const FAREWELL_MS = 2000;
 

@@ -1,6 +1,7 @@
+import { DAY_MS } from "../../base/day.ts";
 import type { ScheduleTrigger } from "../definition/types.ts";
 import { Pattern } from "./pattern.ts";
-import { DAY_MS, firstSecond, SECOND_MS, wholeSecond, Zone } from "./zone.ts";
+import { firstSecond, SECOND_MS, wholeSecond, Zone } from "./zone.ts";
 
 export const DEFAULT_ZONE = "UTC";
 /** The calendar repeats within this many years, so a pattern that meets only gaps for so long always will. */

@@ -1,8 +1,8 @@
 // A wall time is what a zone's clocks show, written as the instant at which UTC's show the same.
+// No zone is further than a day from UTC, or changes its clocks twice within two days.
+import { DAY_MS } from "../../base/day.ts";
 
 export const SECOND_MS = 1000;
-/** No zone is further than this from UTC, or changes its clocks twice within twice this. */
-export const DAY_MS = 86_400 * SECOND_MS;
 
 export function isZone(name: string): boolean {
   try {

@@ -3,13 +3,13 @@ import { execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import pg from "pg";
 import { clusterTool } from "../../../scripts/cluster-tools.mjs";
+import { freePort } from "../ports.ts";
 
 export const DATABASE_PASSWORD = "test-database-password-0123";
 
@@ -19,14 +19,6 @@ const SIGNALS = { fast: "SIGINT", immediate: "SIGQUIT" };
 function commandOf(name, args) {
   if (process.getuid() !== 0) return [clusterTool(name), args];
   return ["/usr/bin/unshare", ["--map-user=65534", "--map-group=65534", clusterTool(name), ...args]];
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** The rows of one statement, on a connection of its own. Numbers of 64 bits come as text. */

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
 import { clusterTool } from "../../../scripts/cluster-tools.mjs";
+import { freePorts } from "../ports.ts";
 
 export const BUCKET = "paddock-test";
 export const ACCESS_KEY_ID = "TESTACCESSKEYID012345";
@@ -25,7 +25,8 @@ export class S3Server {
     const identities = [{ name: "test", credentials, actions: ["Admin", "Read", "Write", "List"] }];
     writeFileSync(join(server.folder, "s3.json"), JSON.stringify({ identities }));
     for (let triesLeft = 2; ; triesLeft--) {
-      server.ports = await freePorts(PORTS);
+      const ports = await freePorts(PORTS.length);
+      server.ports = Object.fromEntries(PORTS.map((name, index) => [name, ports[index]]));
       server.endpoint = `http://127.0.0.1:${server.ports["s3.port"]}`;
       try {
         await server.resume();
@@ -93,14 +94,6 @@ export class S3Server {
       return false;
     }
   }
-}
-
-async function freePorts(names) {
-  const listeners = names.map(() => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(listeners.map((listener) => once(listener, "listening")));
-  const ports = Object.fromEntries(names.map((name, index) => [name, listeners[index].address().port]));
-  await Promise.all(listeners.map((listener) => once(listener.close(), "close")));
-  return ports;
 }
 
 /** As a global setup: one server for the whole run. */

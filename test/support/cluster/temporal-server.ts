@@ -2,10 +2,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { clusterTool } from "../../../scripts/cluster-tools.mjs";
+import { freePort } from "../ports.ts";
 
 const FLAGS = [
   ...["--headless", "--ip", "127.0.0.1", "--log-level", "never"],
@@ -14,19 +14,11 @@ const FLAGS = [
 ];
 const ATTEMPTS = 3;
 
-export async function unusedPort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 /** Temporal's development server. One that `keeps` its state can be killed and started again. */
 export async function startTemporal({ keeps = false } = {}) {
   const home = mkdtempSync(join(tmpdir(), "paddock-temporal-"));
   const state = keeps ? ["--db-filename", join(home, "temporal.db")] : [];
-  let port = await unusedPort();
+  let port = await freePort();
   let kill = async () => {};
 
   async function launch() {
@@ -62,7 +54,7 @@ export async function startTemporal({ keeps = false } = {}) {
     }
   }
 
-  await start(unusedPort);
+  await start(freePort);
   return {
     address: `127.0.0.1:${port}`,
     kill: () => kill(),
