@@ -113,6 +113,12 @@ export class Session {
     return session;
   }
 
+  /** Throws if another process has taken it over, which a holder otherwise learns only when it writes. */
+  async requireHeld(): Promise<void> {
+    const { fence } = this.lock;
+    if (fence && (await this.store.executeQuery(fence.check)).rows.length === 0) throw fence.refusal();
+  }
+
   async setStatus(status: string): Promise<void> {
     const change = { status, cancel_requested: 0, updated_at: new Date().toISOString() };
     await this.store.updateTable("sessions").set(change).where("id", "=", this.id).execute();

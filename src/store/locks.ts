@@ -9,6 +9,8 @@ import type { Tables } from "./tables.ts";
 const RETRY_MS = 1000;
 const WAIT_MS = 30_000;
 const POLL_MS = 50;
+/** A statement takes only so many parameters. */
+const NAMES_PER_QUERY = 1000;
 
 /** With a machine and a folder, the lock on that copy of a workspace. */
 export const COPY_LOCKS = "copy ";
@@ -42,6 +44,18 @@ export async function heldLocks(store: Store, prefix: string): Promise<string[]>
   const rows = await store.selectFrom("locks").selectAll().where("name", "like", `${prefix}%`).execute();
   const abandoned = new Set(await abandonedAmong(store, rows));
   return rows.filter((row) => !abandoned.has(row)).map(({ name }) => name);
+}
+
+/** Those of `names` that a running process holds. */
+export async function heldAmong(store: Store, names: readonly string[]): Promise<Set<string>> {
+  const held = new Set<string>();
+  for (let from = 0; from < names.length; from += NAMES_PER_QUERY) {
+    const some = names.slice(from, from + NAMES_PER_QUERY);
+    const rows = await store.selectFrom("locks").selectAll().where("name", "in", some).execute();
+    for (const { name } of rows) held.add(name);
+    for (const { name } of await abandonedAmong(store, rows)) held.delete(name);
+  }
+  return held;
 }
 
 /** Takes a lock that spans processes, unless it is held. */

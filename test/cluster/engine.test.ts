@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { databaseRelay } from "../support/cluster/database-relay.ts";
+import { sharedKeys } from "../support/cluster/keys.ts";
+import { newDatabase } from "../support/cluster/postgres.ts";
 import {
   historiesOf,
   ownTemporal,
@@ -20,7 +23,7 @@ import {
   statusOf,
 } from "../support/served-runs.ts";
 import { eventually, gated, Served } from "../support/server.ts";
-import { cel, runWorkflow } from "../support/workflows.ts";
+import { cel, runWorkflow, workflow } from "../support/workflows.ts";
 import { World } from "../support/world.ts";
 
 const SENTINEL = "kingfisher-7f3a9c";
@@ -100,9 +103,9 @@ test("only a worker performs steps, and Temporal's history holds no value and st
   expect(shifts.length).toBeGreaterThan(1);
   expect(Math.max(...all.map(({ events }) => events.length))).toBeLessThan(2 * HISTORY_EVENTS);
   expect(Math.max(...all.map(({ bytes }) => bytes.length))).toBeLessThan(100_000);
-  // By the last step, the journal was too long to be replayed again.
-  expect(activitiesOf(shifts)).toContain("step");
-  expect(all.some(({ bytes }) => bytes.includes("last#1"))).toBe(false);
+  // However long the journal has grown, a step is an activity.
+  expect(activitiesOf(shifts).filter((name) => name === "step").length).toBeGreaterThanOrEqual(50);
+  expect(shifts.some(({ bytes }) => bytes.includes("last#1"))).toBe(true);
 });
 
 test("a run outlives its worker, repeats no effect unasked, and misses nothing while Temporal is away", async () => {
@@ -180,4 +183,51 @@ test("a project that fills the workers makes way for another's run whose wait is
     await reaches(server, run, "running");
   await server.ok("POST", `/api/runs/${waiting.id}/signal`, { name: "go" }, other);
   await reaches(server, waiting, "completed", other);
+});
+
+test("a run does not wait at a worker that is full of runs which came back to it", async () => {
+  const world = worldOnTemporal({ PADDOCK_MAX_RUNS: "1", PADDOCK_WORKER_TIMEOUT_SECONDS: "120" });
+  const held = gated(DONE);
+  await world.useModel([held]);
+  const [server, client] = await Promise.all([
+    Served.start(world),
+    temporalClient(world.env),
+    startWorker(world),
+  ]);
+  const back = await startSteps(server, [
+    { id: "go", wait: { signal: "go" } },
+    ask("a", "a", { needs: "go" }),
+  ]);
+  await settled(server, back);
+  await server.ok("POST", `/api/runs/${back.id}/signal`, { name: "go" });
+  await held.reached;
+  const next = await startSteps(server, [{ id: "a", set: 1 }]);
+  await startWorker(world);
+  await reaches(server, next, "completed");
+  // The full worker may hand it back once, for the poll that it had out, and then asks for no more.
+  expect(activitiesOf(await historiesOf(client, workflowId(world, "run", next))).length).toBeLessThan(4);
+  held.open();
+  await reaches(server, back, "completed");
+});
+
+test("a holder that has lost its run leaves the new holder's workflow alone", async () => {
+  const database = await newDatabase();
+  const world = worldOnTemporal({ PADDOCK_DATABASE_URL: database, ...sharedKeys() });
+  const [relay, client] = await Promise.all([databaseRelay(database), temporalClient(world.env)]);
+  const [lost, taken] = [gated(DONE), gated(DONE)];
+  await world.useModel([lost, taken]);
+  const env = { PADDOCK_DATABASE_URL: relay.url };
+  const first = runWorkflow(world, { steps: [ask("a")] }, ["--id", "r1"], { env });
+  await lost.reached;
+  relay.down();
+  await eventually(async () => (await world.json(["workflow", "status", "r1"])).status, "interrupted");
+  const second = workflow(world, ["resume", "r1"]);
+  await taken.reached;
+  const shift = () => client.workflow.getHandle(workflowId(world, "shift", { id: "r1" })).describe();
+  const { runId } = await shift();
+  relay.up();
+  expect((await first).stderr).toContain("another has taken over");
+  expect(await shift()).toMatchObject({ runId, status: { name: "RUNNING" } });
+  taken.open();
+  expect(await second).toMatchObject({ code: 0, stderr: expect.not.stringContaining("starts no step") });
 });

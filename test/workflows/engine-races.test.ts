@@ -135,6 +135,18 @@ describe("compensation", () => {
   });
 });
 
+test("a fan-out that passes over failure after failure holds back no step beside it", async () => {
+  const endless = { for_each: cel("range(20000)"), max_items: 20_000, max_concurrent: 1, do: FAILS };
+  const { steps } = await runWorkflow(new World(), {
+    steps: [
+      { id: "each", on_error: "continue", ...endless },
+      { id: "beside", run: "exit 3" },
+    ],
+  });
+  expect([steps["each[0]"].status, steps.beside.status]).toEqual(["failed", "failed"]);
+  expect(steps["each[19999]"]).toBeUndefined();
+});
+
 test("a fan-out lists the failures of one within it", async () => {
   const inner = { for_each: cel("item"), do: { set: cel("2 / item") } };
   const { result } = await runWorkflow(new World(), {

@@ -2,7 +2,7 @@
 export interface Duty<Input = never> {
   /** Its activity's name. */
   name: string;
-  /** How many a worker takes from the shared queue at once. What returns to its own worker is not counted. */
+  /** A worker that has this many, by either queue, stops polling the shared one. A poll that is out may bring more. */
   slots: number;
   /** Its input and its answer enter Temporal's history. What it throws is logged here, and does not. */
   perform(input: Input, call: Call): Promise<unknown>;

@@ -6,6 +6,7 @@ import { dutiesOf } from "./duties.ts";
 import { type Duty, Pass } from "./duty.ts";
 import { Pollers, WORKFLOW_BUNDLE } from "./pollers.ts";
 import { Shifts } from "./runs/shifts.ts";
+import { Slots } from "./slots.ts";
 import type { Temporal } from "./temporal.ts";
 import { enrol } from "./turns/roll.ts";
 import { type Placed, queueOfDuty } from "./workflows/placement.ts";
@@ -17,13 +18,15 @@ export async function startWorker(service: Service, temporal: Temporal) {
   const shifts = new Shifts(service.app, temporal, ownQueue);
   service.supervisor.findDecider = async () => shifts.decide;
   service.closers.push(() => pollers.close(shifts.ended()));
-  const duties = dutiesOf(service, temporal);
-  const activitiesOf = (some: Duty[]) =>
-    Object.fromEntries(some.map((duty) => [duty.name, placedActivity(service, ownQueue, duty)]));
+  const duties = dutiesOf(service, temporal).map((duty) => {
+    const slots = new Slots(duty.slots);
+    return { name: duty.name, slots, activity: placedActivity(service, ownQueue, duty, slots) };
+  });
+  const returning = Object.fromEntries(duties.map(({ name, activity }) => [name, activity]));
 
   // It is polled to the last, since work that is draining may still need it.
   const { options } = shifts;
-  const own = pollers.start({ ...options, activities: { ...options.activities, ...activitiesOf(duties) } });
+  const own = pollers.start({ ...options, activities: { ...options.activities, ...returning } });
   const workflows = pollers.start({
     taskQueue: temporal.queue,
     workflowBundle: WORKFLOW_BUNDLE,
@@ -33,11 +36,11 @@ export async function startWorker(service: Service, temporal: Temporal) {
   await Promise.all([own, workflows]);
   await enrol(service, ownQueue);
   const shared = await Promise.all(
-    duties.map((duty) =>
+    duties.map(({ name, slots, activity }) =>
       pollers.start({
-        taskQueue: queueOfDuty(temporal.queue, duty.name),
-        activities: activitiesOf([duty]),
-        maxConcurrentActivityTaskExecutions: duty.slots,
+        taskQueue: queueOfDuty(temporal.queue, name),
+        activities: { [name]: activity },
+        tuner: slots.tuner,
       }),
     ),
   );
@@ -45,7 +48,7 @@ export async function startWorker(service: Service, temporal: Temporal) {
   return { ownQueue, failed };
 }
 
-function placedActivity(service: Service, worker: string, duty: Duty) {
+function placedActivity(service: Service, worker: string, duty: Duty, slots: Slots) {
   return activityOf(service.app, async (input: never, context): Promise<Placed<unknown>> => {
     if (service.closing.aborted) throw new Pass();
     const call = {
@@ -54,6 +57,7 @@ function placedActivity(service: Service, worker: string, duty: Duty) {
       isReturning: context.info.taskQueue === worker,
       isRetry: context.info.attempt > 1,
     };
-    return { worker, value: await duty.perform(input, call) };
+    const work = duty.perform(input, call);
+    return { worker, value: await (call.isReturning ? slots.fillDuring(work) : work) };
   });
 }

@@ -149,7 +149,12 @@ async function stall(service: Service, run: RunRecord, error: PaddockError, sess
     app.warn(warning);
     session?.log.warn(warning);
   }
-  const keeping = app.store.updateTable("runs").set({ stalled }).where("id", "=", run.id).execute();
+  // One that has lost the run must not mark it for its new holder.
+  const keeping = (session ?? app).store
+    .updateTable("runs")
+    .set({ stalled })
+    .where("id", "=", run.id)
+    .execute();
   // The fault may be the store's own.
   await Promise.allSettled([keeping, session?.log.flush()]);
 }

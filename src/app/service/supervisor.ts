@@ -5,7 +5,7 @@ import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { FairQueue } from "../../sessions/fair-queue.ts";
 import { sessionLockName } from "../../sessions/records.ts";
-import { isLocked } from "../../store/locks.ts";
+import { heldAmong, isLocked } from "../../store/locks.ts";
 import type { MakeDecider } from "../../workflows/embedded/decider.ts";
 import { selectDue } from "../../workflows/embedded/records.ts";
 import { type Due, Outbox } from "../engine/runs/outbox.ts";
@@ -94,10 +94,12 @@ export class Supervisor {
     this.#outbox?.forget(id);
   }
 
-  /** Gives a shift to a run that Temporal has placed here, if it is due. At `unwanted`, it makes way. */
+  /** Gives a shift to a run that Temporal has placed here, if it is due and there is room. At `unwanted`, it makes way. */
   async workOn(id: string, unwanted: AbortSignal): Promise<void> {
     const run = await this.#selectIds().where("runs.id", "=", id).executeTakeFirst();
     if (!run || unwanted.aborted || !this.#mayTake(run)) return;
+    // It waits in Temporal's queue, where any worker can take it.
+    if (this.isFull && !run.cancel_requested) return;
     const { leave, done } = this.#enqueue(run);
     unwanted.addEventListener("abort", () => leave.abort());
     await done;
@@ -146,10 +148,13 @@ export class Supervisor {
   /** Gives those that nobody held. */
   async #takeUp(due: Due[] | Promise<Due[]>): Promise<Due[]> {
     const free: Due[] = [];
-    for (const run of await due) {
-      if (!this.#isWanted(run) || (await this.isHeld(run.id))) continue;
+    const wanted = (await due).filter((run) => this.#isWanted(run));
+    const names = wanted.map(({ id }) => sessionLockName(id));
+    const held = await heldAmong(this.service.app.store, names);
+    for (const run of wanted) {
+      if (held.has(sessionLockName(run.id)) || !this.#isWanted(run)) continue;
       if (this.#outbox) await this.#outbox.tell(run);
-      else if (this.#isWanted(run)) this.#enqueue(run);
+      else this.#enqueue(run);
       if (free.push(run) % RUNS_AT_ONCE === 0) await nextTurn();
     }
     return free;

@@ -1,3 +1,4 @@
+import type { Session } from "../../sessions/session.ts";
 import type { Start } from "../interpreter/interpreter.ts";
 import type { Outcome } from "../interpreter/outcome.ts";
 import type { EmbeddedEngine } from "./engine.ts";
@@ -21,7 +22,12 @@ export interface Decider {
   close(): void;
 }
 
-export type MakeDecider = (engine: EmbeddedEngine, start: Start, listener: Listener) => Decider;
+export type MakeDecider = (
+  engine: EmbeddedEngine,
+  start: Start,
+  listener: Listener,
+  session: Session,
+) => Decider;
 
 /** In this process, where it has caught up by the next turn of the event loop. */
 export class OwnDecider extends Interpretation implements Decider {

@@ -7,6 +7,9 @@ import type { Session } from "../../sessions/session.ts";
 const ENTRIES = ["step_finished", "timer_ended", "run_cancelled", "run_retried"] as const;
 const MARKS = ["step_started", "step_waiting", "timer_set"] as const;
 
+/** A failure brings on those of the steps around it. But a fan-out that passes over failures may never run out. */
+const FAILURE_ROUNDS = 8;
+
 /** The rest of a run's log, such as its calls, need not be read to know where it stands. */
 export const JOURNAL_TYPES = [...ENTRIES, ...MARKS];
 
@@ -54,13 +57,13 @@ export class Journal {
     return !this.#isDelivering;
   }
 
-  /** Resolves once the interpreter has had every failure and cancellation in the log, and has withdrawn what that stops. */
+  /** Resolves once the interpreter has had every failure and cancellation now in the log, and has withdrawn what that stops. */
   async failuresDelivered(): Promise<void> {
-    let awaited: Promise<void>;
-    do {
-      awaited = this.#lastFailure;
+    for (let round = 0; round < FAILURE_ROUNDS; round++) {
+      const awaited = this.#lastFailure;
       await awaited;
-    } while (awaited !== this.#lastFailure);
+      if (awaited === this.#lastFailure) return;
+    }
   }
 
   async replay(onMark: (mark: Mark) => void): Promise<void> {

@@ -91,7 +91,8 @@ export class Shift {
     this.#room = room;
     this.#engine = new EmbeddedEngine(parts, { onRunnerEnd: wake, onFault });
     const listener = { onChange: wake, onFault };
-    this.#decider = decide?.(this.#engine, start, listener) ?? new OwnDecider(this.#engine, start, listener);
+    this.#decider =
+      decide?.(this.#engine, start, listener, session) ?? new OwnDecider(this.#engine, start, listener);
   }
 
   /** Nothing is under way when it returns or throws. A throw leaves the run as a crash would. */

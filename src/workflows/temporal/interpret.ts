@@ -18,10 +18,10 @@ export interface Link {
   isFull(): boolean;
 }
 
-/** Replays the journal, and then follows it. Gives how much it had heard if it stopped as full. */
-export async function interpret(link: Link): Promise<number | undefined> {
+/** Replays the journal, and then follows it. Says whether it stopped as full. */
+export async function interpret(link: Link): Promise<boolean> {
   let page = await link.read(undefined);
-  if (!page?.start) return undefined;
+  if (!page?.start) return false;
   let fault: string | undefined;
   const onFault = (error: unknown) => {
     fault ??= errorMessage(error);
@@ -47,14 +47,14 @@ export async function interpret(link: Link): Promise<number | undefined> {
     const { outcome, hasCompensated } = interpretation;
     link.report({ heard, orders, outcome, hasCompensated, fault });
     // Each interpreter gets somewhere, however soon it is full.
-    if (++reports > 1 && link.isFull()) return heard;
+    if (++reports > 1 && link.isFull()) return true;
     for (const order of orders) {
       if (order.type === "perform" && isEffect(order.task)) steps.add(order.key);
       if (order.type === "withdraw" && order.urgency === "now") steps.cancel(order.key);
     }
     steps.start(heard);
   }
-  return undefined;
+  return false;
 }
 
 /** The effects' activities. Temporal bounds how many a workflow may have pending, and nested fan-outs can want more. */

@@ -7,7 +7,6 @@ import type { Entry } from "../embedded/journal.ts";
 import { bytesOf } from "../embedded/step-inputs.ts";
 import type { Start } from "../interpreter/interpreter.ts";
 import type { Outcome } from "../interpreter/outcome.ts";
-import { interpret } from "./interpret.ts";
 import { isEffect, type News, type Order, type Page, type Report, type StepCall } from "./messages.ts";
 
 /** A page by its place in the news, which is all that a history need keep of it. */
@@ -138,17 +137,6 @@ export class Relay implements Decider {
 
   cancelStep({ key }: StepCall): void {
     this.engine.withdraw(key, "now");
-  }
-
-  /** Runs the interpreter in this process, until the shift is over. */
-  async interpretHere(): Promise<void> {
-    await interpret({
-      read: (heard) => this.nextSpan(heard).then((span) => span && this.pageOf(span)),
-      report: (report) => this.take(report),
-      startStep: (call) => ({ done: this.step(call), cancel() {} }),
-      settle: () => nextTurn(),
-      isFull: () => false,
-    });
   }
 
   #obey(order: Order): void {

@@ -1,11 +1,12 @@
+import { DAY_MS } from "../../../base/day.ts";
 import { hasEnded, readRun } from "../../../workflows/embedded/records.ts";
 import type { Service } from "../../service/service.ts";
-import { type Call, type Duty, Pass } from "../duty.ts";
+import type { Call, Duty } from "../duty.ts";
 import type { Temporal } from "../temporal.ts";
 import type { Next, RunInput } from "../workflows/run.ts";
 
 /** So that the workflow of a run that was ended elsewhere ends too. */
-const LONGEST_SLEEP_MS = 24 * 3_600_000;
+const LONGEST_SLEEP_MS = DAY_MS;
 /** How soon a run that another process holds is looked at again. */
 const HELD_MS = 1000;
 
@@ -15,8 +16,7 @@ export function runDuties(service: Service, temporal: Temporal): Duty<string>[] 
   const slots = service.settings.max_runs;
   const name = (duty: RunInput["duty"]) => duty;
 
-  async function work(id: string, { signal, isReturning, isRetry }: Call): Promise<Next> {
-    if (isReturning && supervisor.isFull) throw new Pass();
+  async function work(id: string, { signal, isRetry }: Call): Promise<Next> {
     // The last try's workflow may be on the queue of a dead worker, and this one may start none in its place.
     if (isRetry && !(await supervisor.isHeld(id))) await endShift(temporal, id);
     await supervisor.workOn(id, signal);

@@ -5,6 +5,7 @@ import type { WorkerOptions } from "@temporalio/worker";
 import { errorText } from "../../../base/errors.ts";
 import { newId } from "../../../base/ids.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import type { Session } from "../../../sessions/session.ts";
 import type { MakeDecider } from "../../../workflows/embedded/decider.ts";
 import type { Report, StepCall } from "../../../workflows/temporal/messages.ts";
 import { Relay } from "../../../workflows/temporal/relay.ts";
@@ -17,8 +18,6 @@ import type { ShiftCall, ShiftInput } from "../workflows/shift.ts";
 import { pageCodec, type Reference } from "./page-codec.ts";
 
 const RESTART_MS = 1000;
-/** To replay this many entries costs much less than to write one event of a history. */
-const REPLAYED_PER_EVENT = 2;
 
 /** The shifts of this process. Each has its interpreter in a workflow, on the process's own task queue. */
 export class Shifts {
@@ -49,9 +48,9 @@ export class Shifts {
     } satisfies WorkerOptions;
   }
 
-  readonly decide: MakeDecider = (engine, start, listener) =>
+  readonly decide: MakeDecider = (engine, start, listener, session) =>
     new Relay(engine, start, listener, (relay) => {
-      const keeping = this.#keepInterpreter(relay, start.run.id);
+      const keeping = this.#keepInterpreter(relay, session);
       const ended = keeping.catch(() => {}).finally(() => this.#workflows.delete(ended));
       this.#workflows.add(ended);
       return keeping;
@@ -63,23 +62,26 @@ export class Shifts {
   }
 
   /** A workflow that is lost or terminated is started again, and the steps under way go on meanwhile. */
-  async #keepInterpreter(relay: Relay, runId: string): Promise<void> {
+  async #keepInterpreter(relay: Relay, session: Session): Promise<void> {
     const { settings, placement } = this.temporal;
     const historyEvents = settings.temporal_history_events;
-    const replayedEntries = historyEvents * REPLAYED_PER_EVENT;
-    const input = { shift: newId(), silenceMs: placement.silenceMs, historyEvents, replayedEntries };
+    const input = { shift: newId(), silenceMs: placement.silenceMs, historyEvents };
     let hasWarned = false;
     this.#relays.set(input.shift, relay);
-    while (!relay.closed.aborted && relay.size <= replayedEntries) {
-      await this.#runWorkflow(runId, input).catch((error) => {
-        if (relay.closed.aborted) return undefined;
-        if (!hasWarned) this.app.warn(`Run ${runId} starts no step for now. ${errorText(error)}`);
-        hasWarned = true;
-        return sleep(RESTART_MS);
-      });
+    try {
+      while (!relay.closed.aborted) {
+        // A start ends the run's other workflow, which is the rightful one if the run has been taken over.
+        await session.requireHeld();
+        await this.#runWorkflow(session.id, input).catch((error) => {
+          if (relay.closed.aborted) return undefined;
+          if (!hasWarned) this.app.warn(`Run ${session.id} starts no step for now. ${errorText(error)}`);
+          hasWarned = true;
+          return sleep(RESTART_MS);
+        });
+      }
+    } finally {
+      this.#relays.delete(input.shift);
     }
-    // Each new execution replays the whole journal, so with more of them time would grow as its square.
-    await relay.interpretHere().finally(() => this.#relays.delete(input.shift));
   }
 
   async #runWorkflow(runId: string, input: ShiftInput): Promise<void> {

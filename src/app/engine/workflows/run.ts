@@ -13,7 +13,7 @@ export interface RunInput {
 /** When a run that a worker has left needs one again. */
 export type Next =
   | { when: "never" }
-  /** It has made way, or its worker is draining, so it joins the back of the shared queue. */
+  /** It has made way, or its worker is full or draining, so it joins the back of the shared queue. */
   | { when: "now" }
   /** Or sooner, if it is nudged. What stalled it on one worker may not on another. */
   | { when: "later"; inMs: number; isStalled?: boolean };

@@ -16,8 +16,6 @@ export interface ShiftInput {
   shift: string;
   silenceMs: number;
   historyEvents: number;
-  /** A journal that is any longer is not replayed by another execution. */
-  replayedEntries: number;
 }
 
 export type ShiftCall<Call> = Call & Pick<ShiftInput, "shift">;
@@ -33,14 +31,14 @@ const { holder } = proxySinks<{ holder: { report(shift: string, report: Report):
 
 /** The interpreter, for one shift. Only Paddock cancels a run, since the store must say so first. */
 export async function shift(input: ShiftInput): Promise<void> {
-  const { shift, silenceMs, historyEvents, replayedEntries } = input;
+  const { shift, silenceMs, historyEvents } = input;
   const activities = proxyActivities<Activities>({
     startToCloseTimeout: NO_DEADLINE,
     heartbeatTimeout: silenceMs,
     cancellationType: "TRY_CANCEL",
     retry: { maximumInterval: silenceMs },
   });
-  const heard = await CancellationScope.nonCancellable(() =>
+  const isFull = await CancellationScope.nonCancellable(() =>
     interpret({
       read: async (heard) => (await activities.readJournal({ shift, heard })) ?? undefined,
       report: (report) => holder.report(shift, report),
@@ -53,7 +51,7 @@ export async function shift(input: ShiftInput): Promise<void> {
       isFull: () => workflowInfo().historyLength >= historyEvents,
     }),
   );
-  if (heard !== undefined && heard <= replayedEntries) await continueAsNew(input);
+  if (isFull) await continueAsNew(input);
 }
 
 /** A condition is looked at once straight away, and again when no promise has anything left to do. */
