@@ -58,7 +58,6 @@ export default defineConfig({
       ...(IS_ON_POSTGRES ? ["test/support/cluster/store-setup.ts"] : []),
       ...(IS_ON_TEMPORAL ? ["test/support/cluster/temporal-server.ts"] : []),
     ],
-    setupFiles: IS_ON_TEMPORAL ? ["test/support/cluster/embedded-only.ts"] : [],
     // A new process for each file would cost a tenth of the run. So `vi.mock` needs a suite that isolates.
     isolate: IS_ON_TEMPORAL,
     restoreMocks: true,

@@ -1,4 +1,17 @@
-// The part of the workflow suites that `npm run test:cluster` runs again on Temporal: the guarantees on steps.
+// The workflow suite again, on Temporal and PostgreSQL. `npm run test:cluster` calls it.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./setup.mjs";
+
+/** These test what comes before an engine, or the interpreter alone. */
+const PURE = ["check", "definitions", "expressions", "interpreter", "trigger-rules"];
+const LEFT_OUT = [...PURE, "embedded"].map((name) => `test/workflows/${name}.test.ts`);
+
+const suite = readdirSync(join(root, "test"), { recursive: true })
+  .map((file) => `test/${file}`)
+  .filter((file) => /^test\/(workflows\/|guarantees\/workflow-).*\.test\.ts$/.test(file));
+
 process.env.PADDOCK_TEST_ENGINE = "temporal";
-process.argv.push("test/guarantees/workflow-steps.test.ts");
+process.env.PADDOCK_TEST_STORE = "postgres";
+process.argv.push(...suite.filter((file) => !LEFT_OUT.includes(file)));
 await import("./test.mjs");

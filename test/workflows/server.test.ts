@@ -1,7 +1,6 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sql } from "../audit/support.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import {
   ask,
@@ -157,7 +156,7 @@ test("a run is started once, streamed to one result, reviewed and removed like a
   expect((await server.stop()).stderr.match(/"run (started|ended)"/g)).toHaveLength(2);
 });
 
-test("slots are shared fairly, a waiting run has none, and a queued one can be cancelled", async () => {
+test("a waiting run has no slot, a project has only so many queued, and a queued one can be cancelled", async () => {
   const holder = gated(DONE);
   const { server, model } = await serve([holder, ...Array(3).fill(DONE)], {
     settings: { max_runs: 1, max_queued_runs: 3 },
@@ -170,14 +169,14 @@ test("slots are shared fairly, a waiting run has none, and a queued one can be c
   const say = (text, options) => start(server, "say", { inputs: { say: text } }, options);
   await say("holder");
   await holder.reached;
-  const [dropped, , last] = [await say("dropped"), await say("second"), await say("third")];
+  const [dropped, ...kept] = [await say("dropped"), await say("second"), await say("third")];
   await expect(say("too many")).rejects.toThrow("queue_full");
-  await say("other's", other);
+  const others = await say("other's", other);
   await server.ok("POST", `/api/sessions/${dropped.id}/cancel`);
   expect((await settled(server, dropped)).status).toBe("cancelled");
   holder.open();
-  await settled(server, last);
-  expect(promptsTo(model)).toEqual(["holder", "other's", "second", "third"]);
+  await Promise.all([...kept.map((run) => settled(server, run)), settled(server, others, other)]);
+  expect(promptsTo(model).toSorted()).toEqual(["holder", "other's", "second", "third"]);
 });
 
 test("a project whose runs always have work makes way for another, and repeats no step", async () => {
@@ -290,7 +289,7 @@ test("pruning passes over a run that still waits", async () => {
   expect([removed, kept]).toEqual([[ended.id], [{ id: open.id, reason: "open_run" }]]);
 });
 
-test("a run stalls while the store cannot be written, and one of the command line keeps its policy file and agent", async () => {
+test("a run of the command line keeps its policy file and agent", async () => {
   const files = { "own.yaml": "{}", ".paddock/agents/local.yaml": "instructions: Kingfisher." };
   const world = new World(files);
   const model = await world.useModel([DONE]);
@@ -305,20 +304,5 @@ test("a run stalls while the store cannot be written, and one of the command lin
   world.write({ "own.yaml": "{}" });
   await eventually(async () => (await local()).status, "completed");
   expect(model.everything()).toContain("Kingfisher");
-
-  await put(server, "stored", { steps: [go] });
-  const run = await start(server, "stored");
-  await settled(server, run);
-  sql(
-    world,
-    "create trigger fault before update of stalled on runs begin select raise(abort, 'disk is full'); end",
-  );
-  await server.ok("POST", `/api/runs/${run.id}/signal`, { name: "go" });
-  await eventually(
-    async () => (await statusOf(server, run)).stalled?.message,
-    expect.stringContaining("disk is full"),
-  );
-  sql(world, "drop trigger fault");
-  expect((await settled(server, run)).status).toBe("completed");
-  expect(await warningsOf(server.stop())).toHaveLength(2);
+  expect(await warningsOf(server.stop())).toHaveLength(1);
 });

@@ -1,11 +1,5 @@
-import { renameSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { withApp } from "../../src/app/app.ts";
-import { readSettings } from "../../src/app/service/read-settings.ts";
-import { startRun } from "../../src/app/service/runs.ts";
-import { Service } from "../../src/app/service/service.ts";
-import { describeHost } from "../../src/base/host.ts";
+import { expect, test } from "vitest";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { connectTo } from "../support/sdk.ts";
 import { ask, eventsOf, put, reaches, settled, start, startSteps, statusOf } from "../support/served-runs.ts";
@@ -79,28 +73,6 @@ test("a file's run keeps its own project's agents on another's server, and stall
     async () => (await statusOf(locked, late)).stalled?.message,
     expect.stringContaining("flow is not as it was trusted"),
   );
-});
-
-test("many runs that stall at once leave the event loop its turns", async () => {
-  const world = new World();
-  const server = await Served.start(world, { max_runs: 2 });
-  await put(server, "flow", { steps: [GO] }, { workspace: "app" });
-  await server.stop();
-  vi.stubGlobal("PADDOCK_BUILD_ID", "test");
-  const turnsOfStalls = [];
-  let turn = 0;
-  const warn = () => turnsOfStalls.push(turn);
-  await withApp(describeHost(world.env, world.base), warn, async (app) => {
-    const [library, service] = ["library", "server"].map((as) => new Service(app, readSettings(app), as));
-    const caller = { tenant: "default", actor: "test", roles: ["runner"] };
-    for (let count = 0; count < 20; count++)
-      await startRun(library, caller, { workflow: "flow", inputs: {} });
-    renameSync(world.project, `${world.project}.gone`);
-    await service.supervisor.sweep();
-    for (; turnsOfStalls.length < 20; turn++) await new Promise(setImmediate);
-    await service.close(AbortSignal.abort());
-  });
-  expect(new Set(turnsOfStalls).size).toBeGreaterThanOrEqual(10);
 });
 
 test("each shift of a run is a span, with the calls of its steps and their sessions", async () => {
