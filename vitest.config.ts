@@ -56,7 +56,7 @@ export default defineConfig({
     })),
     globalSetup: [
       ...(IS_ON_POSTGRES ? ["test/support/cluster/store-setup.ts"] : []),
-      ...(IS_ON_TEMPORAL ? ["test/support/cluster/temporal-server.ts"] : []),
+      ...(IS_ON_TEMPORAL ? ["test/support/cluster/engine-setup.ts"] : []),
     ],
     // A new process for each file would cost a tenth of the run. So `vi.mock` needs a suite that isolates.
     isolate: IS_ON_TEMPORAL,

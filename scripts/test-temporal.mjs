@@ -1,4 +1,4 @@
-// The workflow suite again, on Temporal and PostgreSQL. `npm run test:cluster` calls it.
+// The workflow suite again, on Temporal and PostgreSQL. `npm run test:cluster` calls it. Arguments replace its list.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./setup.mjs";
@@ -13,5 +13,5 @@ const suite = readdirSync(join(root, "test"), { recursive: true })
 
 process.env.PADDOCK_TEST_ENGINE = "temporal";
 process.env.PADDOCK_TEST_STORE = "postgres";
-process.argv.push(...suite.filter((file) => !LEFT_OUT.includes(file)));
+if (process.argv.length === 2) process.argv.push(...suite.filter((file) => !LEFT_OUT.includes(file)));
 await import("./test.mjs");

@@ -214,7 +214,9 @@ test("model rules hold on a step's alias, and on calls that wait while the polic
   const run = await runWorkflow(world, definition);
   expect([run.code, model.requests.length]).toEqual([3, 1]);
   expect(finishedItems(run)).toEqual(["re: hi"]);
-  expect(run.ofType("model_call")[1]).toMatchObject({ step: "each[1]", decision: { verdict: "deny" } });
+  // Any of those that wait may be the first to look at the policy again.
+  const waiter = expect.stringMatching(/^each\[[1-3]\]$/);
+  expect(run.ofType("model_call")[1]).toMatchObject({ step: waiter, decision: { verdict: "deny" } });
 });
 
 test("a secret in a model step's reply reaches no sink", async () => {

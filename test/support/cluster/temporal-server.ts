@@ -68,8 +68,6 @@ export async function startTemporal({ keeps = false } = {}) {
 
 /** As a global set-up: one server for the whole run. */
 export default async function setUp(project) {
-  // Projects inherit the set-up of the root, and what that provides.
-  if (project.getProvidedContext().temporalAddress) return undefined;
   const temporal = await startTemporal();
   project.provide("temporalAddress", temporal.address);
   return temporal.remove;
