@@ -4,6 +4,7 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { CODE_TOOL_NAMES } from "../../src/policy/tool-rules.ts";
 import { listingsOf } from "../../src/runtimes/bridge/names.ts";
 import { useCommand } from "../support/command-agent.ts";
+import { expectProblem } from "../support/expectations.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { startOnTerminal } from "../support/terminal.ts";
 import { parseLines } from "../support/world.ts";
@@ -90,6 +91,14 @@ test("calls run side by side up to the limit, and those that the agent leaves ar
   expect(outcomesOf(run.events)).toHaveLength(LIMITS.bridgeCalls + 1);
   expect(outcomesOf(run.events)).not.toContain("done");
   notes.release();
+});
+
+test("another runtime can name explore only where the policy allows Paddock's own loop", async () => {
+  const { world } = await bridgeWorld(async ({ request }) => (await request("tools/list")).tools[0].name);
+  useCommand(world, ["node", "client.mjs"], { agents: ["explore"] });
+  expectProblem(await world.run(), 3, /child agent explore.*runtime is refused/s);
+  world.setPolicy({ runtimes: { allow: ["command", "native"] } });
+  expect(answerOf(await world.run())).toBe("delegate");
 });
 
 test("Ctrl-C settles a call that is running", async () => {

@@ -58,6 +58,7 @@ export async function runChild(
   };
   const job = {
     ...child.job,
+    worker: await child.openWorker(),
     history,
     prepared: { ...child.job.prepared, cwd, publish: [] },
     options: { ...child.job.options, prompt: isCarriedOn ? "" : task.prompt, signal, onEvent },

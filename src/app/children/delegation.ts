@@ -14,7 +14,6 @@ import { CapRefusal } from "../../gate/model-refusals.ts";
 import type { ExtensionContext } from "../../sessions/extension.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { Planning } from "../extensions/plan.ts";
-import { modelNameOf } from "../workers.ts";
 import { runChild, type Task } from "./child-turn.ts";
 import type { Child } from "./plan.ts";
 import { Relay } from "./relay.ts";
@@ -73,7 +72,7 @@ export class Delegation {
 
   async #run(child: Child, prompt: string, action: ToolAction): Promise<ToolResult> {
     const { log, gate } = this.context;
-    const { agent, runtime, worker, mode } = child.job;
+    const { agent, runtime, mode } = child.job;
     const waiting = await this.#waiting.take(action, child.name, prompt);
     // What it waited behind may have been left half done.
     if (waiting === undefined && gate.questions.waiting) return this.#hold(action, [], NOT_BEGUN);
@@ -87,7 +86,7 @@ export class Delegation {
       signal: this.#stop.signal,
       onEvent: this.#relay.listener(about, agent.name),
     };
-    const model = modelNameOf(worker);
+    const { model } = child;
     log.append({ type: "child_started", ...about, agent: child.name, runtime, model, workspace: mode });
     const end = await log
       .flush()

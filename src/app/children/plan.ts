@@ -5,16 +5,25 @@ import { prefixed } from "../../base/problem.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import type { Delegate } from "../../tools/delegate.ts";
 import { requireReportedCalls } from "../agents/fit.ts";
+import { requireRuntime } from "../agents/runtime-rules.ts";
 import { hookedToolsOf } from "../extensions/hooked-tools.ts";
 import type { Planning } from "../extensions/plan.ts";
+import { openModel } from "../open-model.ts";
 import type { Job } from "../plan-run.ts";
 import type { Lineage } from "../preparation.ts";
-import { modelNameOf } from "../workers.ts";
+import { modelNameOf, type Worker } from "../workers.ts";
 import type { Found } from "./find.ts";
 
-/** A child agent, with all that could refuse it settled. Each task gives its job a prompt and a history. */
-export interface Child extends Delegate {
-  job: Omit<Job, "history">;
+interface Plan {
+  /** Each task gives it a prompt, a history and the worker. */
+  job: Omit<Job, "history" | "worker">;
+  /** The name of the worker's model. */
+  model: string | undefined;
+  openWorker(): Promise<Worker>;
+}
+
+/** A child agent, with all that could refuse it settled. */
+export interface Child extends Delegate, Plan {
   /** The built-in `explore` only reads files, under the parent's very rules, so it needs no sandbox of its own. */
   borrowsSandbox: boolean;
   /** Set where they protect more than those of the workspace that it is lent. */
@@ -23,25 +32,25 @@ export interface Child extends Delegate {
 
 export async function planChild(parent: Planning, found: Found, planned: Lineage["planned"]): Promise<Child> {
   const { name, agent, isBuiltIn } = found;
-  const job = await jobOf(parent, found, planned).catch((error) => {
+  const plan = await planOf(parent, found, planned).catch((error) => {
     throw error instanceof PaddockError ? prefixed(`The child agent ${name}`, error) : error;
   });
-  const { rules } = job.prepared.survey.scan;
+  const { rules } = plan.job.prepared.survey.scan;
   return {
+    ...plan,
     name,
     description: agent.definition.description,
-    effect: effectOf(job),
-    job,
+    effect: effectOf(plan.job),
     borrowsSandbox: isBuiltIn,
     ownRules: rules === parent.prepared.survey.scan.rules ? undefined : rules,
   };
 }
 
-async function jobOf(
+async function planOf(
   parent: Planning,
   { agent, isBuiltIn }: Found,
   planned: Lineage["planned"],
-): Promise<Child["job"]> {
+): Promise<Plan> {
   const { app, project, prepared, worker } = parent;
   const depth = parent.options.lineage?.depth ?? 0;
   const runtime = agent.definition.runtime ?? "native";
@@ -63,9 +72,16 @@ async function jobOf(
     model: agent.definition.model ?? (mayShareModel ? modelNameOf(worker) : undefined),
     lineage: { above: prepared, depth: depth + 1, hookedIn, hookedTools: hookedToolsOf(parent), planned },
   };
-  if (isBuiltIn && "model" in worker) {
-    // Nothing is left to check, so a turn that never delegates pays nothing for it.
-    return { options, agent, runtime, worker, mode: "read_only", prepared, caps: {}, extensions: [] };
+  if (isBuiltIn && mayShareModel) {
+    return besideParent(parent, {
+      options,
+      agent,
+      runtime,
+      mode: "read_only",
+      prepared,
+      caps: {},
+      extensions: [],
+    });
   }
   if (++planned.count > LIMITS.plannedChildren) {
     const message = `${placeOfAgent(parent.agent)} takes the agents that a turn can reach past ${LIMITS.plannedChildren}.`;
@@ -75,7 +91,20 @@ async function jobOf(
   // A recording's replies are given in order, whoever asks.
   const isSameModel =
     "model" in worker && "model" in job.worker && worker.model.name === job.worker.model.name;
-  return isSameModel && agent.definition.model === undefined ? { ...job, worker } : job;
+  return withWorker(job, isSameModel && agent.definition.model === undefined ? worker : job.worker);
+}
+
+function withWorker(job: Plan["job"], worker: Worker): Plan {
+  return { job, model: modelNameOf(worker), openWorker: async () => worker };
+}
+
+/** The built-in `explore` has its parent's rules and model, so a turn that never delegates pays nothing for it. */
+function besideParent({ app, worker, prepared }: Planning, job: Plan["job"]): Plan {
+  if ("model" in worker) return withWorker(job, worker);
+  requireRuntime(prepared.policy, "native", job.agent, app.host.home);
+  const model = modelNameOf(worker);
+  // Beneath another runtime, only this child needs the provider's package, which is slow to load.
+  return { job, model, openWorker: async () => ({ model: await openModel(app, model) }) };
 }
 
 async function placeOfCallHooks(agent: Agent): Promise<string | undefined> {
@@ -85,7 +114,7 @@ async function placeOfCallHooks(agent: Agent): Promise<string | undefined> {
 }
 
 /** The calls that a child makes are each judged too. */
-function effectOf({ mode, agent }: Child["job"]): Child["effect"] {
+function effectOf({ mode, agent }: Plan["job"]): Child["effect"] {
   if (mode === "read_only") return "reads";
   const { mcp_servers, http_tools, plugins, bucket_folders = {} } = agent.definition;
   if (Object.values(bucket_folders).some((folder) => folder.mode === "write")) return "acts";
