@@ -3,6 +3,7 @@ import { seconds, section } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
 import { HOOK_MOMENTS } from "../events/hook-events.ts";
 import { toolName } from "../policy/schema.ts";
+import { workspaceAccess } from "./extension-fields.ts";
 
 const command = {
   run: z
@@ -12,7 +13,7 @@ const command = {
     .max(LIMITS.hookCommandCharacters)
     .refine((text) => !text.includes("\0"), "cannot hold a zero byte")
     .describe("A bash script. What it is about arrives as JSON on stdin."),
-  workspace: z.enum(["write", "read_only", "none"]).optional().describe("By default, read_only."),
+  workspace: workspaceAccess.optional().describe("By default, read_only."),
   timeout_seconds: seconds.optional().describe(`By default, ${LIMITS.defaultHookSeconds}.`),
 };
 

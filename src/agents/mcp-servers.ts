@@ -2,10 +2,9 @@ import * as z from "zod";
 import { plainName, plainValue, seconds, section, variableName } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
 import { endpointFields, endpointUrl } from "./endpoint.ts";
+import { toolPatterns, workspaceAccess } from "./extension-fields.ts";
 
 const KEYS_OF = { command: ["env", "secrets", "workspace"], url: ["headers", "auth"] } as const;
-
-const toolPatterns = z.array(z.string().min(1).max(256));
 
 const serverSchema = section({
   command: z
@@ -15,8 +14,7 @@ const serverSchema = section({
     .describe("A server on standard input and output, which runs in a sandbox of its own."),
   env: z.record(variableName, plainValue).optional().describe("Variables for this server alone."),
   secrets: z.array(variableName).optional().describe("Vault secrets, as variables of this server alone."),
-  workspace: z
-    .enum(["write", "read_only", "none"])
+  workspace: workspaceAccess
     .optional()
     .describe("What it may do with the project: by default write, or none if it has secrets."),
   url: endpointUrl.optional().describe("A server on streamable HTTP, reached under the network rules."),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { plainValue, seconds, section, variableName } from "../base/config/fields.ts";
 import { LIMITS } from "../base/limits.ts";
+import { toolPatterns, workspaceAccess } from "./extension-fields.ts";
 
 /** With no two underscores in a row, `plugin__NAME__TOOL` can be read in one way only. */
 export const pluginName = z
@@ -10,11 +11,9 @@ export const pluginName = z
     "must be up to 32 letters and digits, with single dashes or underscores between them",
   );
 
-const toolPatterns = z.array(z.string().min(1).max(256));
-
 const settingsSchema = section({
   name: pluginName.describe("Its folder, in .paddock/plugins/ or in plugins/ of Paddock's home."),
-  workspace: z.enum(["write", "read_only", "none"]).optional().describe("By default, read_only."),
+  workspace: workspaceAccess.optional().describe("By default, read_only."),
   env: z.record(variableName, plainValue).optional().describe("Variables for this plugin alone."),
   secrets: z.array(variableName).optional().describe("Vault secrets, as variables of this plugin alone."),
   tools: toolPatterns.optional().describe("The only tools to offer, by the plugin's names. * is a wildcard."),

@@ -1,14 +1,27 @@
 import * as z from "zod";
 import { plainName, plainValue, section, variableName } from "../base/config/fields.ts";
+import { LIMITS } from "../base/limits.ts";
 import { AGENT_RUNTIMES } from "../policy/model-rules.ts";
 import { policySchema, toolName } from "../policy/schema.ts";
 import { bucketFoldersSchema } from "./bucket-folders.ts";
-import { childNamesSchema } from "./children.ts";
 import { hooksSchema } from "./hooks.ts";
 import { httpToolsSchema } from "./http-tools.ts";
 import { mcpServersSchema } from "./mcp-servers.ts";
 import { pluginsSchema } from "./plugins.ts";
-import { skillsSchema } from "./skills.ts";
+
+const childNamesSchema = z
+  .array(plainName, "must be a list of agents' names, such as [explore, reviewer]")
+  .max(LIMITS.namedChildren);
+
+const skillsSchema = z
+  .array(
+    z
+      .string()
+      .max(LIMITS.skillNameCharacters)
+      .regex(/^[\w.*-]+$/, "must be a skill's name, in which * is a wildcard"),
+  )
+  .max(LIMITS.skills)
+  .describe("The only skills that it has, by name. * is a wildcard. By default, all.");
 
 export const agentSchema = section({
   name: z.string().trim().min(1).max(64).optional().describe("For people. It defaults to the file's name."),

@@ -1,8 +1,8 @@
+import type { WorkspaceAccess } from "../agents/extension-fields.ts";
 import type { Mount } from "../sandbox/backend.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 
-export const WORKSPACE_ACCESS = ["write", "read_only", "none"] as const;
-export type WorkspaceAccess = (typeof WORKSPACE_ACCESS)[number];
+export type { WorkspaceAccess };
 
 /** An annex is a sandbox beside the agent's, under the same rules, with processes, a home and a cache of its own. */
 export interface AnnexOrder {

@@ -19,37 +19,66 @@ export interface Planning extends Omit<Job, "extensions"> {
 }
 
 /** The keys of an agent file that start a program, spend a secret or reach the bucket. */
-export const GRANTING_KEYS = ["mcp_servers", "http_tools", "hooks", "plugins", "bucket_folders"] as const;
+const GRANTING_KEYS = ["mcp_servers", "http_tools", "hooks", "plugins", "bucket_folders"] as const;
 
-type Planner = (planning: Planning) => Promise<Extension | undefined> | undefined;
+interface Planner {
+  isWanted(planning: Planning): boolean;
+  plan(planning: Planning): Promise<Extension | undefined>;
+}
+
+function declares(key: (typeof GRANTING_KEYS)[number]): Planner["isWanted"] {
+  return ({ agent }) => agent.definition[key] !== undefined;
+}
 
 /** Each loads its code only for an agent that has a use for it. Their tools are offered in this order. */
 const PLANNERS: Planner[] = [
-  (planning) =>
-    mayDelegate(planning) ? import("./children.ts").then((m) => m.planChildren(planning)) : undefined,
-  (planning) =>
-    mayHaveSkills(planning) ? import("./skills.ts").then((m) => m.planSkills(planning)) : undefined,
-  ({ options, runtime }) =>
-    options.chat && runtime === "native" ? import("./tasks.ts").then(({ taskList }) => taskList) : undefined,
-  (planning) => (hasFrames(planning) ? import("./frames.ts").then(({ frames }) => frames) : undefined),
-  ({ runtime }) =>
-    runtime === "native" ? undefined : import("./code-tools.ts").then(({ codeTools }) => codeTools),
-  (planning) => planning.agent.definition.mcp_servers && import("./mcp.ts").then((m) => m.planMcp(planning)),
-  (planning) =>
-    planning.agent.definition.http_tools && import("./http-tools.ts").then((m) => m.planHttpTools(planning)),
-  (planning) =>
-    planning.agent.definition.plugins && import("./plugins.ts").then((m) => m.planPlugins(planning)),
-  (planning) => planning.agent.definition.hooks && import("./hooks.ts").then((m) => m.planHooks(planning)),
-  (planning) =>
-    planning.agent.definition.bucket_folders &&
-    import("../folders/plan.ts").then((m) => m.planFolders(planning)),
+  {
+    isWanted: mayDelegate,
+    plan: async (planning) => (await import("./children.ts")).planChildren(planning),
+  },
+  {
+    isWanted: mayHaveSkills,
+    plan: async (planning) => (await import("./skills.ts")).planSkills(planning),
+  },
+  {
+    isWanted: ({ options, runtime }) => options.chat !== undefined && runtime === "native",
+    plan: async () => (await import("./tasks.ts")).taskList,
+  },
+  {
+    isWanted: hasFrames,
+    plan: async () => (await import("./frames.ts")).frames,
+  },
+  {
+    isWanted: ({ runtime }) => runtime !== "native",
+    plan: async () => (await import("./code-tools.ts")).codeTools,
+  },
+  {
+    isWanted: declares("mcp_servers"),
+    plan: async (planning) => (await import("./mcp.ts")).planMcp(planning),
+  },
+  {
+    isWanted: declares("http_tools"),
+    plan: async (planning) => (await import("./http-tools.ts")).planHttpTools(planning),
+  },
+  {
+    isWanted: declares("plugins"),
+    plan: async (planning) => (await import("./plugins.ts")).planPlugins(planning),
+  },
+  {
+    isWanted: declares("hooks"),
+    plan: async (planning) => (await import("./hooks.ts")).planHooks(planning),
+  },
+  {
+    isWanted: declares("bucket_folders"),
+    plan: async (planning) => (await import("../folders/plan.ts")).planFolders(planning),
+  },
 ];
 
 export async function planExtensions(planning: Planning): Promise<Extension[]> {
   requireStanding(planning.agent);
   const extensions: Extension[] = [];
-  for (const plan of PLANNERS) {
-    const extension = await plan(planning);
+  for (const { isWanted, plan } of PLANNERS) {
+    const extension = isWanted(planning) && (await plan(planning));
     if (extension) extensions.push(extension);
   }
   return extensions;
