@@ -7,6 +7,8 @@ export const JOB_VARIABLE = "PADDOCK_JOB";
 export interface ProcessTree {
   /** The first process, which leads a session of its own. */
   pid: number;
+  /** That process is gone, so any other that has its pid is a stranger. */
+  hasEnded?: boolean;
   job: string;
   /** What holds `job`, if not `JOB_VARIABLE`. */
   variable?: string;
@@ -14,8 +16,8 @@ export interface ProcessTree {
   orphansSince?: number;
 }
 
+/** For a process outside the command's session. */
 function belongsTo(tree: ProcessTree, candidate: ProcessFacts, job: string | undefined): boolean {
-  if (candidate.sessionId === tree.pid) return true;
   if (job !== undefined) return job === tree.job;
   return (
     tree.orphansSince !== undefined && candidate.parentPid === 1 && candidate.startedAt >= tree.orphansSince
@@ -25,9 +27,11 @@ function belongsTo(tree: ProcessTree, candidate: ProcessFacts, job: string | und
 function membersOf(tree: ProcessTree): Set<number> {
   const running = runningProcesses().filter(({ pid }) => pid !== process.pid);
   const jobOf = variableReader(tree.variable ?? JOB_VARIABLE);
-  const members = new Set(
-    running.filter((facts) => belongsTo(tree, facts, jobOf(facts.pid))).map(({ pid }) => pid),
-  );
+  // A pid is given out again only when its session is empty.
+  const isPidReused = tree.hasEnded && running.some(({ pid }) => pid === tree.pid);
+  const isMember = (facts: ProcessFacts) =>
+    (facts.sessionId === tree.pid && !isPidReused) || belongsTo(tree, facts, jobOf(facts.pid));
+  const members = new Set(running.filter(isMember).map(({ pid }) => pid));
   // A set's iterator also visits what is added during the loop, so this reaches every generation.
   for (const member of members) {
     for (const facts of running)

@@ -37,6 +37,7 @@ export type Request = { [Op in Operation]: { id: number; op: Op; input: Requests
 
 /** The start of a stream, and its end if the middle was cut. */
 const printed = z.object({ head: z.string(), tail: z.string(), bytesCut: z.number() });
+export type Printed = z.infer<typeof printed>;
 
 export const fileEntry = z.object({
   path: z.string(),

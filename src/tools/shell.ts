@@ -1,20 +1,13 @@
 import * as z from "zod";
 import { formatBytes, LIMITS } from "../base/limits.ts";
+import type { Printed } from "../sandbox/protocol.ts";
 import { killedNote } from "../sandbox/resources/killed.ts";
 import { argument, defineTool, done } from "./tool.ts";
 
 /** Linux allows one argument 128 KiB, and a character can take three bytes. */
 const COMMAND_LENGTH_MAX = 40_000;
 
-export function printedText({
-  head,
-  tail,
-  bytesCut,
-}: {
-  head: string;
-  tail: string;
-  bytesCut: number;
-}): string {
+export function printedText({ head, tail, bytesCut }: Printed): string {
   return bytesCut > 0 ? `${head}\n[${formatBytes(bytesCut)} of output cut]\n${tail}` : head + tail;
 }
 

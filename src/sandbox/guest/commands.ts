@@ -2,7 +2,6 @@ import { type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { newId } from "../../base/ids.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { processFacts, signalProcess } from "../../base/processes.ts";
@@ -11,11 +10,9 @@ import { exitCodeOf } from "../exit-code.ts";
 import { JOB_VARIABLE, killTree, type ProcessTree } from "../process-tree.ts";
 import type { Answer, Requests } from "../protocol.ts";
 import { asExpendable } from "../resources/expendable.ts";
-import { HeadAndTail, Pipes, readPipe } from "./output.ts";
+import { drainedWithin, HeadAndTail, Pipes, readPipe } from "./output.ts";
 
-/** How long to wait for last words when something that the command left running holds its output open. */
-const DRAIN_MS = 20;
-/** The same for a script, whose output is data, and may pass through a `tee` that it did not wait for. */
+/** A script's output is waited for longer: it is data, and may pass through a `tee` that the script did not wait for. */
 const SCRIPT_DRAIN_MS = 500;
 
 interface SpawnOptions {
@@ -51,7 +48,7 @@ export class Commands {
       if (request.stopWhenFull && output.bytesCut > 0) reader.destroy();
     });
     const ending = await endWithin(tree, exited, request.timeoutMs);
-    await Promise.race([drained, sleep(DRAIN_MS).then(() => nextTurn())]);
+    await drainedWithin(drained);
     return { ...ending, ...output.text() };
   }
 
@@ -60,22 +57,22 @@ export class Commands {
     const stderr = new HeadAndTail(LIMITS.stepStderrBytes / 2, LIMITS.stepStderrBytes / 2);
     const input = this.openInput(stdin);
     let running: ProcessTree | undefined;
-    const out = this.openPipe((bytes) => {
+    const [outPipe, errorPipe] = this.pipes.takeTwo({ ahead: false });
+    const out = readPipe(outPipe.fd, (bytes) => {
       stdout.add(bytes);
       if (stdout.bytesCut === 0) return;
       out.reader.destroy();
       if (running) killTree(running);
     });
-    const errors = this.openPipe((bytes) => stderr.add(bytes));
+    const errors = readPipe(errorPipe.fd, (bytes) => stderr.add(bytes));
     // It must find the scratch folders as a new sandbox has them.
     rmSync(this.#folder, { recursive: true, force: true });
-    const streams = [input, out.writeEnd, errors.writeEnd];
+    const streams = [input, outPipe.writeEnd, errorPipe.writeEnd];
     const spawning = this.spawn(argv, { ...this.settings.env, ...env }, streams);
     const { tree, exited } = await spawning.finally(() => streams.forEach(closeSync));
     running = tree;
     const ending = await endWithin(tree, exited, timeoutMs);
-    const patience = sleep(SCRIPT_DRAIN_MS).then(() => nextTurn());
-    await Promise.race([Promise.all([out.drained, errors.drained]), patience]);
+    await drainedWithin(Promise.all([out.drained, errors.drained]), SCRIPT_DRAIN_MS);
     return { ...ending, stdout: stdout.text(), stderr: stderr.text() };
   }
 
@@ -90,7 +87,7 @@ export class Commands {
     this.#backgroundJobs++;
     exited.then(async (exitCode) => {
       this.#backgroundJobs--;
-      await Promise.race([drained, sleep(DRAIN_MS)]);
+      await drainedWithin(drained);
       append(Buffer.from(`\n[exited with code ${exitCode}]\n`));
     });
     return { pid: tree.pid, logFile };
@@ -137,14 +134,10 @@ export class Commands {
     return descriptor;
   }
 
-  openPipe(onOutput: (bytes: Buffer) => void) {
-    const { fd, writeEnd } = this.pipes.take({ ahead: false });
-    return { writeEnd, ...readPipe(fd, onOutput) };
-  }
-
   async #start({ argv, stdin, owner }: Requests["background"], onOutput: (bytes: Buffer) => void) {
     const { env } = this.settings;
-    const { reader, writeEnd, drained } = this.openPipe(onOutput);
+    const { fd, writeEnd } = this.pipes.takeOne();
+    const { reader, drained } = readPipe(fd, onOutput);
     try {
       const stdio: StdioOptions = [stdin === undefined ? "ignore" : "pipe", writeEnd, writeEnd];
       const { child, tree, exited } = await this.spawn(argv, env, stdio, { owner });
@@ -169,11 +162,14 @@ export class Commands {
     const { pid } = child;
     if (pid === undefined) throw (await once(child, "error"))[0];
     const orphansSince = isolated && claimsOrphans ? processFacts(pid)?.startedAt : undefined;
-    const tree = { pid, job, orphansSince };
+    const tree: ProcessTree = { pid, job, orphansSince };
     if (!isolated) this.#trees.push(tree);
     if (owner) this.#owned.set(owner, [...(this.#owned.get(owner) ?? []), tree]);
     const exited = new Promise<number>((resolve) => {
-      child.on("exit", (code, signal) => resolve(exitCodeOf(code, signal)));
+      child.on("exit", (code, signal) => {
+        tree.hasEnded = true;
+        resolve(exitCodeOf(code, signal));
+      });
     });
     return { child, tree, exited };
   }

@@ -1,17 +1,27 @@
 import { execFileSync } from "node:child_process";
 import { constants, openSync, unlinkSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { newId } from "../../base/ids.ts";
+import type { Printed } from "../protocol.ts";
 
 const readBuffer = Buffer.allocUnsafe(256 * 1024);
 
 /** Making a pipe takes a process, so up to this many are made at a time. */
 const BATCH = 64;
 
+/** How long to wait for last words when something that the command left running holds its output open. */
+const DRAIN_MS = 20;
+
+interface Pipe {
+  fd: number;
+  writeEnd: number;
+}
+
 /** Real pipes: Node gives children sockets, on which `> /dev/stderr` fails. */
 export class Pipes {
-  /** The two ends of each. They have no name, so no command can come between. */
-  readonly #spare: Array<{ fd: number; writeEnd: number }> = [];
+  /** They have no name, so no command can come between. */
+  readonly #spare: Pipe[] = [];
   #batch = 2;
 
   constructor(
@@ -19,14 +29,23 @@ export class Pipes {
     private readonly searchPath: string | undefined,
   ) {}
 
-  /** Pipes that are made `ahead` count as scratch files, with which a sandbox is not kept for a workflow's next step. */
-  take({ ahead }: { ahead: boolean }): { fd: number; writeEnd: number } {
-    return this.#spare.pop() ?? this.#make(ahead);
+  takeOne(): Pipe {
+    if (this.#spare.length === 0) this.#make(1);
+    return this.#spare.pop() as Pipe;
   }
 
-  #make(ahead: boolean): { fd: number; writeEnd: number } {
-    const paths = Array.from({ length: ahead ? this.#batch : 1 }, () => this.fileNamed(`pipe-${newId()}`));
-    if (ahead) this.#batch = Math.min(BATCH, this.#batch * 4);
+  /** Pipes that are made `ahead` count as scratch files, with which a sandbox is not kept for a workflow's next step. */
+  takeTwo({ ahead }: { ahead: boolean }): [Pipe, Pipe] {
+    const missing = 2 - this.#spare.length;
+    if (missing > 0) {
+      this.#make(ahead ? this.#batch : missing);
+      if (ahead) this.#batch = Math.min(BATCH, this.#batch * 4);
+    }
+    return [this.takeOne(), this.takeOne()];
+  }
+
+  #make(amount: number): void {
+    const paths = Array.from({ length: amount }, () => this.fileNamed(`pipe-${newId()}`));
     execFileSync("mkfifo", ["--", ...paths], {
       env: { PATH: `/usr/bin:/bin:${this.searchPath}` },
       stdio: "ignore",
@@ -36,7 +55,6 @@ export class Pipes {
       this.#spare.push({ fd, writeEnd: openSync(path, constants.O_WRONLY) });
       unlinkSync(path);
     }
-    return this.#spare.pop() ?? this.#make(ahead);
   }
 }
 
@@ -51,6 +69,11 @@ export function readPipe(fd: number, onData: (bytes: Buffer) => void) {
   // Its close follows its end by a turn of the event loop.
   const drained = new Promise((resolve) => reader.on("end", resolve).on("close", resolve));
   return { reader, drained };
+}
+
+/** Waits for `drained`, or else for `patienceMs` and then for what the pipes hold by that time to be read. */
+export function drainedWithin(drained: Promise<unknown>, patienceMs = DRAIN_MS): Promise<unknown> {
+  return Promise.race([drained, sleep(patienceMs).then(() => nextTurn())]);
 }
 
 /** Keeps the start and the end of a stream in fixed memory. */
@@ -80,7 +103,7 @@ export class HeadAndTail {
     this.#tailLength = kept + latest.copy(this.#tail, kept);
   }
 
-  text(): { head: string; tail: string; bytesCut: number } {
+  text(): Printed {
     const head = this.#head.subarray(0, this.#headLength);
     const tail = this.#tail.subarray(0, this.#tailLength);
     if (this.bytesCut === 0) return { head: Buffer.concat([head, tail]).toString(), tail: "", bytesCut: 0 };

@@ -5,11 +5,9 @@ import { once } from "node:events";
 import { connect, createServer, Server, type Socket } from "node:net";
 import { signalProcess } from "../../base/processes.ts";
 import { CONTROL_SOCKET, LINK_FOLDER, NO, type Order, STREAM_SOCKETS, YES } from "../container/orders.ts";
-import { exitCodeOf } from "../exit-code.ts";
+import { exitCodeOf, KILLED_EXIT_CODE } from "../exit-code.ts";
 import { lineReader } from "../lines.ts";
 import { splice } from "../splice.ts";
-
-const KILLED = 137;
 
 // Commands stop their servers with `pkill node`.
 process.title = "paddock-porter";
@@ -63,7 +61,7 @@ function obey(line: string): void {
 }
 
 function stop(): never {
-  process.exit(KILLED);
+  process.exit(KILLED_EXIT_CODE);
 }
 
 const control = dialHost(CONTROL_SOCKET);

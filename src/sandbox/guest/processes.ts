@@ -1,16 +1,14 @@
 import type { ChildProcess, StdioOptions } from "node:child_process";
 import { closeSync } from "node:fs";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { signalProcess } from "../../base/processes.ts";
 import { killTree, type ProcessTree } from "../process-tree.ts";
 import type { Answer, Requests } from "../protocol.ts";
 import type { Commands } from "./commands.ts";
-import { readPipe } from "./output.ts";
+import { drainedWithin, readPipe } from "./output.ts";
 
 /** With this much unread, the process's pipes are left to fill. */
 const UNREAD_BYTES_MAX = 256 * 1024;
-/** How long to wait for last words when something that the command left running holds its output open. */
-const DRAIN_MS = 20;
 
 interface Running {
   child: ChildProcess;
@@ -30,7 +28,7 @@ export class Processes {
 
   async spawn({ argv, env, cwd, keepsInput, stdin }: Requests["spawn"]): Promise<Answer<"spawn">> {
     const { commands } = this;
-    const [out, errors] = [commands.pipes.take({ ahead: true }), commands.pipes.take({ ahead: true })];
+    const [out, errors] = commands.pipes.takeTwo({ ahead: true });
     const theirs = [out.writeEnd, errors.writeEnd];
     const start = async () => {
       const input = stdin === undefined ? undefined : commands.openInput(stdin);
@@ -68,7 +66,7 @@ export class Processes {
     exited.then(async (exitCode) => {
       // A paused pipe still holds what the command wrote, so waiting goes on for as long as a pipe's worth may.
       for (let pulls = 0; pulls < 2 && !isDrained; pulls++) {
-        await Promise.race([drained, sleep(DRAIN_MS).then(() => nextTurn())]);
+        await drainedWithin(drained);
         while (!isDrained && own.unreadBytes > UNREAD_BYTES_MAX) await sleep(1);
       }
       own.exitCode = exitCode;

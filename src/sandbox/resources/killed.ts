@@ -1,6 +1,5 @@
 import type { Policy } from "../../policy/policy.ts";
-
-const KILLED_EXIT_CODE = 137;
+import { KILLED_EXIT_CODE } from "../exit-code.ts";
 
 /** The kernel kills without a word, so whoever sees the exit code is told of the likely cause. */
 export function killedNote({ memory_mb }: Policy["resources"], exitCode: number): string | undefined {
