@@ -65,6 +65,9 @@ export interface SandboxSpec {
   hostPorts?: readonly number[];
 }
 
+/** A sandbox that does not stand by then is killed. */
+export const START_TIMEOUT_MS = 60_000;
+
 /** Low enough for any shell to close. */
 export const CHANNEL_FD = 5;
 export const ATTACHED_FD = CHANNEL_FD + 1;

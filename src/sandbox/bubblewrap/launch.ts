@@ -3,32 +3,28 @@ import { once } from "node:events";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { childrenOf, processFacts, signalProcess } from "../../base/processes.ts";
-import { ATTACHED_FD, attachedSlots, type SandboxProcess, type SandboxSpec } from "../backend.ts";
+import {
+  ATTACHED_FD,
+  attachedSlots,
+  type SandboxProcess,
+  type SandboxSpec,
+  START_TIMEOUT_MS,
+} from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
+import { HANDSHAKE_FD, launcher, launcherSlots } from "../launcher.ts";
 import { bubblewrapArguments } from "./arguments.ts";
 import { explainFailure } from "./refusals.ts";
 import { coveringStrays } from "./strays.ts";
-
-const FD = { handshake: 3, commandStderr: 4 };
-const STDERR = 2;
-const START_TIMEOUT_MS = 60_000;
-
-/**
- * `--die-with-parent` is not armed for the first few milliseconds, so the command waits for a go-ahead that
- * a dead Paddock cannot give. It also gets its own stderr, which keeps bubblewrap's complaints apart.
- */
-function launcher(stdio: "pipe" | "inherit"): string[] {
-  const stderr = stdio === "inherit" ? `2>&${FD.commandStderr} ` : "";
-  const handshake = `echo >&${FD.handshake} && read -r _ <&${FD.handshake} || exit 125`;
-  const closeChannels = `exec ${stderr}${FD.handshake}>&- ${FD.commandStderr}>&-`;
-  return ["/bin/sh", "-c", `${handshake}; ${closeChannels}; exec "$@"`, "sh"];
-}
 
 function channel(child: ChildProcess, fd: number): Duplex {
   // A write fails only when bubblewrap has died, which its exit reports.
   return (child.stdio[fd] as Duplex).on("error", () => {});
 }
 
+/**
+ * `--die-with-parent` is not armed for the first few milliseconds, so the command waits for a go-ahead that
+ * a dead Paddock cannot give.
+ */
 export async function launch(
   program: string,
   spec: SandboxSpec,
@@ -42,7 +38,6 @@ export async function launch(
   const feed = (content: string | Buffer) => String(firstFeed + feeds.push(content) - 1);
   // On a descriptor, the arguments and the variables among them stay out of the host's process list.
   const options = argumentsOf(spec, feed);
-  const commandStderr = stdio === "inherit" ? STDERR : "ignore";
   const ipc = spec.channel ? "ipc" : "ignore";
   const [first = program, ...leading] = [...(spec.wrapper ?? []), program];
   const child = spawn(
@@ -52,16 +47,7 @@ export async function launch(
       // Bubblewrap is process 1 inside, where anything may read its environment.
       env: {},
       detached: true,
-      stdio: coveringStrays([
-        stdio,
-        stdio,
-        "pipe",
-        "pipe",
-        commandStderr,
-        ipc,
-        ...attached,
-        ...feeds.map(() => "pipe" as const),
-      ]),
+      stdio: coveringStrays([...launcherSlots(stdio), ipc, ...attached, ...feeds.map(() => "pipe" as const)]),
     },
   );
   await once(child, "spawn");
@@ -78,7 +64,7 @@ export async function launch(
   if (!init) throw explainFailure("");
   const initPid = init.pid;
   const isAlive = () => processFacts(initPid)?.startedAt === init.startedAt;
-  channel(child, FD.handshake).end("\n");
+  channel(child, HANDSHAKE_FD).end("\n");
   return {
     child,
     init,
@@ -104,7 +90,7 @@ function whenReady(child: ChildProcess): Promise<unknown> {
   });
   const timer = setTimeout(() => child.kill("SIGKILL"), START_TIMEOUT_MS);
   return new Promise((resolve, reject) => {
-    channel(child, FD.handshake).once("data", resolve);
+    channel(child, HANDSHAKE_FD).once("data", resolve);
     child.once("close", () => reject(explainFailure(stderr)));
   }).finally(() => clearTimeout(timer));
 }

@@ -3,7 +3,7 @@ import { errorMessage, PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { runProgram } from "../../base/programs.ts";
 import type { Backend } from "../backend.ts";
-import { type Amounts, RESOURCES } from "../resources/mechanism.ts";
+import { type Amounts, CONTROLLERS, RESOURCES } from "../resources/mechanism.ts";
 import { type Engine, type EngineStrength, findEngine, isRootless } from "./engine.ts";
 import { requireImageName } from "./image.ts";
 import { EMPTY_IMAGE, launch, type Site } from "./launch.ts";
@@ -82,7 +82,7 @@ async function requireControllers(engine: Engine, amounts: Amounts): Promise<voi
       : "{{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}";
   const controllers: string[] = (await call(engine, ["info", "--format", format])).match(/\w+/g) ?? [];
   for (const resource of RESOURCES.filter((name) => name in amounts)) {
-    const controller = resource === "processes" ? "pids" : "memory";
+    const controller = CONTROLLERS[resource];
     if (controllers.includes(controller)) continue;
     throw new PaddockError(
       "refused",

@@ -6,7 +6,13 @@ import { PaddockError } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { builtFile } from "../../base/installation.ts";
 import { privateFolder } from "../../base/state-files.ts";
-import { GUEST_FOLDER, readOnly, type SandboxProcess, type SandboxSpec } from "../backend.ts";
+import {
+  GUEST_FOLDER,
+  readOnly,
+  type SandboxProcess,
+  type SandboxSpec,
+  START_TIMEOUT_MS,
+} from "../backend.ts";
 import { coveringStrays } from "../bubblewrap/strays.ts";
 import { exitCodeOf } from "../exit-code.ts";
 import { JOB_VARIABLE } from "../process-tree.ts";
@@ -32,8 +38,6 @@ export interface Site {
 export const EMPTY_IMAGE = "localhost/paddock-empty";
 
 const PORTER = `${GUEST_FOLDER}/porter.cjs`;
-const START_TIMEOUT_MS = 60_000;
-
 /** The shell stays as process 1, to reap orphans. The job keeps the porter from being taken for one of them. */
 const INIT = ["/bin/sh", "-c", `${JOB_VARIABLE}=porter "$@"; exit $?`, "sh"];
 

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beneath, isWithin, resolveLinks } from "../../base/paths.ts";
+import { mountsIn, readMountTable } from "../mount-table.ts";
 import type { Volume } from "./layout.ts";
 
 /** An engine binds a folder with the mounts beneath it, and leaves those writable. So each gets a volume of its own. */
@@ -20,7 +20,5 @@ export function withSubmounts(volumes: readonly Volume[], mountPoints = hostMoun
 }
 
 export function hostMountPoints(): string[] {
-  const fromOctal = (_escape: string, code: string) => String.fromCharCode(Number.parseInt(code, 8));
-  const lines = readFileSync("/proc/self/mountinfo", "utf8").split("\n");
-  return [...new Set(lines.flatMap((line) => line.split(" ")[4]?.replace(/\\(\d{3})/g, fromOctal) ?? []))];
+  return [...new Set(mountsIn(readMountTable()).map(({ mountPoint }) => mountPoint))];
 }

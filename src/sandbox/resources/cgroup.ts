@@ -6,16 +6,15 @@ import { newId } from "../../base/ids.ts";
 import { isRunning, processName } from "../../base/processes.ts";
 import {
   type Amounts,
+  CONTROLLERS,
   type Entry,
   type Mechanism,
   MIB,
   prelude,
   RESOURCES,
-  type Resource,
 } from "./mechanism.ts";
 import { hasSwap, type OwnCgroup, ownCgroup, SWAP_WEAKNESS } from "./own-cgroup.ts";
 
-const CONTROLLERS: Record<Resource, string> = { memory_mb: "memory", processes: "pids" };
 const NAME = /^paddock-(\d+-\d+-[\da-f]+)-\w+$/;
 const REMOVAL_TRIES = 100;
 

@@ -2,6 +2,9 @@ export const RESOURCES = ["memory_mb", "processes"] as const;
 export type Resource = (typeof RESOURCES)[number];
 export type Amounts = Partial<Record<Resource, number>>;
 
+/** The cgroup controller that holds each. */
+export const CONTROLLERS: Record<Resource, string> = { memory_mb: "memory", processes: "pids" };
+
 export const MIB = 1024 * 1024;
 
 /** What one sandbox is started with. Each command ends by replacing itself with its arguments. */

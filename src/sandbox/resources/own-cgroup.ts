@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beneath, isWithin } from "../../base/paths.ts";
+import { mountsIn, readMountTable } from "../mount-table.ts";
 
 export interface OwnCgroup {
   version: 1 | 2;
@@ -15,11 +16,8 @@ export function locateCgroup(controller: string, memberships: string, mounts: st
   const path = (inFirst ?? lines.find(([, controllers]) => controllers === ""))?.[2];
   if (path === undefined || path.split("/").includes("..")) return undefined;
 
-  for (const line of mounts.split("\n").reverse()) {
-    const [place = "", kind = ""] = line.split(" - ");
-    const [, , , root = "", mountPoint = ""] = place.split(" ").map(unescaped);
-    const [type, , options = ""] = kind.split(" ");
-    const fits = inFirst ? type === "cgroup" && options.split(",").includes(controller) : type === "cgroup2";
+  for (const { root, mountPoint, type, options } of mountsIn(mounts).reverse()) {
+    const fits = inFirst ? type === "cgroup" && options.includes(controller) : type === "cgroup2";
     // A container is often shown only its own part of the tree.
     if (!fits || !isWithin(root, path)) continue;
     return { version: inFirst ? 1 : 2, folder: join(mountPoint, beneath(root, path) ?? "") };
@@ -27,13 +25,8 @@ export function locateCgroup(controller: string, memberships: string, mounts: st
   return undefined;
 }
 
-function unescaped(field: string): string {
-  return field.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
-}
-
 export function ownCgroup(controller: string): OwnCgroup | undefined {
-  const [memberships, mounts] = ["/proc/self/cgroup", "/proc/self/mountinfo"];
-  return locateCgroup(controller, readFileSync(memberships, "utf8"), readFileSync(mounts, "utf8"));
+  return locateCgroup(controller, readFileSync("/proc/self/cgroup", "utf8"), readMountTable());
 }
 
 export function hasSwap(): boolean {

@@ -7,8 +7,15 @@ import { errorMessage, PaddockError } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { signalProcess } from "../../base/processes.ts";
 import { privateFolder } from "../../base/state-files.ts";
-import { attachedSlots, readOnly, type SandboxProcess, type SandboxSpec } from "../backend.ts";
+import {
+  attachedSlots,
+  readOnly,
+  type SandboxProcess,
+  type SandboxSpec,
+  START_TIMEOUT_MS,
+} from "../backend.ts";
 import { exitCodeOf } from "../exit-code.ts";
+import { HANDSHAKE_FD, launcher, launcherSlots } from "../launcher.ts";
 import { killTree } from "../process-tree.ts";
 import { layOut, USE_LINUX } from "./layout.ts";
 import { profileFlags } from "./profile.ts";
@@ -17,23 +24,7 @@ import { startUndertaker } from "./undertaker.ts";
 import { carried, locatedVariables } from "./variables.ts";
 
 /** Never looked for on the PATH. */
-export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
-
-const FD = { handshake: 3, commandStderr: 4 };
-const STDERR = 2;
-const START_TIMEOUT_MS = 60_000;
-
-/** The command waits until the undertaker knows of it. Its own stderr keeps `sandbox-exec`'s complaints apart. */
-function launcher(setVariables: string, stdio: "pipe" | "inherit"): string[] {
-  const stderr = stdio === "inherit" ? `2>&${FD.commandStderr} ` : "";
-  const steps = [
-    `echo >&${FD.handshake} && read -r _ <&${FD.handshake} || exit 125`,
-    `exec ${stderr}${FD.handshake}>&- ${FD.commandStderr}>&-`,
-    setVariables,
-    'exec "$@"',
-  ];
-  return ["/bin/sh", "-c", steps.join("; "), "sh"];
-}
+const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
 /** Each sandbox has a folder of its own in `site`. */
 export async function launch(
@@ -62,19 +53,11 @@ export async function launch(
       else writeFileSync(path, content);
     }
     // On macOS, Node passes on no descriptor but these.
-    child = spawn(SANDBOX_EXEC, [...flags, "--", ...launcher(script, stdio), ...argv], {
+    child = spawn(SANDBOX_EXEC, [...flags, "--", ...launcher(stdio, script), ...argv], {
       cwd,
       env: { ...env, [SANDBOX_VARIABLE]: id },
       detached: true,
-      stdio: [
-        stdio,
-        stdio,
-        "pipe",
-        "pipe",
-        stdio === "inherit" ? STDERR : "ignore",
-        "ignore",
-        ...attachedSlots(spec),
-      ],
+      stdio: [...launcherSlots(stdio), "ignore", ...attachedSlots(spec)],
     });
     await once(child, "spawn");
   } catch (error) {
@@ -100,9 +83,9 @@ export async function launch(
   return running;
 }
 
-/** Gives the go-ahead once the launcher runs under the profile, or says why it never did. */
+/** Gives the go-ahead once the launcher runs under the profile and the undertaker knows of it, or says why not. */
 async function letGo({ child, exited, kill }: SandboxProcess, watched: Promise<void>): Promise<void> {
-  const handshake = (child.stdio[FD.handshake] as Duplex).on("error", () => {});
+  const handshake = (child.stdio[HANDSHAKE_FD] as Duplex).on("error", () => {});
   let complaint = "";
   const listen = (chunk: Buffer) => {
     complaint = (complaint + chunk).slice(-1000);

@@ -63,9 +63,8 @@ function linkTarget(path: string): string | undefined {
   try {
     const pointsTo = readlinkSync(path);
     const asSpelt = resolve(dirname(path), pointsTo);
-    return resolveLinks(asSpelt) === resolveLinks(path)
-      ? asSpelt
-      : resolve(resolveLinks(dirname(path)), pointsTo);
+    const isSameFile = !pointsTo.includes("..") || resolveLinks(asSpelt) === resolveLinks(path);
+    return isSameFile ? asSpelt : resolve(resolveLinks(dirname(path)), pointsTo);
   } catch {
     return undefined;
   }
@@ -76,13 +75,15 @@ export class Toolchains {
   readonly paths = new Set<string>();
   /** Those that the user may have filled by hand, and that must be searched for secrets. */
   readonly unvetted = new Set<string>();
-  private readonly programFolders = new Set<string>();
+  readonly #programFolders = new Set<string>();
+  readonly #realUserHome: string;
 
   constructor(
     private readonly host: Host,
     private readonly projectRoot: string,
     private readonly isSystemPath: (path: string) => boolean,
   ) {
+    this.#realUserHome = resolveLinks(host.userHome);
     for (const folder of pathFolders(host.env)) this.#addProgramFolder(folder);
     this.#addProgram(process.execPath);
     for (const [variable, fallback, parts] of PACKAGE_STORES) {
@@ -100,7 +101,7 @@ export class Toolchains {
     if (!isAbsolute(path) || this.isSystemPath(path) || !exists(path)) return false;
     const real = resolveLinks(path);
     if (isWithin(this.projectRoot, path) || isWithin(this.projectRoot, real)) return false;
-    const guarded = [resolveLinks(this.host.userHome), this.projectRoot, ...NEVER_WHOLE];
+    const guarded = [this.#realUserHome, this.projectRoot, ...NEVER_WHOLE];
     if (guarded.some((folder) => isWithin(real, folder)) || this.#isInHome(real)) return false;
     if (!isOpenToSandbox(real)) return false;
     this.paths.add(path);
@@ -113,10 +114,10 @@ export class Toolchains {
   }
 
   #addProgramFolder(folder: string): void {
-    if (this.programFolders.has(folder)) return;
+    if (this.#programFolders.has(folder)) return;
     // Of the system's folders, only /usr/local holds links that lead out of them.
     if (!this.add(folder) && !isWithin("/usr/local", folder)) return;
-    this.programFolders.add(folder);
+    this.#programFolders.add(folder);
     if (this.paths.has(folder)) this.unvetted.add(folder);
     if (/^(s?bin|shims)$/.test(basename(folder))) this.#addInstallation(dirname(folder));
     for (const entry of entriesOf(folder)) {
@@ -125,7 +126,7 @@ export class Toolchains {
   }
 
   #addInstallation(prefix: string): void {
-    if (this.isSystemPath(prefix) || resolveLinks(prefix) === resolveLinks(this.host.userHome)) return;
+    if (this.isSystemPath(prefix) || resolveLinks(prefix) === this.#realUserHome) return;
     // `~/.local/share` is where keyrings live.
     if (basename(prefix) === ".local" || this.#holdsUserData(prefix)) {
       this.add(join(prefix, "lib"));
@@ -172,7 +173,7 @@ export class Toolchains {
   #followLink(link: string): void {
     let target = linkTarget(link);
     for (let hop = 0; target !== undefined && hop < LINK_HOPS_MAX; hop++) {
-      if (this.isSystemPath(target) || this.programFolders.has(dirname(target))) return;
+      if (this.isSystemPath(target) || this.#programFolders.has(dirname(target))) return;
       this.#addProgram(target);
       target = linkTarget(target);
     }
