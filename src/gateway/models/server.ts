@@ -1,10 +1,10 @@
-import { timingSafeEqual } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { explain } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { sha256 } from "../../base/sha256.ts";
+import { HandedSockets } from "../turn-service.ts";
+import { bearerIn, type TurnToken } from "../turn-token.ts";
 import { Calls } from "./calls.ts";
 import type { Course } from "./course.ts";
 import { BadRequest, errorBody, REFUSED, sendError } from "./errors.ts";
@@ -19,20 +19,17 @@ export class GatewayServer {
   readonly #http = createServer({ keepAliveTimeout: IDLE_MS }, (request, response) =>
     this.#onRequest(request, response),
   );
-  readonly #sockets = new Set<Socket>();
+  readonly #sockets = new HandedSockets(this.#http, LIMITS.gatewayConnections);
   /** Each call that is under way, by what ends it. */
   readonly #underWay = new Map<AbortController, Promise<void>>();
   readonly #reader = new RequestReader();
   readonly #calls: Calls;
-  readonly #tokenHash: Buffer;
-  #isClosed = false;
 
   constructor(
     private readonly parts: GatewayParts,
-    token: string,
+    private readonly token: TurnToken,
     private readonly course: Course,
   ) {
-    this.#tokenHash = Buffer.from(sha256(token));
     this.#calls = new Calls(parts, course);
     this.#http.setTimeout(IDLE_MS).on("upgrade", (_request, socket) => refuseUpgrade(socket));
     parts.signal.addEventListener("abort", this.#endCalls);
@@ -45,19 +42,13 @@ export class GatewayServer {
   }
 
   accept(socket: Socket): void {
-    const isFull = this.#sockets.size >= LIMITS.gatewayConnections;
-    if (this.#isClosed || isFull || socket.destroyed) return void socket.destroy();
-    this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
-    this.#http.emit("connection", socket);
-    socket.setNoDelay?.(true);
-    socket.resume();
+    this.#sockets.add(socket);
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
     this.parts.signal.removeEventListener("abort", this.#endCalls);
     this.#endCalls();
-    for (const socket of this.#sockets) socket.destroy();
+    this.#sockets.destroyAll();
     await Promise.all(this.#underWay.values());
   }
 
@@ -93,14 +84,8 @@ export class GatewayServer {
   }
 
   #hasToken({ headers }: IncomingMessage): boolean {
-    const offered = [
-      /^Bearer +(.*)/i.exec(headers.authorization ?? "")?.[1],
-      headers["x-api-key"],
-      headers["api-key"],
-    ];
-    return offered.some(
-      (key) => typeof key === "string" && timingSafeEqual(Buffer.from(sha256(key)), this.#tokenHash),
-    );
+    const offered = [bearerIn(headers.authorization), headers["x-api-key"], headers["api-key"]];
+    return offered.some((key) => this.token.matches(key));
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {

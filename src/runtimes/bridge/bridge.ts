@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
 import type { Socket } from "node:net";
-import { explain, type PaddockError } from "../../base/errors.ts";
-import { Secret } from "../../base/secret.ts";
+import type { PaddockError } from "../../base/errors.ts";
+import { TurnService } from "../../gateway/turn-service.ts";
+import { TurnToken } from "../../gateway/turn-token.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Kit } from "../../tools/kit.ts";
 import type { TurnParts } from "../turn-parts.ts";
@@ -34,25 +34,21 @@ export interface BridgeAddress {
   has(name: string): boolean;
 }
 
-/** Loading blocks this process, so the order to start the agent gets this long to leave first. */
-const LOAD_DELAY_MS = 5;
-
 /** One turn's MCP server, which lends the kit's tools to another agent. They run on the host, behind the gate. */
 export class Bridge {
-  readonly #token = `paddock-${randomBytes(24).toString("hex")}`;
+  readonly #token: TurnToken;
   #port = 0;
-  #load: Load | undefined;
-  #loadTimer: NodeJS.Timeout | undefined;
-  #server: Promise<BridgeServer | undefined> | undefined;
-  #isShut = false;
+  #offer: Offer | undefined;
+  /** There is none until it has a tool to serve. */
+  #service: TurnService<BridgeServer> | undefined;
 
   constructor(private readonly parts: BridgeParts) {
-    parts.log.redactor.add(new Secret(this.#token));
+    this.#token = new TurnToken(parts.log.redactor);
   }
 
   /** Nothing, unless there is a tool that the policy could allow. */
   get offer(): Offer | undefined {
-    return this.#load?.offer;
+    return this.#offer;
   }
 
   get address(): BridgeAddress | undefined {
@@ -60,7 +56,7 @@ export class Bridge {
     if (!offer) return undefined;
     const url = `http://127.0.0.1:${this.#port}/mcp`;
     const servers = offer.servers.map((name) => ({ name, url: `${url}/${name}` }));
-    return { token: this.#token, url, servers, has: (name) => offer.ownName(name) !== undefined };
+    return { token: this.#token.text, url, servers, has: (name) => offer.ownName(name) !== undefined };
   }
 
   /** Call before the sandbox is built. */
@@ -71,45 +67,39 @@ export class Bridge {
 
   serve(kit: Kit, sandbox: Sandbox): void {
     const permitted = kit.tools.filter(({ name, effect }) => this.parts.gate.permits(name, effect));
-    if (permitted.length > 0)
-      this.#load = { kit, sandbox, offer: new Offer(permitted.map(({ name }) => name)) };
+    if (permitted.length === 0) return;
+    const offer = new Offer(permitted.map(({ name }) => name));
+    this.#offer = offer;
+    this.#service = new TurnService(async () => {
+      const { BridgeServer } = await import("./server.ts");
+      return new BridgeServer(this.parts, { kit, sandbox, offer }, this.#token);
+    }, this.parts.fail);
   }
 
   /** Call as the agent starts. The SDK then loads while it does. */
   warmUp(): void {
-    this.#loadTimer ??= setTimeout(() => this.#start(), LOAD_DELAY_MS).unref();
+    this.#service?.warmUp();
   }
 
   /** Whether a call is running, or waits for a person. */
   async isBusy(): Promise<boolean> {
-    return (await this.#server)?.isBusy ?? false;
+    return (await this.#service?.server)?.isBusy ?? false;
   }
 
   /** No call starts after this. */
   async shut(): Promise<void> {
-    this.#isShut = true;
-    clearTimeout(this.#loadTimer);
-    (await this.#server)?.shut();
+    this.#service?.shut();
+    (await this.#service?.server)?.shut();
   }
 
   /** Settles the calls that were left. Call once the extensions have stopped, so that none of those still runs. */
   async close(): Promise<void> {
     await this.shut();
-    await (await this.#server)?.settle();
+    await (await this.#service?.server)?.settle();
   }
 
   async #accept(socket: Socket): Promise<void> {
-    const server = await this.#start();
-    if (server && !this.#isShut) server.accept(socket);
+    if (this.#service) await this.#service.accept(socket);
     else socket.destroy();
-  }
-
-  #start(): Promise<BridgeServer | undefined> | undefined {
-    const load = this.#load;
-    if (!load || this.#isShut) return undefined;
-    this.#server ??= import("./server.ts")
-      .then(({ BridgeServer }) => new BridgeServer(this.parts, load, this.#token))
-      .catch((error) => void this.parts.fail(explain(error)));
-    return this.#server;
   }
 }

@@ -1,10 +1,10 @@
-import { timingSafeEqual } from "node:crypto";
 import { createServer } from "node:http";
 import type { Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { excessIn } from "../../base/json-bounds.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
-import { sha256 } from "../../base/sha256.ts";
+import { HandedSockets } from "../../gateway/turn-service.ts";
+import { bearerIn, type TurnToken } from "../../gateway/turn-token.ts";
 import { parseJson } from "../../models/fields.ts";
 import type { BridgeParts, Load } from "./bridge.ts";
 import { BridgedCalls } from "./calls.ts";
@@ -20,14 +20,16 @@ export class BridgeServer {
     { keepAliveTimeout: 0 },
     getRequestListener((request) => this.#answer(request), { overrideGlobalObjects: false }),
   );
-  readonly #sockets = new Set<Socket>();
+  readonly #sockets = new HandedSockets(this.#http, LIMITS.bridgeConnections);
   readonly #calls: BridgedCalls;
   /** By path. */
   readonly #protocols: Map<string, Protocol>;
-  readonly #tokenHash: Buffer;
 
-  constructor(parts: BridgeParts, load: Load, token: string) {
-    this.#tokenHash = Buffer.from(sha256(token));
+  constructor(
+    parts: BridgeParts,
+    load: Load,
+    private readonly token: TurnToken,
+  ) {
     this.#calls = new BridgedCalls(parts, load);
     this.#protocols = new Map([
       ["/mcp", new Protocol(this.#calls, load, undefined)],
@@ -40,16 +42,12 @@ export class BridgeServer {
   }
 
   accept(socket: Socket): void {
-    if (this.#sockets.size >= LIMITS.bridgeConnections || socket.destroyed) return void socket.destroy();
-    this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
-    this.#http.emit("connection", socket);
-    socket.setNoDelay?.(true);
-    socket.resume();
+    this.#sockets.add(socket);
   }
 
   shut(): void {
     this.#calls.shut();
-    for (const socket of this.#sockets) socket.destroy();
+    this.#sockets.destroyAll();
   }
 
   async settle(): Promise<void> {
@@ -62,11 +60,8 @@ export class BridgeServer {
     const protocol = this.#protocols.get(pathname);
     if (!protocol) return refusal(404, "The bridge has no such server.");
     // Qwen Code sends no header to a server that it is given as it runs.
-    const token =
-      /^Bearer +(.*)/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? searchParams.get("token");
-    if (!timingSafeEqual(Buffer.from(sha256(token ?? "")), this.#tokenHash)) {
-      return refusal(401, "The bearer token is not this turn's.");
-    }
+    const offered = bearerIn(request.headers.get("authorization")) ?? searchParams.get("token");
+    if (!this.token.matches(offered)) return refusal(401, "The bearer token is not this turn's.");
     if (request.method !== "POST") return protocol.handler.fetch(request);
     const text = await textOf(request);
     if (text === undefined)
