@@ -5,7 +5,7 @@ import type { ConnectionAction, ToolAction } from "./action.ts";
 import type { Ask, Questions } from "./questions.ts";
 import { type GateParts, type Ticket, ticket } from "./ticket.ts";
 
-export type ConnectionResult = Omit<EventOf<"connection_result">, "type" | "call_id">;
+type ConnectionResult = Omit<EventOf<"connection_result">, "type" | "call_id">;
 
 /** Dial one of `addresses`, and no other. With none, the upstream proxy resolves the name. */
 export interface ConnectionTicket extends Ticket<ConnectionResult> {

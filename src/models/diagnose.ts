@@ -1,5 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { ModelFailure, NotAnApi, type Recovery, type Scope, SignInFailed } from "./failures.ts";
+import { PASSING_STATUSES } from "./http-status.ts";
 import { isTeamServer, keyPlace, type Provider } from "./provider.ts";
 import { type Symptoms, symptomsOf } from "./symptoms.ts";
 import { refusalOfServer } from "./team/refusal.ts";
@@ -23,7 +24,6 @@ interface Diagnosis {
 const QUOTE_LENGTH_MAX = 400;
 const UNREACHABLE = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "EHOSTUNREACH", "ENETUNREACH"];
 const BAD_TLS = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^EPROTO$/;
-const PASSING_STATUSES = [408, 409, 429];
 
 // Providers give these causes all manner of statuses, so they are known by their words.
 const OUT_OF_CREDIT = [

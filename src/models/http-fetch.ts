@@ -2,6 +2,7 @@ import type * as Http from "node:http";
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, RequestOptions } from "node:http";
 import { LIMITS } from "../base/limits.ts";
 import { hasUpstream } from "../base/upstream.ts";
+import { STATUSES_WITHOUT_BODY } from "./http-status.ts";
 
 /** The one reading of `process.env` below `app/`: like any HTTP client, this one obeys the process's proxy settings. */
 const { env } = process;
@@ -56,8 +57,7 @@ export async function httpFetch(input: string | URL | Request, init: HttpInit = 
     String(value),
   ]);
   const status = incoming.statusCode ?? 500;
-  // A Response of these statuses may have no body.
-  const body = [204, 205, 304].includes(status) ? void incoming.resume() : bodyOf(incoming);
+  const body = STATUSES_WITHOUT_BODY.includes(status) ? void incoming.resume() : bodyOf(incoming);
   return new Response(body, { status, statusText: incoming.statusMessage, headers });
 }
 
@@ -119,4 +119,16 @@ function bodyOf(incoming: IncomingMessage): ReadableStream<Uint8Array> {
 export async function warmUp(): Promise<void> {
   new Response("", { headers: {} });
   await import("node:http");
+}
+
+/** The whole of a reply that should be short. Nothing, if it is longer. */
+export async function bodyWithin(reply: IncomingMessage, bytesMax: number): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of reply) {
+    bytes += chunk.length;
+    if (bytes > bytesMax) return undefined;
+    chunks.push(chunk);
+  }
+  return String(Buffer.concat(chunks));
 }

@@ -74,7 +74,7 @@ export interface Reply {
   tokens?: Tokens;
 }
 
-export function textOf({ parts }: Reply): string {
+export function textOf({ parts }: Pick<Reply, "parts">): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 

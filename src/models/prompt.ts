@@ -4,6 +4,7 @@ import type {
   SharedV3ProviderOptions,
 } from "@ai-sdk/provider";
 import type { ToolCallPart } from "../events/schema.ts";
+import { fieldsOf, parseJson } from "./fields.ts";
 import type { Message, ModelRequest, Picture, ToolOutput } from "./model.ts";
 
 type AssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
@@ -83,10 +84,5 @@ function wireName({ name }: ToolCallPart): string {
 }
 
 function inputOf(call: ToolCallPart): unknown {
-  try {
-    const input = JSON.parse(call.arguments);
-    return typeof input === "object" && input !== null && !Array.isArray(input) ? input : {};
-  } catch {
-    return {};
-  }
+  return fieldsOf(parseJson(call.arguments));
 }

@@ -4,6 +4,7 @@ import { section } from "../base/config/fields.ts";
 import { printableJson } from "../base/control-characters.ts";
 import { errorMessage, PaddockError } from "../base/errors.ts";
 import type { Redactor } from "../base/redactor.ts";
+import { parseJson } from "./fields.ts";
 import { type Reply, textOf } from "./model.ts";
 
 const recordedReply = section({
@@ -82,10 +83,6 @@ function toRecorded(reply: Reply): RecordedReply {
 }
 
 function parsed(json: string): unknown {
-  try {
-    const value = JSON.parse(json);
-    return typeof value === "object" ? value : json;
-  } catch {
-    return json;
-  }
+  const value = parseJson(json);
+  return typeof value === "object" ? value : json;
 }

@@ -1,9 +1,7 @@
-import { listSome } from "../base/wording.ts";
 import { ATTACH_CALL, type Task } from "../events/chat-events.ts";
 import { nameOfHook } from "../events/hook-events.ts";
 import { PROPOSAL_CALL } from "../events/proposal-events.ts";
-import type { Answer, EarlierMessage, EventBody, EventOf, Usage } from "../events/schema.ts";
-import { replyText } from "../frames/reply.ts";
+import type { EarlierMessage, EventBody, EventOf, Usage } from "../events/schema.ts";
 import type { Counted, Message } from "../models/model.ts";
 import {
   estimateMessage,
@@ -14,9 +12,9 @@ import {
 } from "../models/token-estimate.ts";
 import type { Call } from "../tools/toolbox.ts";
 import { Album } from "./album.ts";
+import { callNote, childNote, connectionNote, frameNote, INTERACTIVE_NOTE, reviewNote } from "./notes.ts";
 
 const NOT_RUN = { text: "Not run: the turn was stopped first.", isError: true };
-const INTERACTIVE_NOTE = "the user has worked in an agent's terminal interface, so files may have changed";
 
 /** What the model is shown, as a projection of the session's events. A live turn and a resumed one build it alike. */
 export class Conversation {
@@ -235,48 +233,6 @@ function isSignOfWork(event: EventBody): boolean {
   if (event.type === "model_call") return event.purpose === "step" && event.decision.verdict === "allow";
   if (event.type === "result") return event.status === "completed";
   return event.type === "reply" || event.type === "tool_call";
-}
-
-function connectionNote(destination: string, answer: Answer): string {
-  return answerNote(`the connection to ${destination}`, answer, "Retry the call that it was denied in");
-}
-
-function callNote(call: string, answer: Answer): string {
-  return answerNote(
-    `the call "${call}"`,
-    answer,
-    "Make it again, exactly as it was, after any read that it needs",
-  );
-}
-
-function frameNote(call: string, answer: Answer): string {
-  return `your frame has been shown, so do not make the call "${call}" again. Its result: ${replyText(answer)}`;
-}
-
-function childNote(input: unknown): string {
-  return `a child agent stopped to wait for the user. To let it go on from there, call delegate again with exactly ${JSON.stringify(input)}`;
-}
-
-function answerNote(subject: string, { verdict, reason }: Answer, retry: string): string {
-  if (verdict === "expired") return `nobody approved ${subject} in time. Carry on without it`;
-  if (verdict === "denied")
-    return `the user denied ${subject}${reason ? ` (${reason})` : ""}. Carry on without it`;
-  return `the user approved ${subject} ${verdict === "once" ? "for one call" : "for this session"}. ${retry}`;
-}
-
-function reviewNote(event: EventOf<"applied" | "branched" | "undone" | "discarded" | "reverted">): string {
-  const paths = listSome(event.paths, 20) || "the project";
-  if (event.type === "reverted")
-    return `took back your latest turn of changes to ${paths}. Those files are as they were before that turn`;
-  if (event.type === "discarded") return `discarded your staged changes to ${paths}`;
-  if (event.type === "branched") {
-    return `put your changes to ${paths} on the git branch ${event.branch}. What is no longer staged is not in your files, unless that branch is checked out`;
-  }
-  if (event.type === "undone") {
-    return `took your changes to ${paths} back out of the project, so they are staged again`;
-  }
-  if (event.hunks_left === 0) return `applied your changes to ${paths}`;
-  return `applied changes to ${paths}, but not all that you made. The rest is still staged, and you still see it`;
 }
 
 /** A person made that call, between turns. A model that names such a tool has a call id of its own. */

@@ -13,7 +13,7 @@ export interface ProjectInstructions {
 }
 
 /** Nothing, for a file that is missing, hidden or empty. The path is from the project's root. */
-export type ReadInstructions = (path: string) => Promise<ProjectInstructions | undefined>;
+type ReadInstructions = (path: string) => Promise<ProjectInstructions | undefined>;
 /** Which files count as one folder's instructions. */
 export type Convention = (folder: string, read: ReadInstructions) => Promise<ProjectInstructions[]>;
 

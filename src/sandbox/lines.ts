@@ -1,14 +1,18 @@
 const LINE_FEED = 0x0a;
 
-/** Splits a byte stream into lines. One that grows past the limit is reported at once, and passed over. */
-export function lineSplitter(bytesMax: number, onLine: (line: Buffer) => void, onOverflow: () => void) {
+/** Splits a byte stream into lines. One that grows past the limit is reported at once, with its start, and passed over. */
+export function lineSplitter(
+  bytesMax: number,
+  onLine: (line: Buffer) => void,
+  onOverflow: (head: Buffer) => void,
+) {
   let pieces: Buffer[] = [];
   let length = 0;
   const add = (piece: Buffer) => {
     if (length > bytesMax) return;
     length += piece.length;
     if (length <= bytesMax) pieces.push(piece);
-    else onOverflow();
+    else onOverflow(Buffer.concat(pieces));
   };
   return (chunk: Buffer): void => {
     let rest = chunk;

@@ -48,6 +48,8 @@ const UNATTENDED = {
   GIT_TERMINAL_PROMPT: "0",
 };
 
+type AttachedStreams = Record<"stdin" | "stdout" | "stderr", Duplex>;
+
 interface Waiting {
   resolve(answer: unknown): void;
   reject(error: Error): void;
@@ -61,6 +63,7 @@ export class Sandbox {
   #doors: readonly Door[] = [];
   #doorsOpen: Promise<void> | undefined;
   #ready: Promise<unknown> | undefined;
+  #attached: AttachedStreams | undefined;
   #lastId = 0;
   #failure: Error | undefined;
 
@@ -151,10 +154,16 @@ export class Sandbox {
   }
 
   /** This side of the attached program's streams, in a sandbox that was started with pipes for one. */
-  get attached(): Record<"stdin" | "stdout" | "stderr", Duplex> {
+  get attached(): AttachedStreams {
+    if (this.#attached) return this.#attached;
     const streams = this.guest.attached ?? this.guest.child.stdio.slice(ATTACHED_FD);
     const [stdin, stdout, stderr] = streams as [Duplex, Duplex, Duplex];
-    return { stdin, stdout, stderr };
+    // A stream fails only when the program has gone, which the answer to `attach` reports.
+    for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
+    // It is a socket, which closes only once it has been read to its end.
+    stdin.resume();
+    this.#attached = { stdin, stdout, stderr };
+    return this.#attached;
   }
 
   /** What to put before a command so that a bash script starts it. Without bash, that is nothing. */
@@ -188,8 +197,7 @@ export class Sandbox {
     if (this.#failure) throw this.#failure;
     const id = ++this.#lastId;
     const timeoutMs = ANSWER_TIMEOUT_MS + (("timeoutMs" in input && input.timeoutMs) || 0);
-    const isUntimed = UNTIMED.has(op);
-    const timer = isUntimed ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
+    const timer = UNTIMED.has(op) ? undefined : setTimeout(() => this.#fail("stopped answering"), timeoutMs);
     try {
       const answer = await new Promise((resolve, reject) => {
         this.#waiting.set(id, { resolve, reject });

@@ -1,11 +1,9 @@
 // What a model is told by a tool that runs elsewhere.
-import { STATUS_CODES } from "node:http";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import type { ToolResult } from "../gate/gate.ts";
 import { COMPLAINT_BYTES, startOf } from "../gateway/web/read-url.ts";
+import { SUMMARY_CHARACTERS } from "./summary.ts";
 import type { ToolContext } from "./tool.ts";
-
-const SUMMARY_CHARACTERS = 200;
 
 /** For the line that shows a call. Its card has the whole input. */
 export function inputSummary(input: object, redactor: { text(text: string): string }): string {
@@ -24,11 +22,6 @@ export function capped(whole: string, { network, outputBytesMax }: ToolContext, 
   if (rest > 0) lines.push(`[${formatBytes(rest)} of output cut]`);
   if (isCut) lines.push(`[result beyond ${formatBytes(LIMITS.fetchBytes)} cut]`);
   return lines.join("\n");
-}
-
-/** The reason phrase is the standard's, since the server's own could say anything. */
-export function statusText(status: number): string {
-  return `${status} ${STATUS_CODES[status] ?? ""}`.trim();
 }
 
 /** `complaint` is for a failure that the model can correct. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { errorMessage } from "../base/errors.ts";
+import { isJsonObject } from "../base/json.ts";
 import { clipMiddle, suggest } from "../base/wording.ts";
 import type { ToolCallPart } from "../events/schema.ts";
 import type { ToolAction } from "../gate/action.ts";
@@ -120,7 +121,7 @@ export function parseArguments(
     };
   }
   // Models that must fill in every field send null, or an empty path or glob, for the optional ones.
-  if (!tool.inputSchema && typeof value === "object" && value !== null && !Array.isArray(value)) {
+  if (!tool.inputSchema && isJsonObject(value)) {
     value = Object.fromEntries(Object.entries(value).filter(([name, field]) => !isLeftBlank(name, field)));
   }
   const result = tool.schema.safeParse(value);

@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { Redactor } from "../../src/base/redactor.ts";
+import { Secret } from "../../src/base/secret.ts";
+import { firstLineOf } from "../../src/tools/summary.ts";
 import { useCommand } from "../support/command-agent.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { markedSleep } from "../support/processes.ts";
@@ -88,4 +91,20 @@ test("a secret in an agent's text or its last lines is redacted, however it is c
   const said = run.ofType("text_delta").map(({ text }) => text);
   expect(said.join("")).toMatch(/^\[redacted.*\]\n$/i);
   expect(run.stdout + run.stderr).not.toContain(secret.slice(0, 12));
+
+  // The quote of a stray line ends within the secret, and the stderr that is kept begins within it.
+  const divided = "printf '%s%3980s' $API_TOKEN . >&2; sleep 0.2; printf '%180s%s\\n' . $API_TOKEN; cat";
+  const world = new World();
+  useCommand(world, ["sh", "-c", divided], { runtime: "acp", env: { API_TOKEN: secret } });
+  await useProvider(world, CHAT, []);
+  const { message } = (await world.run()).result.error;
+  expect(message).toMatch(/other than JSON:\n.*\[redacted\].*Its last lines:\n +\[redacted\]/s);
+});
+
+test("the summary of a call that failed holds no part of a secret", () => {
+  const secret = "tok-0123456789abcdefghijklmnop";
+  const redactor = new Redactor();
+  redactor.add(new Secret(secret));
+  const start = "x".repeat(180);
+  expect(firstLineOf(`\n${start} ${secret}\nmore`, redactor)).toBe(`${start} [redacted]`);
 });

@@ -60,7 +60,9 @@ test("flags that need --pr, a missing token and an untrusted certificate each sa
     failure(2, "--draft has no effect without --pr"),
   );
   expect(await apply({ FORGE_TOKEN: "" })).toMatchObject(failure(2, "set the variable FORGE_TOKEN"));
-  expect(await apply({ NODE_EXTRA_CA_CERTS: "", NODE_TLS_REJECT_UNAUTHORIZED: "0" })).toMatchObject(failure(1, "certificate"));
+  expect(await apply({ NODE_EXTRA_CA_CERTS: "", NODE_TLS_REJECT_UNAUTHORIZED: "0" })).toMatchObject(
+    failure(1, "certificate"),
+  );
   expect(forge.requests).toEqual([]);
   expect(world.git("branch", "--format=%(refname:short)")).toBe("main\n");
   expect(world.read("a.txt")).toBe("one\n");

@@ -16,14 +16,15 @@ const MANAGER_VARIABLES = /^(HOME|(ASDF|MISE|NODENV|VOLTA|XDG)_\w+)$/;
 
 /** The start of a file, or nothing if it may only be run. */
 export function headOf(file: string): string {
+  let descriptor: number | undefined;
   try {
-    const descriptor = openSync(file, "r");
+    descriptor = openSync(file, "r");
     const buffer = Buffer.alloc(HEAD_BYTES);
-    const length = readSync(descriptor, buffer);
-    closeSync(descriptor);
-    return buffer.toString("utf8", 0, length);
+    return buffer.toString("utf8", 0, readSync(descriptor, buffer));
   } catch {
     return "";
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { APICallError } from "@ai-sdk/provider";
 import type { Redactor } from "../../base/redactor.ts";
 import { fieldsOf, parseJson } from "../../models/fields.ts";
+import { bodyWithin } from "../../models/http-fetch.ts";
 import type { Protocol } from "../../models/protocols.ts";
 import { symptomsOf } from "../../models/symptoms.ts";
 import { errorBody, sendJson } from "./errors.ts";
@@ -9,16 +10,9 @@ import { pickHeaders, TO_AGENT } from "./headers.ts";
 
 const SMALL_BODY_BYTES = 64 * 1024;
 
-/** The start of a reply that should be short. A cut could leave part of a key, so a longer one counts as empty. */
+/** A reply that should be short. A cut could leave part of a key, so a longer one counts as empty. */
 export async function smallBody(reply: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of reply) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes > SMALL_BODY_BYTES) return "";
-  }
-  return String(Buffer.concat(chunks));
+  return (await bodyWithin(reply, SMALL_BODY_BYTES)) ?? "";
 }
 
 /** A provider's refusal, in the shape that `diagnose` reads. */

@@ -41,7 +41,7 @@ async function failure(
   moved: string[],
   read: (got: Download) => Promise<string>,
 ): Promise<ToolResult> {
-  const summary = `${got.status} ${STATUS_CODES[got.status] ?? ""}`.trim();
+  const summary = statusText(got.status);
   const complaint = got.status < 500 ? await read(got).catch(() => "") : "";
   const lines = [...moved, `The server answered ${summary}.`, startOf(complaint, COMPLAINT_BYTES).text];
   return { outcome: "failed", output: lines.join("\n").trimEnd(), summary };
@@ -50,4 +50,9 @@ async function failure(
 export function startOf(text: string, bytesMax: number): { text: string; isCut: boolean } {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytesMax));
   return { text: text.slice(0, read), isCut: read < text.length };
+}
+
+/** The reason phrase is the standard's, since the server's own could say anything. */
+export function statusText(status: number): string {
+  return `${status} ${STATUS_CODES[status] ?? ""}`.trim();
 }

@@ -3,7 +3,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { diagnose } from "../diagnose.ts";
 import { parseJson } from "../fields.ts";
-import { httpRequest } from "../http-fetch.ts";
+import { bodyWithin, httpRequest } from "../http-fetch.ts";
 import { JSON_HEADERS } from "../links/link.ts";
 import { keyOrPlaceholder, type Provider } from "../provider.ts";
 import { symptomsOf } from "../symptoms.ts";
@@ -46,14 +46,9 @@ async function exchange(provider: Provider, { path, body, deadline }: Question) 
   const init = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
   try {
     const reply = await httpRequest(new URL(`${provider.baseUrl}/gateway/${path}`), init);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of reply) {
-      bytes += chunk.length;
-      if (bytes > LIMITS.teamAnswerBytes) throw new Error("the reply is too large");
-      chunks.push(chunk);
-    }
-    return { status: reply.statusCode, body: parseJson(String(Buffer.concat(chunks))) };
+    const text = await bodyWithin(reply, LIMITS.teamAnswerBytes);
+    if (text === undefined) throw new Error("the reply is too large");
+    return { status: reply.statusCode, body: parseJson(text) };
   } catch (error) {
     if (!signal.aborted) throw diagnose(error, { model: provider.name, provider, credentials: undefined });
     throw new PaddockError(

@@ -1,9 +1,10 @@
+import { DAY_MS } from "../../base/day.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { BridgeAddress } from "../bridge/bridge.ts";
 import type { Launch } from "../external/driver.ts";
 import { BRIDGE_TOKEN_VARIABLE } from "../external/variables.ts";
 
-const CALL_MS = String(LIMITS.bridgeCallDays * 86_400_000);
+const CALL_MS = String(LIMITS.bridgeCallDays * DAY_MS);
 
 /** Safe mode drops every MCP server, the bridge too. Without it, these and the empty setting sources do its work. */
 const SWITCHED_ON = [

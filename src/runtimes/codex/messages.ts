@@ -73,7 +73,7 @@ const item = z.discriminatedUnion("type", [
   call.extend({ type: z.literal("collabAgentToolCall"), tool: z.string(), prompt: z.string().nullish() }),
   z.object({ type: z.literal("subAgentActivity"), id: z.string(), agentPath: z.string() }),
 ]);
-export type Item = z.infer<typeof item>;
+type Item = z.infer<typeof item>;
 export type CallItem = Exclude<Item, { type: "agentMessage" }>;
 
 const ITEM_TYPES = new Set<string>(item.options.map(({ shape }) => shape.type.value));

@@ -1,13 +1,11 @@
 import type * as z from "zod";
 import type { PaddockError } from "../../base/errors.ts";
+import { PASSING_STATUSES } from "../../models/http-status.ts";
 import type { Turn } from "../external/driver.ts";
 import { taskOf } from "../external/tasks.ts";
 import type { AppServer, Listener } from "./app-server.ts";
 import * as messages from "./messages.ts";
 import { ToolItems } from "./tool-items.ts";
-
-/** The statuses under 500 that may pass. */
-const PASSING = [408, 409, 429];
 
 /** Follows one turn by what Codex reports of it. */
 export class Progress implements Listener {
@@ -89,7 +87,7 @@ export class Progress implements Listener {
   #noteError({ turnId, willRetry, error }: z.infer<typeof messages.modelError>): void {
     const status =
       messages.withStatus.safeParse(error).data?.codexErrorInfo.responseStreamDisconnected.httpStatusCode;
-    if (!willRetry || status === undefined || status >= 500 || PASSING.includes(status)) return;
+    if (!willRetry || status === undefined || status >= 500 || PASSING_STATUSES.includes(status)) return;
     this.#refusal = error.additionalDetails ?? error.message;
     this.server.attempt("turn/interrupt", { threadId: this.threadId, turnId }).catch(() => {});
   }

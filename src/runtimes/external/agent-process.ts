@@ -2,7 +2,10 @@ import { PassThrough, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain, PaddockError, RESUME_REMEDY } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
+import type { Redactor } from "../../base/redactor.ts";
+import { clip } from "../../gateway/clip.ts";
 import { parseJson } from "../../models/fields.ts";
+import { LastWords } from "../../sandbox/last-words.ts";
 import { lineReader } from "../../sandbox/lines.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
 
@@ -15,6 +18,7 @@ const GRACE_MS = 2000;
 
 export interface ProcessParts {
   sandbox: Sandbox;
+  redactor: Redactor;
   /** The agent's name, at the start of a sentence. */
   title: string;
   /** Ends the turn. */
@@ -40,7 +44,7 @@ export class AgentProcess {
   /** Rejects if the agent could not start, or the sandbox was closed. */
   readonly exited: Promise<number>;
   lastHeardAt = Date.now();
-  #stderr = "";
+  readonly #stderr: LastWords;
   #burstBytes = 0;
 
   constructor(
@@ -49,17 +53,14 @@ export class AgentProcess {
     env: Record<string, string>,
   ) {
     const { stdin, stdout, stderr } = parts.sandbox.attached;
-    for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
-    this.stdin = stdin.resume();
+    this.stdin = stdin;
     stdout.on("data", (chunk: Buffer) => {
       this.lastHeardAt = Date.now();
       this.#count(chunk.length);
     });
     stdout.pipe(this.stdout, { end: false });
-    stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT.characters);
-      this.#count(text.length);
-    });
+    this.#stderr = new LastWords(stderr, parts.redactor, STDERR_KEPT.characters);
+    stderr.on("data", (text: string) => this.#count(text.length));
     const ends = [stdout, stderr].map((stream) => new Promise((ended) => stream.once("end", ended)));
     this.exited = this.#run(argv, env, Promise.all(ends)).finally(() => {
       stdout.unpipe(this.stdout);
@@ -118,12 +119,9 @@ export class AgentProcess {
 
   /** The same error, with the agent's last lines of stderr. */
   withLastWords(error: PaddockError): PaddockError {
-    const lines = this.#stderr.split("\n").filter((line) => line.trim() !== "");
-    if (lines.length === 0) return error;
-    // The first may have lost its start, and so hold the end of a secret.
-    if (this.#stderr.length === STDERR_KEPT.characters && lines.length > 1) lines.shift();
-    const quoted = lines.slice(-STDERR_KEPT.lines).map((line) => `\n  ${line.trimEnd()}`);
-    return new PaddockError(error.kind, `${error.message} Its last lines:${quoted.join("")}`, error.remedy);
+    const lines = this.#stderr.quote(STDERR_KEPT.lines);
+    if (lines === "") return error;
+    return new PaddockError(error.kind, `${error.message} Its last lines:${lines}`, error.remedy);
   }
 
   /** A flood is output with no model call between. */
@@ -152,6 +150,7 @@ export class AgentProcess {
   #parse(line: string): Record<string, unknown> {
     const message = parseJson(line);
     if (typeof message === "object" && message !== null) return message as Record<string, unknown>;
-    throw this.fault(`printed something other than JSON:\n  ${JSON.stringify(line.slice(0, QUOTED_LENGTH))}`);
+    const start = clip(this.parts.redactor, line, QUOTED_LENGTH);
+    throw this.fault(`printed something other than JSON:\n  ${JSON.stringify(start)}`);
   }
 }

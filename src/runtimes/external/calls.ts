@@ -1,10 +1,12 @@
 import { explain, PaddockError, RESUME_REMEDY } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import type { Redactor } from "../../base/redactor.ts";
 import { clipMiddle } from "../../base/wording.ts";
 import type { ToolAction } from "../../gate/action.ts";
 import type { Terms } from "../../gate/decide.ts";
 import type { Gate, ToolResult } from "../../gate/gate.ts";
 import { INTERRUPTED } from "../../gate/tool-calls.ts";
+import { firstLineOf } from "../../tools/summary.ts";
 import type { Offer } from "../bridge/offer.ts";
 import { actionOf, type ReportedCall } from "./reported-call.ts";
 
@@ -19,6 +21,7 @@ export interface CallOutcome {
 
 export interface CallsParts {
   gate: Gate;
+  redactor: Redactor;
   workspace: Terms["workspace"];
   asksFirst: boolean;
   /** What the bridge has. A call of those tools meets the gate there, and not here as well. */
@@ -32,7 +35,6 @@ export interface CallsParts {
 export const DEFERRED =
   "Not run: this call, or another, needs the user's approval. Stop now. You will be told their answer.";
 const ID_LENGTH_MAX = 200;
-const SUMMARY_LENGTH_MAX = 200;
 
 /** Takes the tool calls that an agent reports through the gate. Each is known by the agent's own id for it. */
 export class Calls {
@@ -96,7 +98,7 @@ export class Calls {
     if (ownName && offer?.accountsFor(ownName, { ok: false })) return { allowed: false, message: problem };
     const [callId, tool] = [id.slice(0, ID_LENGTH_MAX), ownName ?? name.slice(0, ID_LENGTH_MAX)];
     const action: ToolAction = { kind: "tool", callId, name: tool, effect: "reads", input, summary: "" };
-    const refusing = this.parts.gate.refuse(action, resultOf({ ok: false, output: problem }));
+    const refusing = this.parts.gate.refuse(action, this.#resultOf({ ok: false, output: problem }));
     await this.#track(refusing).catch((error) => this.parts.fail(explain(error)));
     return { allowed: false, message: problem };
   }
@@ -104,7 +106,7 @@ export class Calls {
   /** The agent's report of how a call went. One about a call that was denied, or is unknown, is passed over. */
   finish(id: string, outcome: CallOutcome): void {
     const passed = this.#passed.get(id);
-    this.#end(id, resultOf(outcome));
+    this.#end(id, this.#resultOf(outcome));
     if (passed) void this.observe(id, passed, outcome);
   }
 
@@ -116,7 +118,7 @@ export class Calls {
     if (ownName && !outcome.ok) return void (await this.refuse(id, call.name, call.input, outcome.output));
     if (ownName && offer?.accountsFor(ownName, outcome)) return;
     // A runtime that never asks runs only where the policy has accepted that.
-    const recording = gate.observe(this.#actionOf(id, call), resultOf(outcome), !asksFirst);
+    const recording = gate.observe(this.#actionOf(id, call), this.#resultOf(outcome), !asksFirst);
     await this.#track(recording).catch((error) => this.parts.fail(explain(error)));
   }
 
@@ -130,6 +132,13 @@ export class Calls {
 
   #actionOf(id: string, call: ReportedCall): ToolAction {
     return actionOf(id.slice(0, ID_LENGTH_MAX), call, this.parts.workspace);
+  }
+
+  #resultOf({ ok, output, exitCode }: CallOutcome): ToolResult {
+    let summary = "";
+    if (exitCode !== undefined) summary = `exit code ${exitCode}`;
+    else if (!ok) summary = firstLineOf(output, this.parts.redactor);
+    return { outcome: ok ? "done" : "failed", output: clipMiddle(output, LIMITS.toolOutputBytes), summary };
   }
 
   async #refusalOf(actions: ToolAction[], enders: Array<(result: ToolResult) => void>) {
@@ -172,12 +181,6 @@ export class Calls {
 /** One call of an agent's may be several actions, as a patch is. */
 export function partId(id: string, index: number): string {
   return index === 0 ? id : `${id}.${index}`;
-}
-
-function resultOf({ ok, output, exitCode }: CallOutcome): ToolResult {
-  const firstLine = output.slice(0, SUMMARY_LENGTH_MAX).trim().split("\n", 1)[0] ?? "";
-  const summary = exitCode === undefined ? (ok ? "" : firstLine) : `exit code ${exitCode}`;
-  return { outcome: ok ? "done" : "failed", output: clipMiddle(output, LIMITS.toolOutputBytes), summary };
 }
 
 export function notRun(ending: PaddockError): string {

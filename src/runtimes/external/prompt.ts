@@ -1,6 +1,6 @@
 import { LIMITS } from "../../base/limits.ts";
 import { clipMiddle } from "../../base/wording.ts";
-import type { Message } from "../../models/model.ts";
+import { type Message, textOf } from "../../models/model.ts";
 import type { Conversation } from "../conversation.ts";
 
 const CARRY_ON = "Carry on with the task.";
@@ -15,12 +15,12 @@ export function unheard({ messages, thread }: Conversation): string {
 export function recounted(conversation: Conversation): string {
   const { messages } = conversation;
   const told = startOfNew(conversation);
-  const fresh = messages.slice(told).map(textOf).join("\n\n") || CARRY_ON;
+  const fresh = messages.slice(told).map(saidIn).join("\n\n") || CARRY_ON;
   if (told === 0) return fresh;
 
-  const earlier = messages.slice(0, told).filter((message) => textOf(message) !== "");
+  const earlier = messages.slice(0, told).filter((message) => saidIn(message) !== "");
   const whole = earlier
-    .map((message) => `<${message.role}>\n${textOf(message)}\n</${message.role}>`)
+    .map((message) => `<${message.role}>\n${saidIn(message)}\n</${message.role}>`)
     .join("\n");
   const record = clipMiddle(whole, LIMITS.recountedCharacters);
   return `This conversation began earlier. The files are as it left them.\n${record}\n\nNow:\n${fresh}`;
@@ -31,7 +31,6 @@ export function startOfNew({ messages, thread }: Conversation): number {
   return Math.max(lastReply + 1, thread?.heard ?? 0);
 }
 
-function textOf(message: Message): string {
-  if (message.role === "user") return message.text;
-  return message.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+function saidIn(message: Message): string {
+  return message.role === "user" ? message.text : textOf(message);
 }

@@ -12,6 +12,8 @@ import { TurnImages } from "./turn-images.ts";
 
 /** How long an agent that has been refused its model has to save its conversation and stop by itself. */
 const STOP_GRACE_MS = 3000;
+/** How often it is checked for a hang, within the time that it may be silent. */
+const PULSES_PER_SILENCE = 10;
 const THREAD_ID = /^\w[\w.:-]{0,199}$/;
 
 /** Runs one turn of another agent, and decides what it ends with. */
@@ -38,6 +40,7 @@ export class Supervisor {
     this.#images = new TurnImages(lodging.parts);
     this.#calls = new Calls({
       gate,
+      redactor: log.redactor,
       workspace,
       asksFirst: runtime.asksFirst,
       offer: lodging.bridge?.offer,
@@ -109,11 +112,13 @@ export class Supervisor {
   #start(launch: Launch): AgentProcess {
     const { lodging, sandbox } = this;
     const { title, asksFirst } = lodging.parts.runtime;
+    const { redactor } = lodging.parts.log;
     const { argv, env } = lodging.command(sandbox, launch);
-    const agent = new AgentProcess({ sandbox, title, fail: this.#fail }, argv, env);
+    const agent = new AgentProcess({ sandbox, redactor, title, fail: this.#fail }, argv, env);
     this.#process = agent;
+    const pulseMs = (this.silenceSeconds * 1000) / PULSES_PER_SILENCE;
     // Of an agent that does not report its calls, silence says nothing.
-    if (asksFirst) this.#timers.push(setInterval(() => this.#checkPulse(agent), this.silenceSeconds * 100));
+    if (asksFirst) this.#timers.push(setInterval(() => this.#checkPulse(agent), pulseMs));
     return agent;
   }
 

@@ -1,3 +1,4 @@
+import { dayOf } from "../../base/day.ts";
 import { SYSTEM_NAME } from "../../base/platform.ts";
 import type { Terms } from "../../gate/decide.ts";
 import { agentSections, describeConfines, projectSections } from "../briefing.ts";
@@ -82,7 +83,7 @@ export function systemPrompt({
   const facts = [
     `Working directory: ${workspace.cwd}`,
     ...(workspace.cwd === workspace.path ? [] : [`Project root: ${workspace.path}`]),
-    `System: ${SYSTEM_NAME}. Date: ${new Date().toISOString().slice(0, 10)}`,
+    `System: ${SYSTEM_NAME}. Date: ${dayOf(Date.now())}`,
   ];
   const setting = ["# Where you are", ...facts, ...describeConfines(workspace, network)];
   const planning = isChat && workspace.mode === "read_only" ? [PLANNING] : [];

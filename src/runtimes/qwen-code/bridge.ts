@@ -1,9 +1,10 @@
+import { DAY_MS } from "../../base/day.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { BridgeAddress } from "../bridge/bridge.ts";
 
 /** Qwen starts no configured server in a folder that it does not trust, but takes one that its client adds. */
 export function bridgeRequests({ servers, token }: BridgeAddress, sessionId: string) {
-  const timeout = LIMITS.bridgeCallDays * 86_400_000;
+  const timeout = LIMITS.bridgeCallDays * DAY_MS;
   const additions = servers.map(({ name, url }) => ({
     method: "qwen/control/session/mcp/runtime-add",
     params: { sessionId, name, config: { httpUrl: `${url}?token=${token}`, timeout, alwaysLoadTools: true } },

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { LIMITS } from "../../base/limits.ts";
 import type { Stay, Turn } from "../external/driver.ts";
+import { hasContent } from "../external/has-content.ts";
 
 export const STATE = "state";
 
@@ -24,7 +25,7 @@ export function recordsFolder({ home, workspace }: Stay): string {
 /** For a workspace that was at another path, as on another machine. If this fails, the conversation is retold. */
 export async function bringRecordAlong(turn: Turn): Promise<void> {
   const { sandbox, home, workspace, thread } = turn;
-  if (!thread) return;
+  if (!thread || (await hasContent(sandbox, join(recordsFolder(turn), `${thread}.jsonl`)))) return;
   const replacement = `\${start}${JSON.stringify(workspace.cwd).replaceAll("$", () => "$$")}`;
   const rewrite = [sandbox.ripgrep, "--no-config", "--passthru", "--replace", replacement, FOLDER_FIELD];
   const places = [join(home, STATE, "projects"), recordsFolder(turn), `${thread}.jsonl`];

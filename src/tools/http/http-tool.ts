@@ -6,10 +6,11 @@ import type { ToolResult } from "../../gate/gate.ts";
 import { asRefusal } from "../../gateway/refusal.ts";
 import { readCapped } from "../../gateway/web/download.ts";
 import { type Endpoint, gatedFetch } from "../../gateway/web/fetch.ts";
+import { statusText } from "../../gateway/web/read-url.ts";
 import { textOf } from "../../gateway/web/text.ts";
 import { TOOL_PREFIXES } from "../../policy/tool-rules.ts";
 import { declaredInput } from "../json-schema.ts";
-import { capped, failure, statusText } from "../remote-results.ts";
+import { capped, failure } from "../remote-results.ts";
 import { defineTool, done, type Tool, type ToolContext } from "../tool.ts";
 import { type HttpRequest, requestOf } from "./request.ts";
 

@@ -9,8 +9,8 @@ import { LIMITS } from "../../base/limits.ts";
 import { Dialler } from "../../gateway/dialler.ts";
 import type { Network } from "../../gateway/network.ts";
 import { type Endpoint, gatedFetch, isCorrectable } from "../../gateway/web/fetch.ts";
+import { statusText } from "../../gateway/web/read-url.ts";
 import { decideHost } from "../../policy/network/rules.ts";
-import { statusText } from "../remote-results.ts";
 import { type CurrentRequest, Fault, type Link, tooLong } from "./link.ts";
 
 /** How long the end of a turn waits to cancel a call and to end the server's session. */

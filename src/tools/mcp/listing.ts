@@ -12,7 +12,7 @@ import { declaredInput } from "../json-schema.ts";
 import type { Connection } from "./connection.ts";
 import { matchesAny } from "./names.ts";
 
-export type ListedTool = ReturnType<typeof declaredInput> & { name: string; description: string };
+type ListedTool = ReturnType<typeof declaredInput> & { name: string; description: string };
 
 /** What a server offers of all that its allow list admits. It holds no known secret. */
 export interface Listing {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { formatBytes } from "../../base/limits.ts";
 import type { ToolResult } from "../../gate/gate.ts";
 import { capped, failure } from "../remote-results.ts";
+import { firstLineOf } from "../summary.ts";
 import type { ToolContext } from "../tool.ts";
 import type { Fault } from "./link.ts";
 
@@ -26,7 +27,7 @@ export function resultOf(
   if (structured !== undefined && !isRepeatedIn(parts, structuredContent)) parts.push(structured);
   const whole = parts.join("\n");
   const output = capped(whole, context) || "[The tool gave no content.]";
-  if (isError) return { outcome: "failed", output, summary: output.split("\n", 1)[0]?.slice(0, 200) ?? "" };
+  if (isError) return { outcome: "failed", output, summary: firstLineOf(output, context.turn.log.redactor) };
   return { outcome: "done", output, summary: formatBytes(Buffer.byteLength(whole)) };
 }
 

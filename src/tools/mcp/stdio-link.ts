@@ -4,6 +4,8 @@ import { deserializeMessage, serializeMessage, type Transport } from "@modelcont
 import { errorMessage } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
+import { LastWords } from "../../sandbox/last-words.ts";
+import { lineSplitter } from "../../sandbox/lines.ts";
 import { GuestError, type Sandbox } from "../../sandbox/sandbox.ts";
 import { type CurrentRequest, Fault, type Link, tooLong } from "./link.ts";
 
@@ -28,15 +30,16 @@ export class StdioLink implements Link {
     close: async () => this.transport.onclose?.(),
   };
   ending: Fault | undefined;
-  #stderr = "";
+  readonly #stderr: LastWords;
   #exited: Promise<void> | undefined;
 
   constructor(private readonly parts: StdioParts) {
     this.root = parts.root;
+    this.#stderr = new LastWords(parts.annex.attached.stderr, parts.redactor, LIMITS.mcpStderrCharacters);
   }
 
   lastWords(): string {
-    return this.#stderr.trim();
+    return this.#stderr.text.trim();
   }
 
   async close(): Promise<void> {
@@ -47,28 +50,21 @@ export class StdioLink implements Link {
   }
 
   #start(): void {
-    const { annex, command, redactor, current } = this.parts;
-    const { stdin, stdout, stderr } = annex.attached;
-    for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
-    stdin.resume();
+    const { annex, command, current } = this.parts;
+    const { stdout, stderr } = annex.attached;
     const onOverflow = (head: Buffer) => current()?.abort(tooLong(head));
     stdout.on(
       "data",
-      skippingLineReader((line) => this.#receive(line), onOverflow),
+      lineSplitter(LIMITS.fetchBytes, (line) => this.#receive(line.toString()), onOverflow),
     );
-    // Redacted before it is cut, since half a secret would no longer be recognised.
-    const safe = redactor.stream();
-    const keep = (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-LIMITS.mcpStderrCharacters);
-    };
-    stderr.setEncoding("utf8").on("data", (text: string) => keep(safe.push(text)));
+
     const drained = Promise.allSettled([once(stdout, "end"), once(stderr, "end")]);
     this.#exited = annex
       .request("attach", { argv: [...command], env: annex.env })
       .then(({ exitCode }) => `ended with code ${exitCode}`, whyNotRun(command))
       .then(async (what) => {
         await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
-        keep(safe.end());
+        this.#stderr.end();
         this.#end(what);
       });
   }
@@ -99,26 +95,5 @@ function whyNotRun([program]: readonly string[]) {
     if (!(error instanceof GuestError)) return `lost its sandbox (${errorMessage(error)})`;
     if (error.code !== "ENOENT") return `could not be run (${error.message})`;
     return `could not be run, since its sandbox has no ${program}. Check the name, or show it with files.mount`;
-  };
-}
-
-/** Splits bytes into lines. One that grows past the limit is reported at once, and the rest of it is dropped. */
-function skippingLineReader(onLine: (line: string) => void, onOverflow: (head: Buffer) => void) {
-  let pieces: Buffer[] | undefined = [];
-  let length = 0;
-  return (chunk: Buffer): void => {
-    for (let start = 0; start < chunk.length; ) {
-      const end = chunk.indexOf(0x0a, start);
-      const piece = chunk.subarray(start, end === -1 ? undefined : end);
-      length += piece.length;
-      if (pieces && length > LIMITS.fetchBytes) {
-        onOverflow(Buffer.concat(pieces));
-        pieces = undefined;
-      }
-      pieces?.push(piece);
-      if (end === -1) return;
-      if (pieces && length > 0) onLine(Buffer.concat(pieces).toString());
-      [pieces, length, start] = [[], 0, end + 1];
-    }
   };
 }

@@ -4,6 +4,7 @@ import { Serial } from "../../base/serial.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import type { ToolResult } from "../../gate/gate.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { firstLineOf } from "../summary.ts";
 import { PluginFault, PluginProcess } from "./process.ts";
 import { answerSchema, type Call, type Listing, listingSchema } from "./protocol.ts";
 
@@ -43,8 +44,7 @@ export class Plugin {
         const process = this.#process ?? (await this.#start()).process;
         const { ok, text } = await process.hear(answerSchema, this.parts.timeoutSeconds, call);
         if (ok) return { outcome: "done", output: text || "(no output)", summary: "" };
-        const [firstLine = ""] = this.parts.log.redactor.text(text).split("\n", 1);
-        return { outcome: "failed", output: text, summary: firstLine.slice(0, 200).toWellFormed() };
+        return { outcome: "failed", output: text, summary: firstLineOf(text, this.parts.log.redactor) };
       } catch (error) {
         return this.#report(error);
       }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
+import { LastWords } from "../../sandbox/last-words.ts";
 import { lineReader } from "../../sandbox/lines.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Call } from "./protocol.ts";
@@ -27,27 +28,20 @@ export class PluginFault extends Error {
 export class PluginProcess {
   #waiting: { resolve(line: string): void; reject(fault: PluginFault): void } | undefined;
   #fault: PluginFault | undefined;
-  #stderr = "";
-  /** Before any cut, since half a secret would no longer be recognised. */
-  readonly #redacting: ReturnType<Redactor["stream"]>;
+  readonly #stderr: LastWords;
 
   constructor(
     private readonly annex: Sandbox,
     argv: readonly string[],
     redactor: Redactor,
   ) {
-    this.#redacting = redactor.stream();
-    const { stdin, stdout, stderr } = annex.attached;
-    for (const stream of [stdin, stdout, stderr]) stream.on("error", () => {});
-    stdin.resume();
+    const { stdout, stderr } = annex.attached;
+    this.#stderr = new LastWords(stderr, redactor, STDERR_KEPT.characters);
     const onOverflow = () => this.#fail(`sent more than ${formatBytes(LIMITS.pluginMessageBytes)} at once`);
     stdout.on(
       "data",
       lineReader(LIMITS.pluginMessageBytes, (line) => this.#receive(line), onOverflow),
     );
-    stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#stderr = (this.#stderr + this.#redacting.push(text)).slice(-STDERR_KEPT.characters);
-    });
     const drained = once(stderr, "end").catch(() => {});
     annex
       .request("attach", { argv: ["/bin/sh", "-c", OWN_CHANNEL, "sh", ...argv], env: annex.env })
@@ -99,9 +93,7 @@ export class PluginProcess {
   }
 
   #fail(what: string): PluginFault {
-    const lines = (this.#stderr + this.#redacting.end()).toWellFormed().split("\n");
-    const last = lines.filter((line) => line.trim() !== "").slice(-STDERR_KEPT.lines);
-    this.#fault ??= new PluginFault(what, last.map((line) => `\n  ${line.trimEnd()}`).join(""));
+    this.#fault ??= new PluginFault(what, this.#stderr.quote(STDERR_KEPT.lines));
     this.#waiting?.reject(this.#fault);
     return this.#fault;
   }

@@ -6,8 +6,6 @@ import { READ_WITHOUT_LINKS, withoutLinks } from "../../workspace/no-follow.ts";
 import { entriesOf, labelled, type Place } from "./shelf.ts";
 import { parseSkill, requireShort, SKILL_FILE, type Skill, type SkillFile } from "./skill.ts";
 
-/** Without O_NONBLOCK, a named pipe that is swapped in would hold up the process. */
-
 /** What is left of `allSkillsBytes`. A skill that is refused has still been read, and so counts. */
 export interface Allowance {
   bytes: number;
