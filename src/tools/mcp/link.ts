@@ -32,8 +32,8 @@ export interface Link {
   prepare?(): Promise<void>;
   /** Set once it has ended by itself. */
   readonly ending?: Fault;
-  /** The end of its stderr. */
-  lastWords?(): string;
+  /** The end of its stderr. Unless it `isOver`, an ending that could begin a secret is held back. */
+  lastWords?(options: { isOver: boolean }): string;
   close(): Promise<void>;
 }
 

@@ -155,7 +155,7 @@ export class McpServer {
       error: [message, words].filter(Boolean).join(": "),
     });
     if (!isStart && !more.isFatal && !more.isTimeout) return;
-    const stderr = this.#connection?.link?.lastWords?.();
+    const stderr = this.#connection?.link?.lastWords?.({ isOver: isStart || more.isFatal === true });
     const lines = [`The MCP server ${name} ${isStart ? "did not start: it " : ""}${message}.`];
     if (denial)
       lines.push(`A connection was denied meanwhile, and npx or uvx needs its registry: ${denial}.`);

@@ -38,7 +38,8 @@ export class StdioLink implements Link {
     this.#stderr = new LastWords(parts.annex.attached.stderr, parts.redactor, LIMITS.mcpStderrCharacters);
   }
 
-  lastWords(): string {
+  lastWords({ isOver }: { isOver: boolean }): string {
+    if (isOver) this.#stderr.end();
     return this.#stderr.text.trim();
   }
 
