@@ -40,6 +40,12 @@ export function Conversation({ transcript: { items }, isNew }: { transcript: Tra
     };
   }, []);
 
+  // When items leave at the top, the browser scrolls up to keep the rest in place, which looks like the reader's doing.
+  useLayoutEffect(() => {
+    const page = document.documentElement;
+    if (first > 0 && isFollowing.current) page.scrollTop = page.scrollHeight;
+  }, [first]);
+
   // Opening a call makes the page longer, and must not carry that call out of sight.
   const stopFollowing = ({ target }: { target: EventTarget }) => {
     if (target instanceof Element && target.closest("summary, .more")) isFollowing.current = false;
