@@ -8,9 +8,6 @@ import { Secret } from "../../src/base/secret.ts";
 import { World } from "../support/world.ts";
 import { auditFile, openApp, REFUSE_ENTRIES, sql, storedLines } from "./support.ts";
 
-// The bundler fills this in.
-vi.stubGlobal("PADDOCK_BUILD_ID", "test");
-
 const REQUIRED = { value: true, source: "policy.yaml:2" };
 const verified = (app) => verifyTrail(app, { signal: new AbortController().signal });
 const kinds = (entries) => entries.map(({ kind }) => kind);

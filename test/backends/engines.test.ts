@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { release } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { chooseBackend } from "../../src/app/choose-backend.ts";
 import { describeHost } from "../../src/base/host.ts";
 import { Sandbox } from "../../src/sandbox/sandbox.ts";
@@ -13,12 +13,7 @@ import { expectProblem } from "../support/expectations.ts";
 import { pathWith } from "../support/hosts.ts";
 import { eventually, pidsWhere } from "../support/processes.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { REPOSITORY, requireProgram, World, writeFiles } from "../support/world.ts";
-
-vi.mock("../../src/base/installation.ts", async (original) => ({
-  ...(await original()),
-  builtFile: (name) => join(REPOSITORY, "dist", name),
-}));
+import { requireProgram, World, writeFiles } from "../support/world.ts";
 
 const worldOn = (require, files = {}, policy = {}) =>
   new World(files, { policy: { ...policy, sandbox: { require } } });

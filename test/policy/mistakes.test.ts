@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { loadAgent } from "../../src/agents/agent.ts";
 import { examinePolicy } from "../../src/app/doctor-checks.ts";
 import { explainAction } from "../../src/app/policy/explain.ts";
@@ -9,8 +9,6 @@ import { policySchema } from "../../src/policy/schema.ts";
 import { decideCall } from "../../src/policy/tool-rules.ts";
 import { World, writeFiles } from "../support/world.ts";
 import { layer, policyOf } from "./layers.ts";
-
-vi.stubGlobal("PADDOCK_BUILD_ID", "test");
 
 const hostOf = (world) => describeHost(world.env, world.project);
 

@@ -10,8 +10,6 @@ import { DONE, runs, says } from "../support/scripted-model.ts";
 import { Served } from "../support/server.ts";
 import { World } from "../support/world.ts";
 
-const SESSION_COLUMNS = "id, project, kind, title, status, cancel_requested, created_at, updated_at";
-
 test("a store from before the server opens whole", async () => {
   const source = new World();
   const { result } = await source.turn([runs("echo a > a.txt"), says("Wrote it.")]);
@@ -21,15 +19,16 @@ test("a store from before the server opens whole", async () => {
   const old = new Kysely({ dialect: sqliteDialect(join(world.home, "paddock.db")) });
   await addSessions(old);
   await addGovernance(old);
+  const tables = await old.introspection.getTables();
+  const columnsOf = (table) => tables.find(({ name }) => name === table).columns.map(({ name }) => name);
   await old.destroy();
   sql(
     world,
     "create table migrations (version integer primary key)",
     "insert into migrations values (1), (2)",
     ["attach ? as source", join(source.home, "paddock.db")],
-    `insert into sessions select ${SESSION_COLUMNS} from source.sessions`,
-    ...["events", "audit", "accounts", "usage"].map(
-      (table) => `insert into ${table} select * from source.${table}`,
+    ...["sessions", "events", "audit", "accounts", "usage"].map(
+      (table) => `insert into ${table} select ${columnsOf(table)} from source.${table}`,
     ),
   );
 

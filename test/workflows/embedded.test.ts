@@ -28,7 +28,6 @@ test("many runs that stall at once cost a sweep one look at the locks, and leave
   const server = await Served.start(world, { max_runs: 2 });
   await put(server, "flow", { steps: [GO] }, { workspace: "app" });
   await server.stop();
-  vi.stubGlobal("PADDOCK_BUILD_ID", "test");
   const turnsOfStalls = [];
   let turn = 0;
   const warn = () => turnsOfStalls.push(turn);

@@ -1,17 +1,7 @@
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
+import { openApp } from "../../../src/app/app.ts";
+import { Chat } from "../../../src/app/chat/chat.ts";
 import { describeHost } from "../../../src/base/host.ts";
-import { REPOSITORY } from "../../support/world.ts";
-
-// The sources run here unbundled, and start the programs that the build wrote.
-vi.doMock("../../../src/base/installation.ts", () => ({
-  requireInstalled: createRequire(join(REPOSITORY, "dist/paddock.cjs")),
-  builtFile: (name) => join(REPOSITORY, "dist", name),
-  buildId: () => "sources",
-}));
-const { openApp } = await import("../../../src/app/app.ts");
-const { Chat } = await import("../../../src/app/chat/chat.ts");
 
 /** A PNG of one pixel. */
 export const PNG = Buffer.from(
