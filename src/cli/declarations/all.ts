@@ -2,6 +2,7 @@ import { addApprovals } from "./approvals.ts";
 import { addAudit } from "./audit.ts";
 import { addCluster, addMigrate } from "./cluster.ts";
 import { addCode } from "./code.ts";
+import { addCompletion } from "./completion.ts";
 import { addDoctor } from "./doctor.ts";
 import { addKeeping } from "./keeping.ts";
 import { addKeys } from "./keys.ts";
@@ -47,4 +48,5 @@ export const DECLARATIONS = [
   addMigrate,
   addCluster,
   addDoctor,
+  addCompletion,
 ];

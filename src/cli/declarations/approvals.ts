@@ -9,27 +9,21 @@ export function addApprovals(program: Command, perform: Perform): void {
   const approvals = program
     .command("approvals")
     .description("answer the questions that runs are waiting on")
-    .addHelpText(
-      "after",
-      examples(
-        "paddock approvals list",
-        "paddock approvals approve ID",
-        'paddock approvals deny ID --reason "not to main"',
-        "paddock approvals answer ID --action deploy --value region=eu",
-      ),
-    );
+    .addHelpText("after", examples("paddock approvals list", "paddock approvals approve ID"));
   approvals
     .command("list")
     .description("list the open questions of every project")
     .option("--all", "the answered and expired ones too")
     .option("--session <id>", "only this session's, or this run's")
     .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock approvals list --all"))
     .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
   approvals
     .command("show")
     .description("show the exact call that a question is about")
     .argument(...ID_ARGUMENT)
     .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock approvals show ID"))
     .action((id, flags) => perform(async (context) => (await commands()).show(context, id, flags)));
   approvals
     .command("approve")
@@ -38,6 +32,7 @@ export function addApprovals(program: Command, perform: Perform): void {
     .option("--reason <text>", "why; a workflow's human step gets it")
     .option("--session", "allow it for the rest of the session")
     .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock approvals approve ID", "paddock approvals approve ID --session"))
     .action((id, flags) => perform(async (context) => (await commands()).approve(context, id, flags)));
   approvals
     .command("answer")
@@ -46,6 +41,7 @@ export function addApprovals(program: Command, perform: Perform): void {
     .option("--action <action>", "the button to press")
     .option("--value <name=value>", "a field's value; true or false for a checkbox (repeatable)", repeated)
     .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock approvals answer ID --action deploy --value region=eu"))
     .action((id, flags) =>
       perform(async (context) =>
         (await import("../commands/frame-answer.ts")).answerFrame(context, id, flags),
@@ -57,5 +53,6 @@ export function addApprovals(program: Command, perform: Perform): void {
     .argument(...ID_ARGUMENT)
     .option("--reason <text>", "what to tell the agent or the workflow")
     .option(...JSON_FLAG)
+    .addHelpText("after", examples('paddock approvals deny ID --reason "not to main"'))
     .action((id, flags) => perform(async (context) => (await commands()).deny(context, id, flags)));
 }

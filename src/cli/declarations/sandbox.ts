@@ -85,7 +85,9 @@ export function addSandbox(program: Command, perform: Perform): void {
       perform(async (context) => (await inside()).exec(context, id, { command: argv }, flags)),
     );
   running(on("code", "run some code", "python 'print(6 * 7)'"))
-    .addArgument(new Argument("<language>").choices(["python", "javascript", "shell"]))
+    .addArgument(
+      new Argument("<language>", "what it is written in").choices(["python", "javascript", "shell"]),
+    )
     .argument("<code>", "its text")
     .action((id, language, command, flags) =>
       perform(async (context) => (await inside()).exec(context, id, { language, command }, flags)),

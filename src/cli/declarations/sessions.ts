@@ -25,6 +25,7 @@ export function addSessions(program: Command, perform: Perform): void {
     )
     .option("--limit <count>", "how many", positiveInteger, 50)
     .option(...JSON_FLAG)
+    .addHelpText("after", examples("paddock sessions list --all --limit 10"))
     .action((flags) => perform(async (context) => (await commands()).list(context, flags)));
   const descriptions = {
     show: "replay what happened in a session",
@@ -38,6 +39,7 @@ export function addSessions(program: Command, perform: Perform): void {
       .description(descriptions[name])
       .argument("<id>", "the session, or the start of its id")
       .option(...JSON_FLAG)
+      .addHelpText("after", examples(`paddock sessions ${name} 7kq2`))
       .action((id, flags) => perform(async (context) => (await commands()).byName[name](context, id, flags)));
   }
 }
