@@ -20,6 +20,7 @@ const SUITES: Record<string, Suite> = {
   templates: { include: ["test/templates/*.test.ts"] },
   sandboxes: { include: ["test/sandboxes/*.test.ts"] },
   team: { include: ["test/team/*.test.ts"], testTimeout: 120_000 },
+  install: { include: ["test/install/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 },
   conformance: { include: ["test/conformance/*.test.ts"], hookTimeout: 600_000 },
   agents: { include: ["test/agents/*.test.ts"], testTimeout: 240_000 },
   backends: { include: ["test/backends/*.test.ts"], isolate: true, testTimeout: 120_000 },
@@ -58,6 +59,7 @@ export default defineConfig({
       ...(IS_ON_POSTGRES ? ["test/support/cluster/store-setup.ts"] : []),
       ...(IS_ON_TEMPORAL ? ["test/support/cluster/engine-setup.ts"] : []),
     ],
+    setupFiles: ["test/support/unbundled.ts"],
     // A new process for each file would cost a tenth of the run. So `vi.mock` needs a suite that isolates.
     isolate: IS_ON_TEMPORAL,
     restoreMocks: true,

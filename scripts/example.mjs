@@ -34,6 +34,4 @@ const model = hasModel ? [] : ["--model", `replay:${join(root, "examples/cart.re
 paddock("run", ...model, "fix the failing test");
 paddock("apply", "--all");
 paddock("exec", "--", "npm", "test");
-console.log(
-  '\nThe test passes. To use Paddock on your own project: `npm link` here, then `paddock run "…"` there.',
-);
+console.log("\nThe test passes. The README says how to install Paddock for your own projects.");

@@ -15,8 +15,9 @@ function stop(message) {
   process.exit(1);
 }
 
+/** It prints to stderr only, since what `npm pack` prints is the name of its file. */
 function run(program, args) {
-  if (spawnSync(program, args, { cwd: root, stdio: "inherit" }).status !== 0) {
+  if (spawnSync(program, args, { cwd: root, stdio: ["inherit", 2, 2] }).status !== 0) {
     stop(`Set-up stopped: \`${[program, ...args].join(" ")}\` failed.`);
   }
 }
@@ -32,7 +33,9 @@ export function installDependencies() {
     .digest("hex");
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
   console.error("Installing the npm packages in package-lock.json.");
-  run("npm", ["ci", "--include=dev", "--ignore-scripts", "--loglevel=error"]);
+  // Under `npm install --global`, npm passes those settings down.
+  const here = ["--global=false", "--dry-run=false", "--prefix", root];
+  run("npm", ["ci", ...here, "--include=dev", "--ignore-scripts", "--loglevel=error"]);
   writeFileSync(stampFile, stamp);
 }
 
@@ -40,14 +43,18 @@ export function installDependencies() {
 const BUILT_FROM = ["src", "web", "scripts", "package.json", "package-lock.json", "tsconfig.json"];
 
 /** Builds, unless `dist/` is already the build of these very sources. */
-export function buildCli() {
-  installDependencies();
+export function build() {
   const stampFile = join(root, "node_modules/.built-from");
   const sources = `${process.version} ${digestOf(root, BUILT_FROM)}`;
   const stamp = () => `${sources} ${statSync(cli, { throwIfNoEntry: false })?.mtimeMs}`;
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp()) return;
   run(process.execPath, ["scripts/build.mjs"]);
   writeFileSync(stampFile, stamp());
+}
+
+export function buildCli() {
+  installDependencies();
+  build();
 }
 
 /** The checks of `paddock doctor`, by name. */
