@@ -46,7 +46,7 @@ export class Client implements Api {
     while (waits && this.#held.size > 0) await Promise.all(this.#held);
     const message = "This Paddock is closed.";
     this.#closed.abort(new PaddockError({ code: "closed", message, remedy: "Open or connect another." }));
-    this.#closing ??= this.#transport.close();
+    this.#closing ??= this.#transport.close(this.closed.reason);
     await this.#closing;
   }
 

@@ -19,5 +19,6 @@ export interface Transport {
   send(request: Request): Promise<unknown>;
   /** Each event of a stream, once and in order, for as long as they are read. */
   follow(request: Request): AsyncIterable<unknown>;
-  close(): Promise<void>;
+  /** `reason` is what a write fails with, if it cannot be seen through. */
+  close(reason: unknown): Promise<void>;
 }

@@ -139,6 +139,12 @@ test("retries are bounded, honour Retry-After, and are not spent on what cannot 
   });
 });
 
+test("a write that is under way fails as closed when the client closes without waiting", async () => {
+  const silent = await loopbackServer(() => paddock.close({ wait: false }));
+  const paddock = connectTo(silent.origin);
+  expect(await failureOf(paddock.run("Go."))).toMatchObject({ name: "PaddockError", code: "closed" });
+});
+
 test("connect says at once what is wrong with its arguments", () => {
   const url = "http://127.0.0.1:7420";
   expect(() => Paddock.connect("localhost:7420", { apiKey: "k" })).toThrow("must be http");

@@ -60,8 +60,8 @@ export class HttpTransport implements Transport {
     }
   }
 
-  async close(): Promise<void> {
-    this.#closed.abort();
+  async close(reason: unknown): Promise<void> {
+    this.#closed.abort(reason);
   }
 
   async #read({ name }: Request, response: Response): Promise<unknown> {
