@@ -25,7 +25,7 @@ describe.each(Object.keys(WAYS))("through %s", (way) => {
   }
 
   test("commands and code run, with input, variables and a folder", async () => {
-    const { sandbox } = await start({ env: { Of_Sandbox: "a" } });
+    const { paddock, sandbox } = await start({ env: { Of_Sandbox: "a" } });
     expect(
       await sandbox.exec('echo "$Of_Sandbox$own"; echo é > /dev/stderr; exit 3', { env: { own: "b" } }),
     ).toEqual({
@@ -44,6 +44,10 @@ describe.each(Object.keys(WAYS))("through %s", (way) => {
     ]);
     expect(outputs.map(({ stdout }) => stdout)).toEqual(["a b||$HOME|", "in /tmp\n", "", "42\n", "42\n"]);
     expect((await failureOf(sandbox.exec(["no-such-program"]))).code).toBe("not_found");
+
+    expect(await paddock.sessions.get(sandbox.id)).toMatchObject({ kind: "sandbox", status: "running" });
+    await sandbox.close();
+    expect((await paddock.sessions.get(sandbox.id)).status).toBe("completed");
   });
 
   test("a flood arrives whole and in order; in the background, only its end is kept", async () => {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { sessionUsage } from "../../budget/report.ts";
-import { currentStatus, runOf } from "../../sessions/records.ts";
+import { currentStatus } from "../../sessions/records.ts";
 import { latestTurn, type TurnStatus, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { keeping } from "../service/idempotency.ts";
@@ -27,14 +27,13 @@ export const newSession = section({
 async function showSession({ app }: Service, session: ApiSession): Promise<z.infer<typeof sessionResource>> {
   const { id, title, setup, created_at, updated_at } = session;
   const latest = await latestTurn(app.store, id);
+  const { kind, parent } = showLineage(session);
   return {
     id,
-    ...showLineage(session),
+    kind,
+    parent,
     title,
-    status:
-      session.kind === "child" || runOf(session)
-        ? await statusInRun(app, session)
-        : (latest?.status ?? "new"),
+    status: kind === "conversation" ? (latest?.status ?? "new") : await ownStatus(app, session),
     latest_turn_id: latest?.id ?? null,
     workspace: setup.workspace,
     ...setup.terms,
@@ -46,8 +45,8 @@ async function showSession({ app }: Service, session: ApiSession): Promise<z.inf
   };
 }
 
-/** It has no turns to take one from. */
-async function statusInRun({ store }: Service["app"], session: ApiSession): Promise<TurnStatus> {
+/** Only a conversation has turns to take a status from. */
+async function ownStatus({ store }: Service["app"], session: ApiSession): Promise<TurnStatus> {
   const status = await currentStatus(store, { ...session, setup: null });
   return turnStatus.catch("interrupted").parse(status);
 }
