@@ -1,11 +1,13 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
+import { post } from "../../src/app/announce/post.ts";
 import { claimAttempt, endAttempt, forgetClosed } from "../../src/approvals/announcements.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { openApp, sql } from "../audit/support.ts";
 import { HOOK_PATH, receiver, settledAnnouncements } from "../support/announcements.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { FORM } from "../support/frames.ts";
+import { loopbackServer } from "../support/loopback.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { settled, startSteps, warningsOf } from "../support/served-runs.ts";
 import { eventually, Served, serve } from "../support/server.ts";
@@ -71,6 +73,13 @@ test("a frame is announced by its title alone, and its step keeps it as its inpu
   expect(raw).not.toContain("release_note");
   await settled(server, run);
   expect((await server.ok("GET", `/api/runs/${run.id}/step?step=ask`)).input).toEqual({ frame: FORM });
+});
+
+test("a Retry-After that is a date is obeyed too", async () => {
+  const later = new Date(Date.now() + 3_600_000).toUTCString();
+  const busy = await loopbackServer((_, response) => response.writeHead(429, { "retry-after": later }).end());
+  const failure = await post({ url: new URL(busy.origin), env: {} }, "id", {}, new AbortController().signal);
+  expect(failure.retryAfterSeconds).toBeGreaterThan(600);
 });
 
 test("a failure is tried again under the same id, up to a limit", async () => {

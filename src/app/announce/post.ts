@@ -3,6 +3,7 @@ import https from "node:https";
 import { errorCode, errorMessage } from "../../base/errors.ts";
 import type { Environment } from "../../base/host.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { retryAfterOf } from "../../base/retry-after.ts";
 import { signatureOf } from "../../base/standard-webhooks.ts";
 import { viaUpstream } from "../../base/upstream-request.ts";
 
@@ -65,6 +66,6 @@ function failureIn({ statusCode: status = 0, headers }: IncomingMessage): Failur
   return {
     cause: isRedirect ? `status ${status}, a redirect, which is not followed` : `status ${status}`,
     mayPass: status >= 500 || status === 408 || status === 429,
-    retryAfterSeconds: Number(headers["retry-after"]) || undefined,
+    retryAfterSeconds: retryAfterOf(headers["retry-after"] ?? null),
   };
 }
