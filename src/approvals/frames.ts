@@ -33,7 +33,7 @@ export function fitAnswer(approval: Approval, answer: Answer): Answer {
   });
 }
 
-export function notAnApproval(id: string): Problem {
+function notAnApproval(id: string): Problem {
   const remedy = `Answer it with \`paddock approvals answer ${id}\`, or at /api/frames/${id}/answer.`;
   return new Problem("invalid_request", `Question ${id} is a frame, which cannot be approved.`, remedy);
 }

@@ -44,6 +44,12 @@ export function selectOpen(store: Store) {
   return store.selectFrom("approvals").where(standsOpen);
 }
 
+/** The open questions of a session, and of all beneath it. */
+export async function openIdsOfFamily(store: Store, sessionId: string): Promise<string[]> {
+  const rows = await selectOpen(store).select("id").where("session_id", "in", familyOf(sessionId)).execute();
+  return rows.map(({ id }) => id);
+}
+
 export async function addApproval(store: Store, sessionId: string, approval: Approval, keys: Keys) {
   const { id, expires_at, ...shown } = approval;
   await store

@@ -2,7 +2,7 @@ import * as z from "zod";
 
 export const task = z.object({ text: z.string(), status: z.enum(["pending", "in_progress", "done"]) });
 
-export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
 
 /** Its content is stored apart, under the hash. */
 const image = z.object({ media_type: z.enum(IMAGE_TYPES), sha256: z.string(), bytes: z.number() });

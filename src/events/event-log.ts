@@ -19,6 +19,11 @@ export interface EventLogOptions {
   transcripts: boolean;
 }
 
+interface Fleeting {
+  /** Nothing is stored: only the log's listeners see its events. */
+  isFleeting?: boolean;
+}
+
 /** Appends to one session's log. Only the holder of the session's lock opens it. */
 export class EventLog implements Writer {
   /** What else must be stored with the events joins this. */
@@ -28,6 +33,7 @@ export class EventLog implements Writer {
   readonly #queued: Tables["events"][] = [];
   /** The queued rows that are yet to be offered to the bucket, each with what of it must stay in the store. */
   readonly #large = new Map<Tables["events"], object>();
+  /** The event that `prepareFor` has put in the bucket already, with what its row will hold. */
   #ahead: { data: string; stored: string } | undefined;
   readonly #takenBack = new Set<number>();
   readonly #listeners = new Set<EventListener>();
@@ -36,9 +42,7 @@ export class EventLog implements Writer {
   constructor(
     readonly sessionId: string,
     public lastSeq: number,
-    private readonly options: EventLogOptions & {
-      /** Only its listeners see the events. */ isFleeting?: boolean;
-    },
+    private readonly options: EventLogOptions & Fleeting,
     fence?: Fence,
   ) {
     this.store = fence ? behindFence(options.store, fence) : options.store;
@@ -93,7 +97,8 @@ export class EventLog implements Writer {
   #takeBack(seq: number): void {
     this.#takenBack.add(seq);
     const index = this.#queued.findIndex((row) => row.seq === seq);
-    for (const row of index === -1 ? [] : this.#queued.splice(index, 1)) this.#large.delete(row);
+    if (index === -1) return;
+    for (const row of this.#queued.splice(index, 1)) this.#large.delete(row);
   }
 
   warn(message: string): void {

@@ -39,22 +39,16 @@ export async function readSmallPage(store: Store, sessionId: string, page: Page,
     .select(({ fn }) => fn<number>("octet_length", ["data"]).as("bytes"))
     .execute();
   if (sizes.length === 0) return [];
-  const rowsMax = countFitting(
-    sizes.map(({ bytes }) => bytes),
-    bytesMax,
-  );
+  const rowsMax = countFitting(sizes, bytesMax);
   const rows = await readRows(store, sessionId, { ...page, rowsMax });
   // A row that points into the bucket stands for more than it holds.
-  const fitting = countFitting(
-    rows.map(({ data }) => bytesOf(data)),
-    bytesMax,
-  );
-  return toEvents(store, rows.slice(0, fitting));
+  const trueSizes = rows.map(({ data }) => ({ bytes: bytesOf(data) }));
+  return toEvents(store, rows.slice(0, countFitting(trueSizes, bytesMax)));
 }
 
-function countFitting(sizes: readonly number[], bytesMax: number): number {
+function countFitting(sizes: ReadonlyArray<{ bytes: number }>, bytesMax: number): number {
   let total = 0;
-  const fitting = sizes.filter((bytes) => {
+  const fitting = sizes.filter(({ bytes }) => {
     total += bytes;
     return total <= bytesMax;
   });

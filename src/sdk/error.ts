@@ -39,7 +39,7 @@ export class PaddockError extends Error {
   }
 }
 
-export const SEE_OPTIONS = "See the method's type, or docs/sdk.md, for its options.";
+const SEE_OPTIONS = "See the method's type, or docs/sdk.md, for its options.";
 
 /** A failure that the API reports, with options named as the SDK's user writes them. */
 export function reported(facts: ErrorFacts): PaddockError {

@@ -39,3 +39,8 @@ export function listOf<Item, Query extends { after?: unknown; limit?: number }>(
     },
   };
 }
+
+/** For a list whose items all come in one page. */
+export function onePageList<Item>(read: () => Promise<{ data: Item[]; hasMore: boolean }>): List<Item> {
+  return listOf({}, read, () => undefined);
+}

@@ -1,8 +1,16 @@
 import * as z from "zod";
-import type { Usage } from "../events/schema.ts";
+import { pageOf } from "../app/api/fields.ts";
+import type { Outcome, Usage } from "../events/schema.ts";
 
 /** Paddock runs every tool itself, and OpenAI's APIs know such tools as those of an MCP server. */
 export const SERVER_LABEL = "paddock";
+
+export const CALL_STATUS = {
+  done: "completed",
+  denied: "failed",
+  failed: "failed",
+  cancelled: "incomplete",
+} as const satisfies Record<Outcome, string>;
 
 export const usageResource = z.object({
   input_tokens: z.number(),
@@ -26,4 +34,14 @@ export function showUsage(usage: Usage): z.infer<typeof usageResource> {
 
 export function unixSeconds(time: string): number {
   return Math.floor(Date.parse(time) / 1000);
+}
+
+export function listOf<Each extends z.ZodType>(each: Each) {
+  const id = z.string().nullable();
+  return pageOf(each).extend({ object: z.literal("list"), first_id: id, last_id: id });
+}
+
+export function showList<Each extends { id: string }>(data: Each[], has_more: boolean) {
+  const [first_id, last_id] = [data[0]?.id ?? null, data.at(-1)?.id ?? null];
+  return { object: "list" as const, data, has_more, first_id, last_id };
 }

@@ -33,7 +33,7 @@ export async function sendSlowJson(
       response.writeHead(status, { "content-type": "application/json", "x-accel-buffering": "no" });
     }
     if (!response.writableNeedDrain) response.write("\n");
-    watch.recheck().catch((error) => watch.stop.abort(error));
+    stopIfRefused(watch);
   }, watch.keepAliveSeconds * 1000);
   try {
     const value = await reply.read();
@@ -57,7 +57,7 @@ export async function sendBytes(
   const timer = setInterval(() => {
     // A stream has had one round in which to say why it ends. A file cannot.
     if (watch.stop.signal.aborted) response.destroy();
-    else watch.recheck().catch((error) => watch.stop.abort(error));
+    else stopIfRefused(watch);
   }, watch.keepAliveSeconds * 1000);
   try {
     for await (const chunk of chunks) {
@@ -76,9 +76,7 @@ export async function sendRelayed(
   watch: StreamWatch,
 ) {
   response.setHeader("x-accel-buffering", "no");
-  const timer = setInterval(() => {
-    watch.recheck().catch((error) => watch.stop.abort(error));
-  }, watch.keepAliveSeconds * 1000);
+  const timer = setInterval(() => stopIfRefused(watch), watch.keepAliveSeconds * 1000);
   await serve(request, response).finally(() => clearInterval(timer));
 }
 
@@ -116,6 +114,10 @@ export async function sendEventStream(
     clearInterval(timer);
     response.end();
   }
+}
+
+function stopIfRefused({ recheck, stop }: StreamWatch): void {
+  recheck().catch((error) => stop.abort(error));
 }
 
 function textOf({ event, id, data }: SseMessage): string {

@@ -51,6 +51,10 @@ export const setupSchema = z.object({
 export type TurnTerms = z.infer<typeof termsSchema>;
 export type SessionSetup = z.infer<typeof setupSchema>;
 
+export function agentOf(terms: TurnTerms): string {
+  return terms.agent ?? DEFAULT_AGENT;
+}
+
 /** Only free text: a secret that is spelt like an agent's name or a mode must not make the terms unreadable. */
 export function redactTerms(redactor: Redactor, terms: TurnTerms): TurnTerms {
   const { agent, runtime, mode, on_ask, ...free } = terms;
@@ -63,7 +67,7 @@ export function redactSetup(redactor: Redactor, { terms, created_by, ...rest }: 
 
 /** A turn's terms: the session's, with what the turn sets. Another agent brings its own model and runtime. */
 export function termsOfTurn(session: TurnTerms, given: TurnTerms = {}): TurnTerms {
-  const isNewAgent = given.agent !== undefined && given.agent !== (session.agent ?? DEFAULT_AGENT);
+  const isNewAgent = given.agent !== undefined && given.agent !== agentOf(session);
   const kept = isNewAgent ? { ...session, model: undefined, runtime: undefined } : session;
   const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   return { ...kept, ...set, instructions: joinInstructions(session.instructions, given.instructions) };

@@ -1,6 +1,9 @@
 import type { Store } from "../store/store.ts";
 
-/** The turn of the API that a session has yet to end, if it has one. */
+/**
+ * The turn of the API that a session has yet to end, if it has one. It is apart from `turn-records.ts`, whose schemas
+ * a lone command must not have to load.
+ */
 export function unfinishedTurn(store: Store, sessionId: string) {
   return store
     .selectFrom("turns")

@@ -8,7 +8,7 @@ import {
   type GivenAnswer,
   getApproval,
   listApprovals,
-  mayPass,
+  unlessDelayed,
 } from "../service/approvals.ts";
 import { byId, flag, pageOf, pageQuery } from "./fields.ts";
 import { type Call, operation } from "./operation.ts";
@@ -35,10 +35,7 @@ export async function answerOne(
   { id, session_id }: ApprovalSummary,
   given: GivenAnswer,
 ): Promise<z.infer<typeof answeredResource>> {
-  const turn = await answerAndCarryOn(service, caller, session_id, { answers: [given] }).catch((error) => {
-    // The answer stands, and the turn goes on when there is room.
-    if (!mayPass(error)) throw error;
-  });
+  const turn = await answerAndCarryOn(service, caller, session_id, { answers: [given] }).catch(unlessDelayed);
   return {
     approval: showApproval(await getApproval(service, caller, id)),
     turn: turn ? showTurn(turn) : null,

@@ -85,10 +85,7 @@ export const DEFINITION_OPERATIONS = {
     summary: "Remove a definition. Its revisions can still be read.",
     permission: "edit",
     params: byName,
-    async handle({ service, caller, params }) {
-      await deleteDefinition(service, caller, params.name);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => deleteDefinition(service, caller, params.name),
   }),
   listRevisions: operation({
     method: "GET",

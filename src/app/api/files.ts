@@ -111,10 +111,8 @@ export const FILE_OPERATIONS = {
       executable: flag.optional().describe("By default a file keeps its mode, and a new one is not."),
     }),
     takesBytes: FILE_TYPE,
-    async handle({ service, caller, params, query, bytes }) {
-      await editFile(service, caller, { ...query, workspace: params.name, content: bytes });
-      return undefined;
-    },
+    handle: ({ service, caller, params, query, bytes }) =>
+      editFile(service, caller, { ...query, workspace: params.name, content: bytes }),
   }),
   deleteWorkspaceFile: operation({
     method: "DELETE",
@@ -123,9 +121,7 @@ export const FILE_OPERATIONS = {
     permission: "edit",
     params: byWorkspace,
     query: section(editQuery),
-    async handle({ service, caller, params, query }) {
-      await editFile(service, caller, { ...query, workspace: params.name });
-      return undefined;
-    },
+    handle: ({ service, caller, params, query }) =>
+      editFile(service, caller, { ...query, workspace: params.name }),
   }),
 };

@@ -110,7 +110,6 @@ export const KEY_OPERATIONS = {
     params: byId,
     async handle({ service, caller, params }) {
       await revokeKey(service.appFor(caller), await getKey(service, caller, params.id));
-      return undefined;
     },
   }),
 };

@@ -99,7 +99,7 @@ export interface Operation<
   follows?: true;
   handle(
     call: Call<Output<Params>, Output<Query>, Output<Body>>,
-  ): Promise<Output<Result> | EventStream | SlowJson | Bytes | Relayed | undefined>;
+  ): Promise<Output<Result> | EventStream | SlowJson | Bytes | Relayed | undefined> | Promise<void>;
 }
 
 export function operation<

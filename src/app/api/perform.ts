@@ -41,10 +41,8 @@ export function checked<Schema extends z.ZodType>(schema: Schema | undefined, va
   if (!first) return parsed?.data as z.output<Schema>;
   const { path, message } = likeliest(first);
   const param = path.map(String).join(".") || undefined;
-  const text = clipMiddle(param ? `${param}: ${message}` : message, MESSAGE_LENGTH_MAX).replace(
-    /(?<![.?])$/,
-    ".",
-  );
+  const fault = clipMiddle(param ? `${param}: ${message}` : message, MESSAGE_LENGTH_MAX);
+  const text = /[.?]$/.test(fault) ? fault : `${fault}.`;
   throw new Problem("invalid_request", text, "See /api/openapi.json for what this route takes.", { param });
 }
 

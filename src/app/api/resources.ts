@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Problem } from "../../base/problem.ts";
-import { asProblem, PROBLEM_STATUS, type ProblemCode } from "../../base/problem.ts";
+import { asProblem, PROBLEM_STATUS, type Problem, type ProblemCode } from "../../base/problem.ts";
+import { problem } from "../../events/run-events.ts";
 import { answer, approval, eventBody, usage } from "../../events/schema.ts";
 import type { SessionRecord } from "../../sessions/records.ts";
 import { type Turn, turnStatus } from "../../sessions/turn-records.ts";
@@ -52,7 +52,7 @@ export const turnResource = z
     last_seq: z.int().nullable().describe("Its `result` event."),
     text: z.string(),
     usage: usage.nullable(),
-    error: z.object({ message: z.string(), remedy: z.string() }).nullable(),
+    error: problem.nullable(),
     approvals: z.array(approval).describe("What it ended to wait for."),
     created_at: z.string(),
     started_at: z.string().nullable(),

@@ -184,10 +184,11 @@ export const RUN_OPERATIONS = {
     result: runSummarySchema,
     async handle(call) {
       const { service, caller, params, body, once } = call;
-      return showRun(
-        call,
-        await once(() => skipRunStep(service, caller, params.id, body.step).then(() => params.id)),
-      );
+      const id = await once(async () => {
+        await skipRunStep(service, caller, params.id, body.step);
+        return params.id;
+      });
+      return showRun(call, id);
     },
   }),
   cancelRun: operation({
@@ -235,7 +236,6 @@ export const RUN_OPERATIONS = {
     params: byId,
     async handle({ service, caller, params }) {
       await deleteSession(service, caller, (await getRun(service, caller, params.id)).id);
-      return undefined;
     },
   }),
 };

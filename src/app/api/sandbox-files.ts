@@ -39,7 +39,6 @@ export const SANDBOX_FILE_OPERATIONS = {
     query: atPath,
     async handle(call) {
       await (await sandboxOf(call)).files.remove(call.query.path);
-      return undefined;
     },
   }),
   statSandboxFile: operation({

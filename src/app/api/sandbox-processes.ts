@@ -96,7 +96,6 @@ export const SANDBOX_PROCESS_OPERATIONS = {
     async handle(call) {
       const { processes } = await sandboxOf(call);
       await processes.write(call.params.pid, Buffer.from(call.body.base64, "base64"), call.body.close);
-      return undefined;
     },
   }),
   signalProcess: operation({
@@ -108,7 +107,6 @@ export const SANDBOX_PROCESS_OPERATIONS = {
     body: section({ signal: z.enum(SIGNALS) }),
     async handle(call) {
       await (await sandboxOf(call)).processes.signal(call.params.pid, call.body.signal);
-      return undefined;
     },
   }),
 };

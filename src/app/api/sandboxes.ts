@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
+import { problem } from "../../events/run-events.ts";
 import { status, usage } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { diffAsJson, diffSchema } from "../../workspace/review/diff-json.ts";
@@ -97,10 +98,7 @@ export const SANDBOX_OPERATIONS = {
     summary: "End a sandbox with all its processes. Its changes to a workspace stay staged in its session.",
     permission: "sandbox",
     params: byId,
-    async handle({ service, caller, params }) {
-      await Sandboxes.of(service).kill(caller, params.id);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => Sandboxes.of(service).kill(caller, params.id),
   }),
   getSandboxDiff: operation({
     method: "GET",
@@ -130,20 +128,17 @@ export const SANDBOX_OPERATIONS = {
       status,
       text: z.string(),
       usage,
-      error: z.object({ message: z.string(), remedy: z.string() }).optional(),
+      error: problem.optional(),
     }),
     follows: true,
     async handle(call) {
-      const { planAgentIn } = await import("../sandboxes/agents.ts");
-      const result = await planAgentIn(
-        call.service,
-        call.caller,
-        await sandboxOf(call),
-        call.body,
-        call.signal,
-      );
-      const read = () =>
-        result().then(({ id, status, text, usage, error }) => ({ id, status, text, usage, error }));
+      const { startAgentIn } = await import("../sandboxes/agents.ts");
+      const { service, caller, body, signal } = call;
+      const result = await startAgentIn(service, caller, await sandboxOf(call), body, signal);
+      async function read() {
+        const { id, status, text, usage, error } = await result();
+        return { id, status, text, usage, error };
+      }
       return new SlowJson(read, showProblem);
     },
   }),

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import { currentStatus } from "../../sessions/records.ts";
+import type { Session } from "../../sessions/session.ts";
 import { latestTurn, type TurnStatus, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import { keeping } from "../service/idempotency.ts";
@@ -62,15 +63,8 @@ export const SESSION_OPERATIONS = {
     status: 201,
     async handle({ service, caller, body: { workspace, metadata, ...terms }, once }) {
       const id = await once(async (keep) => {
-        const request = { workspace, metadata, terms };
-        return (
-          await createSession(
-            service,
-            caller,
-            request,
-            keeping(keep, (made) => made.id),
-          )
-        ).id;
+        const alongside = keeping(keep, (session: Session) => session.id);
+        return (await createSession(service, caller, { workspace, metadata, terms }, alongside)).id;
       });
       return showSession(service, await getSession(service, caller, id));
     },
@@ -117,9 +111,6 @@ export const SESSION_OPERATIONS = {
     summary: "Remove a session with its events and its staged work. Its usage and audit entries stay.",
     permission: "remove",
     params: byId,
-    async handle({ service, caller, params }) {
-      await deleteSession(service, caller, params.id);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => deleteSession(service, caller, params.id),
   }),
 };

@@ -6,18 +6,12 @@ import { readSmallPage } from "../../events/read-events.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { termsSchema } from "../../sessions/turn-terms.ts";
 import { answerAndCarryOn } from "../service/approvals.ts";
+import { cancelTurn } from "../service/cancel-turn.ts";
 import { keeping } from "../service/idempotency.ts";
 import { listTurns } from "../service/lists.ts";
 import { cancelRun } from "../service/run-actions.ts";
 import { getSession } from "../service/sessions.ts";
-import {
-  cancelTurn,
-  followTurn,
-  getTurn,
-  startSession,
-  startTurn,
-  type TurnRequest,
-} from "../service/turns.ts";
+import { followTurn, getTurn, startSession, startTurn, type TurnRequest } from "../service/turns.ts";
 import { byId, pageOf, pageQuery, promptText, wholeNumber } from "./fields.ts";
 import { type Call, EventStream, operation } from "./operation.ts";
 import { checked } from "./perform.ts";
@@ -100,7 +94,10 @@ export const TURN_OPERATIONS = {
     result: z.object({ turn: turnResource.nullable() }),
     async handle({ service, caller, params, body }) {
       const { id, kind } = await getSession(service, caller, params.id);
-      if (kind === "workflow") return cancelRun(service, caller, id).then(() => ({ turn: null }));
+      if (kind === "workflow") {
+        await cancelRun(service, caller, id);
+        return { turn: null };
+      }
       const turn = await cancelTurn(service, caller, params.id, body.turn_id);
       return { turn: turn ? showTurn(turn) : null };
     },

@@ -96,10 +96,7 @@ export const WORKFLOW_OPERATIONS = {
     summary: "Remove a stored workflow. Its runs go on, and its revisions can still be read.",
     permission: "edit",
     params: byName,
-    async handle({ service, caller, params }) {
-      await deleteWorkflow(service, caller, params.name);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => deleteWorkflow(service, caller, params.name),
   }),
   listWorkflowRevisions: operation({
     method: "GET",

@@ -76,9 +76,6 @@ export const WORKSPACE_OPERATIONS = {
     summary: "Remove a workspace with its files. One that has sessions gives 409.",
     permission: "edit",
     params: byWorkspace,
-    async handle({ service, caller, params }) {
-      await deleteWorkspace(service, caller, params.name);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => deleteWorkspace(service, caller, params.name),
   }),
 };

@@ -22,13 +22,13 @@ const ENDED = new PaddockError("cancelled", "Its sandbox has ended.", "Give the 
 
 export type AgentTask = Omit<TurnTerms, "on_ask" | "frames" | "mode"> & { prompt: string };
 
-/** Plans an agent's turn in a sandbox, which may refuse it, and gives the function that runs it. One works at a time. */
-export async function planAgentIn(
+/** Starts an agent's turn in a sandbox, unless it is refused, and gives the function that awaits it. One works at a time. */
+export async function startAgentIn(
   service: Service,
   caller: Caller,
   live: LiveSandbox,
   task: AgentTask,
-  ...cancels: AbortSignal[]
+  signal: AbortSignal,
 ) {
   const { draft, prepared, context } = live.parts;
   const { agent = DEFAULT_AGENT, instructions, ...terms } = task;
@@ -44,7 +44,7 @@ export async function planAgentIn(
     agent: withInstructions(await findAgent(service, caller, agent), instructions),
     askedBy: "request",
     onAsk: "deny",
-    signal: AbortSignal.any([ended.signal, context.signal, ...cancels]),
+    signal: AbortSignal.any([ended.signal, context.signal, signal]),
     onEvent: () => {},
     template: live.parts.request.template,
     ...NO_HOST_CHOICES,
@@ -97,11 +97,8 @@ function requireSameFiles({ prepared, extensions }: Job, { parts }: LiveSandbox)
     const { denied, read_only, reveal } = survey.scan.rules.patterns;
     return JSON.stringify([denied, read_only, reveal].map((rules) => rules.map(({ value }) => value)));
   };
-  if (
-    rulesOf(prepared) === rulesOf(parts.prepared) &&
-    !extensions.some(({ lendsUnder }) => lendsUnder?.length)
-  )
-    return;
+  const hasStricterChild = extensions.some(({ lendsUnder }) => lendsUnder?.length);
+  if (rulesOf(prepared) === rulesOf(parts.prepared) && !hasStricterChild) return;
   throw new PaddockError(
     "refused",
     "The file rules of that agent are not those that the sandbox was built under.",

@@ -21,10 +21,8 @@ const FAULTS: Record<string, [ProblemCode, string]> = {
 /** What went wrong inside, as the caller's problem. */
 export function problemOf(error: unknown, subject: string): unknown {
   if (!(error instanceof GuestError)) return error;
-  const [code, fault] = (Object.hasOwn(FAULTS, error.code) && FAULTS[error.code]) || [
-    "invalid_request",
-    `failed: ${error.message}`,
-  ];
+  const known = Object.hasOwn(FAULTS, error.code) ? FAULTS[error.code] : undefined;
+  const [code, fault] = known ?? ["invalid_request", `failed: ${error.message}`];
   return new Problem(code, `${subject} ${fault}.`, "Check it in the sandbox.");
 }
 

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { errorCode } from "../../base/errors.ts";
 import { newId } from "../../base/ids.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
@@ -70,19 +71,20 @@ export class Files {
 
   /** Says whether it was missing. */
   async makeFolder(path: string): Promise<boolean> {
-    return (await this.#editing(path, "make folder", () => this.sandbox.request("makeFolder", { path })))
-      .created;
+    const make = () => this.sandbox.request("makeFolder", { path });
+    return (await this.#editing(path, "make folder", make)).created;
   }
 
+  /** It is an edit of both paths, so it passes the gate once for each. */
   move(from: string, to: string): Promise<FileEntry> {
-    return this.#editing(from, `move to ${to}`, () =>
-      this.#editing(to, `move from ${from}`, () => this.sandbox.request("move", { from, to })).catch(
-        (error) => {
-          const isOfSource = error instanceof Problem && error.code === "not_found";
-          throw isOfSource ? new Problem("not_found", `${from} does not exist.`, error.remedy) : error;
-        },
-      ),
-    );
+    return this.#editing(from, `move to ${to}`, async () => {
+      try {
+        return await this.#editing(to, `move from ${from}`, () => this.sandbox.request("move", { from, to }));
+      } catch (error) {
+        const isOfSource = error instanceof Problem && error.code === "not_found";
+        throw isOfSource ? new Problem("not_found", `${from} does not exist.`, error.remedy) : error;
+      }
+    });
   }
 
   async remove(path: string): Promise<void> {
@@ -100,7 +102,7 @@ export class Files {
       await this.sandbox.request("move", { from: path, to, asContent: true });
     } catch (error) {
       await this.sandbox.request("remove", { path }).catch(() => {});
-      if (error instanceof Error && "code" in error && error.code === "ECONNRESET") {
+      if (errorCode(error) === "ECONNRESET") {
         throw new Problem("invalid_request", "The upload broke off.", "Send it again.");
       }
       throw error;

@@ -33,12 +33,15 @@ export class Output {
       this.#bytes += chunk.bytes.length;
     }
     this.#changes.emit("change");
-    for (this.#trim(); this.#isFull; this.#trim()) await once(this.#changes, "change", { signal });
+    this.#trim();
+    while (this.#isFull) {
+      await once(this.#changes, "change", { signal });
+      this.#trim();
+    }
   }
 
   end(): void {
     this.#hasEnded = true;
-    this.#changes.emit("end");
     this.#changes.emit("change");
   }
 
@@ -50,12 +53,7 @@ export class Output {
 
   /** Or until this much time has passed. */
   untilEnd(milliseconds: number): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, this.#hasEnded ? 0 : milliseconds);
-      const finish = () => resolve(clearTimeout(timer));
-      if (this.#hasEnded) finish();
-      else this.#changes.once("end", finish);
-    });
+    return this.#until(() => this.#hasEnded, milliseconds);
   }
 
   /** For the reader that started the process. Any other only watches, and may find that some was dropped. */
@@ -66,22 +64,7 @@ export class Output {
 
   /** Waits for more than `after` or the end, but no longer than this, or than the signal. */
   async read(after: number, milliseconds: number, signal: AbortSignal): Promise<OutputPage> {
-    if (this.next <= after && !this.#hasEnded && !signal.aborted && milliseconds > 0) {
-      await new Promise<void>((resolve) => {
-        const finish = () => {
-          clearTimeout(timer);
-          signal.removeEventListener("abort", finish);
-          this.#changes.off("change", check);
-          resolve();
-        };
-        const check = () => {
-          if (this.next > after || this.#hasEnded) finish();
-        };
-        const timer = setTimeout(finish, milliseconds);
-        signal.addEventListener("abort", finish);
-        this.#changes.on("change", check);
-      });
-    }
+    await this.#until(() => this.next > after || this.#hasEnded, milliseconds, signal);
     const chunks = this.#chunks.slice(Math.max(0, after - this.#first));
     return { chunks, next: this.next, dropped: after < this.#first };
   }
@@ -93,6 +76,25 @@ export class Output {
 
   get #isFull(): boolean {
     return this.#bytes > LIMITS.sandboxOutputBytes || this.#chunks.length > LIMITS.sandboxOutputChunks;
+  }
+
+  /** It also resolves when the time is up, or at the signal. */
+  async #until(isSo: () => boolean, milliseconds: number, signal?: AbortSignal): Promise<void> {
+    if (isSo() || signal?.aborted || milliseconds <= 0) return;
+    await new Promise<void>((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", finish);
+        this.#changes.off("change", check);
+        resolve();
+      };
+      const check = () => {
+        if (isSo()) finish();
+      };
+      const timer = setTimeout(finish, milliseconds);
+      signal?.addEventListener("abort", finish);
+      this.#changes.on("change", check);
+    });
   }
 
   #trim(): void {

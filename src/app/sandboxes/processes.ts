@@ -107,8 +107,9 @@ export class Processes {
 
   /** SIGKILL ends all that it started. Any other goes to its process group. */
   async signal(pid: number, signal: Signal): Promise<void> {
-    if (signal === "SIGKILL") this.get(pid).output.release();
-    await this.sandbox.request("stop", { pid: this.get(pid).pid, signal }).catch((error) => {
+    const { output } = this.get(pid);
+    if (signal === "SIGKILL") output.release();
+    await this.sandbox.request("stop", { pid, signal }).catch((error) => {
       throw problemOf(error, `Process ${pid}`);
     });
   }
@@ -135,6 +136,7 @@ export class Processes {
       output: new Output(!background),
       timedOut: false,
     };
+    // A pid that is used again goes to the end of the list.
     this.#all.delete(pid);
     this.#all.set(pid, process);
     onStart(process);
@@ -167,7 +169,8 @@ export class Processes {
   }
 
   #retire(process: Process): void {
-    const oldest = this.#ended.push(process) > LIMITS.sandboxProcesses && this.#ended.shift();
+    this.#ended.push(process);
+    const oldest = this.#ended.length > LIMITS.sandboxProcesses ? this.#ended.shift() : undefined;
     // A later command may have its pid by now.
     if (oldest && this.#all.get(oldest.pid) === oldest) this.#all.delete(oldest.pid);
   }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plainName, section } from "../../base/config/fields.ts";
+import { plainName, section, variableName } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
 import { argument, pathArgument } from "../../tools/tool.ts";
@@ -8,7 +8,7 @@ export const lifetime = z.number().positive().max(LIMITS.sandboxSeconds);
 
 const variables = z
   .record(
-    z.string().regex(/^[A-Za-z_]\w*$/),
+    variableName,
     z.string().refine((text) => !text.includes("\0"), "must not hold a zero byte"),
   )
   .refine((all) => JSON.stringify(all).length <= LIMITS.sandboxCommandBytes, "are too long");

@@ -56,22 +56,18 @@ export class Sandboxes {
     // A port is opened on the host, where any local user can reach it.
     if (request.ports.length > 0) requirePermission(caller, "publish");
     const { workspace, metadata } = request;
-    return withDraft(
-      service,
-      caller,
-      { workspace, isScratch: workspace === undefined, metadata },
-      (draft) => {
-        this.#requireRoom(caller);
-        let over: Promise<unknown> = Promise.resolve();
-        const standing = new Promise<LiveSandbox>((resolve, reject) => {
-          over = this.#hold(caller, draft, request, resolve)
-            .catch(reject)
-            .finally(() => this.#lives.delete(draft.id));
-        });
-        this.#lives.set(draft.id, { tenant: caller.tenant, started: standing.catch(() => {}), over });
-        return standing;
-      },
-    );
+    const about = { workspace, isScratch: workspace === undefined, metadata };
+    return withDraft(service, caller, about, (draft) => {
+      this.#requireRoom(caller);
+      let over: Promise<unknown> = Promise.resolve();
+      const standing = new Promise<LiveSandbox>((resolve, reject) => {
+        over = this.#hold(caller, draft, request, resolve)
+          .catch(reject)
+          .finally(() => this.#lives.delete(draft.id));
+      });
+      this.#lives.set(draft.id, { tenant: caller.tenant, started: standing.catch(() => {}), over });
+      return standing;
+    });
   }
 
   list({ tenant }: Pick<Caller, "tenant">): LiveSandbox[] {
@@ -119,17 +115,19 @@ export class Sandboxes {
     const about = { ...draft, kind: "sandbox", title: "", setup: JSON.stringify(draft.setup) } as const;
     const session = await Session.create(app, about);
     const broadcast = service.feed.broadcast(session.log);
+    const enlist = (live: LiveSandbox) => {
+      this.#live.set(draft.id, live);
+      live.ending.then(() => this.#live.delete(draft.id));
+      onStanding(live);
+    };
     try {
       const { error } = await stand(
         { app, draft, request, prepared, ports },
         session,
         this.#stop.signal,
-        (live) => {
-          this.#live.set(draft.id, live);
-          live.ending.then(() => this.#live.delete(draft.id));
-          onStanding(live);
-        },
+        enlist,
       );
+      // Only a `create` that is still waiting hears of this, since its sandbox never stood.
       throw error ?? SHUT_DOWN;
     } finally {
       await clearAway(app, draft).catch((error) => app.warn(errorText(error)));

@@ -13,7 +13,7 @@ import { type LiveParts, LiveSandbox } from "./live-sandbox.ts";
 /** Where programs written for E2B expect their files. */
 const USUAL_FOLDER = "/home/user";
 
-export const EXPIRED = new PaddockError(
+const EXPIRED = new PaddockError(
   "limit",
   "The sandbox's time to live ran out.",
   "Create another, and extend it in time.",

@@ -26,7 +26,7 @@ import {
   requireNamedModel,
   VAULT_REMEDY,
 } from "../tenant-rules.ts";
-import { requireAllowedRemotes } from "./remote-tools.ts";
+import { refuseUnderLock, requireAllowedRemotes } from "./remote-tools.ts";
 import type { Service } from "./service.ts";
 
 interface Within extends Pick<Caller, "tenant"> {
@@ -125,12 +125,7 @@ export function withInstructions(agent: Agent, added: string | undefined): Agent
 async function requireAllowed(service: Service, { tenant }: Within, { definition, layer }: Agent) {
   requireNamedModel({ tenant }, definition.model);
   const launchKey = [...LAUNCH_KEYS, "hooks" as const].find((key) => definition[key]);
-  if (launchKey && service.settings.lock_commands) {
-    const message = `The definition sets ${launchKey}, and the server has lock_commands.`;
-    throw new Problem("locked", message, "Leave it out, or ask the operator for an agent file.", {
-      param: launchKey,
-    });
-  }
+  if (launchKey) refuseUnderLock(service, launchKey);
   const [grant] = layer ? grantsOf(layer) : [];
   if (grant) {
     const remedy =

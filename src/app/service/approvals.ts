@@ -3,7 +3,7 @@ import { type Caller, requirePermission } from "../../access/roles.ts";
 import { LOCAL_TENANT } from "../../access/tenants.ts";
 import { closedAlready } from "../../approvals/closed.ts";
 import { fitAnswer } from "../../approvals/frames.ts";
-import { selectOpen } from "../../approvals/records.ts";
+import { openIdsOfFamily, selectOpen } from "../../approvals/records.ts";
 import { explain } from "../../base/errors.ts";
 import { asProblem, notFound } from "../../base/problem.ts";
 import type { Answer } from "../../events/schema.ts";
@@ -13,12 +13,13 @@ import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.t
 import { familyOf } from "../../store/family.ts";
 import { type PageQuery, page } from "../api/fields.ts";
 import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
+import { endWait } from "./cancel-turn.ts";
 import { rowsByTime } from "./lists.ts";
 import type { Service } from "./service.ts";
 import { getSession } from "./sessions.ts";
 import { unlessBusy } from "./turn-errors.ts";
 import type { TurnLabels } from "./turn-log.ts";
-import { endWait, getTurn, labelsOf, lastEndedTurn } from "./turns.ts";
+import { getTurn, labelsOf, lastEndedTurn } from "./turns.ts";
 
 export interface GivenVerdict {
   /** The approval's. It alone says which call is meant. */
@@ -29,7 +30,7 @@ export interface GivenVerdict {
   reason?: string;
 }
 
-export type GivenToFrame =
+type GivenToFrame =
   { id: string; action: string; values?: FrameValues } | { id: string; dismissed: true; reason?: string };
 
 export type GivenAnswer = GivenVerdict | GivenToFrame;
@@ -153,10 +154,7 @@ function answerOf(given: GivenAnswer, kind: ApprovalSummary["kind"]): Answer {
 
 /** What refuses the turn for good, such as a stricter policy, ends the wait. What may pass is tried again. */
 async function carryOn(service: Service, caller: Caller, waiting: Turn, labels: TurnLabels = {}) {
-  const open = selectOpen(service.app.store)
-    .select("id")
-    .where("session_id", "in", familyOf(waiting.session_id));
-  if (await open.executeTakeFirst()) return undefined;
+  if ((await openIdsOfFamily(service.app.store, waiting.session_id)).length > 0) return undefined;
   const session = await getSession(service, caller, waiting.session_id);
   // The session's caps may have been changed meanwhile.
   const { max_cost_usd, max_tokens } = session.setup.terms;
@@ -170,8 +168,14 @@ async function carryOn(service: Service, caller: Caller, waiting: Turn, labels: 
   }
 }
 
-export function mayPass(error: unknown): boolean {
+function mayPass(error: unknown): boolean {
   return ["queue_full", "draining", "busy"].includes(asProblem(error).code);
+}
+
+/** For a `catch` after `answerAndCarryOn`: the answers stand, and the turn goes on when there is room. */
+export function unlessDelayed(error: unknown): undefined {
+  if (!mayPass(error)) throw error;
+  return undefined;
 }
 
 /** For questions that were answered on the command line, expired, or met a full queue. */
@@ -182,11 +186,7 @@ export async function carryOnAnswered(service: Service): Promise<void> {
     .where("tenant", "!=", LOCAL_TENANT)
     .where("session_id", "not in", selectOpen(service.app.store).select("session_id"));
   for (const { id, session_id, tenant, actor } of await readTurns(answered)) {
-    await answerAndCarryOn(service, { tenant, actor, roles: [] }, session_id, {
-      answers: [],
-      waitingId: id,
-    }).catch((error) => {
-      if (!mayPass(error)) throw error;
-    });
+    const caller = { tenant, actor, roles: [] };
+    await answerAndCarryOn(service, caller, session_id, { answers: [], waitingId: id }).catch(unlessDelayed);
   }
 }

@@ -1,5 +1,4 @@
 import { errorText, explain, type PaddockError } from "../../base/errors.ts";
-import { asProblem } from "../../base/problem.ts";
 import { whileReachable } from "../../bucket/patience.ts";
 import { Session } from "../../sessions/session.ts";
 import { workspaceIdOf } from "../../store/project-names.ts";
@@ -14,6 +13,7 @@ import { findAgent } from "./agents.ts";
 import { observeRun } from "./observers.ts";
 import type { Service } from "./service.ts";
 import { toApiSession } from "./sessions.ts";
+import { unlessBusy } from "./turn-errors.ts";
 import { requireTrustUnderLock } from "./workflow-files.ts";
 import { requireAllowedBundle } from "./workflow-limits.ts";
 import { requireWorkspace } from "./workspaces.ts";
@@ -57,11 +57,6 @@ export async function attend(service: Service, id: string, leaving: Leaving): Pr
   const left = await readRun(service.app.store, id);
   if (!left || hasEnded(left)) supervisor.forget(id);
   return left?.status === "waiting";
-}
-
-function unlessBusy(error: unknown): undefined {
-  if (asProblem(error).code !== "busy") throw error;
-  return undefined;
 }
 
 /** A config that is broken just now must not keep a run from being cancelled. */

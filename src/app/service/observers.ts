@@ -1,5 +1,4 @@
 import type { Caller } from "../../access/roles.ts";
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { errorMessage } from "../../base/errors.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import type { SessionEvent } from "../../events/schema.ts";
@@ -61,8 +60,4 @@ function watchAll<About extends { redactor: Redactor }, Status>(
       for (const watch of watches.splice(0)) safely(() => watch.end(status));
     },
   };
-}
-
-export function agentOf({ terms }: Turn): string {
-  return terms.agent ?? DEFAULT_AGENT;
 }

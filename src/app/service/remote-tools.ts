@@ -10,13 +10,7 @@ export async function requireAllowedRemotes(service: Service, tenant: string, de
     const entries: NonNullable<AgentFile["mcp_servers"]> = definition[key] ?? {};
     for (const [name, entry] of Object.entries(entries)) {
       const { command, secrets = [], auth } = entry;
-      if (command && service.settings.lock_commands) {
-        const param = `${key}.${name}.command`;
-        const message = `The definition sets ${param}, and the server has lock_commands.`;
-        throw new Problem("locked", message, "Leave it out, or ask the operator for an agent file.", {
-          param,
-        });
-      }
+      if (command) refuseUnderLock(service, `${key}.${name}.command`);
       const [exposed] = writtenSecrets(entry);
       if (exposed) {
         const param = `${key}.${name}.${exposed.key}`;
@@ -26,4 +20,11 @@ export async function requireAllowedRemotes(service: Service, tenant: string, de
       await requireAllowedSecrets(service.app, { tenant }, auth ? [auth.secret] : secrets);
     }
   }
+}
+
+/** For a key of a stored definition that would start a program of the writer's choice. */
+export function refuseUnderLock({ settings }: Service, param: string): void {
+  if (!settings.lock_commands) return;
+  const message = `The definition sets ${param}, and the server has lock_commands.`;
+  throw new Problem("locked", message, "Leave it out, or ask the operator for an agent file.", { param });
 }

@@ -133,7 +133,7 @@ export class Runner {
     const plan = { ...launch, signal };
     let session = launch.isStored ? await holdSoon(app, launch.session.id) : undefined;
     let broadcast: Broadcast | undefined;
-    let watch: Accepted["watch"] | undefined;
+    let watch: TurnWatch | undefined;
     try {
       const job = await planTurn(service, app, plan);
       session ??= await storeDraft(app, launch.session);
@@ -143,9 +143,8 @@ export class Runner {
       broadcast = service.feed.broadcast(session.log);
       watch = observeTurn(service, session, turn, launch.caller);
       const unsubscribe = session.log.subscribe((event) => extendHistory(job.history, event));
-      await logAcceptance(app, session, turn, { ...launch, revision: job.agent.stored?.revision }).finally(
-        unsubscribe,
-      );
+      const accepted = { ...launch, revision: job.agent.stored?.revision };
+      await logAcceptance(app, session, turn, accepted).finally(unsubscribe);
       return {
         app,
         session,
@@ -213,10 +212,10 @@ export class Runner {
     await Promise.race([place.settled, once(signal, "abort")]);
     stopWatching();
     // The watch looks only now and then.
-    if ((await findSession(app.store, session.id)).cancel_requested)
-      throw cancellation({
-        actor: (await unfinishedTurn(app.store, session.id))?.cancelled_by ?? ANOTHER_PROCESS,
-      });
+    if ((await findSession(app.store, session.id)).cancel_requested) {
+      const actor = (await unfinishedTurn(app.store, session.id))?.cancelled_by ?? ANOTHER_PROCESS;
+      throw cancellation({ actor });
+    }
     signal.throwIfAborted();
     await logDequeued(session, turn);
     return patiently(session, signal, () => planTurn(this.service, app, plan));

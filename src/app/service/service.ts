@@ -35,7 +35,10 @@ export class Service {
   readonly #closing = new AbortController();
   /** For a long chore to stop at. */
   readonly closing = this.#closing.signal;
-  /** When the latest sessions to be removed were made, since a client that deletes as it pages names one as its cursor. */
+  /**
+   * The `created_at` of the latest sessions to be removed, by tenant and id. A client that deletes as it pages names
+   * such a session as its cursor.
+   */
   readonly justRemoved = new Map<string, string>();
   readonly #chores: NodeJS.Timeout[] = [];
   readonly #busyChores = new Set<Promise<unknown>>();

@@ -7,9 +7,7 @@ import { urlProblem } from "../../base/urls.ts";
 import { collectorUrl } from "../../telemetry/collector.ts";
 import { LOG_LEVELS } from "../../telemetry/log-levels.ts";
 import { BUCKET_SETTINGS } from "./bucket-settings.ts";
-import { DATABASE_SETTINGS } from "./database-settings.ts";
 import { ENGINE_SETTINGS } from "./engine-settings.ts";
-import { KEY_SETTINGS } from "./key-settings.ts";
 import { EVERY_WORKLOAD, isInFile, setting } from "./setting.ts";
 
 const days = positiveInteger.max(LIMITS.retentionDays);
@@ -46,6 +44,14 @@ const signingSecret = z
   .trim()
   .refine((text) => signingKeyOf(new Secret(text)), "must be whsec_ and then base64");
 
+/** A key that machines share. It is checked where it is used, since the command line needs it too. */
+const sharedKey = {
+  schema: z.string().optional(),
+  fallback: undefined,
+  isSecret: true,
+  isNeededByCluster: true,
+} as const;
+
 /** Every setting of the server, declared once. Each is `server.NAME` in `config.yaml`, or `PADDOCK_NAME`. */
 export const SETTINGS = {
   token: setting({
@@ -56,7 +62,16 @@ export const SETTINGS = {
     workloads: ["server"],
     isNeededByCluster: true,
   }),
-  ...KEY_SETTINGS,
+  audit_key: setting({
+    ...sharedKey,
+    description:
+      "Signs the audit trail: 32 bytes in base64 or hex. On PostgreSQL every process needs the same. By default the home's.",
+  }),
+  master_key: setting({
+    ...sharedKey,
+    description:
+      "Seals the vault: 32 bytes in base64 or hex. On PostgreSQL every process needs the same. By default the home's.",
+  }),
   home: setting({
     schema: z.string().optional(),
     fallback: undefined,
@@ -213,7 +228,15 @@ export const SETTINGS = {
     description: "Older entries of the audit trail are removed. By default all are kept.",
   }),
   ...BUCKET_SETTINGS,
-  ...DATABASE_SETTINGS,
+  database_url: setting({
+    schema: z.string().optional(),
+    fallback: undefined,
+    description:
+      "A PostgreSQL database to use as the store, for every command: `postgres://USER:PASSWORD@HOST:PORT/DATABASE`. By default a file in the home.",
+    isSecret: true,
+    workloads: EVERY_WORKLOAD,
+    isNeededByCluster: true,
+  }),
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -13,7 +13,7 @@ import { type Claim, holderToMakeWay } from "./fair-share.ts";
 import type { RunObserver } from "./observers.ts";
 import type { Service } from "./service.ts";
 
-/** A few milliseconds' worth. */
+/** How many are taken up before other work gets the thread: a few milliseconds' worth. */
 const RUNS_AT_ONCE = 100;
 
 interface Taken extends Claim {
@@ -35,7 +35,7 @@ interface Setback {
 
 /**
  * Takes up each run that has something to do and that nobody holds. A run that only waits is in no memory. With
- * Temporal it only tells that of them, and a worker's works on those that Temporal then gives it.
+ * Temporal it only reports such runs there, and a worker's supervisor works on those that Temporal hands it.
  */
 export class Supervisor {
   readonly observers: RunObserver[] = [];
@@ -155,7 +155,8 @@ export class Supervisor {
       if (held.has(sessionLockName(run.id)) || !this.#isWanted(run)) continue;
       if (this.#outbox) await this.#outbox.tell(run);
       else this.#enqueue(run);
-      if (free.push(run) % RUNS_AT_ONCE === 0) await nextTurn();
+      free.push(run);
+      if (free.length % RUNS_AT_ONCE === 0) await nextTurn();
     }
     return free;
   }

@@ -1,5 +1,4 @@
 import type { Caller } from "../../access/roles.ts";
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { findApprovals } from "../../approvals/records.ts";
 import { withdraw } from "../../approvals/withdraw.ts";
 import type { PaddockError } from "../../base/errors.ts";
@@ -16,7 +15,7 @@ import {
   type TurnStatus,
   updateTurn,
 } from "../../sessions/turn-records.ts";
-import { redactTerms, type SessionSetup, termsAfter } from "../../sessions/turn-terms.ts";
+import { agentOf, redactTerms, type SessionSetup, termsAfter } from "../../sessions/turn-terms.ts";
 import { cancelWaitingChildren } from "../../store/family.ts";
 import { type Fence, passFence } from "../../store/fence.ts";
 import type { Alongside, Store } from "../../store/store.ts";
@@ -99,7 +98,7 @@ export async function logAcceptance(
     const status = awaitsWorker(turn) ? "queued" : "running";
     const change = { status, cancel_requested: 0, updated_at: turn.created_at, title, setup };
     await transaction.updateTable("sessions").set(change).where("id", "=", session.id).execute();
-    const agent = terms.agent ?? DEFAULT_AGENT;
+    const agent = agentOf(terms);
     session.log.appendIn(transaction, { type: "turn_accepted", turn_id, origin, prompt, agent, revision });
     if (history?.length) session.log.appendIn(transaction, { type: "history", messages: history });
     if (!carriesOn) await withdrawQuestions(session, transaction);

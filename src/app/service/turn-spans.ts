@@ -1,6 +1,7 @@
+import { agentOf } from "../../sessions/turn-terms.ts";
 import type { Tracer } from "../../telemetry/tracer.ts";
 import { callSpans, modelAttributes, operation, usageAttributes } from "./call-spans.ts";
-import { agentOf, type TurnObserver } from "./observers.ts";
+import type { TurnObserver } from "./observers.ts";
 
 /** A turn as a span, with one for each of its calls. */
 export function turnSpans(tracer: Tracer): TurnObserver {
@@ -8,13 +9,13 @@ export function turnSpans(tracer: Tracer): TurnObserver {
     const about = {
       "gen_ai.conversation.id": turn.session_id,
       "paddock.project": turn.tenant,
-      "gen_ai.agent.name": agentOf(turn),
+      "gen_ai.agent.name": agentOf(turn.terms),
       "paddock.turn.id": turn.id,
       "paddock.turn.origin": turn.origin,
       "paddock.key.id": caller.actor,
       "paddock.request.id": caller.requestId,
     };
-    const start = operation("invoke_agent", agentOf(turn), about, new Date(turn.created_at));
+    const start = operation("invoke_agent", agentOf(turn.terms), about, new Date(turn.created_at));
     const root = tracer.start(start, caller.traceparent, redactor);
     const calls = callSpans(root, turn.tenant);
     return {

@@ -1,29 +1,19 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Caller, requirePermission } from "../../access/roles.ts";
-import type { PaddockError } from "../../base/errors.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
 import type { EarlierMessage, SessionEvent } from "../../events/schema.ts";
-import { requestCancel, sessionLockName } from "../../sessions/records.ts";
 import type { Session } from "../../sessions/session.ts";
 import {
-  awaitsWorker,
   findTurn,
   isUnfinished,
   latestTurn,
   readTurns,
   selectTurns,
   type Turn,
-  updateTurn,
 } from "../../sessions/turn-records.ts";
 import { type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
-import { unfinishedTurn } from "../../sessions/unfinished-turn.ts";
-import { isLocked } from "../../store/locks.ts";
 import type { Alongside, Store } from "../../store/store.ts";
-import { holding } from "../choose-work.ts";
-import { killSession, STOP_WAIT_MS } from "../sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
-import { observeTurn } from "./observers.ts";
 import { rehearse } from "./plan-turn.ts";
 import type { Service } from "./service.ts";
 import {
@@ -34,10 +24,8 @@ import {
   storeDraft,
   withDraft,
 } from "./sessions.ts";
-import { busy, cancellation } from "./turn-errors.ts";
-import { logAcceptance, logEnd, logFailure, newTurn, type TurnLabels } from "./turn-log.ts";
-
-const STOP_POLL_MS = 25;
+import { busy } from "./turn-errors.ts";
+import type { TurnLabels } from "./turn-log.ts";
 
 export interface TurnRequest extends TurnLabels {
   prompt: string;
@@ -155,75 +143,6 @@ export async function* followTurn(
 async function lastSeqOfTurn(store: Store, { id, session_id }: Turn): Promise<number> {
   const ofSession = await lastSeqOf(store, session_id);
   return (await findTurn(store, id))?.last_seq ?? ofSession;
-}
-
-/**
- * Stops what a session is doing or waiting for, and returns its latest turn once that has ended. With `turnId`,
- * a later task of the session is left alone.
- */
-export async function cancelTurn(service: Service, caller: Caller, sessionId: string, turnId?: string) {
-  requirePermission(caller, "run");
-  const { store } = service.app;
-  return service.serial.run(sessionId, async () => {
-    await getConversation(service, caller, sessionId);
-    const meant = turnId === undefined ? undefined : await getTurn(service, caller, turnId);
-    if (meant && meant.session_id !== sessionId) throw notFound("turn", meant.id);
-    if (meant && meant.origin !== (await latestTurn(store, sessionId))?.origin) return meant;
-    await service.runner.stop(sessionId, cancellation(caller));
-    await stopElsewhere(service, caller, sessionId);
-    const latest = await lastEndedTurn(service, sessionId);
-    return latest?.status === "waiting" ? endWait(service, caller, latest, cancellation(caller)) : latest;
-  });
-}
-
-/** Another process may be running the session's turn, or no worker may have taken it up yet. */
-async function stopElsewhere(service: Service, { actor }: Caller, sessionId: string): Promise<void> {
-  const { store } = service.app;
-  const turn = await unfinishedTurn(store, sessionId);
-  if (turn) await updateTurn(store, turn.id, { cancelled_by: actor });
-  if (turn && awaitsWorker(turn)) {
-    await requestCancel(store, sessionId);
-    await untilBegunOrEnded(service, turn.id);
-  }
-  await killSession(service.app, sessionId, new AbortController().signal);
-  await untilOver(service, sessionId);
-}
-
-/** Whoever holds its session just now may be a worker, or only a reader of its stage. */
-async function untilBegunOrEnded(service: Service, turnId: string): Promise<void> {
-  for (const deadline = Date.now() + STOP_WAIT_MS; Date.now() < deadline; await sleep(STOP_POLL_MS)) {
-    const turn = await findTurn(service.app.store, turnId);
-    if (!turn || !awaitsWorker(turn) || (await endIfAbandoned(service, turn))) return;
-  }
-}
-
-/** A session has its new status a moment before its turn does. */
-async function untilOver({ app: { store } }: Service, sessionId: string): Promise<void> {
-  for (const deadline = Date.now() + STOP_WAIT_MS; Date.now() < deadline; await sleep(STOP_POLL_MS)) {
-    if (!(await unfinishedTurn(store, sessionId)) || !(await isLocked(store, sessionLockName(sessionId))))
-      return;
-  }
-}
-
-/** Follows a waiting turn with one that does nothing but fail. Call it in the session's serial order. */
-export async function endWait(
-  service: Service,
-  caller: Caller,
-  waiting: Turn,
-  reason: PaddockError,
-): Promise<Turn> {
-  const app = service.appFor(caller);
-  const id = await holding(app, waiting.session_id, async (session) => {
-    const accepted = { ...labelsOf(waiting), caller, prompt: "", terms: waiting.terms, carriesOn: waiting };
-    const turn = newTurn(app, session, accepted);
-    await logAcceptance(app, session, turn, accepted);
-    const status = await logFailure(session, reason);
-    await logEnd(session, turn, status);
-    observeTurn(service, session, turn, caller).end(status);
-    return turn.id;
-  });
-  service.feed.wake(waiting.session_id);
-  return getTurn(service, caller, id);
 }
 
 export function labelsOf({ echo, mark }: Turn): TurnLabels {

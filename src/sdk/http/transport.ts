@@ -27,6 +27,7 @@ export class HttpTransport implements Transport {
   async send(request: Request): Promise<unknown> {
     const isRead = ROUTES[request.name].method === "GET";
     const headers: Record<string, string> = isRead ? {} : { "idempotency-key": randomUUID() };
+    // The caller's signal does not cut a write short. It only ends the wait for another try.
     const signal = isRead ? request.signal : this.#closed.signal;
     let patience = request.signal;
     for (let failures = 0; ; failures++) {

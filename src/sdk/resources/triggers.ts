@@ -1,5 +1,5 @@
 import type { Api, Body, Result } from "../api.ts";
-import { type List, listOf } from "../list.ts";
+import { type List, onePageList } from "../list.ts";
 
 export type Trigger = Result<"listTriggers">["data"][number];
 
@@ -12,11 +12,7 @@ export class Triggers {
   }
 
   list(): List<Trigger> {
-    return listOf(
-      {},
-      () => this.#api.call("listTriggers"),
-      () => undefined,
-    );
+    return onePageList(() => this.#api.call("listTriggers"));
   }
 
   async pause(workflow: string, body: Body<"pauseTriggers"> = {}): Promise<Trigger[]> {

@@ -1,5 +1,5 @@
 import type { Api, Body, Query, Result } from "../api.ts";
-import { type List, listOf } from "../list.ts";
+import { type List, onePageList } from "../list.ts";
 import { type WorkspaceFiles, workspaceFiles } from "./files.ts";
 
 export type Workspace = Result<"getWorkspace">;
@@ -27,12 +27,7 @@ export class Workspaces {
   }
 
   list(): List<Workspace> {
-    // They all come in one page.
-    return listOf(
-      {},
-      () => this.#api.call("listWorkspaces"),
-      () => undefined,
-    );
+    return onePageList(() => this.#api.call("listWorkspaces"));
   }
 
   /** Removes it with its files. One that has sessions is refused. */

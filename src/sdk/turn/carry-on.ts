@@ -23,10 +23,9 @@ export async function carryOn(
     return watching;
   }
   const watching = Promise.race([heardOf(api, waiting.id, signal), askedFor(api, waiting.id, signal)]);
+  const canAnswer = answerers.onApproval || answerers.onFrame;
   try {
-    return await (answerers.onApproval || answerers.onFrame
-      ? Promise.race([watching, answerAll()])
-      : watching);
+    return await (canAnswer ? Promise.race([watching, answerAll()]) : watching);
   } finally {
     over.abort();
   }

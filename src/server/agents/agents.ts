@@ -14,8 +14,9 @@ import { newId } from "../../base/ids.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
+import { listOf, showList } from "../openai-fields.ts";
 import { agentName, agentSettings, badParam } from "./fields.ts";
-import { agentResource, deletionOf, listOf, showList } from "./resources.ts";
+import { agentResource, deletionOf } from "./resources.ts";
 import { showAgent } from "./show-agent.ts";
 
 /** OpenAI's routes that have the form of an agent's. */

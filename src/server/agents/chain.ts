@@ -1,7 +1,7 @@
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import type { EventOf, Status, Usage } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
 import { type Turn, turnsFrom } from "../../sessions/turn-records.ts";
+import { agentOf } from "../../sessions/turn-terms.ts";
 import type { Store } from "../../store/store.ts";
 import { showUsage, unixSeconds } from "../openai-fields.ts";
 import type { TurnResource } from "./resources.ts";
@@ -28,7 +28,7 @@ export async function readChain(store: Store, origin: Turn): Promise<Chain> {
   const turns = await turnsFrom(store, origin);
   const usage = turns.reduce((sum, { result }) => addUsage(sum, result?.usage ?? NO_USAGE), NO_USAGE);
   const { result, ended_at } = turns.at(-1) ?? origin;
-  return { ...origin, agent: origin.terms.agent ?? DEFAULT_AGENT, usage, result, ended_at };
+  return { ...origin, agent: agentOf(origin.terms), usage, result, ended_at };
 }
 
 /** The first event of the prompt's turn that `seq` belongs to. */

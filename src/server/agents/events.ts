@@ -2,11 +2,12 @@ import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
 import { byId, flag } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
-import { answerAndCarryOn, mayPass } from "../../app/service/approvals.ts";
+import { answerAndCarryOn, unlessDelayed } from "../../app/service/approvals.ts";
+import { cancelTurn } from "../../app/service/cancel-turn.ts";
 import { keeping } from "../../app/service/idempotency.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
 import { type ApiSession, getConversation } from "../../app/service/sessions.ts";
-import { cancelTurn, startTurn } from "../../app/service/turns.ts";
+import { startTurn } from "../../app/service/turns.ts";
 import { section } from "../../base/config/fields.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
@@ -30,15 +31,10 @@ export const EVENT_OPERATIONS = {
       const session = await getConversation(service, caller, params.id);
       const batch = readBatch(body.events);
       await once(async (keep) => {
-        await act(
-          call,
-          session,
-          batch,
-          keeping(keep, () => session.id),
-        );
+        const alongside = keeping(keep, () => session.id);
+        await act(call, session, batch, alongside);
         return session.id;
       });
-      return undefined;
     },
   }),
   streamAgentEvents: operation({
@@ -65,10 +61,7 @@ async function act(
   alongside?: Alongside<Turn>,
 ) {
   if (answers.length > 0) {
-    await answerAndCarryOn(service, caller, session.id, { answers }).catch((error) => {
-      // The answers stand, and the turn goes on when there is room.
-      if (!mayPass(error)) throw error;
-    });
+    await answerAndCarryOn(service, caller, session.id, { answers }).catch(unlessDelayed);
     return;
   }
   requirePermission(caller, "run");

@@ -6,9 +6,10 @@ import { getConversation } from "../../app/service/sessions.ts";
 import { getTurn } from "../../app/service/turns.ts";
 import { notFound } from "../../base/problem.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
+import { listOf, showList } from "../openai-fields.ts";
 import { readChain, showTurn } from "./chain.ts";
 import { itemPage } from "./item-pages.ts";
-import { itemResource, listOf, showList, turnResource } from "./resources.ts";
+import { itemResource, turnResource } from "./resources.ts";
 
 const byTurn = byId.extend({ turn_id: z.string() });
 const NO_END = Number.MAX_SAFE_INTEGER;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Outcome, SessionEvent } from "../../events/schema.ts";
 import { type Activity, type ToolCall, TurnActivity } from "../activity.ts";
-import { SERVER_LABEL } from "../openai-fields.ts";
+import { CALL_STATUS, SERVER_LABEL } from "../openai-fields.ts";
 import type { Item } from "./resources.ts";
 
 /** `item` is as it stands after the change. `key` is the `seq` of the event that began it. */
@@ -14,13 +14,6 @@ export interface ItemChange {
 }
 
 type Content = Pick<Item, "type" | "status"> & Record<string, unknown>;
-
-const STATUS_OF_OUTCOME: Record<Outcome, Item["status"]> = {
-  done: "completed",
-  denied: "failed",
-  failed: "failed",
-  cancelled: "incomplete",
-};
 
 /** A client's `finalResult()` passes over commentary. */
 const FOR_FINAL_RESULT = { needsAnswer: true };
@@ -121,7 +114,7 @@ interface Ending {
 
 /** Never a `function_call`, which a client would run too. */
 function callOf({ name, input }: ToolCall, end?: Ending): Content {
-  const status = end ? STATUS_OF_OUTCOME[end.outcome] : "in_progress";
+  const status = end ? CALL_STATUS[end.outcome] : "in_progress";
   const { output = null, durationMs: duration_ms = null, exitCode: exit_code = null } = end ?? {};
   const command = name === "shell" ? shellInput.safeParse(input).data?.command : undefined;
   if (command !== undefined)

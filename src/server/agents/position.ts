@@ -8,7 +8,7 @@ export type Position = readonly [seq: number, group: number, index: number];
 export const [OF_ITEMS, OF_STATE] = [0, 1];
 
 /** Before even the session's `created`. */
-export const START: Position = [0, OF_ITEMS, 0];
+const START: Position = [0, OF_ITEMS, 0];
 
 /** After all that this event of the log makes. */
 export function endOf(seq: number): Position {

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { pageOf } from "../../app/api/fields.ts";
 import { metadataSchema } from "../../sessions/turn-terms.ts";
 import { usageResource } from "../openai-fields.ts";
 
@@ -86,14 +85,4 @@ export type Item = z.infer<typeof itemResource>;
 
 export function deletionOf<Kind extends string>(object: Kind) {
   return z.object({ id: z.string(), object: z.literal(object), deleted: z.literal(true) });
-}
-
-export function listOf<Each extends z.ZodType>(each: Each) {
-  const id = z.string().nullable();
-  return pageOf(each).extend({ object: z.literal("list"), first_id: id, last_id: id });
-}
-
-export function showList<Each extends { id: string }>(data: Each[], has_more: boolean) {
-  const [first_id, last_id] = [data[0]?.id ?? null, data.at(-1)?.id ?? null];
-  return { object: "list" as const, data, has_more, first_id, last_id };
 }

@@ -1,11 +1,16 @@
 import * as z from "zod";
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import type { Call } from "../../app/api/operation.ts";
 import { getDefinition } from "../../app/service/definitions.ts";
 import type { ApiSession, SessionRequest } from "../../app/service/sessions.ts";
 import { plainName, positiveInteger, section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { metadataSchema, type SessionSetup, type TurnTerms, termsOfTurn } from "../../sessions/turn-terms.ts";
+import {
+  agentOf,
+  metadataSchema,
+  type SessionSetup,
+  type TurnTerms,
+  termsOfTurn,
+} from "../../sessions/turn-terms.ts";
 import { requireModel } from "../openai-models.ts";
 import { agentName, agentSettings, badParam, ignored, none, only, SANDBOX_IS_OURS } from "./fields.ts";
 import { messageEvent, messages, promptOf } from "./inputs.ts";
@@ -106,7 +111,7 @@ export async function changedSetup(
   if (cap === undefined && setup.terms.max_cost_usd !== undefined)
     throw badParam("spend_control", "a session's limit cannot be removed", "Raise it instead.");
   // A saved agent shows its base as its model, and to send that back changes nothing.
-  const { model } = await readIdentity(call.service, call.caller, setup.terms.agent ?? DEFAULT_AGENT);
+  const { model } = await readIdentity(call.service, call.caller, agentOf(setup.terms));
   const another = agent?.model === model ? undefined : agent?.model;
   if (another !== undefined) await requireModel(call, another);
   const terms = termsOfTurn(setup.terms, { agent: another, max_cost_usd: cap });

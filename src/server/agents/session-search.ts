@@ -5,8 +5,8 @@ import type { Call } from "../../app/api/operation.ts";
 import { listSessions } from "../../app/service/lists.ts";
 import type { ApiSession } from "../../app/service/sessions.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { agentOf } from "../../sessions/turn-terms.ts";
 import { badParam } from "./fields.ts";
-import { agentOf } from "./show-session.ts";
 
 /** It also takes `metadata[KEY]=VALUE`. */
 export const sessionQuery = pageQuery.extend({ agent_id: z.string().optional() }).catchall(z.unknown());
@@ -21,7 +21,7 @@ export async function searchSessions({
   if (agent_id === undefined && pairs.length === 0) return listSessions(service, caller, query);
 
   const matches = (session: ApiSession) =>
-    (agent_id === undefined || agentOf(session) === agent_id) &&
+    (agent_id === undefined || agentOf(session.setup.terms) === agent_id) &&
     pairs.every(({ key, value }) => session.setup.metadata[key] === value);
   const found: ApiSession[] = [];
   for (let last = after; ; await breathe()) {

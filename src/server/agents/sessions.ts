@@ -4,9 +4,11 @@ import { keeping } from "../../app/service/idempotency.ts";
 import { rehearse } from "../../app/service/plan-turn.ts";
 import { changeSetup, deleteSession, getConversation } from "../../app/service/sessions.ts";
 import { createSession, startSession } from "../../app/service/turns.ts";
+import type { Session } from "../../sessions/session.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
+import { listOf, showList } from "../openai-fields.ts";
 import { turnOf } from "./inputs.ts";
-import { deletionOf, listOf, sessionResource, showList } from "./resources.ts";
+import { deletionOf, sessionResource } from "./resources.ts";
 import { changedSetup, firstPrompt, newSession, requestOf, sessionChange } from "./session-request.ts";
 import { searchSessions, sessionQuery } from "./session-search.ts";
 import { showSession } from "./show-session.ts";
@@ -27,15 +29,10 @@ export const SESSION_OPERATIONS = {
       const prompt = firstPrompt(body);
       const id = await once(async (keep) => {
         const request = await requestOf(call);
-        if (prompt === undefined)
-          return (
-            await createSession(
-              service,
-              caller,
-              request,
-              keeping(keep, (made) => made.id),
-            )
-          ).id;
+        if (prompt === undefined) {
+          const alongside = keeping(keep, (session: Session) => session.id);
+          return (await createSession(service, caller, request, alongside)).id;
+        }
         const alongside = keeping(keep, (turn: Turn) => turn.session_id);
         return (await startSession(service, caller, request, { ...turnOf(prompt), alongside })).session_id;
       });

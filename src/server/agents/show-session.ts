@@ -1,4 +1,3 @@
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import type { Service } from "../../app/service/service.ts";
 import type { ApiSession } from "../../app/service/sessions.ts";
 import { findApprovals, isOpen } from "../../approvals/records.ts";
@@ -6,6 +5,7 @@ import { roundCost } from "../../base/money.ts";
 import { sessionUsage } from "../../budget/report.ts";
 import type { Approval } from "../../events/schema.ts";
 import { isUnfinished, latestTurn } from "../../sessions/turn-records.ts";
+import { agentOf } from "../../sessions/turn-terms.ts";
 import { SERVER_LABEL, showUsage, unixSeconds } from "../openai-fields.ts";
 import { FIXED_SETTINGS, type SessionResource } from "./resources.ts";
 import { CENTS_PER_USD } from "./session-request.ts";
@@ -35,10 +35,6 @@ export function waitingFor(approvals: readonly Approval[], turn_id: string): Ses
   return { status: "requires_action", required_actions };
 }
 
-export function agentOf({ setup }: ApiSession): string {
-  return setup.terms.agent ?? DEFAULT_AGENT;
-}
-
 /** An event gives the `state` that the session was in then. */
 export async function showSession(
   service: Service,
@@ -48,7 +44,7 @@ export async function showSession(
   const { id, setup, created_at, updated_at } = session;
   const usage = await sessionUsage(service.app.store, id);
   const { instructions = null, max_cost_usd } = setup.terms;
-  const agent = await readIdentity(service, session, agentOf(session));
+  const agent = await readIdentity(service, session, agentOf(setup.terms));
   return {
     id,
     object: "agent.session",

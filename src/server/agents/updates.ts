@@ -1,8 +1,7 @@
 import type { Service } from "../../app/service/service.ts";
-import { selectOpen } from "../../approvals/records.ts";
+import { openIdsOfFamily } from "../../approvals/records.ts";
 import { lastSeqOf } from "../../events/last-seq.ts";
 import { latestTurn } from "../../sessions/turn-records.ts";
-import { familyOf } from "../../store/family.ts";
 import { originAt } from "./chain.ts";
 import { endOf, isAfter, OF_STATE, type Position } from "./position.ts";
 import { Projection, type Update } from "./projection.ts";
@@ -14,7 +13,7 @@ export interface Subscription {
   updates: AsyncIterable<Update>;
 }
 
-export const CREATED: Update = { position: [0, OF_STATE, 0], type: "created", state: IDLE };
+const CREATED: Update = { position: [0, OF_STATE, 0], type: "created", state: IDLE };
 
 /** Every event after a position. Only the turn that it lies in is read again. */
 export function resume(service: Service, id: string, after: Position, signal: AbortSignal): Subscription {
@@ -53,12 +52,9 @@ export async function join(service: Service, id: string, signal: AbortSignal): P
 /** Some of a turn's questions may have been answered since it asked them. */
 async function asItStands(service: Service, id: string, update: Update): Promise<Update> {
   if (update.state?.status !== "requires_action") return update;
-  const open = await selectOpen(service.app.store)
-    .select("id")
-    .where("session_id", "in", familyOf(id))
-    .execute();
+  const open = await openIdsOfFamily(service.app.store, id);
   const required_actions = update.state.required_actions.filter(({ request_id }) =>
-    open.some((each) => each.id === request_id),
+    open.includes(request_id),
   );
   const state = required_actions.length > 0 ? { ...update.state, required_actions } : IN_PROGRESS;
   return { ...update, type: state.status, state };

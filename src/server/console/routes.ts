@@ -1,7 +1,6 @@
-import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import type { Hono } from "hono";
 import { CONSOLE_PATH } from "../../app/console-url.ts";
-import type { Bindings, Exchange, ServerParts } from "../exchange.ts";
+import { addRoute, type Routes } from "../add-route.ts";
+import type { Exchange, ServerParts } from "../exchange.ts";
 import { ownApi } from "../own/protocol.ts";
 import { ConsoleFiles } from "./assets.ts";
 import { answerSignIn, answerSignOut, SIGN_IN_ROUTE, SIGN_OUT_ROUTE } from "./sign-in.ts";
@@ -9,13 +8,11 @@ import { answerSignIn, answerSignOut, SIGN_IN_ROUTE, SIGN_OUT_ROUTE } from "./si
 type Answer = (parts: ServerParts, exchange: Exchange, path: string) => Promise<void>;
 
 /** The console's own routes. All else that it does, it does through the API. */
-export function addConsoleRoutes(routes: Hono<{ Bindings: Bindings }>): void {
+export function addConsoleRoutes(routes: Routes): void {
   const add = (method: "GET" | "POST", route: string, answer: Answer) =>
-    routes.on(method, route, async ({ env: { exchange }, req }) => {
-      exchange.route = route;
-      await exchange.keyless(ownApi, (parts) => answer(parts, exchange, req.path));
-      return RESPONSE_ALREADY_SENT;
-    });
+    addRoute(routes, method, route, (exchange, { path }) =>
+      exchange.keyless(ownApi, (parts) => answer(parts, exchange, path)),
+    );
   const files = new ConsoleFiles();
   add("GET", "/", leadToConsole);
   add("GET", "/console", leadToConsole);

@@ -5,7 +5,7 @@ import { Secret } from "../../base/secret.ts";
 import { cookiesOf } from "./cookies.ts";
 import { requireOwnOrigin } from "./origin.ts";
 
-export const PROOF_HEADER = "x-paddock-proof";
+const PROOF_HEADER = "x-paddock-proof";
 
 /** The sign-in of a request. Nothing if it brings neither half of one, and a refusal unless it brings both. */
 export async function signInOf({ app, settings }: Service, request: IncomingMessage) {

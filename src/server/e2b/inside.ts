@@ -33,6 +33,5 @@ export const SANDBOX_HEALTH = operation({
   permission: "sandbox",
   async handle(call) {
     await addressee(call);
-    return undefined;
   },
 });

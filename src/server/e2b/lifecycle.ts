@@ -171,7 +171,6 @@ export const LIFECYCLE_OPERATIONS = {
     body: section({ timeout: lifetime }),
     async handle(call) {
       (await sandboxOf(call)).extend(call.body.timeout);
-      return undefined;
     },
   }),
   e2bKill: operation({
@@ -180,9 +179,6 @@ export const LIFECYCLE_OPERATIONS = {
     summary: "End a sandbox.",
     permission: "sandbox",
     params: byId,
-    async handle({ service, caller, params }) {
-      await Sandboxes.of(service).kill(caller, params.id);
-      return undefined;
-    },
+    handle: ({ service, caller, params }) => Sandboxes.of(service).kill(caller, params.id),
   }),
 };

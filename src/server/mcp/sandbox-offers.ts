@@ -1,6 +1,6 @@
 import { promptText } from "../../app/api/fields.ts";
 import { showSandbox } from "../../app/api/sandboxes.ts";
-import { planAgentIn } from "../../app/sandboxes/agents.ts";
+import { startAgentIn } from "../../app/sandboxes/agents.ts";
 import { lifetime, sandboxRequest } from "../../app/sandboxes/requests.ts";
 import { Sandboxes } from "../../app/sandboxes/sandboxes.ts";
 import { templatesFor } from "../../app/sandboxes/templates.ts";
@@ -78,7 +78,7 @@ export const SANDBOX_OFFERS = [
     hints: RUNS,
     fields: { prompt: promptText, ...termsSchema.pick({ agent: true, runtime: true, model: true }).shape },
     async run(task, live, { service, caller, signal }) {
-      const result = await planAgentIn(service, caller, live, task, signal);
+      const result = await startAgentIn(service, caller, live, task, signal);
       const { id, status, text, usage, error } = await result();
       if (error) throw new Problem("refused", `The agent ended as ${status}.`, withRemedy(error));
       return { id, status, text, usage };

@@ -7,7 +7,9 @@ function absent(path: string, remedy: string) {
     path,
     summary: `Always refused. ${remedy}`,
     permission: "run",
-    handle: () => Promise.reject(new Problem("unsupported", `Paddock does not offer ${path}.`, remedy)),
+    async handle() {
+      throw new Problem("unsupported", `Paddock does not offer ${path}.`, remedy);
+    },
   });
 }
 

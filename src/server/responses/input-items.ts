@@ -5,6 +5,7 @@ import { badCursor } from "../../app/service/lists.ts";
 import { readEvents } from "../../events/read-events.ts";
 import type { EarlierMessage } from "../../events/schema.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
+import { showList } from "../openai-fields.ts";
 import { itemId, questionId } from "./ids.ts";
 import { findCarried } from "./records.ts";
 import { type ListedInput, textPart } from "./resources.ts";
@@ -15,15 +16,10 @@ export async function listInput(call: Call<unknown, PageQuery>, turn: Turn) {
   const carried = await findCarried(call.service, turn);
   const items = carried ? await verdictsOf(call, turn, carried) : await messagesOf(call, turn);
   if (order === "desc") items.reverse();
-  const start = after === undefined ? 0 : items.findIndex(({ id }) => id === after) + 1 || badCursor();
-  const { data, has_more } = page(items.slice(start), call.query);
-  return {
-    object: "list" as const,
-    data,
-    has_more,
-    first_id: data[0]?.id ?? null,
-    last_id: data.at(-1)?.id ?? null,
-  };
+  const cursor = items.findIndex(({ id }) => id === after);
+  if (after !== undefined && cursor === -1) badCursor();
+  const { data, has_more } = page(items.slice(cursor + 1), call.query);
+  return showList(data, has_more);
 }
 
 async function messagesOf({ service }: Call, turn: Turn): Promise<ListedInput[]> {

@@ -1,12 +1,14 @@
 import * as z from "zod";
-import { byId, flag, pageOf, pageQuery, wholeNumber } from "../../app/api/fields.ts";
+import { byId, flag, pageQuery, wholeNumber } from "../../app/api/fields.ts";
 import { type Call, operation } from "../../app/api/operation.ts";
 import { lastEventId } from "../../app/api/turns.ts";
+import { cancelTurn } from "../../app/service/cancel-turn.ts";
 import { keeping } from "../../app/service/idempotency.ts";
 import { busy } from "../../app/service/turn-errors.ts";
-import { cancelTurn, getTurn } from "../../app/service/turns.ts";
+import { getTurn } from "../../app/service/turns.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { isUnfinished, type Turn, updateTurn } from "../../sessions/turn-records.ts";
+import { listOf } from "../openai-fields.ts";
 import { invalid } from "./answers.ts";
 import { createResponse } from "./create.ts";
 import { responseId, turnOfResponse } from "./ids.ts";
@@ -119,11 +121,7 @@ export const RESPONSE_OPERATIONS = {
     permission: "follow",
     params: byId,
     query: pageQuery,
-    result: pageOf(listedInput).extend({
-      object: z.literal("list"),
-      first_id: z.string().nullable(),
-      last_id: z.string().nullable(),
-    }),
+    result: listOf(listedInput),
     handle: async (call) => listInput(call, await getStored(call, call.params.id)),
   }),
 };

@@ -1,7 +1,7 @@
 import { formatBytes, LIMITS } from "../../base/limits.ts";
-import type { Approval, Outcome } from "../../events/schema.ts";
+import type { Approval } from "../../events/schema.ts";
 import type { Activity, ToolCall } from "../activity.ts";
-import { SERVER_LABEL } from "../openai-fields.ts";
+import { CALL_STATUS, SERVER_LABEL } from "../openai-fields.ts";
 import { itemId, questionId } from "./ids.ts";
 import { type OutputItem, textPart } from "./resources.ts";
 
@@ -10,13 +10,6 @@ export type StreamEvent = { type: string } & Record<string, unknown>;
 
 type Step<Kind extends Activity["kind"]> = Extract<Activity, { kind: Kind }>;
 type Speech = Step<"speech_start">["speech"];
-
-const CALL_STATUS = {
-  done: "completed",
-  denied: "failed",
-  failed: "failed",
-  cancelled: "incomplete",
-} as const satisfies Record<Outcome, string>;
 
 const LEFT_OUT = `[Left out: the response has over ${formatBytes(LIMITS.responseOutputBytes)} of tool output.]`;
 

@@ -1,7 +1,7 @@
-import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { withRemedy } from "../../base/errors.ts";
 import type { EventOf, SessionEvent, Status } from "../../events/schema.ts";
 import type { Turn } from "../../sessions/turn-records.ts";
+import { agentOf } from "../../sessions/turn-terms.ts";
 import { TurnActivity } from "../activity.ts";
 import { showUsage, unixSeconds } from "../openai-fields.ts";
 import { responseId } from "./ids.ts";
@@ -84,7 +84,7 @@ function begun(turn: Turn, previous: string | undefined): ResponseResource {
     status: background ? "queued" : "in_progress",
     created_at: unixSeconds(turn.created_at),
     completed_at: null,
-    model: turn.terms.agent ?? DEFAULT_AGENT,
+    model: agentOf(turn.terms),
     instructions: turn.terms.instructions ?? null,
     previous_response_id: previous === undefined ? null : responseId(previous),
     metadata,

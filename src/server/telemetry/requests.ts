@@ -25,8 +25,8 @@ export function watchRequest(log: Log, metrics: Metrics, exchange: Exchange): vo
     series.requestSeconds.observe(labels, elapsedMs / 1000);
 
     const stack = stackOf(problem);
-    const isRoutine = status === 200 && PROBES.includes(route);
-    log.write(stack ? "error" : isRoutine ? "debug" : "info", "request", {
+    const usualLevel = status === 200 && PROBES.includes(route) ? "debug" : "info";
+    log.write(stack ? "error" : usualLevel, "request", {
       request_id: id,
       client_request_id: clientIdOf(request),
       method: request.method,

@@ -1,5 +1,6 @@
-import { agentOf, type TurnObserver } from "../../app/service/observers.ts";
+import type { TurnObserver } from "../../app/service/observers.ts";
 import type { EventOf } from "../../events/schema.ts";
+import { agentOf } from "../../sessions/turn-terms.ts";
 import type { Log } from "../../telemetry/log.ts";
 
 /** A line for each turn's start and for its end. */
@@ -11,7 +12,7 @@ export function turnLines(log: Log): TurnObserver {
       key_id: caller.actor,
       session_id: turn.session_id,
       turn_id: turn.id,
-      agent: agentOf(turn),
+      agent: agentOf(turn.terms),
     };
     const age = () => Date.now() - Date.parse(turn.created_at);
     let result: EventOf<"result"> | undefined;
