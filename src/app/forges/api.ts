@@ -20,7 +20,7 @@ export interface PullRequest {
   body: string;
 }
 
-export interface Draft {
+interface Draft {
   branch: string;
   base: string;
   title: string;
@@ -55,13 +55,24 @@ export class Api {
     private readonly headers: Header[],
   ) {}
 
-  /** With a `body` it is a POST. Only a request that a rate limit has turned away is sent again. */
+  /** With a `body` it is a POST. */
   async call<T>(path: string, schema: z.ZodType<T>, body?: object): Promise<T> {
+    return this.#read(await this.#ask(path, body), schema);
+  }
+
+  /** As `call`, but what is not there is no failure. */
+  async find<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const reply = await this.#ask(path);
+    return reply.status === 404 ? undefined : this.#read(reply, schema);
+  }
+
+  /** Only a request that a rate limit has turned away is sent again. */
+  async #ask(path: string, body?: object): Promise<Reply> {
     const { forge, signal } = this.line;
     for (let retries = 0; ; retries++) {
       const reply = await this.#send(path, body && JSON.stringify(body));
       const seconds = waitAskedBy(reply, Date.now());
-      if (seconds === undefined) return this.#read(reply, schema);
+      if (seconds === undefined) return reply;
       if (seconds > LIMITS.forgeWaitSeconds || retries === LIMITS.forgeRetries) {
         const remedy = `Wait ${formatDuration(seconds * 1000)}. ${AGAIN}`;
         throw new RateLimited("forge_failed", `The rate limit of ${forge.host} is reached.`, remedy);

@@ -1,10 +1,13 @@
 import * as z from "zod";
+import { printableLine } from "../../base/control-characters.ts";
 import { Api, type PullRequest, type PullRequests } from "./api.ts";
-import type { Hosted } from "./forge.ts";
-import type { Line } from "./line.ts";
+import { type Hosted, webUrlOf } from "./forge.ts";
+import { forgeFailure, type Line } from "./line.ts";
 import type { Route } from "./remotes.ts";
 
 const project = z.object({ id: z.int(), default_branch: z.string().nullish() });
+
+const namedBranch = z.object({ name: z.string() });
 
 const mergeRequest = z.object({
   iid: z.int(),
@@ -40,6 +43,12 @@ export async function onGitLab(line: Line, route: Route): Promise<PullRequests> 
       return found.filter(({ source_project_id }) => source_project_id === source.id).map(asPullRequest);
     },
     async open({ branch, base, title, body, isDraft }) {
+      // GitLab would open one into a branch that is not there, and nobody could merge it.
+      const path = `/projects/${target.id}/repository/branches/${encodeURIComponent(base)}`;
+      if (!(await api.find(path, namedBranch))) {
+        const message = `${webUrlOf(route.target)} has no branch ${printableLine(base)} to merge into.`;
+        throw forgeFailure(message, "Name another base. The work is still staged.");
+      }
       const fields = {
         source_branch: branch,
         target_branch: base,

@@ -33,8 +33,10 @@ export async function push(host: Host, { git, root, repository }: Checkout, line
       // A lease on nothing forces nothing: it only refuses a branch that exists, which a plain push could move.
       const args = ["push", `--force-with-lease=${ref}:`, "--", relay.url, `${wanted.commit}:${ref}`];
       const timeoutMs = LIMITS.pushSeconds * 1000;
+      const deadline = Date.now() + timeoutMs;
       await runProgram(git, args, { cwd: folder, env, timeoutMs }).catch((error) => {
         line.signal.throwIfAborted();
+        if (Date.now() >= deadline) throw forgeFailure(`The push took over ${LIMITS.pushSeconds} s.`);
         throw relay.failure ?? rejection(line, wanted, errorMessage(error));
       });
     }),

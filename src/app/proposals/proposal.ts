@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Dialler } from "../../gateway/dialler.ts";
 import type { Policy } from "../../policy/policy.ts";
 
-export interface Means {
+interface Means {
   dialler: Dialler;
   policy: Policy;
   signal: AbortSignal;
