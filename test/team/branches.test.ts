@@ -89,6 +89,18 @@ test("a name that is bad or taken keeps the work; asking twice makes one branch;
   });
 });
 
+test("a branch that is asked for again obeys the rules of today", async () => {
+  const world = repository();
+  await world.stage(`${add("private")}; rm private.txt; ${add("one")}`);
+  await branch(world);
+  await world.paddock(["undo"]);
+  world.setPolicy({ files: { deny: ["private.txt"] } });
+  expectProblem(await branch(world), 1, "have changed since", "Delete that branch");
+  world.git("branch", "-D", "fix");
+  await branch(world);
+  expect(commitsOf(world, "fix")).toEqual(["Add one: A one.txt"]);
+});
+
 test("hunks that are turned down are in no commit, and a known secret stops a branch", async () => {
   const world = repository();
   await world.useModel([]);

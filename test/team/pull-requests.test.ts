@@ -72,8 +72,8 @@ test.each(["github", "gitlab"])(
   "on %s, each failure says why and keeps the work for the next try",
   async (api) => {
     const { world, forge, remote } = await hosted(api);
-    await world.useModel([runs(EDIT), DONE]);
-    const { sessions, id } = await served(world, forge);
+    await world.useModel([runs(EDIT), DONE, runs("echo 3 > a.txt"), DONE]);
+    const { server, sessions, id } = await served(world, forge);
     const fails = async (options, code, text) =>
       expect(await failureOf(sessions.openPullRequest(id, options))).toMatchObject({
         code,
@@ -107,11 +107,7 @@ test.each(["github", "gitlab"])(
     });
     await fails({}, "forge_failed", /was rejected: Commits must be signed.*pre-receive hook declined/);
     rmSync(`${remote.folder}/.git/hooks/pre-receive`);
-    await fails(
-      { base: "absent" },
-      "forge_failed",
-      /answered 4\d\d: .*(base invalid|target_branch does not exist)/,
-    );
+    await fails({ base: "ab/sent" }, "forge_failed", /answered 422: .*base invalid|has no branch ab\/sent/);
 
     const prefix = api === "github" ? "x-ratelimit" : "ratelimit";
     const spent = {
@@ -135,6 +131,13 @@ test.each(["github", "gitlab"])(
     expect(await sessions.openPullRequest(id)).toMatchObject({ number: 1, state: "merged", opened: false });
     expect(forge.pulls).toHaveLength(1);
     expect(remote.branches()).toEqual(["main", "release"]);
+
+    // Later work under the same name is not taken for that of the merged one.
+    world.git("branch", "-D", both[0].branch);
+    await server.next({ session_id: id });
+    once(isCreation, (response) => answer(response, 502, { message: "Bad Gateway" }));
+    await fails({}, "forge_failed", /answered 502/);
+    expect(await sessions.openPullRequest(id)).toMatchObject({ number: 2, state: "open", opened: true });
   },
 );
 
@@ -208,6 +211,26 @@ test("a server's project uses only its own token, at a public address, once an a
     status: "completed",
   });
   expect(forge.pulls.at(-1)).toMatchObject({ number: 2, branch: "from-clone", base: "main" });
+});
+
+test("branches that were made earlier each get their own card, and their own pull request", async () => {
+  const { world, forge } = await hosted("github");
+  await world.useModel([runs(EDIT), DONE, runs("echo b > b.txt"), DONE]);
+  const { server, id, sessions } = await served(world, forge);
+  world.setPolicy({ network: { allow: [forge.address] }, tools: { ask: ["open_pull_request"] } });
+  async function offer(branch) {
+    await sessions.createBranch(id, { branch });
+    expect((await failureOf(sessions.openPullRequest(id, { branch }))).code).toBe("waiting");
+    const [card] = (await server.ok("GET", "/api/approvals")).data;
+    await server.ok("POST", `/api/approvals/${card.id}/answer`, { approved: true });
+    return { files: card.input.files, ...(await sessions.openPullRequest(id, { branch })) };
+  }
+  const first = await offer("one");
+  await server.next({ session_id: id });
+  expect([first, await offer("two")]).toMatchObject([
+    { files: ["a.txt"], number: 1, branch: "one" },
+    { files: ["b.txt"], number: 2, branch: "two" },
+  ]);
 });
 
 test("the SDK makes a branch in its own process, unless the rules deny that", async () => {

@@ -4,11 +4,9 @@ import { pathDetails } from "../../audit/from-event.ts";
 import { printableLine } from "../../base/control-characters.ts";
 import { explain } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
-import { sha256 } from "../../base/sha256.ts";
 import { actorOf } from "../../base/user-name.ts";
 import { listSome } from "../../base/wording.ts";
 import { type ApplyOptions, type Choice, chooseChanges } from "../../workspace/apply/apply.ts";
-import { startingPoints } from "../../workspace/branch/base.ts";
 import {
   branchCommit,
   checkedPack,
@@ -17,14 +15,14 @@ import {
   requireFreeName,
 } from "../../workspace/branch/install.ts";
 import { requireBranchName } from "../../workspace/branch/name.ts";
-import { planBranch } from "../../workspace/branch/plan.ts";
+import { type BranchPlan, planBranch } from "../../workspace/branch/plan.ts";
 import { type UserRepository, withUserRepository } from "../../workspace/branch/user-repository.ts";
 import { type MadeBranch, type StageState, sameEntry } from "../../workspace/staging/state.ts";
 import type { App } from "../app.ts";
 import { writingProject } from "../recovery.ts";
 import { withScratch } from "../scratch.ts";
 import type { StagedWork } from "../staged-work.ts";
-import { isSettled } from "./settle-branch.ts";
+import { areAsPlanned, digestOf, madeAs, settledAs } from "./made-branches.ts";
 import { writeCommits } from "./write-commits.ts";
 
 export interface BranchOptions extends Omit<ApplyOptions, "merge"> {
@@ -57,8 +55,9 @@ export async function makeBranch(app: App, work: StagedWork, options: BranchOpti
   try {
     const choice = chooseChanges(stage, work.rules, { hunks: options.hunks, accept });
     const findOrMake = async (user: UserRepository): Promise<BranchReport> => {
-      const earlier = await sameBranch(app, work, user, name, choice);
-      return { ...(earlier ?? (await make(app, work, user, name, choice))), created: !earlier };
+      const settled = settledAs(stage.read(), name, choice)?.report;
+      const isThere = settled && branchCommit(user.repository, name) === settled.commit;
+      return isThere ? { ...settled, created: false } : make(app, work, user, name, choice);
     };
     const report = await withScratch(app.host, (scratch) =>
       withUserRepository(app.host, stage.project, join(scratch, "git"), findOrMake),
@@ -90,56 +89,51 @@ export async function makeBranch(app: App, work: StagedWork, options: BranchOpti
   }
 }
 
-function digestOf({ changes, history }: StageState, { selected }: Choice): string {
-  return sha256(JSON.stringify([changes, selected, history?.commits ?? []]));
-}
-
-/** The answer of an earlier call for this work. If its branch was deleted, or a crash came first, that is made again. */
-async function sameBranch(app: App, work: StagedWork, user: UserRepository, name: string, choice: Choice) {
-  const state = work.stage.read();
-  const made = state.branches?.find(({ report }) => report.branch === name);
-  if (!made) return undefined;
-  const { commit } = made.report;
-  const found = branchCommit(user.repository, name);
-  if (choice.selected.length === 0)
-    return found === commit && isSettled(state, commit) ? made.report : undefined;
-  if (made.digest !== digestOf(state, choice)) return undefined;
-  if (found === commit) return made.report;
-  requireFreeName(user.repository, name);
-  const isCurrent = (await startingPoints(user, state.workedOn)).includes(made.report.base ?? undefined);
-  if (!isCurrent || !(await user.objects.find(commit))) return undefined;
-  await writingProject(app, work.stage.project, () => createBranch(user.repository, name, commit));
-  return made.report;
-}
-
+/** An earlier call's commits are used again, also if their branch was deleted, or a crash came before it. */
 async function make(app: App, work: StagedWork, user: UserRepository, name: string, choice: Choice) {
   const { stage, session, rules } = work;
-  requireFreeName(user.repository, name);
-  requireSomething(choice);
-  const plan = await planBranch(user, stage, choice, { rules, redactor: app.redactor });
-  const { tenant = LOCAL_TENANT } = stage.project;
-  const { commits, checkpoint } = await writeCommits(app, session, plan, {
-    name,
-    user,
-    isOwn: tenant === LOCAL_TENANT,
-  });
-  const pack = await checkedPack(user, plan.objects);
-
+  const { redactor } = app;
   const state = stage.read();
-  const selected = choice.selected.flat();
+  const digest = digestOf(state, choice);
+  const known = madeAs(state, name);
+  const isThere = known?.digest === digest && branchCommit(user.repository, name) === known.report.commit;
+  if (!isThere) requireFreeName(user.repository, name);
+  requireSomething(choice);
+  const plan = await planBranch(user, stage, choice, { rules, redactor });
+  const isSame = known?.digest === digest && (await areAsPlanned(user, known.report, plan, redactor));
+  if (isThere && !isSame) throw outdated(name);
+
+  const isOwn = (stage.project.tenant ?? LOCAL_TENANT) === LOCAL_TENANT;
+  const { commits, checkpoint } = isSame
+    ? known.report
+    : await writeCommits(app, session, plan, { name, user, isOwn });
+  const pack = isSame ? undefined : await checkedPack(user, plan.objects);
+  const { taken, ...contents } = holdingsOf(state, choice, plan);
+  const commit = commits.at(-1)?.commit ?? "";
+  const report = { branch: name, commit, base: plan.base ?? null, commits, checkpoint, ...contents };
+  const write = () => {
+    if (pack) installPack(user, pack);
+    // The record comes before the ref, so that a crash cannot leave a branch that a second try takes for another's.
+    const others = state.branches?.filter((each) => each !== known) ?? [];
+    const made = { digest, taken, passedOver: choice.passedOver, report };
+    stage.write({ ...state, branches: [...others, made] });
+    if (!isThere) createBranch(user.repository, name, commit);
+  };
+  await writingProject(app, stage.project, write, { sessionId: session.id, log: () => {} });
+  return { ...report, created: !isSame };
+}
+
+/** What a branch has and lacks. `taken` are the paths that it has whole. */
+function holdingsOf({ history }: StageState, choice: Choice, plan: BranchPlan) {
   // The project's file does not change, so one of which only some hunks were taken stays staged whole.
   const whole = choice.selected.filter((file) =>
     file.every(({ change, wanted }) => sameEntry(change.after, wanted)),
   );
-  const takenPaths = new Set(whole.flat().map(({ change }) => change.path));
-  const omissions = [...choice.leftOut, ...(state.history?.leftOut ?? []), ...plan.leftOut];
-  const report: MadeBranch["report"] = {
-    branch: name,
-    commit: commits.at(-1)?.commit ?? "",
-    base: plan.base ?? null,
-    commits,
-    checkpoint,
-    applied: selected.map(({ change }) => change.path),
+  const taken = new Set(whole.flat().map(({ change }) => change.path));
+  const omissions = [...choice.leftOut, ...(history?.leftOut ?? []), ...plan.leftOut];
+  return {
+    taken: [...taken],
+    applied: choice.selected.flat().map(({ change }) => change.path),
     merged: plan.merged,
     held: choice.held,
     withheld: plan.withheld.filter((path) => !choice.held.includes(path)),
@@ -147,24 +141,18 @@ async function make(app: App, work: StagedWork, user: UserRepository, name: stri
     left_out: [...new Map(omissions.map((each) => [each.path, each])).values()].filter(
       ({ path }) => path !== ".git",
     ),
-    hunks_left: choice.files.filter(({ path }) => !takenPaths.has(path)).flatMap(({ hunks }) => hunks).length,
-    commits_lost: state.history?.lost ?? null,
+    hunks_left: choice.files.filter(({ path }) => !taken.has(path)).flatMap(({ hunks }) => hunks).length,
+    commits_lost: history?.lost ?? null,
   };
-  const made = {
-    digest: digestOf(state, choice),
-    taken: [...takenPaths],
-    passedOver: choice.passedOver,
-    report,
-  };
-  const write = () => {
-    installPack(user, pack);
-    // The record comes before the ref, so that a crash cannot leave a branch that a second try takes for another's.
-    const others = state.branches?.filter((each) => each.report.branch !== name) ?? [];
-    stage.write({ ...state, branches: [...others, made] });
-    createBranch(user.repository, name, report.commit);
-  };
-  await writingProject(app, stage.project, write, { sessionId: session.id, log: () => {} });
-  return report;
+}
+
+function outdated(name: string): Problem {
+  return new Problem(
+    "conflict",
+    `The branch ${name} was made from these changes, but its base, the file rules or the known secrets have changed since.`,
+    "The changes are still staged. Delete that branch, or choose another name.",
+    { param: "branch" },
+  );
 }
 
 function requireSomething({ selected, held }: Choice): void {

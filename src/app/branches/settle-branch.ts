@@ -1,9 +1,9 @@
 import { stateAfterLanding } from "../../workspace/apply/apply.ts";
 import { planTransition } from "../../workspace/apply/plan.ts";
-import type { StageState } from "../../workspace/staging/state.ts";
 import type { App } from "../app.ts";
 import { writingProject } from "../recovery.ts";
 import type { StagedWork } from "../staged-work.ts";
+import { isSettled, madeAt } from "./made-branches.ts";
 
 /**
  * Takes what a branch has out of the stage. `undo` stages it again. Call it after `makeBranch`, without letting the
@@ -11,7 +11,7 @@ import type { StagedWork } from "../staged-work.ts";
  */
 export async function settleBranch(app: App, { stage, session }: StagedWork, { commit }: { commit: string }) {
   const state = stage.read();
-  const made = state.branches?.find(({ report }) => report.commit === commit);
+  const made = madeAt(state, commit);
   if (!made || isSettled(state, commit)) return;
   const { branch, applied: paths, hunks_left } = made.report;
   const taken = new Set(made.taken);
@@ -28,8 +28,4 @@ export async function settleBranch(app: App, { stage, session }: StagedWork, { c
   const log = () => void session.log.append({ type: "branched", branch, commit, paths, hunks_left });
   await writingProject(app, stage.project, write, { sessionId: session.id, log });
   await session.audit.flush();
-}
-
-export function isSettled({ applied }: StageState, commit: string): boolean {
-  return applied.some(({ branch }) => branch?.commit === commit);
 }

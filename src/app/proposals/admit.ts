@@ -44,7 +44,7 @@ export async function admit<Result>(
   const gate = new Gate({
     terms: { policy, workspace: { ...workspace, mode: "staged" } },
     spender: { project, agent: "" },
-    asking,
+    asking: { ...asking, connection: { denyBecause: "a push cannot be held" } },
     store,
     log,
     audit,

@@ -26,7 +26,7 @@ export async function propose<Result>(
   await work.govern?.();
   const policyFiles = await policyFilesOf(app, work.sessionId);
   const { policy } = await loadPolicy(app, work.stage.project, { policyFiles });
-  const asking = { ...askingOfRun(app, asker, false), connection: { denyBecause: "a push cannot be held" } };
+  const asking = askingOfRun(app, asker, false);
   const callId = await callIdOf(work, proposal);
   const admitted = await admit(app, work, proposal, { policy, asking, callId, signal: asker.signal });
   if ("made" in admitted) return admitted.made;

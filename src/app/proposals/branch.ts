@@ -1,8 +1,8 @@
-import { sha256 } from "../../base/sha256.ts";
 import { BRANCH_TOOL } from "../../policy/proposal-tools.ts";
 import { chooseChanges } from "../../workspace/apply/apply.ts";
 import { requireBranchName } from "../../workspace/branch/name.ts";
 import type { App } from "../app.ts";
+import { digestOf, settledAs } from "../branches/made-branches.ts";
 import { type BranchReport, makeBranch } from "../branches/make-branch.ts";
 import { settleBranch } from "../branches/settle-branch.ts";
 import type { StagedWork } from "../staged-work.ts";
@@ -30,12 +30,13 @@ export function planBranchProposal(
   };
 }
 
-/** What a branch would have. The digest covers every byte, and the agent's commits. */
+/** What a branch would have, or has. */
 export function contentsOf(work: StagedWork, { hunks, accept = [], ...request }: BranchRequest) {
   const { branch = `paddock/${work.sessionId}` } = request;
   requireBranchName(branch);
-  const { selected } = chooseChanges(work.stage, work.rules, { hunks, accept: work.projectPaths(accept) });
-  const files = firstOf(selected.flat().map(({ change }) => change.path));
-  const digest = sha256(JSON.stringify([selected, work.stage.read().history?.commits]));
-  return { branch, files, digest };
+  const choice = chooseChanges(work.stage, work.rules, { hunks, accept: work.projectPaths(accept) });
+  const state = work.stage.read();
+  const settled = settledAs(state, branch, choice);
+  const paths = settled?.report.applied ?? choice.selected.flat().map(({ change }) => change.path);
+  return { branch, files: firstOf(paths), digest: settled?.digest ?? digestOf(state, choice) };
 }

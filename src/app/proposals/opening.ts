@@ -1,6 +1,7 @@
 import { readEvents } from "../../events/read-events.ts";
 import type { EventOf } from "../../events/schema.ts";
 import type { App } from "../app.ts";
+import { madeAt } from "../branches/made-branches.ts";
 import { type BranchReport, makeBranch } from "../branches/make-branch.ts";
 import { settleBranch } from "../branches/settle-branch.ts";
 import { type PullRequest, type PullRequests, RateLimited } from "../forges/api.ts";
@@ -38,8 +39,10 @@ const CLIENTS = { github: onGitHub, gitlab: onGitLab };
  * done, so any may be the last before a crash. The session is held throughout, so there are never two tries at once.
  */
 export class Opening {
+  /** Of this same work. */
   readonly #pushes: Array<EventOf<"pushed">> = [];
-  readonly #recordedUrls = new Set<string>();
+  /** For each pull request on record, by its URL, the digest of its work. */
+  readonly #recorded = new Map<string, string | undefined>();
 
   constructor(
     private readonly app: App,
@@ -53,41 +56,51 @@ export class Opening {
     await this.#recall();
     // This comes first, so that a bad token or a server that is away leaves no branch behind.
     const pulls = await CLIENTS[line.forge.settings.api](line, plan.route);
-    const earlier = await this.#earlier(pulls, ({ digest }) => digest === plan.digest);
-    const report = await makeBranch(app, work, { ...plan.request, branch: earlier?.branch ?? plan.branch });
-    // Work that has left the stage is known only by its commit.
-    const found = earlier ?? (await this.#earlier(pulls, ({ commit }) => commit === report.commit));
-    const { url, number, state, base } = found?.pull ?? (await this.#open(pulls, report));
-    if (!this.#recordedUrls.has(url)) {
+    const earlier = await this.#earlier(pulls);
+    const report = await this.#branch(earlier?.pushed);
+    const { url, number, state, base } = earlier?.pull ?? (await this.#open(pulls, report));
+    if (!this.#recorded.has(url)) {
       work.session.log.append({ type: "pull_request_opened", url, number, branch: report.branch, base });
     }
     await settleBranch(app, work, report);
-    return { ...report, url, number, state, base_branch: base, opened: found === undefined };
+    return { ...report, url, number, state, base_branch: base, opened: earlier === undefined };
   }
 
   async #recall(): Promise<void> {
-    const repository = webUrlOf(this.plan.route.head);
+    const { route, digest } = this.plan;
+    const repository = webUrlOf(route.head);
+    const lastPushed = new Map<string, string>();
     const types = ["pushed", "pull_request_opened"] as const;
     for await (const event of readEvents(this.app.store, this.work.sessionId, types)) {
-      if (event.type === "pushed" && event.repository === repository) this.#pushes.push(event);
-      if (event.type === "pull_request_opened") this.#recordedUrls.add(event.url);
+      if (event.type === "pull_request_opened") this.#recorded.set(event.url, lastPushed.get(event.branch));
+      if (event.type !== "pushed" || event.repository !== repository) continue;
+      lastPushed.set(event.branch, event.digest);
+      if (event.digest === digest) this.#pushes.push(event);
     }
   }
 
-  async #earlier(pulls: PullRequests, isSameWork: (pushed: EventOf<"pushed">) => boolean) {
-    for (const branch of new Set(this.#pushes.filter(isSameWork).map((pushed) => pushed.branch))) {
-      const pull = await this.#find(pulls, branch);
-      if (pull) return { branch, pull };
+  async #earlier(pulls: PullRequests) {
+    for (const pushed of new Map(this.#pushes.map((each) => [each.branch, each])).values()) {
+      const pull = await this.#find(pulls, pushed.branch);
+      if (pull) return { pushed, pull };
     }
     return undefined;
   }
 
-  /** One that is over may be from another's branch of the same name, long gone. */
+  /** Once the forge has the pull request, it does not matter what has become of the branch here. */
+  async #branch(pushed: EventOf<"pushed"> | undefined): Promise<BranchReport> {
+    const { app, work, plan } = this;
+    const made = pushed && madeAt(work.stage.read(), pushed.commit);
+    if (made) return { ...made.report, created: false };
+    return makeBranch(app, work, { ...plan.request, branch: pushed?.branch ?? plan.branch });
+  }
+
+  /** A branch of the same name, long gone, may have held another's work, or other work of this session. */
   async #find(pulls: PullRequests, branch: string): Promise<PullRequest | undefined> {
     const all = await pulls.list(branch);
-    const isOurs = ({ url, body }: PullRequest) =>
-      this.#recordedUrls.has(url) || body.includes(this.work.sessionId);
-    return all.find(({ state }) => state === "open") ?? all.find(isOurs);
+    const recorded = all.find(({ url }) => this.#recorded.get(url) === this.plan.digest);
+    const isOurs = ({ state, body }: PullRequest) => state === "open" || body.includes(this.work.sessionId);
+    return recorded ?? all.find((pull) => !this.#recorded.has(pull.url) && isOurs(pull));
   }
 
   async #open(pulls: PullRequests, report: BranchReport): Promise<PullRequest> {
