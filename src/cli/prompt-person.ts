@@ -4,9 +4,9 @@ import { isOfWorkflow, sessionScopeOf } from "../display/card.ts";
 import type { Answer, Approval } from "../events/schema.ts";
 import { type Asker, dropTypedAhead, Questions } from "./ask.ts";
 import { FILL_HINT, fillFrame } from "./frames/fill.ts";
+import { showWrapped } from "./lines/wrap.ts";
 import { type Output, styled, type Terminal } from "./terminal.ts";
 import { showCard } from "./views/card.ts";
-import { wrapped } from "./views/wrapped.ts";
 
 const LATER = "Ctrl-C pauses the run, and leaves the question open.";
 
@@ -31,8 +31,7 @@ export async function putCard(
   output.line();
   showCard(output, approval);
   const frame = frameIn(approval);
-  for (const hint of hintsOf(approval))
-    for (const row of wrapped(output, [styled("dim", hint)])) output.line(...row);
+  for (const hint of hintsOf(approval)) showWrapped(output, [styled("dim", hint)]);
   const answer = await (frame
     ? fillFrame(output, asker, frame, signal)
     : readAnswer(asker, approval, signal));

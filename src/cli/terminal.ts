@@ -26,6 +26,11 @@ export function spanText(span: Span): string {
   return typeof span === "string" ? span : span.text;
 }
 
+/** Other text in the same style. */
+export function withText(span: Span, text: string): Span {
+  return typeof span === "string" ? text : { ...span, text };
+}
+
 /** Holds no line break. */
 export type Line = readonly Span[];
 

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { Composer } from "../../src/cli/chat/screen/composer.ts";
-import { graphemes } from "../../src/cli/chat/screen/graphemes.ts";
 import { KeyDecoder } from "../../src/cli/chat/screen/key-decoder.ts";
 import { rowsAboveCursor } from "../../src/cli/chat/screen/reflow.ts";
-import { clipLine, wrapLine } from "../../src/cli/chat/screen/wrap.ts";
+import { graphemes } from "../../src/cli/lines/graphemes.ts";
+import { clipLine, wrapLine } from "../../src/cli/lines/wrap.ts";
 import { spanText, styled } from "../../src/cli/terminal.ts";
 
 const SEEDED = { seed: 7, numRuns: 200 };

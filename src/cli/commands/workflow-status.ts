@@ -1,4 +1,5 @@
 // The commands that look at runs.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { type App, withApp } from "../../app/app.ts";
 import { chargeCrashedCalls } from "../../app/usage.ts";
@@ -17,8 +18,9 @@ import type { RunRecord } from "../../workflows/embedded/records.ts";
 import { nodesOf } from "../../workflows/step-tree.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
+import { fit } from "../lines/fit.ts";
 import { named, type Output, styled } from "../terminal.ts";
-import { fit, formatCost, localTime } from "../views/format.ts";
+import { formatCost, localTime } from "../views/format.ts";
 import { projectLabel, servedLabel } from "../views/project.ts";
 import { type Column, showTable } from "../views/table.ts";
 import { Panel } from "../views/workflow/panel.ts";

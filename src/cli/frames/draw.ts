@@ -2,10 +2,10 @@ import { frameIn } from "../../approvals/frames.ts";
 import type { Approval } from "../../events/schema.ts";
 import { addedButtons, buttonsOf, initialValue } from "../../frames/nodes.ts";
 import type { Button, Field, Frame, FrameNode } from "../../frames/schema.ts";
-import { lineWidth, wrapLine } from "../chat/screen/wrap.ts";
+import { splitLines } from "../lines/split.ts";
+import { lineWidth, wrapLine } from "../lines/wrap.ts";
 import { MarkdownStream } from "../markdown/stream.ts";
 import { type Line, named, type Output, type Span, styled } from "../terminal.ts";
-import { splitLines } from "../views/split-lines.ts";
 import { chartLines, tableLines } from "./figures.ts";
 
 /** Of another shape and colour than an approval's. Every row of the author's has it, so none can pose as ours. */

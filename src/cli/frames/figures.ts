@@ -1,7 +1,8 @@
 // A frame's tables and charts as text. No value is cut off: what does not fit is laid out another way.
+
 import type { NodeOf } from "../../frames/schema.ts";
+import { padTo, widthOf } from "../lines/fit.ts";
 import { type Line, named, spanText, styled } from "../terminal.ts";
-import { padTo, widthOf } from "../views/format.ts";
 
 const GAP = "  ";
 const LEVELS = "▁▂▃▄▅▆▇█";

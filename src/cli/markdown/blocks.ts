@@ -1,6 +1,6 @@
 import { LIMITS } from "../../base/limits.ts";
 import { highlightLine } from "../../display/highlight.ts";
-import { clipLine, lineWidth } from "../chat/screen/wrap.ts";
+import { clipLine, lineWidth } from "../lines/wrap.ts";
 import type { Line } from "../terminal.ts";
 import { begunBy, type Container, marginOf, stayIn } from "./containers.ts";
 import { closes, type Fence, fenceBegunBy, fenceRule, withoutIndent } from "./fence.ts";

@@ -1,4 +1,4 @@
-import { lineWidth } from "../chat/screen/wrap.ts";
+import { lineWidth } from "../lines/wrap.ts";
 import { type Line, styled } from "../terminal.ts";
 
 const OPENING = /^( *)(`{3,}(?!.*`)|~{3,})(.*)$/s;

@@ -1,7 +1,7 @@
 import type { MarkedToken, Token, Tokens } from "marked";
 import { withEntitiesRead } from "../../display/markdown.ts";
+import { splitLines } from "../lines/split.ts";
 import { type Line, type Span, type Style, styled } from "../terminal.ts";
-import { splitLines } from "../views/split-lines.ts";
 import { inlineTokens } from "./lexer.ts";
 
 const EMPHASES = { strong: "bold", em: "italic", del: "struck" } as const;

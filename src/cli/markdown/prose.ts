@@ -1,6 +1,6 @@
 import type { MarkedToken, Tokens } from "marked";
 import { LIMITS } from "../../base/limits.ts";
-import { wrapLine } from "../chat/screen/wrap.ts";
+import { wrapLine } from "../lines/wrap.ts";
 import { type Line, type Style, styled } from "../terminal.ts";
 import { inlineLines } from "./inline.ts";
 import { blockTokens } from "./lexer.ts";

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../base/limits.ts";
-import { wrapLine } from "../chat/screen/wrap.ts";
+import { wrapLine } from "../lines/wrap.ts";
 import type { Line } from "../terminal.ts";
 import { Blocks } from "./blocks.ts";
 

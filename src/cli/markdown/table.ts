@@ -1,5 +1,5 @@
 import type { Tokens } from "marked";
-import { lineWidth, wrapLine } from "../chat/screen/wrap.ts";
+import { lineWidth, wrapLine } from "../lines/wrap.ts";
 import { type Line, styled } from "../terminal.ts";
 import { inlineLines } from "./inline.ts";
 

@@ -1,8 +1,9 @@
 import type { Verification } from "../../app/audit-verify.ts";
 import type { Found } from "../../audit/search.ts";
 import { count } from "../../base/wording.ts";
+import { fit } from "../lines/fit.ts";
 import { named, type Output, styled } from "../terminal.ts";
-import { fit, localTime } from "./format.ts";
+import { localTime } from "./format.ts";
 import { type Column, showTable } from "./table.ts";
 
 /** A table must be measured before it is drawn, so a long trail is shown as several. */

@@ -1,7 +1,7 @@
 import { visibleLine } from "../../base/control-characters.ts";
-import { graphemes, graphemeWidth } from "../chat/screen/graphemes.ts";
+import { widthOf } from "../lines/fit.ts";
+import { graphemes, graphemeWidth } from "../lines/graphemes.ts";
 import { type Line, type Style, styled } from "../terminal.ts";
-import { widthOf } from "./format.ts";
 
 const STARTS = styled("dim", "  ┆ ");
 const GOES_ON = styled("dim", "  ↳ ");

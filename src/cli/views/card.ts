@@ -2,9 +2,9 @@ import { effectOf, inputOf, titleOf } from "../../display/card.ts";
 import type { Approval } from "../../events/schema.ts";
 import { TOOL_PREFIXES } from "../../policy/tool-rules.ts";
 import { showFrame } from "../frames/draw.ts";
+import { wrapped } from "../lines/wrap.ts";
 import { named, type Output, type Span, styled } from "../terminal.ts";
 import { fieldLines } from "./card-fields.ts";
-import { wrapped } from "./wrapped.ts";
 
 const EDGE = styled("yellow", "│ ");
 const EDGE_COLUMNS = 2;

@@ -1,9 +1,9 @@
 import { printableLine } from "../../base/control-characters.ts";
 import type { FileReview } from "../../workspace/review/review.ts";
 import type { Asker } from "../ask.ts";
+import { showWrapped } from "../lines/wrap.ts";
 import { type Output, styled } from "../terminal.ts";
 import { showFileHeading, showHunk } from "./diff.ts";
-import { wrapped } from "./wrapped.ts";
 
 export interface Choice {
   hunks: number[];
@@ -25,7 +25,7 @@ export async function chooseHunks(
   const total = files.flatMap(({ hunks }) => hunks).length;
   const choice: Choice = { hunks: [], accept: [] };
   let takeRest = false;
-  for (const row of wrapped(out, [styled("dim", HELP)])) out.line(...row);
+  showWrapped(out, [styled("dim", HELP)]);
   for (const file of files) {
     // A governing file is asked about by name, even after "all".
     const governing = unaccepted(file);

@@ -1,8 +1,9 @@
 import { formatDuration } from "../../display/figures.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { addUsage, NO_USAGE } from "../../events/usage.ts";
+import { fit } from "../lines/fit.ts";
 import { styled, type Terminal } from "../terminal.ts";
-import { fit, formatCost, spinnerAt } from "./format.ts";
+import { formatCost, spinnerAt } from "./format.ts";
 import { TranscriptView } from "./transcript.ts";
 
 const REDRAW_MS = 100;

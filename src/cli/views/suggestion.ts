@@ -1,8 +1,8 @@
 import type { FileAdditions, Suggestion } from "../../app/policy/gathering.ts";
 import { printableJson } from "../../base/control-characters.ts";
 import { count } from "../../base/wording.ts";
+import { fit } from "../lines/fit.ts";
 import { named, type Output } from "../terminal.ts";
-import { fit } from "./format.ts";
 
 const ACTION_COLUMNS = 100;
 

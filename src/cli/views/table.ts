@@ -1,5 +1,5 @@
+import { fit } from "../lines/fit.ts";
 import { named, type Output, styled } from "../terminal.ts";
-import { fit } from "./format.ts";
 
 export type Column<Row> = [title: string, cell: (row: Row) => string];
 

@@ -5,8 +5,8 @@ import { ANSWERS, COMPACTED, WORKSPACE_MODES } from "../../display/labels.ts";
 import { nameOfHook } from "../../events/hook-events.ts";
 import type { EventOf, Outcome, SessionEvent } from "../../events/schema.ts";
 import { REPLAY_PREFIX } from "../../models/model.ts";
+import { fit } from "../lines/fit.ts";
 import { type Line, named, type Span, styled, type Terminal } from "../terminal.ts";
-import { fit } from "./format.ts";
 import { NetworkNotices } from "./network-notices.ts";
 
 export const MARKS: Record<Outcome, Span> = {

@@ -1,6 +1,7 @@
 import type { ShownTrigger } from "../../app/triggers/list.ts";
+import { fit } from "../lines/fit.ts";
 import type { Output } from "../terminal.ts";
-import { fit, localTime } from "./format.ts";
+import { localTime } from "./format.ts";
 import { showTable } from "./table.ts";
 
 const NOTE_CHARACTERS = 1000;

@@ -5,8 +5,8 @@ import { count } from "../../base/wording.ts";
 import type { Grouping } from "../../budget/groupings.ts";
 import type { UsageRow } from "../../budget/report.ts";
 import { formatDollars, formatTokens, NO_PERSON } from "../../display/figures.ts";
+import { padTo } from "../lines/fit.ts";
 import { named, type Output, styled } from "../terminal.ts";
-import { padTo } from "./format.ts";
 
 const BAR_COLUMNS = { least: 8, most: 40 };
 const EIGHTHS = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];

@@ -1,7 +1,7 @@
+import { graphemeWidth } from "../../lines/graphemes.ts";
+import { rowEnd, shownGrapheme, totalWidth } from "../../lines/wrap.ts";
 import { type Line, type Span, styled } from "../../terminal.ts";
-import { graphemeWidth } from "./graphemes.ts";
 import type { Unit } from "./units.ts";
-import { rowEnd, shownGrapheme, totalWidth } from "./wrap.ts";
 
 interface Cell {
   text: string;

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../../base/limits.ts";
+import { graphemes } from "../../lines/graphemes.ts";
 import { editorRows, indexAt, placeOf } from "./editor-rows.ts";
-import { graphemes } from "./graphemes.ts";
 import { isSolid, labelOf, textOf, type Unit } from "./units.ts";
 
 export interface Draft {

@@ -1,7 +1,7 @@
+import { lineWidth } from "../../lines/wrap.ts";
 import { type Line, styled } from "../../terminal.ts";
 import type { Option } from "../screen.ts";
 import { Scroll } from "./layout.ts";
-import { lineWidth } from "./wrap.ts";
 
 const SHOWN_MAX = 8;
 

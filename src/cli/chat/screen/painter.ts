@@ -1,8 +1,8 @@
+import { clipLine, lineWidth } from "../../lines/wrap.ts";
 import type { Line, Output } from "../../terminal.ts";
 import type { Place } from "./editor-rows.ts";
 import type { Picture, Size } from "./layout.ts";
 import { type Replies, rowsAboveCursor } from "./reflow.ts";
-import { clipLine, lineWidth } from "./wrap.ts";
 
 const ORIGIN: Place = { row: 0, column: 0 };
 const ERASE_LINE = "\r\x1b[2K";

@@ -1,12 +1,9 @@
-import { type Line, type Span, spanText } from "../../terminal.ts";
-import { wrapLine } from "./wrap.ts";
+import { splitLines } from "../../lines/split.ts";
+import { wrapLine } from "../../lines/wrap.ts";
+import { type Line, type Span, spanText, withText } from "../../terminal.ts";
 
 /** Of an unfinished line only the end is shown, so that a long one does not slow each picture. */
 const SHOWN_CHARACTERS = 4000;
-
-function withText(span: Span, text: string): Span {
-  return typeof span === "string" ? text : { ...span, text };
-}
 
 /** What has been printed since the last picture. A line stays among the live ones until it is ended. */
 export class Printout {
@@ -18,11 +15,9 @@ export class Printout {
   }
 
   add(spans: readonly Span[]): void {
-    for (const span of spans) {
-      for (const [index, text] of spanText(span).split("\n").entries()) {
-        if (index > 0) this.#lines.push(this.#unfinished.splice(0));
-        if (text !== "") this.#unfinished.push(withText(span, text));
-      }
+    for (const [index, line] of splitLines(spans).entries()) {
+      if (index > 0) this.#lines.push(this.#unfinished.splice(0));
+      for (const span of line) this.#unfinished.push(span);
     }
   }
 
@@ -32,11 +27,8 @@ export class Printout {
 
   unfinished(columns: number): Line[] {
     const shown: Span[] = [];
-    for (
-      let [index, room] = [this.#unfinished.length - 1, SHOWN_CHARACTERS];
-      index >= 0 && room > 0;
-      index--
-    ) {
+    let room = SHOWN_CHARACTERS;
+    for (let index = this.#unfinished.length - 1; index >= 0 && room > 0; index--) {
       const span = this.#unfinished[index] as Span;
       shown.push(withText(span, spanText(span).slice(-room)));
       room -= spanText(span).length;

@@ -1,12 +1,12 @@
+import { fit } from "../../lines/fit.ts";
+import { lineWidth, wrapLine } from "../../lines/wrap.ts";
 import { type Line, styled } from "../../terminal.ts";
-import { fit } from "../../views/format.ts";
 import type { Option } from "../screen.ts";
 import { edit, stepOf } from "./editing-keys.ts";
 import { Editor } from "./editor.ts";
 import { type Keystroke, nameOf } from "./keys.ts";
 import { editorPicture, type Field } from "./layout.ts";
 import { OptionList } from "./option-list.ts";
-import { lineWidth, wrapLine } from "./wrap.ts";
 
 const ECHO_COLUMNS_MAX = 200;
 

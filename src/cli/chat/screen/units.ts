@@ -1,4 +1,4 @@
-import { graphemes } from "./graphemes.ts";
+import { graphemes } from "../../lines/graphemes.ts";
 
 /** What the cursor steps over: a grapheme, or a whole paste that is shown as its label. */
 export type Unit = string | { label: string; text: string };

@@ -1,6 +1,6 @@
+import { widthOf } from "../../lines/fit.ts";
+import { wrapLine } from "../../lines/wrap.ts";
 import { named, styled } from "../../terminal.ts";
-import { widthOf } from "../../views/format.ts";
-import { wrapLine } from "../screen/wrap.ts";
 import type { Screen } from "../screen.ts";
 import type { SlashCommand } from "./command.ts";
 

@@ -2,10 +2,10 @@ import { stripVTControlCharacters } from "node:util";
 import { count } from "../../../base/wording.ts";
 import { formatDuration } from "../../../display/figures.ts";
 import type { EventOf } from "../../../events/schema.ts";
+import { fit, widthOf } from "../../lines/fit.ts";
+import { clipLine, wrapLine } from "../../lines/wrap.ts";
 import { type Line, type Span, styled } from "../../terminal.ts";
-import { fit, widthOf } from "../../views/format.ts";
 import { MARKS } from "../../views/transcript.ts";
-import { clipLine, wrapLine } from "../screen/wrap.ts";
 import { changedLines, changeLine } from "./edit-preview.ts";
 
 const CHANGE_ROWS = 10;

@@ -1,10 +1,10 @@
 import { formatDuration } from "../../../display/figures.ts";
 import type { Task } from "../../../events/chat-events.ts";
 import type { SessionEvent } from "../../../events/schema.ts";
+import { clipLine, lineWidth } from "../../lines/wrap.ts";
 import { prepareMarkdown } from "../../markdown/prepare.ts";
 import { type Line, type Span, styled } from "../../terminal.ts";
 import { spinnerAt } from "../../views/format.ts";
-import { clipLine, lineWidth } from "../screen/wrap.ts";
 import type { Screen } from "../screen.ts";
 import { RunningCalls } from "./running-calls.ts";
 import { Scrollback } from "./scrollback.ts";

@@ -1,7 +1,7 @@
 import { formatBytes } from "../../../base/limits.ts";
 import { count } from "../../../base/wording.ts";
+import { wrapLine } from "../../lines/wrap.ts";
 import { type Line, styled } from "../../terminal.ts";
-import { wrapLine } from "../screen/wrap.ts";
 
 const ROWS = 12;
 

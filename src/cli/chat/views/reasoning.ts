@@ -1,6 +1,6 @@
+import { fit } from "../../lines/fit.ts";
+import { clipLine, wrapLine } from "../../lines/wrap.ts";
 import { type Line, styled } from "../../terminal.ts";
-import { fit } from "../../views/format.ts";
-import { clipLine, wrapLine } from "../screen/wrap.ts";
 
 const KEPT_CHARACTERS = 600;
 const LIVE_ROWS = 2;

@@ -1,9 +1,10 @@
 import { count } from "../../../base/wording.ts";
 import type { EventOf } from "../../../events/schema.ts";
+import { fit } from "../../lines/fit.ts";
+import { clipLine } from "../../lines/wrap.ts";
 import { type Line, type Span, styled } from "../../terminal.ts";
-import { fit, formatCost } from "../../views/format.ts";
+import { formatCost } from "../../views/format.ts";
 import { STATUS_LABELS } from "../../views/run-summary.ts";
-import { clipLine } from "../screen/wrap.ts";
 import { callLine, resultLines } from "./call-lines.ts";
 
 const ROWS = 8;

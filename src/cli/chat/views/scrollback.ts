@@ -1,10 +1,10 @@
 import type { SessionEvent } from "../../../events/schema.ts";
+import { splitLines } from "../../lines/split.ts";
+import { wrapLine } from "../../lines/wrap.ts";
 import { MarkdownStream } from "../../markdown/stream.ts";
 import { type Line, styled } from "../../terminal.ts";
 import { NetworkNotices } from "../../views/network-notices.ts";
-import { splitLines } from "../../views/split-lines.ts";
 import { asideOf } from "../../views/transcript.ts";
-import { wrapLine } from "../screen/wrap.ts";
 import type { Screen } from "../screen.ts";
 import { promptLines } from "./prompt-lines.ts";
 import { Reasoning } from "./reasoning.ts";

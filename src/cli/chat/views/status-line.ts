@@ -3,9 +3,9 @@ import { count } from "../../../base/wording.ts";
 import { formatDollars, formatTokens } from "../../../display/figures.ts";
 import type { Usage } from "../../../events/schema.ts";
 import { REPLAY_PREFIX } from "../../../models/model.ts";
+import { clipLine, lineWidth } from "../../lines/wrap.ts";
 import { type Line, named, type Span, styled } from "../../terminal.ts";
 import { formatCost } from "../../views/format.ts";
-import { clipLine, lineWidth } from "../screen/wrap.ts";
 
 const NEARLY_FULL = 80;
 const FULL = 95;

@@ -1,6 +1,6 @@
 import type { Task } from "../../../events/chat-events.ts";
+import { fit } from "../../lines/fit.ts";
 import { type Line, type Style, styled } from "../../terminal.ts";
-import { fit } from "../../views/format.ts";
 
 const ROWS = 6;
 const LOOKS: Record<Task["status"], { mark: string; colour: Style; text: Style[] }> = {

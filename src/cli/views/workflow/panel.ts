@@ -1,7 +1,8 @@
 import type { Glance } from "../../../app/workflows/watch.ts";
 import { formatDollars, formatDuration, formatTokens } from "../../../display/figures.ts";
+import { fit } from "../../lines/fit.ts";
 import { type Output, styled } from "../../terminal.ts";
-import { fit, formatCost, spinnerAt } from "../format.ts";
+import { formatCost, spinnerAt } from "../format.ts";
 import { Pace } from "./pace.ts";
 import { formatLeft } from "./step-line.ts";
 import { treeLines } from "./tree.ts";

@@ -1,4 +1,5 @@
 // A run as it stands: the end of `workflow run`, and `workflow status`.
+
 import type { Resumption } from "../../../app/workflows/resumption.ts";
 import type { RunStatus } from "../../../app/workflows/status.ts";
 import { count } from "../../../base/wording.ts";
@@ -6,9 +7,10 @@ import { formatDuration } from "../../../display/figures.ts";
 import type { StepTree } from "../../../workflows/step-tree.ts";
 import type { ApplyReport } from "../../../workspace/apply/apply.ts";
 import type { Review } from "../../../workspace/review/review.ts";
+import { fit } from "../../lines/fit.ts";
 import { named, type Output, styled, type Terminal } from "../../terminal.ts";
 import { showCard } from "../card.ts";
-import { fit, localTime } from "../format.ts";
+import { localTime } from "../format.ts";
 import { STATUS_LABELS } from "../run-summary.ts";
 import { reviewSteps, showApplied, showNext, showStagedSummary } from "../staged.ts";
 import { type NextStep, nextSteps, QUESTIONS_SHOWN, sleepsUntil } from "./next.ts";

@@ -3,8 +3,8 @@ import type { SessionEvent } from "../../../events/schema.ts";
 import type { StepKind } from "../../../workflows/definition/types.ts";
 import { hasFailed, type Trace } from "../../../workflows/progress.ts";
 import type { StepNode } from "../../../workflows/step-tree.ts";
+import { fit } from "../../lines/fit.ts";
 import type { Output } from "../../terminal.ts";
-import { fit } from "../format.ts";
 import { factsOf, markOf } from "./step-line.ts";
 
 const PROGRESS_EVERY_MS = 10_000;

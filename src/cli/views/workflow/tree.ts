@@ -1,7 +1,7 @@
 import { hasFailed } from "../../../workflows/progress.ts";
 import type { StepNode, StepTree } from "../../../workflows/step-tree.ts";
+import { fit, padTo, widthOf } from "../../lines/fit.ts";
 import { type Span, styled } from "../../terminal.ts";
-import { fit, padTo, widthOf } from "../format.ts";
 import { factsOf, formatCount, markOf } from "./step-line.ts";
 
 export interface Canvas {

@@ -1,4 +1,4 @@
-import { widthOf } from "../../views/format.ts";
+import { widthOf } from "./fit.ts";
 
 /** Each of these is a grapheme of one column, so the first picture loads no Unicode tables. */
 const PLAIN = /^[\n -~·…•›↑↓▸✓✗○●─-▟⠀-⣿]*$/;

@@ -1,5 +1,5 @@
-import { printableLine } from "../../../base/control-characters.ts";
-import type { Line, Span, Style } from "../../terminal.ts";
+import { printableLine } from "../../base/control-characters.ts";
+import type { Line, Output, Span, Style } from "../terminal.ts";
 import { graphemes, graphemeWidth } from "./graphemes.ts";
 
 const TAB_COLUMNS = 4;
@@ -98,4 +98,13 @@ export function wrapLine(line: Line, columns: number, indent: Line = []): Line[]
     while (cells[start]?.text === " ") start++;
   } while (start < cells.length);
   return rows;
+}
+
+/** Broken between words for a terminal that has `margin` columns in use. A pipe gets the line whole. */
+export function wrapped(out: Output, line: Line, margin = 0): Line[] {
+  return out.isTerminal ? wrapLine(line, out.columns - margin) : [line];
+}
+
+export function showWrapped(out: Output, line: Line): void {
+  for (const row of wrapped(out, line)) out.line(...row);
 }

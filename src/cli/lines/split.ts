@@ -1,4 +1,4 @@
-import { type Line, type Span, spanText } from "../terminal.ts";
+import { type Line, type Span, spanText, withText } from "../terminal.ts";
 
 /** Makes lines of spans that may hold line breaks. */
 export function splitLines(spans: readonly Span[]): Line[] {
@@ -7,7 +7,7 @@ export function splitLines(spans: readonly Span[]): Line[] {
     const parts = spanText(span).split("\n");
     for (const [index, part] of parts.entries()) {
       if (index > 0) lines.push([]);
-      if (part !== "") lines.at(-1)?.push(typeof span === "string" ? part : { ...span, text: part });
+      if (part !== "") lines.at(-1)?.push(withText(span, part));
     }
   }
   return lines;
