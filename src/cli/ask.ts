@@ -43,7 +43,7 @@ export async function chooseByLine<Word extends string>(
 }
 
 /** Reads a person's answers, a line each. The terminal stays in its ordinary mode, so nothing needs restoring. */
-export class Questions implements Asker {
+class Questions implements Asker {
   readonly #reader: Interface = createInterface({ input: process.stdin, terminal: false });
   readonly #lines = this.#reader[Symbol.asyncIterator]();
 
@@ -71,4 +71,27 @@ export class Questions implements Asker {
   close(): void {
     this.#reader.close();
   }
+}
+
+/** Reads stdin for as long as `use` lasts. Once `signal` aborts, no question has an answer. */
+export async function withQuestions<T>(
+  output: Output,
+  signal: AbortSignal,
+  use: (asker: Asker) => Promise<T>,
+): Promise<T> {
+  const questions = new Questions(output, signal);
+  try {
+    return await use(questions);
+  } finally {
+    questions.close();
+  }
+}
+
+/** Whether the person says yes. */
+export function confirm(output: Output, signal: AbortSignal, question: string): Promise<boolean> {
+  return withQuestions(
+    output,
+    signal,
+    async (asker) => (await asker.choose(question, ["yes", "no"])) === "yes",
+  );
 }

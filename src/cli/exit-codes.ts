@@ -18,3 +18,8 @@ export const EXEC_EXIT_CODES: Record<ErrorKind, number> = {
   waiting: 125,
   cancelled: 130,
 };
+
+/** For a question that was not answered with yes. */
+export function declinedCode({ signal }: { signal: AbortSignal }): number {
+  return signal.aborted ? EXIT_CODES.cancelled : EXIT_CODES.failed;
+}

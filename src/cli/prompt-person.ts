@@ -2,7 +2,7 @@ import { frameIn } from "../approvals/frames.ts";
 import { userName } from "../base/user-name.ts";
 import { isOfWorkflow, sessionScopeOf } from "../display/card.ts";
 import type { Answer, Approval } from "../events/schema.ts";
-import { type Asker, dropTypedAhead, Questions } from "./ask.ts";
+import { type Asker, dropTypedAhead, withQuestions } from "./ask.ts";
 import { FILL_HINT, fillFrame } from "./frames/fill.ts";
 import { showWrapped } from "./lines/wrap.ts";
 import { type Output, styled, type Terminal } from "./terminal.ts";
@@ -14,12 +14,7 @@ const LATER = "Ctrl-C pauses the run, and leaves the question open.";
 export async function askPerson(terminal: Terminal, approval: Approval, signal: AbortSignal) {
   const output = terminal.out.isTerminal ? terminal.out : terminal.err;
   await dropTypedAhead();
-  const questions = new Questions(output, signal);
-  try {
-    return await putCard(output, questions, approval, signal);
-  } finally {
-    questions.close();
-  }
+  return withQuestions(output, signal, (asker) => putCard(output, asker, approval, signal));
 }
 
 export async function putCard(

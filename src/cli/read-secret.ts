@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { on } from "node:events";
-import { addAbortSignal } from "node:stream";
 import { decodeText, detectEncoding } from "../base/encodings.ts";
 import { PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import { Secret } from "../base/secret.ts";
 import type { CommandContext } from "./context.ts";
+import { readStdin } from "./stdin.ts";
 
 const CTRL_C = "\x03";
 const CTRL_D = "\x04";
@@ -26,10 +26,9 @@ function cancelled(): PaddockError {
   return new PaddockError("cancelled", "Cancelled.", "Nothing was stored.");
 }
 
-function requireFit(bytes: number): void {
-  if (bytes <= LIMITS.secretBytes) return;
+function tooLarge(): PaddockError {
   const problem = `The value is larger than ${formatBytes(LIMITS.secretBytes)}.`;
-  throw notStored(problem, "Check that it is the secret alone.");
+  return notStored(problem, "Check that it is the secret alone.");
 }
 
 /** A secret's value: typed with no echo, or else all of stdin less one final newline. */
@@ -43,17 +42,13 @@ export async function readSecret(name: string, context: CommandContext): Promise
   const value = text.replace(/\r?\n$/, "");
   if (value.trim() === "") throw notStored("The value is empty.", "Type it at a terminal, or pipe it in.");
   if (value.includes("\0")) throw notText();
-  requireFit(Buffer.byteLength(value));
+  if (Buffer.byteLength(value) > LIMITS.secretBytes) throw tooLarge();
   return new Secret(value);
 }
 
 async function readPiped(signal: AbortSignal): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of addAbortSignal(signal, process.stdin)) {
-    bytes = Buffer.concat([bytes, chunk]);
-    // Only to stop a flood: UTF-16 takes twice the room, and a final newline is not counted.
-    requireFit(bytes.length / 4);
-  }
+  // Only to stop a flood: UTF-16 takes twice the room, and a final newline is not counted.
+  const bytes = await readStdin(signal, 4 * LIMITS.secretBytes, tooLarge);
   if (detectEncoding(bytes) === "utf-8" && !isUtf8(bytes)) throw notText();
   return decodeText(bytes);
 }
@@ -74,7 +69,7 @@ async function readTyped(name: string, { terminal, signal }: CommandContext): Pr
         else if (BACKSPACES.includes(key)) typed.pop();
         else typed.push(key);
       }
-      requireFit(typed.length / 2);
+      if (typed.length > 2 * LIMITS.secretBytes) throw tooLarge();
       // The rest of a pasted key must not be left for the shell to run.
       const isEntered = typed.includes("\r") || typed.includes("\n");
       if (isEntered) pause = setTimeout(() => input.emit("data", CTRL_D), PASTE_PAUSE_MS);

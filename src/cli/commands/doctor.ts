@@ -1,9 +1,9 @@
 import { type Check, examine, fixAgent, fixSandbox } from "../../app/doctor.ts";
 import { formatBytes } from "../../base/limits.ts";
-import { Questions } from "../ask.ts";
+import { confirm } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
-import { type Span, styled } from "../terminal.ts";
+import { type Output, type Span, styled } from "../terminal.ts";
 
 interface DoctorFlags {
   /** A runtime's name, or true for the sandbox. */
@@ -27,17 +27,19 @@ export async function doctor(context: CommandContext, flags: DoctorFlags): Promi
   if (flags.fix === true) {
     await fixSandbox(host, {
       say: (message) => terminal.err.line(message),
-      confirm: async (question) => flags.yes === true || (await confirm(context, question)),
+      confirm: async (question) => flags.yes === true || (await allowsSudo(context, question)),
     });
   }
   const checks = await examine(host);
   const works = checks.every(({ status }) => status !== "failed");
   if (flags.json) terminal.out.json({ ok: works, checks, installed });
-  for (const { name, status, detail, remedy } of flags.json ? [] : checks) {
-    terminal.out.line(MARKS[status], " ", styled("bold", name.padEnd(NAME_WIDTH)), detail);
-    if (remedy) terminal.out.line(" ".repeat(NAME_WIDTH + 2), remedy);
-  }
+  else for (const check of checks) showCheck(terminal.out, check);
   return works ? 0 : EXIT_CODES.failed;
+}
+
+function showCheck(out: Output, { name, status, detail, remedy }: Check): void {
+  out.line(MARKS[status], " ", styled("bold", name.padEnd(NAME_WIDTH)), detail);
+  if (remedy) out.line(" ".repeat(NAME_WIDTH + 2), remedy);
 }
 
 function install({ host, terminal: { err }, signal }: CommandContext, runtime: string) {
@@ -52,15 +54,8 @@ function install({ host, terminal: { err }, signal }: CommandContext, runtime: s
   });
 }
 
-async function confirm({ terminal, signal }: CommandContext, question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) {
-    terminal.err.line("There is no terminal to ask about sudo on. Pass --yes to allow it.");
-    return false;
-  }
-  const questions = new Questions(terminal.err, signal);
-  try {
-    return (await questions.choose(question, ["yes", "no"])) === "yes";
-  } finally {
-    questions.close();
-  }
+async function allowsSudo({ terminal, signal }: CommandContext, question: string): Promise<boolean> {
+  if (process.stdin.isTTY) return confirm(terminal.err, signal, question);
+  terminal.err.line("There is no terminal to ask about sudo on. Pass --yes to allow it.");
+  return false;
 }

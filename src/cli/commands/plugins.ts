@@ -10,9 +10,10 @@ import {
 } from "../../app/plugins/manage.ts";
 import { count, listSome } from "../../base/wording.ts";
 import type { CommandContext } from "../context.ts";
+import { declinedCode } from "../exit-codes.ts";
 import { named, type Output } from "../terminal.ts";
 import { STATUSES } from "../views/policy.ts";
-import { agreesToTrust, declinedCode } from "./trust.ts";
+import { agreesToTrust } from "./trust.ts";
 
 interface PluginFlags {
   yes?: boolean;

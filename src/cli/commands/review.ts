@@ -10,7 +10,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { count, shellWord } from "../../base/wording.ts";
 import type { ApplyOptions } from "../../workspace/apply/apply.ts";
 import { diffAsJson } from "../../workspace/review/diff-json.ts";
-import { Questions } from "../ask.ts";
+import { withQuestions } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
 import { chooseHunks } from "../views/choose-hunks.ts";
 import { showDiff } from "../views/diff.ts";
@@ -160,17 +160,12 @@ async function askForHunks(
   flags: ApplyFlags,
 ): Promise<ApplyOptions> {
   const accepted = flags.accept ?? [];
-  const questions = new Questions(terminal.out, signal);
-  try {
-    const choice = await chooseHunks(terminal.out, questions, work.review().files, (file) =>
-      work.unaccepted(file, accepted),
-    );
-    if (!choice) throw new PaddockError("cancelled", "Nothing was applied.", "The changes are still staged.");
-    terminal.out.line();
-    return { merge: flags.merge, hunks: choice.hunks, accept: [...accepted, ...choice.accept] };
-  } finally {
-    questions.close();
-  }
+  const choice = await withQuestions(terminal.out, signal, (asker) =>
+    chooseHunks(terminal.out, asker, work.review().files, (file) => work.unaccepted(file, accepted)),
+  );
+  if (!choice) throw new PaddockError("cancelled", "Nothing was applied.", "The changes are still staged.");
+  terminal.out.line();
+  return { merge: flags.merge, hunks: choice.hunks, accept: [...accepted, ...choice.accept] };
 }
 
 export async function discard(

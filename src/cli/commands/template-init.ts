@@ -7,12 +7,12 @@ import {
 } from "../../app/templates/adopt.ts";
 import { type InitOptions, initTemplate as writeByHand } from "../../app/templates/init.ts";
 import { PaddockError } from "../../base/errors.ts";
-import { Questions } from "../ask.ts";
+import { confirm, withQuestions } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
+import { declinedCode } from "../exit-codes.ts";
 import { named } from "../terminal.ts";
 import { showProposal, showStudyCopy, showWritten } from "../views/templates.ts";
 import { TranscriptView } from "../views/transcript.ts";
-import { declinedCode } from "./trust.ts";
 import { promptAtTerminal } from "./turn-flags.ts";
 
 export interface TemplateInitFlags extends InitOptions, Pick<AdoptOptions, "runtime" | "model" | "agent"> {
@@ -32,7 +32,7 @@ export async function initTemplate(
   const { adopt, describe } = flags;
   let adoption: Adoption;
   if (adopt !== undefined) {
-    const options = { ...agentOptions(context, flags), name };
+    const options = { ...adoptOptions(context, flags), name };
     adoption = await withApp(host, warn, (app) => adoptProject(app, adopt, options));
   } else if (name === undefined) {
     throw new PaddockError(
@@ -41,7 +41,7 @@ export async function initTemplate(
       "Give one, as in `paddock template init web`.",
     );
   } else if (describe !== undefined) {
-    const options = agentOptions(context, flags);
+    const options = adoptOptions(context, flags);
     adoption = await withApp(host, warn, (app) => describeTemplate(app, name, describe, options));
   } else if (flags.dryRun || flags.runtime || flags.model || flags.agent) {
     const message = "--dry-run, --runtime, --model and --agent are only for a template that an agent writes.";
@@ -55,7 +55,7 @@ export async function initTemplate(
   return adoption.status === "proposed" && !flags.dryRun ? declinedCode(context) : 0;
 }
 
-function agentOptions(context: CommandContext, flags: TemplateInitFlags): AdoptOptions {
+function adoptOptions(context: CommandContext, flags: TemplateInitFlags): AdoptOptions {
   const { terminal, signal } = context;
   const { runtime, model, agent, user, force, json, yes, dryRun } = flags;
   const canAsk = terminal.isInteractive && !json && !yes;
@@ -67,10 +67,7 @@ function agentOptions(context: CommandContext, flags: TemplateInitFlags): AdoptO
       "Pass --yes, or --dry-run.",
     );
   }
-  const ask = <T>(put: (questions: Questions) => Promise<T>) => {
-    const questions = new Questions(terminal.out, signal);
-    return put(questions).finally(() => questions.close());
-  };
+  const askLine = () => withQuestions(terminal.out, signal, (asker) => asker.askLine("Your answer:"));
   const transcript = json ? undefined : new TranscriptView(terminal);
   return {
     runtime,
@@ -81,7 +78,7 @@ function agentOptions(context: CommandContext, flags: TemplateInitFlags): AdoptO
     signal,
     policyFiles: [],
     promptPerson: promptAtTerminal(context),
-    answer: canAsk ? () => ask((questions) => questions.askLine("Your answer:")) : undefined,
+    answer: canAsk ? askLine : undefined,
     onEvent(event) {
       if (transcript && event.type !== "turn_started") transcript.show(event);
       else if (event.type === "notice" && event.level === "warning") terminal.warn(event.message);
@@ -90,7 +87,7 @@ function agentOptions(context: CommandContext, flags: TemplateInitFlags): AdoptO
     async accepts(proposal) {
       if (!json) showProposal(terminal.out, proposal);
       if (dryRun) return false;
-      return yes || (await ask((questions) => questions.choose("Write it?", ["yes", "no"]))) === "yes";
+      return yes || confirm(terminal.out, signal, "Write it?");
     },
   };
 }

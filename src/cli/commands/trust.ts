@@ -1,8 +1,8 @@
 import { withApp, withAppForRescue } from "../../app/app.ts";
 import { reviewTrust, revokeTrust, trustProject } from "../../app/policy/trust.ts";
-import { Questions } from "../ask.ts";
+import { confirm } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
-import { EXIT_CODES } from "../exit-codes.ts";
+import { declinedCode } from "../exit-codes.ts";
 import { showTrustReview } from "../views/policy.ts";
 
 interface TrustFlags {
@@ -35,25 +35,15 @@ export async function trust(context: CommandContext, flags: TrustFlags): Promise
   return review.trusted || isEmpty ? 0 : declinedCode(context);
 }
 
-/** If not, it says so. */
+/** By --yes, or at the terminal. If the person does not agree, this tells them that nothing was trusted. */
 export async function agreesToTrust(context: CommandContext, flags: TrustFlags, question: string) {
-  const { terminal } = context;
+  const { terminal, signal } = context;
   const canAsk = terminal.isInteractive && !flags.json;
-  if (flags.yes || (canAsk && (await confirm(context, question)))) return true;
+  if (flags.yes || (canAsk && (await confirm(terminal.out, signal, question)))) return true;
   terminal.err.line(
     canAsk ? "Nothing was trusted." : "Nothing was trusted. Run this at a terminal, or pass --yes.",
   );
   return false;
-}
-
-export function declinedCode({ signal }: CommandContext): number {
-  return signal.aborted ? EXIT_CODES.cancelled : EXIT_CODES.failed;
-}
-
-async function confirm({ terminal, signal }: CommandContext, question: string): Promise<boolean> {
-  const questions = new Questions(terminal.out, signal);
-  const answer = await questions.choose(question, ["yes", "no"]).finally(() => questions.close());
-  return answer === "yes";
 }
 
 async function revoke({ host, terminal, warn }: CommandContext, flags: TrustFlags): Promise<number> {
