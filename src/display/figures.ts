@@ -17,6 +17,11 @@ export function formatPrice(usd: number | null, isEstimated: boolean): string {
   return isEstimated && usd > 0 ? `about ${formatDollars(usd)}` : formatDollars(usd);
 }
 
+/** With commas between the thousands. */
+export function formatCount(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 export function formatTokens(tokens: number): string {
   if (tokens < 1000) return String(tokens);
   return tokens < 1_000_000 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1_000_000).toFixed(1)}M`;

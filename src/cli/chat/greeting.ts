@@ -1,18 +1,17 @@
 import { version } from "../../../package.json";
 import type { Chat, ChatOptions } from "../../app/chat/chat.ts";
 import { withoutValues } from "../../app/variables.ts";
-import { beneath } from "../../base/paths.ts";
 import { count } from "../../base/wording.ts";
 import { named, type Output, styled } from "../terminal.ts";
+import { withTilde } from "../views/format.ts";
 import { flagsToRepeat } from "../views/resume-command.ts";
 import { reviewSteps, showNext } from "../views/staged.ts";
 
 export function showGreeting(out: Output, { project }: Chat, userHome: string): void {
-  const inHome = beneath(userHome, project.root);
   out.line(
     styled("bold", "Paddock"),
     styled("dim", ` ${version} in `),
-    named(inHome ? `~/${inHome}` : project.root, "dim"),
+    named(withTilde(project.root, userHome), "dim"),
   );
   out.line(styled("dim", "/help for commands and keys, @ to attach a file."));
 }

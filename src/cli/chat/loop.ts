@@ -35,7 +35,7 @@ export class ChatLoop implements ScreenUser {
     const history = inputHistory(app, chat.project.root);
     const screen = openScreen({ terminal: command.terminal, user: this, history });
     const view = new ChatView(screen);
-    const report = (thrown: unknown) => showProblem(screen, app.redactor.value(problemOf(thrown)));
+    const report = (thrown: unknown) => showProblem(screen, explain(thrown));
     const turns = new Turns({ chat, screen, view, interrupt: () => this.onInterrupt() });
     this.screen = screen;
     this.#context = {
@@ -159,9 +159,4 @@ export class ChatLoop implements ScreenUser {
       },
     };
   }
-}
-
-function problemOf(thrown: unknown) {
-  const { message, remedy } = explain(thrown);
-  return { message, remedy };
 }

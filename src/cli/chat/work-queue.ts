@@ -1,6 +1,7 @@
 /** Something that the person asked for: a message or a command, as it was typed. */
 export interface Request {
   text: string;
+  /** It must not reject. */
   perform(signal: AbortSignal): Promise<void>;
 }
 
@@ -11,7 +12,6 @@ export class WorkQueue {
   #draining: Promise<void> = Promise.resolve();
   #isClosed = false;
 
-  /** `perform` must not reject. */
   constructor(private readonly onChange: () => void) {}
 
   get isBusy(): boolean {

@@ -14,11 +14,18 @@ import { withQuestions } from "../ask.ts";
 import type { CommandContext } from "../context.ts";
 import { chooseHunks } from "../views/choose-hunks.ts";
 import { showDiff } from "../views/diff.ts";
-import { pathList, reviewSteps, showApplied, showNext, showStagedSummary } from "../views/staged.ts";
+import {
+  governingPaths,
+  NOTHING_STAGED,
+  pathList,
+  reviewSteps,
+  showApplied,
+  showNext,
+  showStagedSummary,
+} from "../views/staged.ts";
 import type { PullRequestFlags } from "./apply-pull-request.ts";
 
 const PULL_REQUEST_FLAGS = ["title", "summary", "base", "remote", "baseRemote", "draft", "closes", "refs"];
-const NOTHING_STAGED = "No changes are staged.";
 
 interface Flags {
   json?: boolean;
@@ -49,19 +56,19 @@ export async function diff(
   // The session is let go before printing, so that an open pager does not hold up an apply.
   const found = await withWork(context, id, "changes", async (work, app) => {
     const review = work.review();
-    const impact = flags.impact && (await import("./diff-impact.ts"));
+    const impact = flags.impact && (await import("../impact.ts"));
     return {
       id: work.sessionId,
       review,
       impact: impact
-        ? await impact.find({ status: context.terminal.err, signal: context.signal }, app, work, review)
+        ? await impact.findImpact({ status: context.terminal.err, signal: context.signal }, app, work, review)
         : undefined,
       patches: flags.patch ? review.files.map((file) => work.patch(file)) : [],
     };
   });
   if (flags.patch) {
     for (const patch of found?.patches ?? []) out.bytes(patch);
-    const governing = found?.review.files.filter((file) => file.governing).map(({ path }) => path) ?? [];
+    const governing = found ? governingPaths(found.review) : [];
     if (governing.length > 0) context.warn(`The patch changes governing files: ${pathList(governing)}`);
   } else if (flags.json) {
     const changes = diffAsJson(found?.review ?? { files: [], leftOut: [] });

@@ -6,8 +6,8 @@ import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { readPrompt } from "../prompt.ts";
 import { LiveTurn } from "../views/live-turn.ts";
+import { applyFlags } from "../views/resume-command.ts";
 import { type AgentFlags, agentOptions } from "./agent-flags.ts";
-import { applyFlags } from "./apply-flags.ts";
 import { promptAtTerminal } from "./turn-flags.ts";
 
 interface RunFlags extends AgentFlags, Pick<RunOptions, "runtime" | "record" | "onAsk"> {
@@ -28,7 +28,7 @@ export async function run(context: CommandContext, words: string[], flags: RunFl
   });
   if (live) {
     const { showRunSummary } = await import("../views/run-summary.ts");
-    await showRunSummary(terminal, report, live.elapsedMs, applyFlags(flags));
+    await showRunSummary(terminal, report, live.elapsedMs, flags.apply ? applyFlags(flags.accept) : []);
   } else if (report.result.error) terminal.problem(report.result.error);
   return report.error ? EXIT_CODES[report.error.kind] : 0;
 }

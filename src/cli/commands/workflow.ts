@@ -1,4 +1,5 @@
 // The commands that work on a run.
+
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
 import { withStagedWork } from "../../app/choose-work.ts";
 import { cancelLocally } from "../../app/workflows/cancel.ts";
@@ -11,6 +12,7 @@ import type { Prompt } from "../../approvals/asking.ts";
 import { plainName } from "../../base/config/fields.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { isOfWorkflow } from "../../display/card.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
 import type { CommandContext } from "../context.ts";
@@ -74,7 +76,7 @@ export function cancel(
 
 async function readInputs(context: CommandContext, given = "{}"): Promise<JsonObject> {
   const inputs = await readJsonFlag(context, "--input", given);
-  if (typeof inputs === "object" && inputs !== null && !Array.isArray(inputs)) return inputs;
+  if (isJsonObject(inputs)) return inputs;
   const remedy = 'Give each input under its name, as in {"issues": [1, 2]}.';
   throw new PaddockError("usage", "--input must be an object.", remedy);
 }

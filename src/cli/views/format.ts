@@ -1,3 +1,4 @@
+import { beneath } from "../../base/paths.ts";
 import { formatPrice, formatTokens } from "../../display/figures.ts";
 import type { Usage } from "../../events/schema.ts";
 
@@ -23,4 +24,9 @@ export function localTime(iso: string): string {
     .toISOString()
     .slice(0, 16)
     .replace("T", " ");
+}
+
+export function withTilde(path: string, userHome: string): string {
+  const inHome = beneath(userHome, path);
+  return inHome ? `~/${inHome}` : path;
 }

@@ -1,3 +1,4 @@
+import { shellWord } from "../../base/wording.ts";
 import type { EventOf } from "../../events/schema.ts";
 
 export function resumeCommand(
@@ -13,4 +14,9 @@ export function resumeCommand(
 /** What a resumed turn does not keep by itself. */
 export function flagsToRepeat(env: readonly string[], isSandboxed: boolean): string[] {
   return [...env.map((flag) => `--env ${flag}`), ...(isSandboxed ? [] : ["--no-sandbox"])];
+}
+
+/** What is waiting has yet to apply its work, so the command that resumes it repeats these. */
+export function applyFlags(accept: readonly string[] = []): string[] {
+  return ["--apply", ...accept.map((path) => `--accept ${shellWord(path)}`)];
 }

@@ -8,7 +8,7 @@ import { showCard } from "./card.ts";
 import { showDiff, showFileHeading } from "./diff.ts";
 import { formatUsage } from "./format.ts";
 import { resumeCommand } from "./resume-command.ts";
-import { reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.ts";
+import { type NextStep, reviewSteps, showApplied, showNext, showStagedSummary } from "./staged.ts";
 
 /** A longer diff would push the agent's answer off the screen. */
 const DIFF_LINES_MAX = 120;
@@ -72,24 +72,21 @@ function showWaiting(out: Output, questions: readonly Approval[], resume: string
   ]);
 }
 
-function approvalSteps(approvals: readonly Approval[]): Array<[string, string]> {
+function approvalSteps(approvals: readonly Approval[]): NextStep[] {
   if (approvals.length === 0) return [];
   const which = approvals.length === 1 ? approvals[0]?.id : "ID";
   return [
-    ...approvals.map(({ id }): [string, string] => [
-      `paddock approvals approve ${id}`,
-      "once; or add --session",
-    ]),
+    ...approvals.map(({ id }): NextStep => [`paddock approvals approve ${id}`, "once; or add --session"]),
     [`paddock approvals deny ${which}`, "or refuse, with any --reason"],
   ];
 }
 
-function reopenStep({ result, mode, turn }: RunReport, command: string): [string, string] {
+function reopenStep({ result, mode, turn }: RunReport, command: string): NextStep {
   const flag = { staged: "", in_place: " --in-place", read_only: " --plan" }[mode];
   return [resumeCommand(result.id, turn, command) + flag, "open it again"];
 }
 
-function resumeStep({ result, mode, readOnlyAgent }: RunReport, resume: string): [string, string] {
+function resumeStep({ result, mode, readOnlyAgent }: RunReport, resume: string): NextStep {
   if (mode === "staged" || readOnlyAgent) return [`${resume} "…"`, "carry on"];
   if (mode === "in_place") return [`${resume} --in-place "…"`, "carry on"];
   return result.status === "completed"

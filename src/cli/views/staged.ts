@@ -7,6 +7,15 @@ import type { Review } from "../../workspace/review/review.ts";
 import { type Output, styled } from "../terminal.ts";
 import { lineCounts } from "./diff.ts";
 
+export const NOTHING_STAGED = "No changes are staged.";
+
+/** What to type next. */
+export type NextStep = [command: string, purpose: string];
+
+export function governingPaths({ files }: Review): string[] {
+  return files.filter(({ governing }) => governing).map(({ path }) => path);
+}
+
 export function pathList(paths: readonly string[]): string {
   return printableLine(listSome(paths));
 }
@@ -25,7 +34,7 @@ function showHeld(out: Output, sessionId: string, paths: readonly string[]): voi
   out.line("  ", styled("cyan", printableLine(`paddock apply ${sessionId} --accept ${shellWord(first)}`)));
 }
 
-export function showNext(out: Output, steps: ReadonlyArray<[command: string, purpose: string]>): void {
+export function showNext(out: Output, steps: readonly NextStep[]): void {
   const width = Math.max(...steps.map(([command]) => command.length));
   const hasRoom = steps.every(([, purpose]) => width + purpose.length + 4 <= out.columns);
   out.line("Next:");
@@ -41,7 +50,7 @@ export function showNext(out: Output, steps: ReadonlyArray<[command: string, pur
 export function showStagedTotals(out: Output, { files, leftOut }: Review): void {
   const { added, removed } = lineCounts(files);
   const hunks = count(files.flatMap((file) => file.hunks).length, "hunk");
-  if (files.length === 0) out.line("No changes are staged.");
+  if (files.length === 0) out.line(NOTHING_STAGED);
   else {
     out.line(
       `Staged: ${count(files.length, "file")}, ${hunks}, `,
@@ -61,14 +70,10 @@ export function showStagedSummary(out: Output, sessionId: string, review: Review
     out.line(`The agent made ${count(review.commits, "commit")}, which only a branch keeps:`);
     out.line("  ", styled("cyan", `paddock apply ${sessionId} --branch NAME`));
   }
-  showHeld(
-    out,
-    sessionId,
-    review.files.filter(({ governing }) => governing).map(({ path }) => path),
-  );
+  showHeld(out, sessionId, governingPaths(review));
 }
 
-export function reviewSteps(sessionId: string): Array<[string, string]> {
+export function reviewSteps(sessionId: string): NextStep[] {
   return [
     [`paddock diff ${sessionId}`, "review the changes"],
     [`paddock apply ${sessionId}`, "take all or some of them"],
@@ -87,7 +92,7 @@ export function showApplied(out: Output, sessionId: string, report: ApplyReport)
   const { applied, held, hunks_left } = report;
   showAppliedFiles(out, report);
   showHeld(out, sessionId, held);
-  const steps: Array<[string, string]> = [];
+  const steps: NextStep[] = [];
   if (hunks_left > 0) {
     out.line(`Still staged: ${count(hunks_left, "hunk")}.`);
     steps.push(

@@ -1,12 +1,12 @@
 import type { UsageReport } from "../../app/usage.ts";
 import { printableLine } from "../../base/control-characters.ts";
-import { beneath } from "../../base/paths.ts";
 import { count } from "../../base/wording.ts";
 import type { Grouping } from "../../budget/groupings.ts";
 import type { UsageRow } from "../../budget/report.ts";
 import { formatDollars, formatTokens, NO_PERSON } from "../../display/figures.ts";
 import { padTo } from "../lines/fit.ts";
 import { named, type Output, styled } from "../terminal.ts";
+import { withTilde } from "./format.ts";
 
 const BAR_COLUMNS = { least: 8, most: 40 };
 const EIGHTHS = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -20,8 +20,8 @@ function bar(share: number, columns: number): string {
 }
 
 function labelOf(row: UsageRow, by: readonly Grouping[], userHome: string): string {
-  const inHome = row.project && beneath(userHome, row.project);
-  const shown = { ...row, project: inHome ? `~/${inHome}` : row.project, person: row.person || NO_PERSON };
+  const project = row.project && withTilde(row.project, userHome);
+  const shown = { ...row, project, person: row.person || NO_PERSON };
   return by.map((grouping) => shown[grouping]).join("  ");
 }
 
@@ -33,10 +33,8 @@ function figuresOf(row: UsageRow): [cost: string, rest: string] {
 
 /** Bars show cost, or tokens where nothing had one. */
 export function showUsageChart(out: Output, report: UsageReport, userHome: string): void {
-  const { by, total } = report;
-  const period = [report.since && ` since ${report.since}`, report.until && ` until ${report.until}`].join(
-    "",
-  );
+  const { by, total, since, until } = report;
+  const period = (since ? ` since ${since}` : "") + (until ? ` until ${until}` : "");
   if (report.rows.length === 0) out.line(`No model calls${period}.`);
   else {
     out.line(styled("bold", `Usage by ${by.join(", ")}${period}`));

@@ -1,3 +1,4 @@
+import { formatCount } from "../../../display/figures.ts";
 import { graphemes } from "../../lines/graphemes.ts";
 
 /** What the cursor steps over: a grapheme, or a whole paste that is shown as its label. */
@@ -17,12 +18,8 @@ export function unitsOf(text: string, fold: Fold): Unit[] {
   let lines = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < text.length - 1; at = text.indexOf("\n", at + 1)) lines++;
   if (text.length <= fold.characters && lines <= fold.lines) return graphemes(text);
-  const amount = lines > 1 ? `${grouped(lines)} lines` : `${grouped(text.length)} characters`;
+  const amount = lines > 1 ? `${formatCount(lines)} lines` : `${formatCount(text.length)} characters`;
   return [{ label: `[Pasted ${amount}]`, text }];
-}
-
-function grouped(amount: number): string {
-  return amount.toLocaleString("en-US");
 }
 
 export function textOf(units: readonly Unit[]): string {

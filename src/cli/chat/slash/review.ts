@@ -4,12 +4,10 @@ import type { ApplyOptions, ApplyReport } from "../../../workspace/apply/apply.t
 import { styled } from "../../terminal.ts";
 import { type Chooser, chooseHunks } from "../../views/choose-hunks.ts";
 import { showDiff } from "../../views/diff.ts";
-import { pathList, showAppliedFiles, showStagedTotals } from "../../views/staged.ts";
+import { NOTHING_STAGED, pathList, showAppliedFiles, showStagedTotals } from "../../views/staged.ts";
 import type { ChatContext } from "../context.ts";
 import { byLine } from "../views/approval.ts";
 import { type SlashCommand, wordOf } from "./command.ts";
-
-const NOTHING_STAGED = "No changes are staged.";
 
 export const REVIEW_COMMANDS: SlashCommand[] = [
   {
@@ -42,10 +40,10 @@ async function diff({ chat, out }: ChatContext): Promise<void> {
 }
 
 async function impact({ app, chat, out }: ChatContext, signal: AbortSignal): Promise<void> {
-  const { find } = await import("../../commands/diff-impact.ts");
+  const { findImpact } = await import("../../impact.ts");
   const found = await chat.withWork(async (work) => {
     const review = work.review();
-    return review.files.length > 0 ? find({ status: out, signal }, app, work, review) : undefined;
+    return review.files.length > 0 ? findImpact({ status: out, signal }, app, work, review) : undefined;
   });
   if (found) found.show(out);
   else out.line(NOTHING_STAGED);

@@ -1,5 +1,6 @@
 import { count } from "../../../base/wording.ts";
 import type { EventOf } from "../../../events/schema.ts";
+import { TASKS_TOOL } from "../../../policy/tool-rules.ts";
 import { fit } from "../../lines/fit.ts";
 import { clipLine } from "../../lines/wrap.ts";
 import { type Line, type Span, styled } from "../../terminal.ts";
@@ -8,8 +9,6 @@ import { STATUS_LABELS } from "../../views/run-summary.ts";
 import { callLine, resultLines } from "./call-lines.ts";
 
 const ROWS = 8;
-/** Its effect is the task list. */
-const TASKS_TOOL = "update_tasks";
 
 interface Child {
   calls: number;
@@ -40,6 +39,7 @@ export class RunningCalls {
     const child = this.#children.get(result.call_id);
     this.#calls.delete(result.call_id);
     this.#children.delete(result.call_id);
+    // The task list shows what it did.
     if (result.name === TASKS_TOOL && result.outcome === "done") return [];
     if (!child?.ending) return resultLines(call, result, columns);
     const { status, usage } = child.ending;

@@ -7,18 +7,16 @@ import { shellWord } from "../../../base/wording.ts";
 import type { Approval } from "../../../events/schema.ts";
 import { hasFailed } from "../../../workflows/progress.ts";
 import { nodesOf } from "../../../workflows/step-tree.ts";
-import { applyFlags } from "../../commands/apply-flags.ts";
 import { frameSteps } from "../../frames/next.ts";
 import type { Output } from "../../terminal.ts";
-import { showNext } from "../staged.ts";
-
-export type NextStep = [command: string, purpose: string];
+import { applyFlags } from "../resume-command.ts";
+import { type NextStep, showNext } from "../staged.ts";
 
 export const QUESTIONS_SHOWN = 3;
 
 /** With the flags that a resume must be given again. */
 function resumeRunCommand({ id, sandboxed, apply }: Resumption): string {
-  const again = [...(sandboxed ? [] : ["--no-sandbox"]), ...applyFlags({ apply: !!apply, ...apply })];
+  const again = [...(sandboxed ? [] : ["--no-sandbox"]), ...(apply ? applyFlags(apply.accept) : [])];
   return ["paddock workflow resume", id, ...again].join(" ");
 }
 

@@ -12,8 +12,8 @@ import { named, type Output, styled, type Terminal } from "../../terminal.ts";
 import { showCard } from "../card.ts";
 import { localTime } from "../format.ts";
 import { STATUS_LABELS } from "../run-summary.ts";
-import { reviewSteps, showApplied, showNext, showStagedSummary } from "../staged.ts";
-import { type NextStep, nextSteps, QUESTIONS_SHOWN, sleepsUntil } from "./next.ts";
+import { type NextStep, reviewSteps, showApplied, showNext, showStagedSummary } from "../staged.ts";
+import { nextSteps, QUESTIONS_SHOWN, sleepsUntil } from "./next.ts";
 import { spendingOf } from "./panel.ts";
 import { treeLines } from "./tree.ts";
 

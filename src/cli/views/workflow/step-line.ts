@@ -1,6 +1,7 @@
 // How one step reads, in the tree and in the plain log.
+
 import { listSome } from "../../../base/wording.ts";
-import { formatDollars, formatDuration, formatTokens } from "../../../display/figures.ts";
+import { formatCount, formatDollars, formatDuration, formatTokens } from "../../../display/figures.ts";
 import type { StepNode } from "../../../workflows/step-tree.ts";
 import { type Span, type Style, styled } from "../../terminal.ts";
 import { localTime } from "../format.ts";
@@ -40,10 +41,6 @@ const TIME_SHOWN_MIN_MS = 50;
 export function markOf({ state }: StepNode, spinner?: string): Span {
   const [style, mark] = MARKS[state];
   return styled(style, state === "running" ? (spinner ?? mark) : mark);
-}
-
-export function formatCount(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** The most needed first, since a narrow window loses the end. */

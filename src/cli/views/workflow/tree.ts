@@ -1,8 +1,9 @@
+import { formatCount } from "../../../display/figures.ts";
 import { hasFailed } from "../../../workflows/progress.ts";
 import type { StepNode, StepTree } from "../../../workflows/step-tree.ts";
 import { fit, padTo, widthOf } from "../../lines/fit.ts";
 import { type Span, styled } from "../../terminal.ts";
-import { factsOf, formatCount, markOf } from "./step-line.ts";
+import { factsOf, markOf } from "./step-line.ts";
 
 export interface Canvas {
   columns: number;
