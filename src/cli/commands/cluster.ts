@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { withApp } from "../../app/app.ts";
+import { checkRestored, warnOfPaused } from "../../app/backup/check-restored.ts";
 import { moveInstallation } from "../../app/cluster/move.ts";
 import { settleRestored } from "../../app/cluster/restored.ts";
 import { keyVariables } from "../../app/cluster/shared-keys.ts";
@@ -8,7 +9,6 @@ import { count } from "../../base/wording.ts";
 import { storeFile } from "../../store/store.ts";
 import type { CommandContext } from "../context.ts";
 import { named } from "../terminal.ts";
-import { checkRestored, warnOfPaused } from "./backup.ts";
 
 export async function keys(
   { host, terminal: { out } }: CommandContext,

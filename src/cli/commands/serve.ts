@@ -10,9 +10,8 @@ import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { shellWord } from "../../base/wording.ts";
 import { observedServer } from "../../server/telemetry/observed-server.ts";
-import { Log } from "../../telemetry/log.ts";
 import type { CommandContext } from "../context.ts";
-import { logStream } from "../log-stream.ts";
+import { drainDeadline, exitSoon, logging } from "../daemon.ts";
 import type { Output } from "../terminal.ts";
 
 type ServeFlags = Partial<Pick<Settings, "host" | "port">> & {
@@ -21,8 +20,6 @@ type ServeFlags = Partial<Pick<Settings, "host" | "port">> & {
   workspace?: string[];
 };
 
-const LAST_OUTPUT_MS = 1000;
-
 export function serve(
   context: CommandContext,
   { json, link: wantsLink, workspace = [], ...flags }: ServeFlags,
@@ -30,8 +27,7 @@ export function serve(
   const { terminal, signal } = context;
   return withApp(context.host, context.warn, async (opened) => {
     const settings = withListedFolders(opened.host, readSettings(opened, flags), workspace);
-    const log = new Log(opened.redactor, settings.log_level, logStream());
-    const app = { ...opened, warn: (message: string) => log.write("warn", message) };
+    const { app, log } = logging(opened, settings);
     checkExposure(app, settings);
     const server = await observedServer(app, settings, log);
     try {
@@ -46,9 +42,8 @@ export function serve(
       else greet(terminal.out, { url, publicUrl, key, link });
       if (!signal.aborted) await once(signal, "abort");
     } finally {
-      await server.close(AbortSignal.timeout(Math.ceil(settings.drain_seconds * 1000)));
-      // Neither a reader of the log nor a collector may keep the process.
-      setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
+      await server.close(drainDeadline(settings));
+      exitSoon();
     }
     return 0;
   });

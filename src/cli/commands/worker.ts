@@ -11,10 +11,9 @@ import { runCounts, runLines } from "../../server/telemetry/run-watch.ts";
 import { turnCounts } from "../../server/telemetry/turn-counts.ts";
 import { turnLines } from "../../server/telemetry/turn-lines.ts";
 import { openWorkerPort } from "../../server/worker-port.ts";
-import { Log } from "../../telemetry/log.ts";
 import { Metrics } from "../../telemetry/metrics.ts";
 import type { CommandContext } from "../context.ts";
-import { logStream } from "../log-stream.ts";
+import { drainDeadline, exitSoon, logging } from "../daemon.ts";
 
 interface WorkerFlags {
   host?: string;
@@ -22,8 +21,6 @@ interface WorkerFlags {
   workspace?: string[];
   json?: boolean;
 }
-
-const LAST_OUTPUT_MS = 1000;
 
 export function worker(context: CommandContext, flags: WorkerFlags): Promise<number> {
   const { terminal, signal } = context;
@@ -34,8 +31,7 @@ export function worker(context: CommandContext, flags: WorkerFlags): Promise<num
       const remedy = `Set ${variableOf("temporal_address")}. Without Temporal, \`paddock serve\` does the work itself.`;
       throw new PaddockError("usage", "A worker takes its work from Temporal, and none is set.", remedy);
     }
-    const log = new Log(opened.redactor, settings.log_level, logStream());
-    const app = { ...opened, warn: (message: string) => log.write("warn", message) };
+    const { app, log } = logging(opened, settings);
     const metrics = new Metrics(app.redactor);
     const service = await openService(app, settings, "worker", [turnLines(log), turnCounts(metrics)]);
     service.supervisor.observers.push(runLines(log), runCounts(metrics));
@@ -55,10 +51,9 @@ export function worker(context: CommandContext, flags: WorkerFlags): Promise<num
       if (failure instanceof PaddockError) throw failure;
       log.write("info", "draining");
     } finally {
-      await service.close(AbortSignal.timeout(Math.ceil(settings.drain_seconds * 1000)));
+      await service.close(drainDeadline(settings));
       closePort();
-      // Neither a reader of the log nor a Temporal that is away may keep the process.
-      setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
+      exitSoon();
     }
     log.write("info", "stopped");
     return 0;
