@@ -1,21 +1,11 @@
-import { auditKeySecrets } from "../audit/given-key.ts";
 import { PaddockError } from "../base/errors.ts";
 import { googleSecrets } from "../models/apis/google-credentials.ts";
 import { PROVIDER_VARIABLES, providerSecrets } from "../models/presets.ts";
 import { masterKeySecrets } from "../vault/master-key.ts";
 import type { App } from "./app.ts";
-import {
-  bucketSecrets,
-  configuredKeys,
-  databaseSecrets,
-  redactorOf,
-  serverToken,
-  temporalKey,
-  webhookSecrets,
-} from "./known-secrets.ts";
+import { configuredKeys, installationSecrets, redactorOf, SERVER_TOKEN } from "./known-secrets.ts";
 
 const PROVIDER_KEY = "a provider's key";
-const SERVER_TOKEN = "the server's token";
 
 /** Refuses a provider's key, the master key or a secret of the server's, under any name and in any spelling that can be redacted. */
 export function refuseKeys(
@@ -35,23 +25,17 @@ export function refuseKeys(
   if (env.PADDOCK_TOKEN && env.PADDOCK_TOKEN === host.env.PADDOCK_TOKEN)
     throw refusal("PADDOCK_TOKEN", SERVER_TOKEN);
 
-  const barred = {
-    [PROVIDER_KEY]: redactorOf([
+  const barred = Object.entries({
+    [PROVIDER_KEY]: [
       ...providerSecrets(host.env, variables),
       ...keyNames.flatMap((name) => vault.find(name) ?? []),
       ...googleSecrets(host),
-    ]),
-    "the bucket's key": redactorOf(bucketSecrets(host.env)),
-    "a master key": redactorOf([...masterKeySecrets(host), ...vault.keySecrets]),
-    "the audit key": redactorOf(auditKeySecrets(host.env)),
-    "the database's password": redactorOf(databaseSecrets(host.env)),
-    [SERVER_TOKEN]: redactorOf(serverToken(host.env)),
-    "a secret of the approval webhook": redactorOf(webhookSecrets(host.env)),
-    "the API key for Temporal": redactorOf(temporalKey(host.env)),
-  };
+    ],
+    "a master key": [...masterKeySecrets(host), ...vault.keySecrets],
+    ...installationSecrets(host.env),
+  }).map(([what, secrets]) => ({ what, redactor: redactorOf(secrets) }));
   for (const [name, value] of Object.entries(env)) {
-    for (const [what, redactor] of Object.entries(barred)) {
-      if (redactor.text(value) !== value) throw refusal(name, what);
-    }
+    const held = barred.find(({ redactor }) => redactor.text(value) !== value);
+    if (held) throw refusal(name, held.what);
   }
 }

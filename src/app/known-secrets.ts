@@ -3,6 +3,7 @@ import type { Environment, Host } from "../base/host.ts";
 import { isMaskable, Redactor } from "../base/redactor.ts";
 import { Secret } from "../base/secret.ts";
 import { upstreamSecrets } from "../base/upstream.ts";
+import { percentDecoded } from "../base/urls.ts";
 import { providerSecrets } from "../models/presets.ts";
 import type { VaultContents } from "../vault/contents.ts";
 import { keysInVariables, masterKeySecrets } from "../vault/master-key.ts";
@@ -18,43 +19,34 @@ export function redactorFor(env: Environment): Redactor {
   const redactor = redactorOf([
     ...providerSecrets(env, []),
     ...keysInVariables(env),
-    ...auditKeySecrets(env),
     ...upstreamSecrets(env),
-    ...databaseSecrets(env),
-    ...serverToken(env),
-    ...webhookSecrets(env),
-    ...bucketSecrets(env),
-    ...temporalKey(env),
+    ...Object.values(installationSecrets(env)).flat(),
   ]);
   redactors.set(env, redactor);
   return redactor;
 }
 
-export function databaseSecrets({ PADDOCK_DATABASE_URL }: Environment): Secret[] {
-  return urlPasswords(PADDOCK_DATABASE_URL ?? "");
+export const SERVER_TOKEN = "the server's token";
+
+/** The secrets among Paddock's own settings, by what each is called. All are redacted, and barred from sandboxes. */
+export function installationSecrets(env: Environment): Record<string, Secret[]> {
+  return {
+    // A key's id opens nothing, and is often a plain word.
+    "the bucket's key": secretsOf(env.PADDOCK_S3_SECRET_ACCESS_KEY, env.PADDOCK_S3_SESSION_TOKEN),
+    "the audit key": auditKeySecrets(env),
+    "the database's password": urlPasswords(env.PADDOCK_DATABASE_URL ?? ""),
+    [SERVER_TOKEN]: secretsOf(env.PADDOCK_TOKEN),
+    // To know Slack's URL is to be able to post.
+    "a secret of the approval webhook": secretsOf(
+      env.PADDOCK_APPROVAL_WEBHOOK_URL,
+      env.PADDOCK_APPROVAL_WEBHOOK_SECRET?.replace("whsec_", ""),
+    ),
+    "the API key for Temporal": secretsOf(env.PADDOCK_TEMPORAL_API_KEY),
+  };
 }
 
-export function serverToken({ PADDOCK_TOKEN }: Environment): Secret[] {
-  return PADDOCK_TOKEN ? [new Secret(PADDOCK_TOKEN)] : [];
-}
-
-/** To know Slack's URL is to be able to post. */
-export function webhookSecrets(env: Environment): Secret[] {
-  const values = [
-    env.PADDOCK_APPROVAL_WEBHOOK_URL,
-    env.PADDOCK_APPROVAL_WEBHOOK_SECRET?.replace("whsec_", ""),
-  ];
-  return values.flatMap((value) => (value ? [new Secret(value)] : []));
-}
-
-/** A key's id opens nothing, and is often a plain word. */
-export function bucketSecrets(env: Environment): Secret[] {
-  const values = [env.PADDOCK_S3_SECRET_ACCESS_KEY, env.PADDOCK_S3_SESSION_TOKEN];
-  return values.flatMap((value) => (value ? [new Secret(value.trim())] : []));
-}
-
-export function temporalKey({ PADDOCK_TEMPORAL_API_KEY }: Environment): Secret[] {
-  return PADDOCK_TEMPORAL_API_KEY ? [new Secret(PADDOCK_TEMPORAL_API_KEY)] : [];
+function secretsOf(...values: Array<string | undefined>): Secret[] {
+  return values.flatMap((value) => (value ? new Secret(value) : []));
 }
 
 export function redactorOf(secrets: readonly Secret[]): Redactor {
@@ -71,7 +63,7 @@ export function configuredKeys(config: Config, setting: "api_key_env" | "api_key
 function forgeTokens(env: Environment, { forges = {} }: Config): Secret[] {
   const named = Object.values(forges).flatMap(({ token_env }) => token_env ?? []);
   const names = [...KNOWN_FORGES.flatMap(({ tokenNames }) => tokenNames), ...named];
-  return names.flatMap((name) => (env[name] ? new Secret(env[name]) : []));
+  return secretsOf(...names.map((name) => env[name]));
 }
 
 /** Teaches the environment's redactor all that the user's files and vault make known. */
@@ -113,12 +105,4 @@ function urlPasswords(text: string): Secret[] {
     // One that is too short to mask on its own is known by its place.
     return passwords.every(isMaskable) ? passwords : [new Secret(`://${user}:${written}@`)];
   });
-}
-
-function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

@@ -9,6 +9,7 @@ import {
 } from "./addresses.ts";
 import type { Environment } from "./host.ts";
 import { Secret } from "./secret.ts";
+import { percentDecoded } from "./urls.ts";
 
 /** The proxy that the environment says to go through, such as a company's. */
 export interface Upstream extends Destination {
@@ -66,7 +67,7 @@ export function upstreamSecrets(env: Environment): Secret[] {
     if (!credentials) return [];
     // A name with no password is a token.
     const password = url.password || url.username;
-    return [credentials, new Secret(password), new Secret(decoded(password))];
+    return [credentials, new Secret(password), new Secret(percentDecoded(password))];
   });
 }
 
@@ -77,15 +78,9 @@ function proxyUrl(value: string): URL | undefined {
 
 function credentialsOf({ username, password }: URL): Secret | undefined {
   if (username === "" && password === "") return undefined;
-  return new Secret(Buffer.from(`${decoded(username)}:${decoded(password)}`).toString("base64"));
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  return new Secret(
+    Buffer.from(`${percentDecoded(username)}:${percentDecoded(password)}`).toString("base64"),
+  );
 }
 
 function isExempt(env: Environment, destination: Destination): boolean {

@@ -9,3 +9,12 @@ export function urlProblem(text: string): string | undefined {
   const { username, password } = new URL(text);
   return username || password ? "must not hold a user name or password" : undefined;
 }
+
+/** Text with a broken escape stays as it is. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
