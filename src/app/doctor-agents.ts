@@ -2,9 +2,9 @@ import type { Host } from "../base/host.ts";
 import { isWithin } from "../base/paths.ts";
 import type { Runtime } from "../runtimes/catalogue.ts";
 import type { Backend } from "../sandbox/backend.ts";
-import { hostView } from "../sandbox/view/view.ts";
 import { copyFolder, copyIn, howToGet, searchAgent } from "./agents/find-agent.ts";
 import type { Finding } from "./doctor.ts";
+import { trialView } from "./scratch.ts";
 
 /** Finds an agent as a run would. */
 export async function examineAgent(
@@ -14,7 +14,7 @@ export async function examineAgent(
   projectRoot: string | undefined,
   scratch: string,
 ): Promise<Finding> {
-  const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
+  const view = trialView(host, scratch);
   const found = await searchAgent(host, runtime, { projectRoot, backend, view });
   if (!found) return { status: "absent", detail: `Not installed. ${howToGet(runtime)}` };
   const { file, version, warnings } = found;

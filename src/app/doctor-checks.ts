@@ -3,31 +3,13 @@ import type { Host } from "../base/host.ts";
 import { beneath } from "../base/paths.ts";
 import { count } from "../base/wording.ts";
 import { describeShared, sharedPolicies, staleWarnings } from "../policy/shared/facts.ts";
-import type { Backend } from "../sandbox/backend.ts";
-import type { Resource } from "../sandbox/resources/mechanism.ts";
-import { tryLimit } from "../sandbox/resources/trial.ts";
 import type { VaultContents } from "../vault/contents.ts";
 import { keyFiles, keySource } from "../vault/master-key.ts";
+import { findGit } from "../workspace/git/repository.ts";
 import { findProject } from "../workspace/project.ts";
 import type { Finding } from "./doctor.ts";
 import { loadPolicy } from "./load-policy.ts";
 import { obstaclesTo } from "./policy/obstacles.ts";
-
-const GET_A_CGROUP =
-  "Run Paddock in a systemd login session, or where it may make cgroups; or limit the container that it runs in.";
-
-export async function examineLimit(backend: Backend, resource: Resource, host: Host): Promise<Finding> {
-  const { mechanism, holds } = await tryLimit(backend, resource, host);
-  const { name, weakness } = mechanism;
-  const setting = `sandbox.${resource}`;
-  if (!holds) {
-    const fault = name === "none" ? weakness : `was passed in a trial, though set by ${name}`;
-    return { status: "warning", mechanism: "none", detail: `${setting} ${fault}.`, remedy: GET_A_CGROUP };
-  }
-  if (!weakness) return { status: "ok", mechanism: name, detail: `${setting} is held by ${name}` };
-  const remedy = name === "rlimit" ? GET_A_CGROUP : "Start the kernel with swapaccount=1.";
-  return { status: "warning", mechanism: name, detail: `By ${name}, ${setting} ${weakness}.`, remedy };
-}
 
 export async function examinePolicy(host: Host): Promise<Finding> {
   const project = findProject(host);
@@ -63,4 +45,11 @@ export function examineVault(vault: VaultContents, host: Host, projectRoot: stri
   const { length } = vault.secrets;
   const detail = `${count(length, "secret")}, under the master key in ${keySource(host).name}`;
   return { status: "ok", detail: length === 0 ? "empty" : detail };
+}
+
+export function examineGit(host: Host, root: string | undefined): Finding {
+  const git = findGit(host, root);
+  if (git) return { status: "ok", detail: git };
+  const detail = "Git is not installed, so tracked files that match .gitignore count as ignored.";
+  return { status: "warning", detail, remedy: "Install git." };
 }

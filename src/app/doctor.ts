@@ -1,5 +1,3 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { freeBytes } from "../base/disk-reserve.ts";
 import { explain } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
@@ -7,25 +5,28 @@ import { formatBytes } from "../base/limits.ts";
 import { ON_MACOS } from "../base/platform.ts";
 import { teamProviders } from "../models/names.ts";
 import { RUNTIMES } from "../runtimes/catalogue.ts";
-import { type Backend, type Mount, readOnly } from "../sandbox/backend.ts";
-import { findBubblewrap } from "../sandbox/bubblewrap/bubblewrap.ts";
+import type { Backend } from "../sandbox/backend.ts";
 import { type Dialogue, Installer } from "../sandbox/bubblewrap/install.ts";
-import { bareSpec, runOnce } from "../sandbox/run-once.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
-import { hostView } from "../sandbox/view/view.ts";
 import { type Installation, readInstallation } from "../store/installation.ts";
 import { sharingOf } from "../store/shared.ts";
 import { openStoreOf } from "../store/store.ts";
 import { VaultContents } from "../vault/contents.ts";
-import { findGit } from "../workspace/git/repository.ts";
 import { findProject, isWorkable } from "../workspace/project.ts";
 import { type Installed, type InstallParts, installAgent } from "./agents/install.ts";
-import { requireKnownSystem } from "./app.ts";
+import { type App, requireKnownSystem } from "./app.ts";
 import { chooseBackend } from "./choose-backend.ts";
 import { loadConfig } from "./config.ts";
+import type { Config } from "./config-schema.ts";
 import { examineAgent } from "./doctor-agents.ts";
-import { examineEngine, SEATBELT_FINDING } from "./doctor-backends.ts";
-import { examineLimit, examinePolicy, examineVault } from "./doctor-checks.ts";
+import {
+  examineEngine,
+  examineLimit,
+  SEATBELT_FINDING,
+  tryOverlay,
+  trySandbox,
+  trySharing,
+} from "./doctor-backends.ts";
+import { examineGit, examinePolicy, examineVault } from "./doctor-checks.ts";
 import { examineTeamServer } from "./doctor-team.ts";
 import { learnSecrets } from "./known-secrets.ts";
 import { loadPolicy } from "./load-policy.ts";
@@ -70,9 +71,12 @@ export async function examine(host: Host): Promise<Check[]> {
   let installation: Installation | undefined;
   const store = await check("store", "failed", async () => {
     const opened = await openStoreOf(host);
-    vault = await VaultContents.read(opened, host);
-    if (sharingOf(opened)) installation = await readInstallation(opened);
-    await opened.destroy();
+    try {
+      vault = await VaultContents.read(opened, host);
+      if (sharingOf(opened)) installation = await readInstallation(opened);
+    } finally {
+      await opened.destroy();
+    }
     const free = freeBytes(host.home);
     const place = sharingOf(opened)?.place;
     if (free >= LITTLE_SPACE_BYTES) return ok(place ? `PostgreSQL at ${place}, and ${host.home}` : host.home);
@@ -97,26 +101,35 @@ export async function examine(host: Host): Promise<Check[]> {
   if (known) checks.push(await check("keys", "failed", () => examineKeys(host, known)));
   checks.push(await check("git", "warning", async () => examineGit(host, root)));
   checks.push(await check("policy", "failed", () => examinePolicy(host)));
-  const config = await check("config", "failed", async () => {
-    return ok(Object.keys(await loadConfig(host)).length === 0 ? "the defaults" : "config.yaml is valid");
-  });
-  checks.push(config);
-  const settings = config.status === "ok" ? await loadConfig(host) : {};
-  const redactor = learnSecrets(host, settings, vault);
-  if (config.status === "ok") {
-    const parts = { host, config: settings, vault, redactor };
-    for (const name of teamProviders(settings)) {
-      checks.push(await check("team server", "warning", () => examineTeamServer(parts, name)));
-    }
-    checks.push(await check("model", "warning", async () => ok((await openModel(parts, undefined)).name)));
+  let config: Config | undefined;
+  checks.push(
+    await check("config", "failed", async () => {
+      config = await loadConfig(host);
+      return ok(Object.keys(config).length === 0 ? "the defaults" : "config.yaml is valid");
+    }),
+  );
+  const redactor = learnSecrets(host, config ?? {}, vault);
+  if (config) checks.push(...(await examineModels({ host, config, vault, redactor })));
+  if (backend) checks.push(...(await examineAgents(host, root, backend)));
+  return redactor.value(checks);
+}
+
+async function examineModels(app: Pick<App, "host" | "config" | "vault" | "redactor">): Promise<Check[]> {
+  const checks: Check[] = [];
+  for (const name of teamProviders(app.config)) {
+    checks.push(await check("team server", "warning", () => examineTeamServer(app, name)));
   }
+  checks.push(await check("model", "warning", async () => ok((await openModel(app, undefined)).name)));
+  return checks;
+}
+
+async function examineAgents(host: Host, root: string | undefined, backend: Backend): Promise<Check[]> {
+  const checks: Check[] = [];
   for (const runtime of Object.values(RUNTIMES).filter(({ program }) => program)) {
-    const working = backend;
-    if (!working) break;
-    const look = () => withScratch(host, (scratch) => examineAgent(host, runtime, working, root, scratch));
+    const look = () => withScratch(host, (scratch) => examineAgent(host, runtime, backend, root, scratch));
     checks.push(await check(runtime.name, "warning", look));
   }
-  return redactor.value(checks);
+  return checks;
 }
 
 /** It only compares, so that trying keys out does not make them the installation's. */
@@ -171,63 +184,4 @@ export function fixAgent(
 ): Promise<Installed> {
   requireKnownSystem();
   return installAgent(host, name, { ...parts, projectRoot: guardedRoot(host) });
-}
-
-async function trySandbox(
-  host: Host,
-  backend: Backend,
-  root: string | undefined,
-  scratch: string,
-): Promise<Finding> {
-  const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
-  const sandbox = await Sandbox.start(backend, { ...view, cwd: "/" });
-  try {
-    const run = await sandbox.request("run", {
-      argv: [sandbox.ripgrep, "--version"],
-      timeoutMs: 10_000,
-      outputBytesMax: 1000,
-    });
-    if (run.exitCode === 0 && backend.strength !== "os") return ok(`${backend.name}, as the policy requires`);
-    if (run.exitCode === 0 && ON_MACOS) return ok("seatbelt, which passed its trial");
-    const program = findBubblewrap(host, root);
-    if (run.exitCode === 0) return { ...ok(`bubblewrap at ${program}`), program };
-    return {
-      status: "failed",
-      detail: `ripgrep fails in the sandbox: ${run.head}`,
-      remedy: "Install Paddock again.",
-    };
-  } finally {
-    await sandbox.close();
-  }
-}
-
-async function tryOverlay(backend: Backend, scratch: string): Promise<Finding> {
-  const onCopy = "so each run copies the project, which is slower in a large one";
-  if (!(await backend.supportsOverlay())) {
-    const remedy = "Run `paddock doctor --fix` to install bubblewrap 0.11 or later.";
-    return { status: "warning", detail: `This bubblewrap has no overlays, ${onCopy}.`, remedy };
-  }
-  const [lower, folder, work] = [join(scratch, "lower"), join(scratch, "upper"), join(scratch, "work")];
-  for (const path of [lower, folder, work]) mkdirSync(path);
-  try {
-    const overlay: Mount = { kind: "overlay", target: "/view", layers: [lower], upper: { folder, work } };
-    await runOnce(backend, bareSpec(overlay), ["true"]);
-    return ok("on an overlay");
-  } catch (error) {
-    const remedy = "Put PADDOCK_HOME on a local file system such as ext4, xfs or btrfs.";
-    return { status: "warning", detail: `${explain(error).message.replace(/\.$/, "")}, ${onCopy}.`, remedy };
-  }
-}
-
-async function trySharing(backend: Backend, scratch: string): Promise<Finding> {
-  const { wrapper, release } = await backend.share({ mounts: [{ kind: "scratch", target: scratch }] });
-  await runOnce(backend, { ...bareSpec(readOnly("/view", scratch)), wrapper }, ["true"]).finally(release);
-  return ok("hooks, plugins, MCP servers and child agents can see the workspace");
-}
-
-function examineGit(host: Host, root: string | undefined): Finding {
-  const git = findGit(host, root);
-  if (git) return ok(git);
-  const detail = "Git is not installed, so tracked files that match .gitignore count as ignored.";
-  return { status: "warning", detail, remedy: "Install git." };
 }

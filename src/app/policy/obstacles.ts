@@ -7,14 +7,13 @@ import { anchorPlaces } from "../../policy/anchor-places.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { confine } from "../../sandbox/resources/confine.ts";
 import { Sandbox } from "../../sandbox/sandbox.ts";
-import { hostView } from "../../sandbox/view/view.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { surroundings } from "../../workspace/surroundings.ts";
 import { withApp } from "../app.ts";
 import { chooseBackend, needsEngine } from "../choose-backend.ts";
 import { loadConfig } from "../config.ts";
 import { planCredentials } from "../credentials.ts";
-import { withScratch } from "../scratch.ts";
+import { trialView, withScratch } from "../scratch.ts";
 import { anchorProviderName } from "../team/anchor-provider.ts";
 
 export interface Obstacle {
@@ -60,7 +59,7 @@ async function startConfined(policy: Policy, host: Host, root: string | undefine
   const bare = await chooseBackend(host, policy, { projectRoot: root });
   const { backend } = await confine(bare, policy.resources, host);
   return withScratch(host, async (scratch) => {
-    const view = hostView(host, { projectRoot: scratch, cacheFolder: scratch, granted: [] });
+    const view = trialView(host, scratch);
     const sandbox = await Sandbox.start(backend, { ...view, cwd: "/" });
     await sandbox.close();
   });
