@@ -82,10 +82,18 @@ async function open<T>(
 async function appWith(host: Host, config: Config, warn: App["warn"], opening?: Opening): Promise<App> {
   const bucket = await bucketIfSet(host, config);
   const store = await openStoreOf(host);
-  if (sharesStore(host)) await checkKeys(host, store, opening);
-  if (bucket) keepLargeValuesIn(store, bucket);
-  const mirror = bucket && new (await import("./bucket/mirror.ts")).Mirror({ host, store, bucket });
-  return { ...(await appOn(store, host, config, warn)), bucket, mirror };
+  try {
+    if (sharesStore(host)) {
+      const { requireSharedKeys } = await import("./cluster/shared-keys.ts");
+      await requireSharedKeys(host, store, opening);
+    }
+    if (bucket) keepLargeValuesIn(store, bucket);
+    const mirror = bucket && new (await import("./bucket/mirror.ts")).Mirror({ host, store, bucket });
+    return { ...(await appOn(store, host, config, warn)), bucket, mirror };
+  } catch (error) {
+    await store.destroy();
+    throw error;
+  }
 }
 
 /** On a store that the caller has opened, and with no bucket. */
@@ -106,15 +114,6 @@ export async function appOn(store: Store, host: Host, config: Config, warn: App[
     },
     warn: (message) => warn(redactor.text(message)),
   };
-}
-
-async function checkKeys(host: Host, store: Store, opening?: Opening): Promise<void> {
-  try {
-    await (await import("./cluster/shared-keys.ts")).requireSharedKeys(host, store, opening);
-  } catch (error) {
-    await store.destroy();
-    throw error;
-  }
 }
 
 /** For a command that needs the store only where there is a bucket. */

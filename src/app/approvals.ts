@@ -89,6 +89,8 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
   const approval = await showApproval(app, id);
   const { session_id, call_id, name, status } = approval;
   if (!isFirst) throw closedAlready(approval);
+  const verdict = status === "approved" ? "allow" : "deny";
+  const decision = { verdict, outcome: answer.verdict, details: { approval: id } } as const;
   await recordAlone(app, {
     kind: "answer_given",
     project: approval.project,
@@ -97,16 +99,10 @@ export async function answerApproval(app: App, id: string, given: Answer): Promi
     call: call_id,
     name,
     reason: app.transcripts ? answer.reason : undefined,
-    ...(approval.kind !== "frame"
-      ? {
-          verdict: status === "approved" ? "allow" : "deny",
-          outcome: answer.verdict,
-          details: { approval: id },
-        }
-      : frameAnswered(id, answer)),
+    ...(approval.kind === "frame" ? frameAnswered(id, answer) : decision),
   });
   const others = await findApprovals(app.store, { family: approval.run_id ?? session_id, unused: true });
-  const run = await readRun(app.store, approval.run_id ?? "");
+  const run = approval.run_id === null ? undefined : await readRun(app.store, approval.run_id);
   return {
     run: run && (await resumptionOf(app, run)),
     approval,

@@ -29,8 +29,17 @@ export function askingOfExec(app: App, { promptPerson }: AskOptions): Asking {
 }
 
 export function askingOfSandbox(app: App): Asking {
-  const denial = { denyBecause: "a sandbox has nobody to ask" };
-  return { ...common(app), tool: denial, connection: denial, frame: denial, resumed: false };
+  return askingNobody(app, "a sandbox has nobody to ask", false);
+}
+
+/** For a turn in another agent's own terminal interface. */
+export function askingOfOpen(app: App, resumed: boolean): Asking {
+  return askingNobody(app, "nobody can be asked while an agent has the terminal", resumed);
+}
+
+function askingNobody(app: App, denyBecause: string, resumed: boolean): Asking {
+  const denial = { denyBecause };
+  return { ...common(app), tool: denial, connection: denial, frame: denial, resumed };
 }
 
 /** A client that says that it answers frames is shown them, whatever it wants done where a rule asks. */

@@ -162,7 +162,8 @@ async function onlyWithWork(app: App, project: Project): Promise<string | undefi
   const { own, served } = await stagesOf(app, project);
   const isOwn = own.some(hasWork);
   const ids = (isOwn ? own : served).filter(hasWork).map(({ sessionId }) => sessionId);
-  if (ids.length <= (isOwn ? 1 : 0)) return ids[0];
+  if (ids.length === 0) return undefined;
+  if (isOwn && ids.length === 1) return ids[0];
 
   const records = await app.store
     .selectFrom("sessions")

@@ -3,7 +3,6 @@ import { PaddockError } from "../base/errors.ts";
 import type { Account } from "../budget/account.ts";
 import type { WorkspaceMode } from "../events/schema.ts";
 import { AGENT_RUNTIMES, type AgentRuntime } from "../policy/model-rules.ts";
-import type { Policy } from "../policy/policy.ts";
 import type { ChatTurn } from "../runtimes/native/chat-turn.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Extension } from "../sessions/extension.ts";
@@ -105,41 +104,38 @@ export async function planRun(
   if (record) await settleEarlierWork(app, project, record.id, { ...options, mode });
 
   const policyFiles = [...(lastTurn?.policy_files ?? []), ...options.policyFiles];
-  const template =
-    options.template ?? (agent.definition.template && options.agent ? undefined : lastTurn?.template);
+  // The last turn's template stays, unless this turn names one, or names an agent that has its own.
+  const namesOwnTemplate = options.agent && agent.definition.template;
+  const template = options.template ?? (namesOwnTemplate ? undefined : lastTurn?.template);
   const prepared = await prepare(app, project, { ...options, policyFiles, template }, agent);
   if (record && lastTurn) prepared.cwd = folderToResumeIn(new Stage(project, record.id), lastTurn.cwd);
   const { caps, policy } = keepEarlierCaps(prepared.policy, lastTurn?.caps, options);
   if (options.opening) requireRuntime(policy, "open", agent, app.host.home);
   requireRuntime(policy, runtime, agent, app.host.home);
-  let worker: Worker;
-  if (runtime === "native") {
-    worker = { model: await admitModel(app, policy, model, () => openModel(app, model)) };
-  } else {
-    const { admitExternal } = await import("./agents/admit-external.ts");
-    const around = { projectRoot: project.root, backend: prepared.backend, view: prepared.view };
-    const request = {
-      runtime,
-      agent,
-      policy,
-      model,
-      mode,
-      isInteractive: Boolean(options.opening),
-      ...around,
-    };
-    worker = { external: await admitExternal(app, request) };
-  }
-  if (options.ceilings) await requireHeldUnder(options.ceilings, app, policy, worker, runtime);
-  const job = { options, agent, runtime, worker, mode, history, prepared: { ...prepared, policy }, caps };
+  const planned = { options, agent, runtime, mode, history, prepared: { ...prepared, policy }, caps };
+  const job = { ...planned, worker: await admitWorker(app, project, planned, model) };
+  if (options.ceilings) await requireHeldUnder(options.ceilings, app, job);
   return { ...job, extensions: await planExtensions({ ...job, app, project, planRun }) };
+}
+
+async function admitWorker(
+  app: App,
+  project: Project,
+  { options, agent, runtime, mode, prepared }: Omit<Job, "worker" | "extensions">,
+  model: string | undefined,
+): Promise<Worker> {
+  const { policy, backend, view } = prepared;
+  if (runtime === "native")
+    return { model: await admitModel(app, policy, model, () => openModel(app, model)) };
+  const { admitExternal } = await import("./agents/admit-external.ts");
+  const request = { runtime, agent, policy, model, mode, isInteractive: Boolean(options.opening) };
+  return { external: await admitExternal(app, { ...request, projectRoot: project.root, backend, view }) };
 }
 
 async function requireHeldUnder(
   ceilings: readonly Account[],
   app: App,
-  policy: Policy,
-  worker: Worker,
-  runtime: string,
+  { worker, runtime, prepared: { policy } }: Omit<Job, "extensions">,
 ) {
   const model = "model" in worker ? worker.model : worker.external.model?.endpoint;
   const [cap] = ceilings.flatMap(({ caps }) => caps);
@@ -180,8 +176,8 @@ export function chooseWorker(
   const last = AGENT_RUNTIMES.find((name) => name === lastTurn?.runtime);
   const earlier = options.agent === undefined ? last : undefined;
   const runtime: AgentRuntime = options.runtime ?? earlier ?? agent.definition.runtime ?? "native";
-  // Another runtime may not be able to use the model of the last turn.
-  // A session of the API keeps the model that it was given in its own terms.
+  // The last turn's model is not kept for another runtime, which may not be able to use it, nor for a new turn of
+  // the API, whose session has a model in its own terms.
   const keepsModel = runtime === (lastTurn?.runtime ?? "native") && (!options.askedBy || isCarriedOn);
   const lastModel = keepsModel ? lastTurn?.model : undefined;
   const earlierModel = options.agent === undefined ? lastModel : undefined;

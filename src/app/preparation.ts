@@ -90,15 +90,9 @@ export async function prepare(
   const { host } = app;
   requireWorkable(host, project);
   const above = options.lineage?.above;
-  const {
-    policy: ofFiles,
-    policyFiles,
-    runFiles,
-  } = above
-    ? { policy: policyBeneath(above.policy, agent?.layer), policyFiles: above.policyFiles, runFiles: [] }
-    : await loadPolicy(app, project, options, agent);
-  const template = await templateOf(app, project, options, agent, ofFiles);
-  const policy = template?.policy ?? ofFiles;
+  const loaded = above ? inherited(above, agent) : await loadPolicy(app, project, options, agent);
+  const template = await templateOf(app, project, options, agent, loaded.policy);
+  const policy = template?.policy ?? loaded.policy;
   const env = await sandboxVariables(app, options.env, agent);
   const credentials = options.sandbox ? await credentialsOf(app, project, policy) : [];
   const bare = options.sandbox
@@ -109,7 +103,8 @@ export async function prepare(
     : unsandboxed;
   requireSandbox(policy, bare.strength);
   const { backend, warnings } = await confine(bare, policy.resources, host);
-  const governing = above?.governing ?? [...runFiles, ...(options.governing ?? [])];
+  const governing = above?.governing ?? [...loaded.runFiles, ...(options.governing ?? [])];
+  // A child with no file rules of its own sees the project as its parent does.
   const same = agent?.layer?.rules.files ? undefined : above;
   const sameView = above?.template?.name === template?.name ? same?.view : undefined;
   // The view is worked out while git answers the survey.
@@ -122,7 +117,7 @@ export async function prepare(
   ]);
   return {
     policy,
-    policyFiles,
+    policyFiles: loaded.policyFiles,
     governing,
     cwd: host.cwd,
     backend,
@@ -135,6 +130,11 @@ export async function prepare(
     template: template && { name: template.name, hash: template.hash, ports: template.ports },
     view: options.sandbox || same ? view : onHost(view, app),
   };
+}
+
+/** A child reads no policy file: it is under its parent's policy, and its own agent's layer. */
+function inherited({ policy, policyFiles }: Preparation, agent: Agent | undefined) {
+  return { policy: policyBeneath(policy, agent?.layer), policyFiles, runFiles: [] };
 }
 
 async function credentialsOf(app: App, project: Project, policy: Policy): Promise<Credential[]> {

@@ -22,21 +22,28 @@ export function recordBefore(app: App, ...entries: AuditEntry[]): Promise<void> 
 }
 
 /** Signs the marker for something that is about to be removed, or throws. */
-export async function attestAlone(app: App, marker: AuditEntry): Promise<void> {
-  const trail = new AuditTrail(app, new Batch(app.store), app.warn);
-  try {
-    await govern(app, trail, marker, { mayRefuse: true });
-    await trail.attest({ user: actorOf(app), ...marker });
-  } finally {
-    await trail.close();
-  }
+export function attestAlone(app: App, marker: AuditEntry): Promise<void> {
+  return withTrail(app, marker, { mayRefuse: true }, (trail) =>
+    trail.attest({ user: actorOf(app), ...marker }),
+  );
 }
 
-async function record(app: App, entries: AuditEntry[], options: { mayRefuse: boolean }): Promise<void> {
+function record(app: App, entries: AuditEntry[], options: { mayRefuse: boolean }): Promise<void> {
+  const withUser = entries.map((entry) => ({ user: actorOf(app), ...entry }));
+  return withTrail(app, entries[0] ?? {}, options, (trail) => trail.announce(...withUser));
+}
+
+/** A trail that belongs to no session, under the policy of its subject. */
+async function withTrail(
+  app: App,
+  subject: Subject,
+  options: { mayRefuse: boolean },
+  write: (trail: AuditTrail) => Promise<void>,
+): Promise<void> {
   const trail = new AuditTrail(app, new Batch(app.store), app.warn);
   try {
-    await govern(app, trail, entries[0] ?? {}, options);
-    await trail.announce(...entries.map((entry) => ({ user: actorOf(app), ...entry })));
+    await govern(app, trail, subject, options);
+    await write(trail);
   } finally {
     await trail.close();
   }

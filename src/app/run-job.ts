@@ -8,7 +8,7 @@ import type { ApplyReport } from "../workspace/apply/apply.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { App } from "./app.ts";
 import { applyAtEnd } from "./apply-at-end.ts";
-import { askingOfRun } from "./asking.ts";
+import { askingOfOpen, askingOfRun } from "./asking.ts";
 import { extendHistory } from "./history.ts";
 import type { Job, RunOptions } from "./plan-run.ts";
 import { announce, placeTurn } from "./preparation.ts";
@@ -120,9 +120,8 @@ async function placeJob(app: App, session: Session, job: Job, { placement: lent,
 }
 
 function askingOf(app: App, options: RunOptions): TurnSetup["asking"] {
-  const asking = askingOfRun(app, options, options.resume !== undefined);
-  const denial = { denyBecause: "nobody can be asked while an agent has the terminal" };
-  return options.opening ? { ...asking, tool: denial, connection: denial, frame: denial } : asking;
+  const resumed = options.resume !== undefined;
+  return options.opening ? askingOfOpen(app, resumed) : askingOfRun(app, options, resumed);
 }
 
 function timeLimitOf({ limits, layers }: Policy, options: RunOptions): TurnSetup["timeLimit"] {

@@ -43,9 +43,10 @@ export async function rotateMasterKey(app: App): Promise<Rotation> {
   return rotation;
 }
 
-/** Under `audit.required`, a change that could not be recorded is not made. Nor is one that is bound to fail recorded. */
+/** Under `audit.required`, a change that could not be recorded is not made. */
 async function request(app: App, command: "set" | "rm" | "reset" | "rotate", name?: string): Promise<void> {
   if (name !== undefined) requireSecretName(name);
+  // A locked vault is about to refuse it, so there will be no change to record.
   if (app.vault.lockedBy && command !== "reset") return;
   await recordBefore(app, { kind: "vault_change_requested", name, target: command });
 }

@@ -15,12 +15,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorCode, errorMessage, PaddockError } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
+import { isSettled } from "../../base/stamps.ts";
 import { leavesRoot } from "../../workspace/leaves-root.ts";
 
 /** A few milliseconds' worth. */
 const ENTRIES_AT_ONCE = 500;
-/** A file that changed this lately could change again within the same tick of its disk's clock. */
-const SETTLED_MS = 2000;
 /** Most files are small, and a stream for each would cost far more than the reading. */
 const CHUNK = Buffer.allocUnsafe(1024 * 1024);
 
@@ -106,12 +105,13 @@ async function entryOf(root: string, path: string, stats: Stats, known: Entry | 
   }
   if (!stats.isFile()) throw unpinnable(root, `${path} is not a file, a folder or a link`, "Remove it.");
   const stamp = `${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-  const isSettled = stats.ctimeMs < Date.now() - SETTLED_MS;
+  // Judged before the file is read, since it may be written again meanwhile.
+  const isReliable = isSettled(stats.ctimeMs, Date.now());
   return {
     path,
     kind: stats.mode & 0o100 ? "program" : "file",
     content: known?.stamp === stamp ? known.content : await hashFile(join(root, path)),
-    stamp: isSettled ? stamp : undefined,
+    stamp: isReliable ? stamp : undefined,
   };
 }
 

@@ -37,8 +37,3 @@ export function refusedKey(problem: string, description: string) {
     .optional()
     .meta({ description, not: {} });
 }
-
-export const notSupported = refusedKey(
-  "is not supported by this version of Paddock",
-  "Not supported by this version.",
-);

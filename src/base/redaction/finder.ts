@@ -3,7 +3,7 @@ import { READING_STARTS } from "./readings.ts";
 import { spellingsOf } from "./spellings.ts";
 import { type Match, matchAt, Trie } from "./trie.ts";
 
-/** An escape, or the end of such a note. No secret begins with white space. */
+/** An escape, or the end of the note of a cut. No secret begins with white space. */
 const OTHER_BEGINNINGS = /%|\\(?![nrt])|\n(?<= cut\]\n)/;
 
 function anyOf(characters: Iterable<string>): string {

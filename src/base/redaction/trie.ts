@@ -18,7 +18,10 @@ export class Trie {
     const groups = new Map<string, string[]>();
     for (const spelling of this.spellings) {
       const next = spelling[this.depth];
-      if (next !== undefined && !groups.get(next)?.push(spelling)) groups.set(next, [spelling]);
+      if (next === undefined) continue;
+      const group = groups.get(next);
+      if (group) group.push(spelling);
+      else groups.set(next, [spelling]);
     }
     this.#branches = new Map([...groups].map(([next, group]) => [next, new Trie(group, this.depth + 1)]));
     return this.#branches;
