@@ -37,13 +37,18 @@ export const frontMatter = z.looseObject({
 const NAME = /^[\w.:-]{1,128}$/;
 const DESCRIPTION_LENGTH_MAX = 100;
 
+/** `git/commit.md` is the command `git:commit`. */
+export function commandNameOf(path: string): string {
+  return path.slice(0, -".md".length).replaceAll("/", ":");
+}
+
 /** The user's come first, so that a cloned project cannot put its own words behind a name that they know. */
 export async function findSavedPrompts(search: Search): Promise<SavedPrompt[]> {
   const { app, project, taken, warn } = search;
   const found = new Map<string, SavedPrompt>();
   const addAll = (source: SavedPrompt["source"], folder: string, files: string[]) => {
     for (const file of files) {
-      const name = relative(folder, file).slice(0, -".md".length).replaceAll("/", ":");
+      const name = commandNameOf(relative(folder, file));
       try {
         if (!NAME.test(name))
           throw badFile(file, "a name may have letters, digits, dots, dashes and underscores.");

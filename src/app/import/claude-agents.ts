@@ -5,6 +5,7 @@ import { parseMarkdownFile } from "../../base/config/front-matter.ts";
 import { FILE_READING_TOOLS, isOfExtension, TASKS_TOOL } from "../../policy/tool-rules.ts";
 import { convertRule, nativeTools, splitRule } from "./claude-rules.ts";
 import { unconvertible } from "./ledger.ts";
+import { MODELS_DIFFER } from "./reasons.ts";
 import type { Scope } from "./scope.ts";
 import { addSubagent } from "./subagents.ts";
 
@@ -54,8 +55,6 @@ export function importClaudeAgents(scope: Scope, folder: string): void {
     });
   }
 }
-
-export const MODELS_DIFFER = "Set model in the agent's file, as PROVIDER/MODEL.";
 
 function restrictionsOf(
   { ledger }: Scope,

@@ -1,10 +1,12 @@
 // Claude Code's permission rules. An allow is never made wider; a deny or an ask may be.
+
 import { join } from "node:path";
 import { prefixReading } from "../../policy/shell/pattern.ts";
 import { FILE_READING_TOOLS, TASKS_TOOL, TOOL_PREFIXES } from "../../policy/tool-rules.ts";
 import { offeredName, prefixOf } from "../../tools/mcp/names.ts";
 import { holdsCredential } from "./credentials.ts";
 import { unconvertible } from "./ledger.ts";
+import { HOLDS_CREDENTIAL } from "./reasons.ts";
 import type { Verdict } from "./scope.ts";
 
 /** The native tools that do what each of its own does. */
@@ -91,7 +93,7 @@ export function convertRule(rule: string, verdict: Verdict, settingsFolder?: str
 }
 
 function shellRule(pattern: string, verdict: Verdict): string {
-  if (holdsCredential(pattern)) throw unconvertible("It seems to hold a credential.");
+  if (holdsCredential(pattern)) throw unconvertible(HOLDS_CREDENTIAL);
   const quoted = pattern.match(/"[^"]*"|'[^']*'/g) ?? [];
   if (verdict === "allow" && quoted.some((text) => text.includes("*"))) {
     throw unconvertible("Paddock drops quotes, so the * in them would allow more.");

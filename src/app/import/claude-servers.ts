@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { importRule, textList } from "./claude-settings.ts";
+import { importRule } from "./claude-settings.ts";
 import { unconvertible } from "./ledger.ts";
-import { shaped } from "./reader.ts";
+import { SWITCHED_OFF } from "./reasons.ts";
 import type { Scope } from "./scope.ts";
 import type { Servers } from "./servers.ts";
-
-export const textMap = z.record(z.string(), z.coerce.string()).optional();
+import { shaped, textList, textMap } from "./shapes.ts";
 
 const serverSchema = z.looseObject({
   type: z.string().optional(),
@@ -29,8 +28,6 @@ export const stateSchema = serverListSchema.extend({
   projects: z.record(z.string(), z.unknown()).optional(),
 });
 
-export const SWITCHED_OFF = "It is switched off.";
-
 export function importClaudeServers(
   scope: Scope,
   servers: Servers,
@@ -40,7 +37,7 @@ export function importClaudeServers(
 ): void {
   for (const [name, entry] of Object.entries(list.mcpServers ?? {})) {
     servers.import(scope, source, name, () => {
-      const server = shaped(source, { [name]: entry }, z.record(z.string(), serverSchema))[name] ?? {};
+      const server = shaped(source, entry, serverSchema, [name]);
       const { type = "stdio", command, args = [], env, url, headers } = server;
       if (server.disabled || disabled.includes(name)) throw unconvertible(SWITCHED_OFF);
       if (!["stdio", "http", "streamable-http"].includes(type)) {

@@ -3,9 +3,9 @@ import * as z from "zod";
 import { convertRule } from "./claude-rules.ts";
 import { unconvertible } from "./ledger.ts";
 import { importMount } from "./mounts.ts";
+import { HOOKS_DIFFER, NO_SUCH_MODE } from "./reasons.ts";
 import type { Scope, Verdict } from "./scope.ts";
-
-export const textList = z.array(z.string()).optional();
+import { textList } from "./shapes.ts";
 
 const permissionsSchema = z.looseObject({
   allow: textList,
@@ -32,8 +32,6 @@ const settingsSchema = z.looseObject({
 
 /** The events at which a hook can stop a call or a prompt. */
 const GUARDING_HOOKS = ["PreToolUse", "PermissionRequest", "UserPromptSubmit"];
-
-export const HOOKS_DIFFER = "Paddock's hooks get other input, answer in another way, and run in a sandbox.";
 
 /** Gives the servers of `.mcp.json` that the file switches off. */
 export function importClaudeSettings(scope: Scope, source: string): string[] {
@@ -69,9 +67,7 @@ function importMode(scope: Scope, source: string, mode: string): void {
     if (mode === "acceptEdits") return scope.setDefault("ask", ["write_file", "edit_file"]);
     if (mode === "dontAsk") return scope.setDefault("deny");
     if (mode === "plan") throw unconvertible("Plan mode is chosen for a run, with --plan or /plan.");
-    throw unconvertible(
-      restricts ? "Paddock has no such mode." : "Deny and ask rules always hold in Paddock.",
-    );
+    throw unconvertible(restricts ? NO_SUCH_MODE : "Deny and ask rules always hold in Paddock.");
   });
 }
 

@@ -1,14 +1,14 @@
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { expandHome } from "../../base/paths.ts";
-import { MODELS_DIFFER } from "./claude-agents.ts";
-import { HOOKS_DIFFER, textList } from "./claude-settings.ts";
 import { importCodexServer } from "./codex-servers.ts";
 import { unconvertible } from "./ledger.ts";
 import { importMount } from "./mounts.ts";
 import { isThere } from "./reader.ts";
+import { HOOKS_DIFFER, MODELS_DIFFER, NO_SUCH_MODE, NO_SUCH_SETTING } from "./reasons.ts";
 import type { Scope } from "./scope.ts";
 import type { Servers } from "./servers.ts";
+import { textList } from "./shapes.ts";
 import { addSubagent } from "./subagents.ts";
 
 const table = z.record(z.string(), z.unknown()).optional();
@@ -71,11 +71,11 @@ function importApprovals(scope: Scope, source: string, config: z.infer<typeof co
       scope.setDefault("ask"),
     );
   } else if (!UNASKING_POLICIES.includes(approval_policy)) {
-    ledger.skip({ source, item: "approval_policy", restricts: true }, "Paddock has no such mode.");
+    ledger.skip({ source, item: "approval_policy", restricts: true }, NO_SUCH_MODE);
   }
   const mode = { source, item: `sandbox_mode ${sandbox_mode}` };
   if (sandbox_mode !== undefined && !SANDBOX_MODES.includes(sandbox_mode))
-    ledger.skip({ ...mode, restricts: true }, "Paddock has no such mode.");
+    ledger.skip({ ...mode, restricts: true }, NO_SUCH_MODE);
   if (sandbox_mode === "read-only") {
     ledger.skip({ ...mode, restricts: true }, "Changes are staged for review. For none at all, pass --plan.");
   }
@@ -95,7 +95,7 @@ function importAgents(scope: Scope, source: string, roles: Record<string, unknow
     const file = written ? resolve(dirname(source), written) : undefined;
     if (file) files.delete(file);
     if (role) importAgent(scope, file, { source, name, description: role.description });
-    else scope.ledger.skip({ source, item: `agents.${name}` }, "Paddock has no such setting.");
+    else scope.ledger.skip({ source, item: `agents.${name}` }, NO_SUCH_SETTING);
   }
   for (const file of files) importAgent(scope, file, { source: file, name: basename(file, ".toml") });
 }

@@ -4,8 +4,9 @@ import { sourceText } from "../../base/config/source-text.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { holdsCredential } from "./credentials.ts";
 import { unconvertible } from "./ledger.ts";
-import { shaped } from "./reader.ts";
+import { HOLDS_CREDENTIAL } from "./reasons.ts";
 import type { Scope } from "./scope.ts";
+import { shaped } from "./shapes.ts";
 import { argumentsOf, type Statement, statementsOf } from "./starlark.ts";
 
 const VERDICTS = { allow: "allow", prompt: "ask", forbidden: "deny" } as const;
@@ -36,7 +37,7 @@ function importStatement(scope: Scope, source: string, statement: Statement): vo
   const verdict = VERDICTS[rule.decision];
   const text = rule.pattern.map((choices) => choices.join("|")).join(" ");
   ledger.record({ source, item: `${rule.decision} ${text}`, restricts: verdict !== "allow" }, () => {
-    if (holdsCredential(text)) throw unconvertible("It seems to hold a credential.");
+    if (holdsCredential(text)) throw unconvertible(HOLDS_CREDENTIAL);
     return scope.addRules(["tools", verdict], shellRules(rule.pattern));
   });
 }

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { offeredName, prefixOf } from "../../tools/mcp/names.ts";
-import { SWITCHED_OFF, textMap } from "./claude-servers.ts";
-import { textList } from "./claude-settings.ts";
 import { unconvertible } from "./ledger.ts";
-import { shaped } from "./reader.ts";
+import { SWITCHED_OFF } from "./reasons.ts";
 import type { Scope } from "./scope.ts";
 import { type ForeignServer, type Servers, serverName } from "./servers.ts";
+import { shaped, textList, textMap } from "./shapes.ts";
 
 const serverSchema = z.looseObject({
   command: z.string().optional(),
@@ -35,7 +34,7 @@ export function importCodexServer(
   entry: unknown,
 ) {
   servers.import(scope, source, name, () => {
-    const server = shaped(source, { [name]: entry }, z.record(z.string(), serverSchema))[name] ?? {};
+    const server = shaped(source, entry, serverSchema, [name]);
     if (server.enabled === false) throw unconvertible(SWITCHED_OFF);
     if (server.cwd !== undefined) throw unconvertible("It sets cwd, and a server starts in the project.");
     scope.ledger.skipOthers(source, `MCP server ${name}: `, server, serverSchema.shape);

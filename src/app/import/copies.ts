@@ -1,9 +1,10 @@
 // Skills and commands have the same form in Paddock, so they are checked and copied.
+
 import { join } from "node:path";
 import { parseMarkdownFile } from "../../base/config/front-matter.ts";
 import { readSkill } from "../../tools/skills/read-skill.ts";
 import type { Shelf } from "../../tools/skills/shelf.ts";
-import { frontMatter } from "../chat/saved-prompts.ts";
+import { commandNameOf, frontMatter } from "../chat/saved-prompts.ts";
 import { loneFile } from "./folder.ts";
 import type { Scope } from "./scope.ts";
 
@@ -21,7 +22,7 @@ export function importSkills({ ledger, folder }: Scope, shelf: Shelf): void {
 export function importCommands({ ledger, reader, folder }: Scope, from: string): void {
   for (const path of reader.list(from, ".md")) {
     const source = join(from, path);
-    ledger.record({ source, item: `command /${path.slice(0, -".md".length).replaceAll("/", ":")}` }, () => {
+    ledger.record({ source, item: `command /${commandNameOf(path)}` }, () => {
       const bytes = reader.bytes(source);
       const { body } = parseMarkdownFile(source, bytes, frontMatter);
       if (body.includes("!`"))

@@ -5,7 +5,7 @@ import { projectShelf, type Shelf, userShelf } from "../../tools/skills/shelf.ts
 import { findProject, isWorkable } from "../../workspace/project.ts";
 import { rulesFor, surveyProject } from "../../workspace/survey.ts";
 import { loadPolicy } from "../load-policy.ts";
-import { trackedPaths } from "../policy/check.ts";
+import { trackedPaths } from "../policy/tracked.ts";
 import { addCaveats } from "./caveats.ts";
 import { importClaudeAgents } from "./claude-agents.ts";
 import { importClaudeServers, serverListSchema, stateSchema } from "./claude-servers.ts";
@@ -17,9 +17,10 @@ import { Folder } from "./folder.ts";
 import { type ImportReport, Ledger } from "./ledger.ts";
 import { gather, ignoreLocal, localFile, requirePersonal } from "./local.ts";
 import { LOCAL_SETTINGS, type Places, projectPlaces, userPlaces } from "./places.ts";
-import { isThere, Reader, shaped } from "./reader.ts";
+import { isThere, Reader } from "./reader.ts";
 import { Scope } from "./scope.ts";
 import { Servers } from "./servers.ts";
+import { shaped } from "./shapes.ts";
 
 export interface ImportOptions {
   /** Leaves the project alone. */

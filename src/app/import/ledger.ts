@@ -1,5 +1,6 @@
 import { PaddockError } from "../../base/errors.ts";
 import { masked } from "./credentials.ts";
+import { NO_SUCH_SETTING } from "./reasons.ts";
 
 /** One thing that another agent's file holds. */
 export interface Item {
@@ -63,7 +64,7 @@ export class Ledger {
   skipOthers(source: string, within: string, value: object, known: object, restricts = false): void {
     const others = Object.keys(value).filter((key) => !Object.hasOwn(known, key) && key !== "$schema");
     const item = within + others.join(", ");
-    if (others.length > 0) this.skip({ source, item, restricts }, "Paddock has no such setting.");
+    if (others.length > 0) this.skip({ source, item, restricts }, NO_SUCH_SETTING);
   }
 
   /** For a file that could not be written after all. */

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { parseJson } from "../../base/config/data.ts";
-import { problemLine } from "../../base/config/problems.ts";
 import { badFile, readBounded, sourceText } from "../../base/config/source-text.ts";
 import { ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { beneath, resolveLinks } from "../../base/paths.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import { type Ledger, unconvertible } from "./ledger.ts";
+import { shaped } from "./shapes.ts";
 
 /** Reads another agent's files. One that is broken is put on the ledger, and gives nothing. */
 export class Reader {
@@ -74,17 +74,6 @@ export class Reader {
 
 export function isThere(path: string): boolean {
   return ifReachable(() => lstatSync(path)) !== undefined;
-}
-
-/** Its error quotes no value, since any may be a credential. */
-export function shaped<Schema extends z.ZodType>(
-  place: string,
-  value: unknown,
-  schema: Schema,
-): z.output<Schema> {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  throw unconvertible(problemLine(place, result.error.issues[0]?.path ?? [], "has an unexpected form"));
 }
 
 function parseToml(file: string, text: string): unknown {

@@ -2,28 +2,24 @@ import { join } from "node:path";
 import { type Agent, projectAgentFiles, readAgent } from "../../agents/agent.ts";
 import { PaddockError, withRemedy } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { listSome } from "../../base/wording.ts";
 import { type EffectiveRule, effectiveRules, hostRules } from "../../policy/effective.ts";
 import { grantsOf, ignored, ignoredGrants, overriddenLists } from "../../policy/grants.ts";
 import { RUNTIME_NAMES, type RuntimeName } from "../../policy/model-rules.ts";
 import { listsOf } from "../../policy/network/lists.ts";
 import type { Layer, Policy } from "../../policy/policy.ts";
-import { Indexes } from "../../workspace/git/indexes.ts";
-import { findGit } from "../../workspace/git/repository.ts";
 import { findProject, type Project } from "../../workspace/project.ts";
-import type { Survey } from "../../workspace/survey.ts";
 import { requireFit } from "../agents/fit.ts";
 import { judgeRuntime } from "../agents/runtime-rules.ts";
 import { findChildren } from "../children/find.ts";
 import { loadConfig } from "../config.ts";
 import { unreachableOf } from "../extensions/remote-grants.ts";
-import { withScratch } from "../scratch.ts";
 import { troublesOfCode } from "./check-code.ts";
 import { idleCredentials } from "./credentials.ts";
 import { idleRules, misnamedPolicies } from "./idle-rules.ts";
 import { policyWarnings } from "./in-force.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { type SituationOptions, situationOf } from "./situation.ts";
+import { trackedAndDenied } from "./tracked.ts";
 
 export type CheckedFile = Pick<Layer, "kind" | "file" | "standing" | "distrust" | "shared">;
 
@@ -64,9 +60,13 @@ export async function checkPolicy(host: Host, options: SituationOptions): Promis
   const refused = refusedRuntimes(policy, agent);
   const own = refused.find(({ name }) => name === agent?.definition.runtime);
   if (own) warnings.push(`The agent "${agent?.name}" cannot run: ${own.reason} (${own.source}).`);
-  if (agent)
-    warnings.push(...(await misfit(agent, host, project)), ...unreachableOf(policy, agent.definition));
-  if (agent) warnings.push(...(await troublesOfCode({ app: { host }, agent, project }, terms)));
+  if (agent) {
+    warnings.push(
+      ...(await misfit(agent, host, project)),
+      ...unreachableOf(policy, agent.definition),
+      ...(await troublesOfCode({ app: { host }, agent, project }, terms)),
+    );
+  }
   if (survey) warnings.push(...(await trackedAndDenied(survey)));
   const obstacles = await obstaclesTo(policy, host, project);
   for (const obstacle of obstacles) {
@@ -125,25 +125,4 @@ function cappedHosts(policy: Policy): string[] {
         `the administrator's lists (${cap}) alone say which hosts are allowed or asked about.`,
       ),
     );
-}
-
-export async function trackedPaths(survey: Survey): Promise<string[]> {
-  const { host, project, checkouts } = survey;
-  if (checkouts.length === 0) return [];
-  return withScratch(host, async (folder) => {
-    const prefixes = checkouts.map(({ prefix }) => prefix);
-    const indexes = new Indexes(folder, project.root, prefixes, findGit(host, project.root));
-    await indexes.save("tracked", survey);
-    return [...indexes.tracked.keys()];
-  });
-}
-
-async function trackedAndDenied(survey: Survey): Promise<string[]> {
-  const paths = (await trackedPaths(survey)).filter(
-    (path) => survey.scan.rules.ofFile(path)?.kind === "denied",
-  );
-  if (paths.length === 0) return [];
-  return [
-    `Denied, but tracked by git: ${listSome(paths, 10)}. An agent can still read what git's history holds. Remove each from the history and replace any secret in it.`,
-  ];
 }
