@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { offeredName } from "../../src/tools/mcp/names.ts";
 import { DONE } from "../support/scripted-model.ts";
+import { publisher } from "../support/shared-policy.ts";
 import { EXCESSES, FITTING, listedIn, skillsAtLimits, skillText } from "../support/skills.ts";
 import { World, writeFiles } from "../support/world.ts";
 
@@ -396,4 +397,22 @@ test("each import lists what no longer holds, or was not carried over", async ()
   expect(lost(first, false)).toEqual(["agent scout", "your instructions", "its MCP tools"]);
   expect(first.notes.join()).toContain("runs unasked");
   expect(second.not_imported).toEqual(first.not_imported);
+});
+
+test("a policy that names a shared one takes rules, and a server that is off here stays off", async () => {
+  const site = await publisher();
+  site.publish(1, {});
+  const world = new World({}, { policy: { shared: site.source } });
+  writeFiles(world.userHome, {
+    ".claude/settings.json": json({ permissions: { deny: ["WebFetch"] } }),
+    ".claude.json": json({
+      mcpServers: { "db.prod": { command: "prod" }, "db.test": { command: "test" } },
+      projects: { [world.project]: { disabledMcpServers: ["db.prod"], allowedTools: ["Grep"] } },
+    }),
+  });
+  await importing(world);
+  expect
+    .soft(yamlIn(world.home, "policy.yaml"))
+    .toEqual({ shared: site.source, tools: { deny: ["web_fetch"] } });
+  expect(Object.keys(yamlIn(world.project, ".paddock/agents/local.yaml").mcp_servers)).toEqual(["db_test"]);
 });

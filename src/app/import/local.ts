@@ -73,13 +73,14 @@ export function gather(local: Scope, project: Scope, user: Scope, disabled: read
   if (used(project))
     listDisplaced(ledger, users, "Once trusted, the project's default agent runs here instead.");
   if (!used(local) && !hasOwn(users)) return;
+  const switchedOff = disabled.map(serverName);
   for (const draft of [projects, users]) {
     if (!draft || !hasOwn(draft)) continue;
     const item = `the servers and agents of ${draft === users ? "your" : "the project's"} default agent`;
     ledger.record({ source: draft.file, item }, () => {
       const target = local.agent();
       const changes = Object.entries(draft.get(["mcp_servers"]) ?? {})
-        .filter(([name]) => !disabled.includes(name) && target.get(["mcp_servers", name]) === undefined)
+        .filter(([name]) => !switchedOff.includes(name) && target.get(["mcp_servers", name]) === undefined)
         .map(([name, server]) => target.set(["mcp_servers", name], server));
       return target.append(["agents"], (draft.get(["agents"]) ?? []) as string[]) ?? changes[0];
     });

@@ -2,7 +2,7 @@ import { DEFAULT_AGENT } from "../../agents/agent.ts";
 import { agentSchema } from "../../agents/schema.ts";
 import type { Host } from "../../base/host.ts";
 import type { Ruling } from "../../policy/policy.ts";
-import { policySchema } from "../../policy/schema.ts";
+import { ownPolicySchema, policySchema } from "../../policy/schema.ts";
 import { FILE_READING_TOOLS, TASKS_TOOL } from "../../policy/tool-rules.ts";
 import type { Draft, Path } from "./draft.ts";
 import type { Folder } from "./folder.ts";
@@ -60,7 +60,8 @@ export class Scope {
 
   #policyAt(path: Path): [Draft, Path] {
     if (this.kind === "local") return [this.agent(), ["policy", ...path]];
-    return [this.folder.draft("policy", policySchema), path];
+    // Only the user's own file may name a shared policy.
+    return [this.folder.draft("policy", this.kind === "user" ? ownPolicySchema : policySchema), path];
   }
 }
 
