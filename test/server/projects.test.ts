@@ -160,6 +160,11 @@ test("usage and the trail are filtered and paged, and the command line names the
   const trail = await printed("audit", "show", "--project", "shop");
   expect(trail).toMatch(/turn_accepted .* by key_\w+ in project shop/);
   expect(trail).not.toContain("project default");
+
+  world.setPolicy({});
+  world.write({ "shop.yaml": "tools: { deny: [shell] }" });
+  await printed("projects", "set", "shop", "--policy", "shop.yaml");
+  expect(await printed("policy", "suggest", done.session_id)).toContain("the policy of project shop");
 });
 
 test("a request for the trail looks at only so many entries, and its cursor leads on", async () => {

@@ -45,7 +45,7 @@ export interface PolicyCheck {
 /** Reads all that a run would, so a bad file fails here just as it would there. */
 export async function checkPolicy(host: Host, options: SituationOptions): Promise<PolicyCheck> {
   const project = findProject(host);
-  const { policy, agent, survey, terms } = await situationOf(host, project, options);
+  const { policy, agent, survey, terms } = await situationOf({ host }, project, options);
   const config = await loadConfig(host);
   const agents: CheckedFile[] = [];
   const warnings = [...policyWarnings(policy), ...cappedHosts(policy), ...overriddenLists(policy.layers)];

@@ -36,7 +36,7 @@ export async function explainAction(
   options: SituationOptions,
 ): Promise<Explanation> {
   const question = questionOf(words);
-  return explainIn(await situationOf(host, findProject(host), options), question);
+  return explainIn(await situationOf({ host }, findProject(host), options), question);
 }
 
 /** Asks the very functions that a run asks, so the two cannot differ. */

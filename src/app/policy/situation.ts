@@ -30,18 +30,21 @@ export interface Situation {
   terms: Terms;
 }
 
+/** A server's project needs the store too. */
+type HostOrApp = Pick<App, "host"> & Partial<Pick<App, "store">>;
+
 export async function situationOf(
-  host: Host,
+  app: HostOrApp,
   project: Project,
   options: SituationOptions,
 ): Promise<Situation> {
-  const agent = options.agent === null ? undefined : await loadAgent(host, project.root, options.agent);
-  return situationWith({ host }, project, agent, options);
+  const agent = options.agent === null ? undefined : await loadAgent(app.host, project.root, options.agent);
+  return situationWith(app, project, agent, options);
 }
 
-/** For an agent that has been found already. A server's project needs the store too. */
+/** For an agent that has been found already. */
 export async function situationWith(
-  app: Pick<App, "host"> & Partial<Pick<App, "store">>,
+  app: HostOrApp,
   project: Project,
   agent: Agent | undefined,
   options: Omit<SituationOptions, "agent">,

@@ -7,7 +7,7 @@ import { isModelRefusal } from "../../policy/model-rules.ts";
 import { destinationOf, formatDestination } from "../../policy/network/rules.ts";
 import { findSession, type SessionRecord } from "../../sessions/records.ts";
 import { familyOf } from "../../store/family.ts";
-import { findProject, projectAt, requirePresent } from "../../workspace/project.ts";
+import { findProject, projectOfSession, requirePresent } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import { asDeclared } from "../extensions/remote-grants.ts";
 import { type Denial, Gathering, type Suggestion } from "./gathering.ts";
@@ -21,7 +21,7 @@ export async function suggestRules(
   options: SituationOptions,
 ): Promise<Suggestion> {
   const record = id === undefined ? await latestSession(app) : await findSession(app.store, id);
-  const project = projectAt(app.host, record.project);
+  const project = projectOfSession(app.host, record);
   requirePresent(project);
   const found = new Gathering(record.id);
   const family = app.store.selectFrom("sessions").select("id").where("id", "in", familyOf(record.id));
@@ -29,7 +29,7 @@ export async function suggestRules(
     let situation: Situation | undefined;
     for await (const event of readEvents(app.store, id)) {
       if (event.type === "turn_started")
-        situation = await situationOf(app.host, project, asInTurn(event, options));
+        situation = await situationOf(app, project, asInTurn(event, options));
       const denial = situation && denialOf(event, situation);
       if (denial) found.add(denial);
     }
@@ -45,10 +45,10 @@ async function latestSession({ store, host }: App): Promise<SessionRecord> {
 }
 
 function asInTurn(turn: EventOf<"turn_started">, options: SituationOptions): SituationOptions {
-  const [agent] = [turn.agent_file ?? []].flat().filter(existsSync);
+  const agent = turn.agent_file !== undefined && existsSync(turn.agent_file) ? turn.agent_file : null;
   return {
     policyFiles: [...turn.policy_files.filter(existsSync), ...options.policyFiles],
-    agent: options.agent ?? agent ?? null,
+    agent: options.agent ?? agent,
     mode: turn.workspace,
     cwd: turn.cwd,
   };
