@@ -11,6 +11,7 @@ import { applyAtEnd } from "./apply-at-end.ts";
 import { askingOfOpen, askingOfRun } from "./asking.ts";
 import { extendHistory } from "./history.ts";
 import type { Job, RunOptions } from "./plan-run.ts";
+import { inForce } from "./policy/in-force.ts";
 import { announce, placeTurn } from "./preparation.ts";
 import { StagedWork } from "./staged-work.ts";
 import { modelNameOf, work } from "./workers.ts";
@@ -22,7 +23,7 @@ export interface RunReport extends TurnEnd {
   applied?: ApplyReport;
   resumable: boolean;
   /** What must be given again to resume. */
-  turn: Pick<EventOf<"turn_started">, "env" | "sandbox">;
+  turn: Pick<EventOf<"turn_started">, "env" | "sandbox" | "trust">;
   /** It was the agent file, not a flag, that made the turn read-only. */
   readOnlyAgent: boolean;
   /** The runtime, if the turn was spent in its own terminal interface. */
@@ -93,7 +94,11 @@ export async function runJob(
     mode,
     review: staged?.review,
     applied,
-    turn: { env: prepared.envFlags, sandbox: prepared.backend.name },
+    turn: {
+      env: prepared.envFlags,
+      sandbox: prepared.backend.name,
+      trust: inForce(app.host, prepared.survey.project.root, prepared.policy).trust,
+    },
     readOnlyAgent: agent.definition.mode === "read_only",
     opened: options.opening && job.runtime,
     resumable: app.transcripts && history.conversation.messages.length > 0,

@@ -4,15 +4,14 @@ import { sessionUsage } from "../budget/report.ts";
 import { readEvents } from "../events/read-events.ts";
 import type { SessionEvent, Usage } from "../events/schema.ts";
 import { currentStatus, findSession, requestCancel, type SessionRecord } from "../sessions/records.ts";
-import { findProject, projectOfSession } from "../workspace/project.ts";
-import { Stage } from "../workspace/staging/stage.ts";
+import { findProject } from "../workspace/project.ts";
 import type { App } from "./app.ts";
 import { countStaged } from "./staged-files.ts";
 import { chargeCrashedCalls } from "./usage.ts";
 
 export interface SessionSummary extends Omit<SessionRecord, "cancel_requested" | "setup"> {
   usage: Usage;
-  /** Null while a turn is running, or was killed and has not been collected. */
+  /** Null while a turn is running, or was killed and has not been collected, or if the stage is damaged. */
   staged_files: number | null;
 }
 
@@ -21,10 +20,8 @@ export const STOP_WAIT_MS = 15_000;
 
 async function summarise(app: App, record: SessionRecord): Promise<SessionSummary> {
   const usage = await sessionUsage(app.store, record.id);
-  const stage = new Stage(projectOfSession(app.host, record), record.id);
   const { cancel_requested: _, setup: _setup, ...shown } = record;
-  const countHere = () => (stage.hasOpenTurn ? null : stage.read().changes.length);
-  const staged_files = app.mirror ? await countStaged(app, record) : countHere();
+  const staged_files = await countStaged(app, record);
   return { ...shown, status: await currentStatus(app.store, record), usage, staged_files };
 }
 

@@ -32,11 +32,16 @@ function asFailure(thrown: unknown, commandName: string | undefined): PaddockErr
   );
 }
 
+/** What follows `--` is a prompt's, or another program's. */
+function asksForJson(args: string[]): boolean {
+  return args.find((arg) => arg === "--json" || arg === "--") === "--json";
+}
+
 /** The last line of these is always a result. */
 function printsEvents(args: string[]): boolean {
   const [name, verb] = args;
   const isRun = name === "run" || (name === "workflow" && (verb === "run" || verb === "resume"));
-  return isRun && args.includes("--json");
+  return isRun && asksForJson(args);
 }
 
 function currentFolder(): string {
@@ -84,7 +89,7 @@ async function main(given: string[]): Promise<void> {
         ...failure,
       });
     }
-    const owesJson = commandName !== "exec" && args.includes("--json") && !terminal.out.hasPrinted;
+    const owesJson = commandName !== "exec" && asksForJson(args) && !terminal.out.hasPrinted;
     if (owesJson) terminal.out.json({ error: failure.error });
     process.exitCode = (commandName === "exec" ? EXEC_EXIT_CODES : EXIT_CODES)[error.kind];
   }

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStoreOf } from "../../src/store/store.ts";
@@ -41,6 +42,21 @@ test("list shows this project's sessions, newest first, and others with --all", 
   expect((await world.paddock(["sessions", "list"])).stdout).toMatch(
     /completed +1 file +\$0\.0004 .* Do the task\./,
   );
+
+  // The list is how its user finds what to discard.
+  const stateFile = readdirSync(world.home, { recursive: true, encoding: "utf8" }).find((path) =>
+    path.endsWith("/stage.json"),
+  );
+  writeFiles(world.home, { [stateFile]: "{" });
+  expect(await world.json(["sessions", "list"])).toMatchObject([{ staged_files: 0 }, { staged_files: null }]);
+});
+
+test("the command to resume a turn repeats its --trust", async () => {
+  const world = new World({ ".paddock/policy.yaml": "files: { reveal: [.env] }" });
+  await world.useModel([says("Done.")]);
+  const { hash } = await world.json(["trust"]);
+  const { stdout } = await world.paddock(["run", "--trust", hash, "Go."]);
+  expect(stdout).toMatch(new RegExp(`paddock run --resume \\w+ --trust ${hash}`));
 });
 
 test("kill stops one session from another process, and keeps its work", async () => {
@@ -103,4 +119,5 @@ test("with --json, show is one value and an error is one too", async () => {
     events: turn.events,
   });
   expect((await world.json(["diff", "nope"])).error.message).toBe('There is no session "nope".');
+  expect(await world.paddock(["diff", "--", "--json"])).toMatchObject({ code: 2, stdout: "" });
 });

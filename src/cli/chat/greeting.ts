@@ -1,6 +1,8 @@
 import { version } from "../../../package.json";
+import type { App } from "../../app/app.ts";
 import type { Chat, ChatOptions } from "../../app/chat/chat.ts";
 import { withoutValues } from "../../app/variables.ts";
+import type { Host } from "../../base/host.ts";
 import { count } from "../../base/wording.ts";
 import { named, type Output, styled } from "../terminal.ts";
 import { withTilde } from "../views/format.ts";
@@ -17,18 +19,23 @@ export function showGreeting(out: Output, { project }: Chat, userHome: string): 
 }
 
 /** With transcripts off there is no conversation to come back to. */
-export function showFarewell(out: Output, chat: Chat, options: ChatOptions, transcripts: boolean): void {
+export function showFarewell(
+  out: Output,
+  chat: Chat,
+  options: ChatOptions,
+  { host, transcripts }: App,
+): void {
   const { sessionId, state } = chat;
   if (sessionId === undefined) return;
   const steps = state.stagedFiles > 0 ? reviewSteps(sessionId) : [];
   if (steps.length > 0) out.line(`Still staged: ${count(state.stagedFiles, "file")}.`);
-  if (transcripts) steps.unshift([resumeOf(sessionId, options), "carry on; or --continue"]);
+  if (transcripts) steps.unshift([resumeOf(sessionId, options, host), "carry on; or --continue"]);
   if (steps.length > 0) showNext(out, steps);
 }
 
-function resumeOf(sessionId: string, { env, sandbox, mode }: ChatOptions): string {
+function resumeOf(sessionId: string, { env, sandbox, mode }: ChatOptions, { trust }: Host): string {
   const flags = [
-    ...flagsToRepeat(withoutValues(env), sandbox),
+    ...flagsToRepeat(withoutValues(env), sandbox, trust?.hash),
     ...(mode === "in_place" ? ["--in-place"] : []),
   ];
   return ["paddock --resume", sessionId, ...flags].join(" ");

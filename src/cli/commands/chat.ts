@@ -25,7 +25,7 @@ export async function chat(context: CommandContext, words: string[], flags: Chat
       loop.close();
       await opened.close();
     }
-    showFarewell(terminal.out, opened, options, app.transcripts);
+    showFarewell(terminal.out, opened, options, app);
   });
   return signal.aborted ? EXIT_CODES.cancelled : 0;
 }

@@ -6,14 +6,21 @@ export function resumeCommand(
   turn: Pick<EventOf<"turn_started">, "env" | "sandbox" | "trust">,
   command = "run",
 ): string {
-  const flags = flagsToRepeat(turn.env ?? [], turn.sandbox !== "none");
-  const trust = turn.trust ? [`--trust ${turn.trust}`] : [];
-  return [`paddock ${command} --resume`, sessionId, ...flags, ...trust].join(" ");
+  const flags = flagsToRepeat(turn.env ?? [], turn.sandbox !== "none", turn.trust);
+  return [`paddock ${command} --resume`, sessionId, ...flags].join(" ");
 }
 
 /** What a resumed turn does not keep by itself. */
-export function flagsToRepeat(env: readonly string[], isSandboxed: boolean): string[] {
-  return [...env.map((flag) => `--env ${flag}`), ...(isSandboxed ? [] : ["--no-sandbox"])];
+export function flagsToRepeat(
+  env: readonly string[],
+  isSandboxed: boolean,
+  trust: string | undefined,
+): string[] {
+  return [
+    ...env.map((flag) => `--env ${flag}`),
+    ...(isSandboxed ? [] : ["--no-sandbox"]),
+    ...(trust ? [`--trust ${trust}`] : []),
+  ];
 }
 
 /** What is waiting has yet to apply its work, so the command that resumes it repeats these. */
