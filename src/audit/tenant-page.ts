@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../base/limits.ts";
 import type { Store } from "../store/store.ts";
 import { linkOf } from "./line.ts";
@@ -38,8 +38,8 @@ export async function tenantPage(
       }
       next = seq;
     }
-    // The store answers without ever leaving the event loop's turn.
-    await breathe();
+    // SQLite answers at once, so nothing else would run until the scan had ended.
+    await nextTurn();
   }
   return { entries, next: null };
 }

@@ -3,7 +3,7 @@ import { LIMITS } from "../base/limits.ts";
 import { clipMiddle } from "../base/wording.ts";
 import type { EventOf, SessionEvent } from "../events/schema.ts";
 
-export type Waiting = Pick<EventOf<"step_waiting">, "until" | "signal" | "approvals"> & {
+type Waiting = Pick<EventOf<"step_waiting">, "until" | "signal" | "approvals"> & {
   reason: EventOf<"step_waiting">["reason"] | "retry";
 };
 
@@ -110,7 +110,7 @@ function finish(progress: Progress, event: SessionEvent & EventOf<"step_finished
   trace.state = status;
   trace.ended_at = at;
   trace.error = error && { ...error, message: clipMiddle(error.message, LIMITS.shownErrorCharacters) };
-  // Those that were cancelled are no more than were under way at once.
+  // Cancelled items need not be forgotten, since there are no more of them than ran at once.
   if (!tally || status === "cancelled") return;
   tally[error ? "failed" : "done"]++;
   const isEarlyCompensation = !error && key.endsWith(COMPENSATE) && tally.done <= LIMITS.shownItems;

@@ -14,7 +14,7 @@ const counts = z.object({
   waiting: z.int(),
 });
 
-export const stepNode = z
+const stepNode = z
   .object({
     path: z.string().describe("Such as `post`, `label[3]`, `deploy/build` or `post:compensate`."),
     kind: z.enum(STEP_KINDS),
@@ -69,7 +69,7 @@ export type StepTree = z.infer<typeof stepTree>;
 
 interface Setting {
   bundle: Bundle;
-  /** What becomes of a step that was last heard to be running, or waiting. */
+  /** The state of a step that was last heard to be running: `interrupted` if no process holds the run. */
   running: StepNode["state"];
   isOver: boolean;
 }

@@ -19,12 +19,12 @@ import { askingOfExec } from "../asking.ts";
 import { announce, governTurn, prepare, type TurnOptions } from "../preparation.ts";
 import { recordingRefusal } from "../refusals.ts";
 import { scriptVariables } from "../variables.ts";
-import { judgedScript } from "../workflows/steps/script-call.ts";
 import { whileItFits } from "../workspaces/clone.ts";
 import { findTemplate, type LoadedTemplate, loadTemplate } from "./find.ts";
 import { hidingProject } from "./hiding.ts";
 import { buildImage, imageOf, newImageName, recordImage, removeImage } from "./images.ts";
 import { isBuilt, makeLayer } from "./layers.ts";
+import { judgedScript } from "../../policy/shell/parts.ts";
 
 /** How much of the end of its output a failed step's error quotes. */
 const QUOTED_CHARACTERS = 2000;

@@ -12,8 +12,8 @@ export function deliveryKey(trigger: TriggerKey, id: string): string {
 }
 
 export async function runOfDelivery(store: Store, key: string): Promise<string | undefined> {
-  return (await store.selectFrom("deliveries").select("run_id").where("key", "=", key).executeTakeFirst())
-    ?.run_id;
+  const delivery = store.selectFrom("deliveries").select("run_id").where("key", "=", key);
+  return (await delivery.executeTakeFirst())?.run_id;
 }
 
 /** False if another run has it. */

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { asHostFault, errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
@@ -12,14 +12,14 @@ import { listSources, type Source, STORED, type Trigger, triggersOf } from "./ca
 import { forgetOldDeliveries } from "./deliveries.ts";
 import { keyText, readTrigger, type TriggerRecord, updateTrigger, writeTrigger } from "./records.ts";
 import { type NoRun, Overlap, recordNoRun, startFor, Taken } from "./start.ts";
+import { UNIT_MS } from "../../workflows/time.ts";
 
 const POLL_MS = 500;
-const MINUTE_MS = 60_000;
 
 export function startTriggers(service: Service): void {
   const scheduler = new Scheduler(service);
   service.every(POLL_MS, () => scheduler.poll());
-  service.every(MINUTE_MS, () => forgetOldDeliveries(service.app.store));
+  service.every(UNIT_MS.m, () => forgetOldDeliveries(service.app.store));
 }
 
 interface Watch {
@@ -94,7 +94,7 @@ class Scheduler {
     const tick = watch.schedule.latest(after, now);
     if (tick !== undefined) await this.#answer(trigger, watch, tick, now);
     watch.quiet = { from: now, until: watch.schedule.next(now) };
-    await breathe();
+    await nextTurn();
   }
 
   /** A clock that was far ahead would otherwise silence the schedule until that time came again. */

@@ -4,10 +4,11 @@ import type { TurnEnd } from "../../sessions/turn.ts";
 import { bodiesOf } from "../../workflows/definition/walk.ts";
 import type { RunContext } from "./context.ts";
 import { resultOf, storeEnding, withdrawQuestions } from "./ending.ts";
+import { workflowsOf } from "../../workflows/definition/types.ts";
 
-/** Only a replay could say for certain. */
+/** A cautious guess: only a replay could say whether a step that has a `compensate` is among the finished. */
 export async function mayOweCompensation({ bundle, session }: RunContext): Promise<boolean> {
-  const bodies = [bundle.root, ...Object.values(bundle.children)].flatMap(bodiesOf);
+  const bodies = workflowsOf(bundle).flatMap(bodiesOf);
   if (!bodies.some(({ body }) => body.compensate)) return false;
   return (await readLast(session.store, session.id, "step_finished")) !== undefined;
 }

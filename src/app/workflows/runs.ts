@@ -54,14 +54,8 @@ export async function skipStep(app: App, run: RunRecord, step: string) {
   const approval = asked.find(({ name }) => name === step);
   if (approval) return answerApproval(app, approval.id, { verdict: "denied", skip: true });
   const message = `Run ${run.id} is not asking whether to repeat a step ${step}.`;
-  throw new Problem(
-    "conflict",
-    message,
-    suggest(
-      step,
-      asked.map(({ name }) => name),
-    ),
-  );
+  const steps = asked.map(({ name }) => name);
+  throw new Problem("conflict", message, suggest(step, steps));
 }
 
 function requireOpen(run: RunRecord): void {

@@ -5,17 +5,15 @@ import { type Cap, unitOf } from "../../budget/account.ts";
 import { ceilingAccountName, sessionAccount, sessionAccountName } from "../../gate/accounts.ts";
 import { askedSource } from "../../policy/policy.ts";
 import type { Store } from "../../store/store.ts";
-import { type Bundle, placeIn } from "../../workflows/definition/types.ts";
+import { type Bundle, placeIn, RUN_CAPS } from "../../workflows/definition/types.ts";
 import type { RunRecord } from "../../workflows/embedded/records.ts";
 import { nodesOf, type StepTree } from "../../workflows/step-tree.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import { policyOfRun } from "./context.ts";
 
-const SETTINGS = ["max_cost_usd", "max_tokens"] as const;
-
 export const budgetLine = z.object({
-  setting: z.enum(SETTINGS),
+  setting: z.enum(RUN_CAPS),
   value: z.number(),
   source: z.string().describe("The file and line, or the flag, that set it."),
   spent: z.number(),
@@ -28,7 +26,7 @@ export async function capsOfRun(app: App, run: RunRecord, { root }: Bundle): Pro
   const { terms } = run;
   // A policy file that has gone or is broken must not hide the run.
   const policy = await policyOfRun({ app, project: projectOfSession(app.host, run), terms }).catch(() => {});
-  const own = SETTINGS.flatMap((setting) => [
+  const own = RUN_CAPS.flatMap((setting) => [
     { setting, value: root.definition.limits?.[setting], source: placeIn(root, `limits.${setting}`) },
     { setting, value: terms.caps[setting], source: askedSource(setting, {}) },
   ]);
@@ -38,7 +36,7 @@ export async function capsOfRun(app: App, run: RunRecord, { root }: Bundle): Pro
 
 export async function budgetOf(store: Store, runId: string, caps: readonly Cap[]): Promise<BudgetLine[]> {
   const { tokens, cost_usd } = await spentOn(store, sessionAccountName(runId));
-  return SETTINGS.flatMap((setting) => {
+  return RUN_CAPS.flatMap((setting) => {
     const [cap] = caps.filter((each) => each.setting === setting).sort((a, b) => a.value - b.value);
     return cap ? { ...cap, setting, spent: unitOf(cap) === "tokens" ? tokens : cost_usd } : [];
   });

@@ -128,14 +128,15 @@ async function stagedSteps(app: App, run: RunRecord) {
   const { store, host, mirror } = app;
   const project = projectOfSession(host, run);
   const staged = new Set(Stage.allOf(project).map(({ sessionId }) => sessionId));
+  // With a bucket, a step's stage may be on another machine.
+  if (!mirror && staged.size === 0) return [];
   const ofRun = store.selectFrom("sessions").select(["id", "title", "status"]).where("parent", "=", run.id);
   const children: RunStatus["children"] = [];
-  for (const { status, ...child } of mirror || staged.size > 0
-    ? await ofRun.orderBy("created_at").execute()
-    : []) {
-    const staged_files =
-      mirror || staged.has(child.id) ? await countStaged(app, { ...run, id: child.id, status }) : 0;
-    if (staged_files !== 0 && children.push({ ...child, staged_files }) === LIMITS.pageItems) break;
+  for (const { id, title, status } of await ofRun.orderBy("created_at").execute()) {
+    if (!mirror && !staged.has(id)) continue;
+    const staged_files = await countStaged(app, { ...run, id, status });
+    if (staged_files !== 0) children.push({ id, title, staged_files });
+    if (children.length === LIMITS.pageItems) break;
   }
   return children;
 }

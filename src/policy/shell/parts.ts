@@ -39,6 +39,11 @@ export function withShellVariables(script: string, env: object): string {
   return settings.map((name) => `${name}=\n`).join("") + script;
 }
 
+/** The call that the rules judge for a script which no agent wrote: a workflow's step, or a template's. */
+export function judgedScript({ script, env }: { script: string; env: object }) {
+  return { name: "shell", effect: "runs", command: withShellVariables(script, env) } as const;
+}
+
 /** The parts of a script, or of one program's words. */
 export function partsOf(command: string | readonly string[]): Part[] {
   const parts: Part[] = [];

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../base/limits.ts";
+import { isRealDay, UNIT_MS } from "../time.ts";
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const UNITS = { ...UNIT_MS, w: 7 * UNIT_MS.d };
 const PART = /(\d+(?:\.\d+)?) ?(?:(ms)|((?:second|sec|minute|min|hour|hr|day|week)s?|[smhdw])) ?/gy;
 
 export const LONGEST_WAIT_MS = LIMITS.workflowWaitDays * UNIT_MS.d;
@@ -10,8 +11,9 @@ export const DURATION_RULE = `${PAUSE_RULE} and above zero`;
 
 /** Nothing, if it breaks `PAUSE_RULE`. */
 export function pauseMs(value: unknown): number | undefined {
-  const ms = typeof value === "number" ? value * UNIT_MS.s : typeof value === "string" ? spelt(value) : -1;
-  return ms >= 0 && ms <= LONGEST_WAIT_MS ? Math.ceil(ms) : undefined;
+  if (typeof value !== "number" && typeof value !== "string") return undefined;
+  const ms = typeof value === "number" ? value * UNIT_MS.s : speltMs(value);
+  return ms !== undefined && ms >= 0 && ms <= LONGEST_WAIT_MS ? Math.ceil(ms) : undefined;
 }
 
 /** Nothing, if it breaks `DURATION_RULE`. */
@@ -19,14 +21,14 @@ export function durationMs(value: unknown): number | undefined {
   return pauseMs(value) || undefined;
 }
 
-function spelt(text: string): number {
+function speltMs(text: string): number | undefined {
   if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * UNIT_MS.s;
   let [ms, length] = [0, 0];
   for (const [part, amount, milliseconds, word = ""] of text.matchAll(PART)) {
-    ms += Number(amount) * UNIT_MS[(milliseconds ?? word.charAt(0)) as keyof typeof UNIT_MS];
+    ms += Number(amount) * UNITS[(milliseconds ?? word.charAt(0)) as keyof typeof UNITS];
     length += part.length;
   }
-  return length > 0 && length === text.length ? ms : -1;
+  return length > 0 && length === text.length ? ms : undefined;
 }
 
 export const INSTANT_RULE = "an ISO time with a zone, such as 2030-01-31T09:00:00Z or 2030-01-31T09:00+01:00";
@@ -40,7 +42,6 @@ export function instantMs(text: unknown): number | undefined {
   const [, day = "", time, seconds = "00", fraction = "0", zone = ""] = match;
   const offset = zone === "Z" ? zone : `${zone.slice(0, 3)}:${zone.slice(3).replace(":", "") || "00"}`;
   const ms = Date.parse(`${day}T${time}:${seconds}${offset}`);
-  // `Date.parse` takes the 30th of February for a day in March.
-  if (Number.isNaN(ms) || !new Date(day).toISOString().startsWith(day)) return undefined;
+  if (Number.isNaN(ms) || !isRealDay(day)) return undefined;
   return ms + Math.round(Number(fraction) * UNIT_MS.s);
 }

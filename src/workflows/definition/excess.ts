@@ -1,5 +1,6 @@
 import type { KeyPath } from "../../base/config/document.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { RESERVED_NAME } from "./fields.ts";
 
 interface Excess {
   path: KeyPath;
@@ -14,7 +15,7 @@ export function findExcess(file: unknown): Excess | undefined {
     if (++values > LIMITS.workflowValues) {
       return { path: [], message: `has over ${LIMITS.workflowValues} values. Pass data as an input` };
     }
-    if (path.at(-1) === "__proto__") return { path, message: "is a reserved name. Choose another" };
+    if (path.at(-1) === "__proto__") return { path, message: RESERVED_NAME };
     if (typeof value === "number" && !Number.isFinite(value))
       return { path, message: "must be a finite number" };
     if (typeof value !== "object" || value === null) return undefined;

@@ -29,9 +29,11 @@ export function literal(schema: z.ZodString): z.ZodString {
   return plain.check(...((schema.def.checks ?? []) as z.core.$ZodCheck<string>[]));
 }
 
+export const RESERVED_NAME = "is a reserved name. Choose another";
+
 /** For a name that becomes the key of a record, where `constructor` would seem to be there already. */
 export function keyName(schema: z.ZodString) {
-  return schema.refine((name) => !(name in Object.prototype), "is a reserved name. Choose another");
+  return schema.refine((name) => !(name in Object.prototype), RESERVED_NAME);
 }
 
 export const id = keyName(

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { listSome, suggest } from "../../base/wording.ts";
 import type { Definition, Input } from "./types.ts";
+import { clip } from "../expressions/wording.ts";
 
 const TYPE_NAMES: Record<Input["type"], string> = {
   string: "text",
@@ -76,5 +77,5 @@ function shown(value: Json): string {
   if (typeof value === "object" && value !== null)
     return TYPE_NAMES[Array.isArray(value) ? "array" : "object"];
   if (typeof value !== "string") return String(value);
-  return JSON.stringify(value.length > SHOWN_CHARACTERS ? `${value.slice(0, SHOWN_CHARACTERS)}…` : value);
+  return JSON.stringify(clip(value, SHOWN_CHARACTERS));
 }

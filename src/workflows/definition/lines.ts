@@ -9,6 +9,7 @@ const DEPTH = 3;
 const FRAME_DEPTH = DEPTH + 2 * LIMITS.frameDepth;
 const KEY_CHARACTERS = 64;
 
+/** Ceilings and triggers, whose lines are kept even where they are their parents'. */
 const ALWAYS = /^(limits\.|on\.\w+$|steps\.\d+(\.do|\.compensate)*\.max_total_)/;
 
 /** The line of each body, ceiling and trigger, and of other keys that are not on their parent's. */

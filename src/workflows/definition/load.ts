@@ -30,7 +30,7 @@ import { findExcess } from "./excess.ts";
 import { linesOf } from "./lines.ts";
 import { Problems } from "./problems.ts";
 import { workflowSchema } from "./schema.ts";
-import type { Bundle, Workflow } from "./types.ts";
+import { type Bundle, type Workflow, workflowsOf } from "./types.ts";
 import { bodiesOf } from "./walk.ts";
 
 const fileSchema = z
@@ -107,10 +107,8 @@ function keepSpellings(workflow: Workflow, document: SourceDocument): void {
     if (typeof input.default === "number") input.default = spelling("default");
     input.enum &&= input.enum.map((choice, index) => spelling("enum", index) ?? choice);
   }
-  for (const {
-    body: { env = {} },
-    at,
-  } of bodiesOf(workflow)) {
+  for (const { body, at } of bodiesOf(workflow)) {
+    const { env = {} } = body;
     for (const [name, value] of Object.entries(env)) {
       env[name] = document.spellingOfNumber([...at.split("."), "env", name]) ?? value;
     }
@@ -122,7 +120,7 @@ export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bund
   const problems = new Problems();
   const children = await gatherChildren(root, find, problems);
   const meter = new Meter();
-  for (const workflow of [root, ...Object.values(children)]) {
+  for (const workflow of workflowsOf({ root, children })) {
     // A hundred large files would hold a server for too long.
     if (workflow !== root) await nextTurn();
     const report = problems.in(workflow);
@@ -136,7 +134,7 @@ export async function bundleOf(root: Workflow, find: FindWorkflow): Promise<Bund
 
 /** They share inputs, outputs and a workspace, so one that is not trusted could steer another's secrets. */
 function sharingStanding({ root, children }: Bundle): Bundle {
-  const standing = [root, ...Object.values(children)].every((workflow) => workflow.standing);
+  const standing = workflowsOf({ root, children }).every((workflow) => workflow.standing);
   const entries = Object.entries(children).map(([name, child]) => [name, { ...child, standing }]);
   return { root: { ...root, standing }, children: Object.fromEntries(entries) };
 }

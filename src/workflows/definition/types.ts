@@ -2,9 +2,9 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 
 /** Seconds, or text such as `5m`. */
-export type Duration = number | string;
+type Duration = number | string;
 
-export interface Retry {
+interface Retry {
   /** The first one included. */
   attempts: number;
   delay?: Duration;
@@ -78,6 +78,9 @@ export interface Input {
   description?: string;
 }
 
+/** The keys of `limits`. A flag or a policy can cap the same two for a run. */
+export const RUN_CAPS = ["max_cost_usd", "max_tokens"] as const;
+
 export interface Definition {
   name?: string;
   description?: string;
@@ -116,6 +119,10 @@ export interface Workflow {
 export interface Bundle {
   root: Workflow;
   children: Record<string, Workflow>;
+}
+
+export function workflowsOf({ root, children }: Bundle): Workflow[] {
+  return [root, ...Object.values(children)];
 }
 
 export function kindOf(body: Body): StepKind {

@@ -77,7 +77,7 @@ export class AttemptRunner {
     private input: KeptInput | undefined,
   ) {}
 
-  /** Only the first of its events has it. */
+  /** What the step was given. Only the attempt's first event carries that, so a second call gives nothing. */
   takeInput(): KeptInput | undefined {
     const { input } = this;
     this.input = undefined;
@@ -176,11 +176,8 @@ export class AttemptRunner {
       const result = await this.#perform(task);
       if (!result || !("waitingFor" in result)) return result;
       const approvals = result.waitingFor.map(({ id }) => id);
-      const until = result.waitingFor
-        .map(({ expires_at }) => expires_at)
-        .sort()
-        .at(-1);
-      this.#note("approval", { approvals, until });
+      const expiries = result.waitingFor.map(({ expires_at }) => expires_at);
+      this.#note("approval", { approvals, until: expiries.sort().at(-1) });
       if (this.#deferred) this.#stop.abort(this.#deferred);
     }
   }

@@ -187,7 +187,7 @@ export class EmbeddedEngine implements Engine {
     const bytes = bytesOf(finish.output);
     const fits = this.#outputBytes + bytes <= LIMITS.runOutputBytes;
     if (fits) this.#outputBytes += bytes;
-    // Its effect has happened, so no retry may repeat it unasked.
+    // A success whose output does not fit has still had its effect, so no retry may repeat it unasked.
     const overflow = isFailure(finish) ? { output: null } : { ...TOO_MUCH_OUTPUT, caught: !isRepeatable };
     const outcome = fits ? finish : { ...finish, ...overflow };
     this.parts.log.append({ type: "step_finished", step, attempt, kind, ...outcome, ...input });

@@ -7,7 +7,10 @@ import type { Session } from "../../sessions/session.ts";
 const ENTRIES = ["step_finished", "timer_ended", "run_cancelled", "run_retried"] as const;
 const MARKS = ["step_started", "step_waiting", "timer_set"] as const;
 
-/** A failure brings on those of the steps around it. But a fan-out that passes over failures may never run out. */
+/**
+ * A failure makes the fan-outs and sub-workflows around it fail in turn, so an effect waits for those too. It waits
+ * only so often, since a fan-out with `on_error: continue` may bring new failures for as long as it runs.
+ */
 const FAILURE_ROUNDS = 8;
 
 /** The rest of a run's log, such as its calls, need not be read to know where it stands. */

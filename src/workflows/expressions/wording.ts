@@ -56,9 +56,13 @@ export function suggestKey(typed: string, dict: Dict): string {
   return suggest(clip(typed), choices);
 }
 
+export function mayFollowDot(key: string): boolean {
+  return /^[A-Za-z_]\w*$/.test(key);
+}
+
 export function pathText(name: string, path: readonly string[]): string {
   const step = (key: string) => {
-    if (/^[A-Za-z_]\w*$/.test(key)) return `.${key}`;
+    if (mayFollowDot(key)) return `.${key}`;
     return `[${/^\d+$/.test(key) ? key : preview(key)}]`;
   };
   return name + path.map(step).join("");

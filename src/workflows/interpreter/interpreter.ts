@@ -74,8 +74,8 @@ export class Interpreter {
   /** It may come more than once. Without `compensate`, what is under way of that is stopped too. */
   cancel({ compensate = true }: { compensate?: boolean }): void {
     this.#mayCompensate &&= compensate;
-    for (const branch of [this.#top, ...(compensate ? [] : this.#compensating)])
-      branch.stop(CANCELLED, "now");
+    this.#top.stop(CANCELLED, "now");
+    if (!compensate) for (const branch of this.#compensating) branch.stop(CANCELLED, "now");
   }
 
   readonly #runBody: RunBody = async (body, site) => {
@@ -115,7 +115,8 @@ export class Interpreter {
   async #tryOnce(body: Body, plan: Plan, attempt: Attempt, site: Site): Promise<Outcome> {
     const counts = this.#counts;
     const { root } = site.branch;
-    // These stop a whole tree at once, before nested fan-outs multiply. Each step may still need undoing.
+    // These limits stop the whole tree at once, before nested fan-outs multiply. Compensations may go on to
+    // twice the count, since each step may still need undoing.
     const attemptsMax = root === this.#top ? LIMITS.runSteps : 2 * LIMITS.runSteps;
     if (counts.attempts >= attemptsMax) root.stop(TOO_MANY_STEPS, "gently");
     if (counts.open >= LIMITS.runOpenSteps) root.stop(TOO_WIDE, "gently");

@@ -1,7 +1,8 @@
 import { DAY_MS } from "../../base/day.ts";
 import type { ScheduleTrigger } from "../definition/types.ts";
 import { Pattern } from "./pattern.ts";
-import { firstSecond, SECOND_MS, wholeSecond, Zone } from "./zone.ts";
+import { firstSecond, wholeSecond, Zone } from "./zone.ts";
+import { UNIT_MS } from "../time.ts";
 
 export const DEFAULT_ZONE = "UTC";
 /** The calendar repeats within this many years, so a pattern that meets only gaps for so long always will. */
@@ -48,7 +49,7 @@ export class Schedule {
     const tick = this.#firstShown(zone.wallAt(after), after);
     const change = zone.changeBetween(after, Math.min(tick, after + DAY_MS));
     if (change === undefined) return tick;
-    return Math.min(tick, this.#firstShown(zone.wallAt(change) - SECOND_MS, after));
+    return Math.min(tick, this.#firstShown(zone.wallAt(change) - UNIT_MS.s, after));
   }
 
   /** When the clocks next show a match that is later than `wall`. */
@@ -57,6 +58,6 @@ export class Schedule {
     const zone = this.#zone;
     const match = this.#pattern.firstAfter(wall);
     const tick = zone.instantsOf(match).find((instant) => instant > after);
-    return tick ?? this.#firstShown(zone.wallAt(zone.endOfGap(match)) - SECOND_MS, after, gaps + 1);
+    return tick ?? this.#firstShown(zone.wallAt(zone.endOfGap(match)) - UNIT_MS.s, after, gaps + 1);
   }
 }

@@ -1,8 +1,7 @@
 // A wall time is what a zone's clocks show, written as the instant at which UTC's show the same.
 // No zone is further than a day from UTC, or changes its clocks twice within two days.
 import { DAY_MS } from "../../base/day.ts";
-
-export const SECOND_MS = 1000;
+import { UNIT_MS } from "../time.ts";
 
 export function isZone(name: string): boolean {
   try {
@@ -45,14 +44,14 @@ export class Zone {
 
   #offsetAt(instant: number): number {
     const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(this.#format.format(instant)) ?? [];
-    return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60 * SECOND_MS;
+    return (sign === "-" ? -1 : 1) * (Number(hours) * UNIT_MS.h + Number(minutes) * UNIT_MS.m);
   }
 }
 
 /** Bisects for the second at which something becomes true, which it is not at `from` and is at `to`. */
 export function firstSecond(from: number, to: number, isTrue: (instant: number) => boolean): number {
   let [before, at] = [from, to];
-  while (at - before > SECOND_MS) {
+  while (at - before > UNIT_MS.s) {
     const middle = wholeSecond((before + at) / 2);
     if (isTrue(middle)) at = middle;
     else before = middle;
@@ -61,5 +60,5 @@ export function firstSecond(from: number, to: number, isTrue: (instant: number) 
 }
 
 export function wholeSecond(instant: number): number {
-  return Math.floor(instant / SECOND_MS) * SECOND_MS;
+  return Math.floor(instant / UNIT_MS.s) * UNIT_MS.s;
 }

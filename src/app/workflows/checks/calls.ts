@@ -12,8 +12,9 @@ import { rulesFor } from "../../../workspace/survey.ts";
 import type { RunSetting } from "../context.ts";
 import { RULE_REMEDY } from "../steps/call.ts";
 import { checkArguments } from "../steps/proposal-request.ts";
-import { admitScript, judgedScript } from "../steps/script-call.ts";
+import { admitScript } from "../steps/script-call.ts";
 import type { Reached } from "./reach.ts";
+import { judgedScript } from "../../../policy/shell/parts.ts";
 
 const STEP_TOOLS = [...TOOLS, { name: BRANCH_TOOL }, { name: PULL_REQUEST_TOOL }];
 

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { explain, PaddockError } from "../../../base/errors.ts";
 import { prefixed } from "../../../base/problem.ts";
 import { type Policy, requireSandbox } from "../../../policy/policy.ts";
-import { type Body, placeIn } from "../../../workflows/definition/types.ts";
+import { type Body, placeIn, workflowsOf, RUN_CAPS } from "../../../workflows/definition/types.ts";
 import { requireWorkable } from "../../../workspace/project.ts";
 import { policyOfRun, type RunSetting } from "../context.ts";
 import { reachOf } from "./reach.ts";
@@ -94,8 +94,8 @@ function hasEffect({ run, tool, agent, model }: Body): boolean {
 }
 
 function* limitNotes({ bundle }: RunSetting, policy: Policy): Generator<Finding> {
-  for (const workflow of [bundle.root, ...Object.values(bundle.children)]) {
-    for (const name of ["max_cost_usd", "max_tokens"] as const) {
+  for (const workflow of workflowsOf(bundle)) {
+    for (const name of RUN_CAPS) {
       const [value = 0, limit] = [workflow.definition.limits?.[name], policy.limits[name]];
       if (!limit || value <= limit.value) continue;
       const message = `limits.${name} of ${value} is above the ${limit.value} of ${limit.source}, which holds.`;

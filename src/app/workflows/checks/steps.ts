@@ -33,6 +33,10 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
   const sandbox = once(["sandbox"], () => probeSandbox(setting, policy));
   const requireUsable = schemaJudge();
   let calls: Promise<import("./calls.ts").CallChecks> | undefined;
+  const callChecks = () => {
+    calls ??= import("./calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
+    return calls;
+  };
 
   return function* checksOf(reached: Reached): Generator<Check> {
     const { body, ceilings } = reached;
@@ -46,9 +50,7 @@ export function stepChecks(setting: RunSetting, policy: Policy) {
     yield sandbox;
     yield () => timeoutNote(body, policy);
     if (!agent) {
-      calls ??= import("./calls.ts").then(({ CallChecks }) => new CallChecks(setting, policy));
-      const loading = calls;
-      yield async () => (await loading).judge(reached);
+      yield async () => (await callChecks()).judge(reached);
       return;
     }
     const isReadOnly = workspace === "read_only";

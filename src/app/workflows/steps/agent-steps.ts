@@ -47,19 +47,15 @@ export class AgentSteps {
     let beginning: Promise<void> | undefined;
     const control = { ...given, begin: () => (beginning ??= given.begin(child.id)) };
     const step = { task, child, control };
-    const earlier = await patiently(this.context.session, given.signal, () => child.ending());
+    const { session: run } = this.context;
+    const earlier = await patiently(run, given.signal, () => child.ending());
     let verdict = earlier && (await judge(step, earlier));
     while (!verdict || "correction" in verdict) {
       const { result, error } = await this.#takeTurn(step, verdict).catch((thrown) => {
-        throw asStepError(thrown, this.context.session.id);
+        throw asStepError(thrown, run.id);
       });
       if (result.approvals) return { waitingFor: result.approvals };
-      if (error)
-        return outcomeOfTurn(
-          failureFields(asStepError(error, this.context.session.id)),
-          null,
-          isFinal(error),
-        );
+      if (error) return outcomeOfTurn(failureFields(asStepError(error, run.id)), null, isFinal(error));
       verdict = await judge(step, result);
     }
     return verdict;

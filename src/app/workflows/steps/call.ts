@@ -3,7 +3,7 @@ import type { Sandbox } from "../../../sandbox/sandbox.ts";
 import type { TurnContext } from "../../../sessions/turn.ts";
 import { failed, type Outcome } from "../../../workflows/interpreter/outcome.ts";
 
-export interface CallParts {
+interface CallParts {
   context: TurnContext;
   identity: { callId: string; heldIn: string };
   /** Starts the sandbox and begins the step. Only a call that the gate has admitted uses it. */

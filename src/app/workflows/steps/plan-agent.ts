@@ -5,6 +5,7 @@ import { type Job, planRun } from "../../plan-run.ts";
 import type { RunSetting } from "../context.ts";
 import { accountsOf } from "./accounts.ts";
 import { turnOptions } from "./turn-options.ts";
+import { RUN_CAPS } from "../../../workflows/definition/types.ts";
 
 export interface AgentRequest {
   agent: Agent;
@@ -17,7 +18,7 @@ export async function planAgent(setting: RunSetting, request: AgentRequest): Pro
   const { app, project, terms } = setting;
   const { agent, isReadOnly, ceilings } = request;
   const mode = isReadOnly ? "read_only" : "staged";
-  const asked = (["max_cost_usd", "max_tokens"] as const).flatMap((name): Cap[] => {
+  const asked = RUN_CAPS.flatMap((name): Cap[] => {
     const value = terms.caps[name];
     return value === undefined ? [] : [{ setting: name, value, source: "given to the run" }];
   });

@@ -3,7 +3,7 @@ import { type Agent, loadAgent } from "../../../agents/agent.ts";
 import { isConfigPath } from "../../../base/config/optional-file.ts";
 import { type Host, userPath } from "../../../base/host.ts";
 import { isStored } from "../../../workflows/definition/revisions.ts";
-import type { Bundle } from "../../../workflows/definition/types.ts";
+import { type Bundle, workflowsOf } from "../../../workflows/definition/types.ts";
 import { bodiesOf } from "../../../workflows/definition/walk.ts";
 import type { RunSetting } from "../context.ts";
 
@@ -18,7 +18,7 @@ export function loadStepAgent(host: Host, root: string, nameOrPath: string): Pro
 export function filesOfRun({ app, project, bundle }: RunSetting): string[] {
   const earlier = known.get(bundle);
   if (earlier) return earlier;
-  const workflows = [bundle.root, ...Object.values(bundle.children)].filter((each) => !isStored(each));
+  const workflows = workflowsOf(bundle).filter((each) => !isStored(each));
   const agents = workflows.flatMap(bodiesOf).flatMap(({ body }) => body.agent?.name ?? []);
   const files = [
     ...workflows.map(({ file }) => file),

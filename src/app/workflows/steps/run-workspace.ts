@@ -24,7 +24,7 @@ export interface Planned {
 }
 
 /** With a workspace of its own, a step is lent nothing. */
-export interface Loan {
+interface Loan {
   placement?: Placement;
   berth?: Berth;
 }
@@ -104,11 +104,8 @@ export class RunWorkspace {
       const planned = await visit.plan();
       const key = viewKeyOf(planned.prepared.survey, planned.prepared.backend);
       if (this.#view && this.#view.key !== key) return { key };
-      return {
-        result: await this.#inView(planned, key, visit.signal, (placement) =>
-          visit.work(planned, { placement }),
-        ),
-      };
+      const work = (placement: Placement) => visit.work(planned, { placement });
+      return { result: await this.#inView(planned, key, visit.signal, work) };
     };
     const end = await this.#door.pass(group, visit.signal, () => this.#withSlot(visit.signal, attempt));
     return end.key === undefined ? end.result : this.#read(visit, end.key);
@@ -120,9 +117,7 @@ export class RunWorkspace {
     signal: AbortSignal,
     use: (placement: Placement) => Promise<T>,
   ): Promise<T> {
-    if (!this.#view) {
-      this.#view = new SharedView(this.#placement(prepared, { readOnly: true }), key);
-    }
+    this.#view ??= new SharedView(this.#placement(prepared, { readOnly: true }), key);
     const view = this.#view;
     this.#readers++;
     try {

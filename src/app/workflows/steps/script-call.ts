@@ -3,13 +3,12 @@ import { formatBytes, LIMITS } from "../../../base/limits.ts";
 import { widenCuts } from "../../../base/redaction/cuts.ts";
 import { clipMiddle } from "../../../base/wording.ts";
 import type { ToolAction } from "../../../gate/action.ts";
-import { withShellVariables } from "../../../policy/shell/parts.ts";
 import { killedNote } from "../../../sandbox/resources/killed.ts";
 import { GuestError, type Sandbox } from "../../../sandbox/sandbox.ts";
 import type { TurnContext } from "../../../sessions/turn.ts";
 import { printedText } from "../../../tools/shell.ts";
 import { isStored } from "../../../workflows/definition/revisions.ts";
-import type { Bundle } from "../../../workflows/definition/types.ts";
+import { type Bundle, workflowsOf } from "../../../workflows/definition/types.ts";
 import { bodiesOf } from "../../../workflows/definition/walk.ts";
 import type { Effect } from "../../../workflows/interpreter/engine.ts";
 import {
@@ -23,6 +22,7 @@ import { requireAllowedSecrets } from "../../tenant-rules.ts";
 import { scriptVariables } from "../../variables.ts";
 import type { RunSetting } from "../context.ts";
 import { type Call, failureOfCall } from "./call.ts";
+import { judgedScript } from "../../../policy/shell/parts.ts";
 
 type Script = Extract<Effect, { type: "run" }>;
 
@@ -34,11 +34,6 @@ const GRACE_MS = 5000;
 const TIMED_OUT_CODE = 124;
 const USE_STDIN = "Pass that value in stdin.";
 
-/** What the rules judge of a `run` step. A variable that the shell would run counts as set by the script. */
-export function judgedScript({ script, env }: { script: string; env: object }) {
-  return { name: "shell", effect: "runs", command: withShellVariables(script, env) } as const;
-}
-
 /** The variables that it runs with, its secrets among them. Throws if any may not, or cannot, be passed. */
 export async function admitScript(
   { app, project, bundle }: RunSetting,
@@ -47,17 +42,14 @@ export async function admitScript(
   requirePassable("The script", script, "Put it in a file of the project, and run that.");
   for (const [name, value] of Object.entries(env))
     requirePassable(`The variable ${name}`, `${name}=${value}`, USE_STDIN);
-  await requireAllowedSecrets(
-    app,
-    project,
-    secrets.filter((name) => isOfStored(bundle, name)),
-  );
+  const ofStored = secrets.filter((name) => isOfStored(bundle, name));
+  await requireAllowedSecrets(app, project, ofStored);
   return scriptVariables(app, env, secrets);
 }
 
 /** As with agents, a project's allowance binds what its keys have stored, and not the operator's own files. */
-function isOfStored({ root, children }: Bundle, secret: string): boolean {
-  const stored = [root, ...Object.values(children)].filter(isStored);
+function isOfStored(bundle: Bundle, secret: string): boolean {
+  const stored = workflowsOf(bundle).filter(isStored);
   return stored.flatMap(bodiesOf).some(({ body }) => body.secrets?.includes(secret));
 }
 
@@ -147,15 +139,10 @@ async function runScript(
 
 function explainStart(error: unknown): never {
   if (!(error instanceof GuestError)) throw error;
-  if (error.code !== "E2BIG")
-    throw new PaddockError(
-      "failed",
-      `The script could not start: ${error.message}.`,
-      "Check the sandbox's limits.",
-    );
-  throw new PaddockError(
-    "failed",
-    "The variables together are more than Linux allows.",
-    "Pass the large ones in stdin.",
-  );
+  if (error.code === "E2BIG") {
+    const message = "The variables together are more than Linux allows.";
+    throw new PaddockError("failed", message, "Pass the large ones in stdin.");
+  }
+  const message = `The script could not start: ${error.message}.`;
+  throw new PaddockError("failed", message, "Check the sandbox's limits.");
 }

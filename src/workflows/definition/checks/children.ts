@@ -19,24 +19,25 @@ export async function gatherChildren(root: Workflow, find: FindWorkflow, problem
 
     async function depthOfCall(name: string, at: string): Promise<number> {
       if (callers.includes(name)) {
-        report(
-          at,
-          `makes a cycle of workflows: ${[...callers.slice(callers.indexOf(name)), name].join(" → ")}`,
-        );
-      } else if (!children.has(name) && children.size === LIMITS.workflowChildren) {
-        report(at, `is one too many: a workflow can reach ${LIMITS.workflowChildren} others`);
-      } else if (!children.has(name)) {
-        const child = await find(name);
-        if (child) {
-          children.set(name, child);
-          depths.set(name, await visit(child, [...callers, name]));
-        } else report(at, `is "${name}", but no such workflow was found`);
-      }
+        const cycle = [...callers.slice(callers.indexOf(name)), name];
+        report(at, `makes a cycle of workflows: ${cycle.join(" → ")}`);
+      } else if (!children.has(name)) await gather(name, at);
       return 1 + (depths.get(name) ?? 0);
+    }
+
+    async function gather(name: string, at: string): Promise<void> {
+      if (children.size === LIMITS.workflowChildren) {
+        return report(at, `is one too many: a workflow can reach ${LIMITS.workflowChildren} others`);
+      }
+      const child = await find(name);
+      if (!child) return report(at, `is "${name}", but no such workflow was found`);
+      children.set(name, child);
+      depths.set(name, await visit(child, [...callers, name]));
     }
 
     let deepest = 0;
     for (const { body, at } of bodiesOf(workflow)) {
+      // Each key after `steps.N` is a `do` or a `compensate`.
       let depth = at.split(".").length - 2;
       if (body.workflow) {
         depth += await depthOfCall(body.workflow.name, `${at}.workflow.name`);

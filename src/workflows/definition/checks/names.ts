@@ -1,7 +1,8 @@
 import { suggest } from "../../../base/wording.ts";
-import type { Analysis } from "../../expressions/analyse.ts";
 import type { Body, Bundle, Input, Step } from "../types.ts";
 import type { Graph } from "./needs.ts";
+import { mayFollowDot } from "../../expressions/wording.ts";
+import { type Reference } from "../../expressions/check.ts";
 
 /** What an expression can see from where it is. */
 export interface Sight {
@@ -14,8 +15,6 @@ export interface Sight {
   /** In a `compensate`, the body that it undoes. */
   undone?: Body;
 }
-
-type Reference = Analysis["references"][number];
 
 const IN_A_RUN = "a run, and a trigger sees only event";
 const IN_A_FAN_OUT = "the do of a for_each";
@@ -86,7 +85,7 @@ function fieldProblem(name: string, field: string | undefined, fields: string[])
 }
 
 function spelt(name: string, field: string): string {
-  return /^[A-Za-z_]\w*$/.test(field) ? `${name}.${field}` : `${name}['${field}']`;
+  return mayFollowDot(field) ? `${name}.${field}` : `${name}['${field}']`;
 }
 
 /** CEL reads `steps.my-step` as a subtraction, and its own complaint about that would be no help. */

@@ -4,8 +4,9 @@ import { COST, type Meter } from "../meter.ts";
 import { Time } from "../values.ts";
 import { preview } from "../wording.ts";
 import { overload } from "./overload.ts";
+import { isRealDay, UNIT_MS } from "../../time.ts";
 
-const UNITS = { ns: 1e-6, us: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const UNITS = { ns: 1e-6, us: 1e-3, ...UNIT_MS };
 const TERM = /(\d{1,20}(?:\.\d{1,9})?)(ns|us|ms|s|m|h|d)/g;
 const DURATION = new RegExp(`^[+-]?(?:0|(?:${TERM.source}){1,7})$`);
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d))?$/;
@@ -26,9 +27,7 @@ function duration(milliseconds: number): Time {
 function parseTimestamp(text: string, meter: Meter): Time {
   meter.spend(COST.parse);
   const day = TIMESTAMP.exec(text)?.[1];
-  // Date.parse takes 30 February for a day in March.
-  const isReal = day && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day);
-  if (isReal) return timestamp(Date.parse(text));
+  if (day && !Number.isNaN(Date.parse(text)) && isRealDay(day)) return timestamp(Date.parse(text));
   throw new Failure(() => `${preview(text)} is not a timestamp such as "2030-01-31T09:00:00Z".`);
 }
 
