@@ -1,6 +1,6 @@
-import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readBounded, sourceText } from "../base/config/source-text.ts";
+import { readBounded } from "../base/config/source-text.ts";
 import { decodeText } from "../base/encodings.ts";
 import { ifReachable } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -12,6 +12,8 @@ import { hasSecretName } from "../templates/template.ts";
 import { requireRoom } from "../workspace/size.ts";
 import type { Survey } from "../workspace/survey.ts";
 import { holdsSecret } from "./secrets.ts";
+import { isReadable } from "../workspace/walk.ts";
+import { readText } from "../templates/files.ts";
 
 export interface Withheld {
   path: string;
@@ -42,7 +44,8 @@ export function copyForStudy(survey: Survey, folder: string, target: string, red
       continue;
     }
     bytes += checked.content.length;
-    requireRoom({ bytes, entries: copy.shown.push(path) });
+    copy.shown.push(path);
+    requireRoom({ bytes, entries: copy.shown.length });
     mkdirSync(dirname(join(target, path)), { recursive: true });
     writeFileSync(join(target, path), checked.content, { mode: checked.mode });
   }
@@ -67,14 +70,8 @@ function check(folder: string, path: string, redactor: Redactor) {
     : { content, mode: stats.mode & 0o100 ? 0o755 : 0o644 };
 }
 
-function isReadable(file: string): boolean {
-  const descriptor = ifReachable(() => openSync(file, constants.O_RDONLY | constants.O_NONBLOCK));
-  if (descriptor !== undefined) closeSync(descriptor);
-  return descriptor !== undefined;
-}
-
 function dockerignoreOf(folder: string): (path: string) => boolean {
   const file = join(folder, ".dockerignore");
   if (!existsSync(file)) return () => false;
-  return readDockerignore(file, sourceText(file, readBounded(file, LIMITS.configFileBytes)));
+  return readDockerignore(file, readText(file));
 }

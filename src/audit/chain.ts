@@ -54,9 +54,9 @@ export class Chain {
       const all = damage ? [bodyOf({ kind: KINDS.damage, reason: damage }), ...bodies] : bodies;
       bodiesStart = link.seq + all.length - bodies.length;
       let last: Line | undefined;
-      let lines: Line[] = [];
+      const lines: Line[] = [];
       for (const body of all) {
-        if (lines.length === ROWS_PER_INSERT) lines = await this.#store(transaction, lines).then(() => []);
+        if (lines.length === ROWS_PER_INSERT) await this.#store(transaction, lines.splice(0));
         last = lineAfter(last ?? link, body);
         lines.push(last);
       }
@@ -65,7 +65,8 @@ export class Chain {
         lines.push(last);
       }
       const checkpoint = signer && checkpointAfter(last ?? link, signer);
-      await this.#store(transaction, checkpoint ? [...lines, checkpoint] : lines);
+      if (checkpoint) lines.push(checkpoint);
+      await this.#store(transaction, lines);
       return { stored: bodies.length, last: checkpoint ?? last, checkpoint, damage };
     } catch (error) {
       if (asHostFault(error)) throw error;
@@ -80,7 +81,9 @@ export class Chain {
     if (lines.length === 0) return;
     const build = () =>
       transaction.insertInto("audit").values(lines.map(({ seq, text }) => ({ seq, line: text })));
-    const parameters = lines.flatMap(({ seq, text }) => [seq, text]);
+    // `flatMap` takes several times as long.
+    const parameters: unknown[] = [];
+    for (const { seq, text } of lines) parameters.push(seq, text);
     const { numAffectedRows } = await this.#insert.run(transaction, parameters, build, lines.length);
     if (Number(numAffectedRows) !== lines.length) throw new Error("the store passed over an entry");
   }

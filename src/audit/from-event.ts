@@ -15,18 +15,33 @@ export interface Origin {
 
 type Fields = Omit<AuditEntry, "kind">;
 
+/** The events that are neither a decision nor an outcome. Any other must be a `Kind`, or this does not compile. */
+const PASSED_OVER = [
+  "text_delta",
+  "reasoning_delta",
+  "reply",
+  "thread",
+  "history",
+  "tasks",
+  "steered",
+  "turn_dequeued",
+  "timer_set",
+  "timer_ended",
+  // A child's calls are entered by its own session.
+  "child_call",
+  // What is attached is entered as the call that read it.
+  "attached",
+  "images_refused",
+] as const;
+
+function isPassedOver(event: EventBody): event is EventOf<(typeof PASSED_OVER)[number]> {
+  return (PASSED_OVER as readonly string[]).includes(event.type);
+}
+
 /** The trail is a projection of the log, so nothing that the gate decides can miss it. */
 export function entryOf(event: EventBody, origin: Origin): AuditEntry | undefined {
   const { session, project, transcripts, user } = origin;
-  if (event.type === "text_delta" || event.type === "reasoning_delta") return undefined;
-  if (event.type === "reply" || event.type === "thread" || event.type === "history") return undefined;
-  if (event.type === "turn_dequeued" || event.type === "timer_set" || event.type === "timer_ended")
-    return undefined;
-  // A child's calls are entered by its own session.
-  if (event.type === "tasks" || event.type === "child_call") return undefined;
-  // What is attached is entered as the call that read it.
-  if (event.type === "steered" || event.type === "attached" || event.type === "images_refused")
-    return undefined;
+  if (isPassedOver(event)) return undefined;
   const fields = fieldsOf(event.type === "notice" && !transcripts ? withoutQuotes(event) : event, user);
   if (!fields) return undefined;
   const entry = { kind: event.type, project, session, ...fields };

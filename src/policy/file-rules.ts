@@ -77,6 +77,14 @@ export class FileRules {
     return this.#decide(path, false, "cover");
   }
 
+  denies(path: string): boolean {
+    return this.ofFile(path)?.kind === "denied";
+  }
+
+  governs(path: string): boolean {
+    return this.ofFile(path)?.kind === "governing";
+  }
+
   /** The protection of this entry alone, for a walk that has already judged the folders above it. */
   ofEntry(path: string, isFolder: boolean): Protection | undefined {
     return this.#decide(path, isFolder, "match");

@@ -22,7 +22,8 @@ const CAPPED_LISTS = [
   ["models", "provider_tools"],
   ["ui", "image_hosts"],
 ] as const;
-const BUILT_IN_LIMITS = { max_steps: LIMITS.defaultSteps, max_seconds: LIMITS.defaultTurnSeconds };
+/** Only a layer with standing, or a flag, can raise these. */
+export const BUILT_IN_LIMITS = { max_steps: LIMITS.defaultSteps, max_seconds: LIMITS.defaultTurnSeconds };
 const GRANTS_NAMED_MAX = 3;
 
 export function settingOf({ rules }: Pick<Layer, "rules">, section: Section, key: string): unknown {
@@ -118,10 +119,7 @@ export function ignoredGrants(layers: readonly Layer[]): string[] {
     const beyond = withStanding
       .flatMap(grantsOf)
       .filter((grant) => grant.key === `${section}.${key}` && !isCovered(ceiling, normalize(grant.value)));
-    return ignored(
-      beyond,
-      `${cap.placeOf([section, key])} caps that list. Ask the administrator to widen it.`,
-    );
+    return ignored(beyond, cappedBy(cap, section, key));
   });
   return [...untrusted, ...capped, ...cappedCredentials(layers)];
 }
@@ -129,8 +127,11 @@ export function ignoredGrants(layers: readonly Layer[]): string[] {
 function cappedCredentials(layers: readonly Layer[]): string[] {
   const cap = capOf(layers, "network", "credentials");
   if (!cap) return [];
-  const why = `${cap.placeOf(["network", "credentials"])} caps that list. Ask the administrator to widen it.`;
-  return ignoredCredentials(layers, credentialsIn(cap), why);
+  return ignoredCredentials(layers, credentialsIn(cap), cappedBy(cap, "network", "credentials"));
+}
+
+function cappedBy(cap: Layer, section: Section, key: string): string {
+  return `${cap.placeOf([section, key])} caps that list. Ask the administrator to widen it.`;
 }
 
 /** A shared policy's list that another administrator's list stands in for. It may have been the narrower. */

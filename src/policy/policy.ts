@@ -1,7 +1,6 @@
 import type { KeyPath } from "../base/config/document.ts";
 import { PaddockError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
-import { grantedList, grantingLayers, ignoredGrants, listOf } from "./grants.ts";
+import { grantedList, grantingLayers, ignoredGrants, listOf, BUILT_IN_LIMITS, settingOf } from "./grants.ts";
 import { type CredentialRule, grantedCredentials } from "./network/credentials.ts";
 import type { PolicyFile } from "./schema.ts";
 import type { SharedFacts } from "./shared/facts.ts";
@@ -102,8 +101,8 @@ export function combineLayers(layers: readonly Layer[], flags: LimitFlags = {}):
     },
     credentials: grantedCredentials(layers, grantingLayers(layers, "network", "credentials")),
     limits: {
-      max_steps: limitOr(layers, "max_steps", LIMITS.defaultSteps, flags),
-      max_seconds: limitOr(layers, "max_seconds", LIMITS.defaultTurnSeconds, flags),
+      max_steps: limitOrBuiltIn(layers, "max_steps", flags),
+      max_seconds: limitOrBuiltIn(layers, "max_seconds", flags),
       max_cost_usd: lowestLimit(layers, "max_cost_usd", flags),
       max_tokens: lowestLimit(layers, "max_tokens", flags),
     },
@@ -134,7 +133,7 @@ function destructiveFrames(layers: readonly Layer[]): Rule<true> | undefined {
 /** Every layer's value for one number, the lowest first. */
 function settings(layers: readonly Layer[], section: "limits" | "sandbox", name: string) {
   const set = layers.flatMap((layer) => {
-    const value = (layer.rules[section] as Record<string, number> | undefined)?.[name];
+    const value = settingOf(layer, section, name) as number | undefined;
     return value === undefined ? [] : [{ value, source: layer.placeOf([section, name]), layer }];
   });
   return set.toSorted((a, b) => a.value - b.value);
@@ -162,12 +161,12 @@ function askedLimit(name: LimitName, flags: LimitFlags, ceiling?: Rule<number>):
 }
 
 /** A flag can raise a built-in limit. A request can only lower the one that would hold without it. */
-function limitOr(
+function limitOrBuiltIn(
   layers: readonly Layer[],
-  name: LimitName,
-  builtIn: number,
+  name: keyof typeof BUILT_IN_LIMITS,
   flags: LimitFlags,
 ): Rule<number> {
+  const builtIn = BUILT_IN_LIMITS[name];
   const ofFiles = lowestLimit(layers, name, {});
   const mayRaise = settings(layers, "limits", name).some(({ layer }) => layer.standing);
   const inForce =

@@ -98,13 +98,14 @@ function compiled(layer: Layer): Compiled {
   return lists;
 }
 
+/** A wide list, which is one that restricts, also reads `git commit:*` as other agents would. */
 function compile(rules: readonly string[] | undefined, { isWide }: { isWide: boolean }): Compiled[List] {
   const [names, commands]: [Entry[], Entry[]] = [[], []];
   for (const [index, rule] of (rules ?? []).entries()) {
     const pattern = shellPatternOf(rule);
+    if (pattern === undefined) names.push({ pieces: rule.split("*"), index });
     // No command escapes `shell(*)`, not even one that cannot be parsed.
-    if (pattern === undefined || pattern === "*")
-      names.push({ pieces: (pattern ? "shell" : rule).split("*"), index });
+    else if (pattern === "*") names.push({ pieces: ["shell"], index });
     else {
       const other = isWide ? prefixReading(pattern) : undefined;
       const readings = other === undefined ? [pattern] : [pattern, other];

@@ -2,7 +2,7 @@
 export type Wildcard = readonly string[];
 
 /** Takes each piece at its first place, which is never wrong, so nothing is tried twice. */
-export function fits(pieces: Wildcard, text: string): boolean {
+function fits(pieces: Wildcard, text: string): boolean {
   const head = pieces[0] ?? "";
   if (pieces.length === 1) return text === head;
   const tail = pieces.at(-1) ?? "";

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { badFile, readBounded, unreadable } from "../base/config/source-text.ts";
+import { badFile, readBounded, unreadable, sourceText } from "../base/config/source-text.ts";
 import { errorCode, PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import { sha256 } from "../base/sha256.ts";
@@ -61,6 +61,11 @@ export function copyEntries(root: string, entries: readonly Entry[], target: str
       chmodSync(copy, entry.kind === "program" ? 0o755 : 0o644);
     }
   }
+}
+
+/** A small file of a person's, such as a Dockerfile, as clean text. */
+export function readText(file: string): string {
+  return sourceText(file, readBounded(file, LIMITS.configFileBytes));
 }
 
 function contentOf(root: string, { path, kind }: Entry): Buffer | string {

@@ -25,9 +25,14 @@ export function stepsOf({ packages: { npm = [], pip = [] } = {}, setup = [] }: T
   ];
 }
 
+/** Building a Dockerfile is one more, and comes first. */
+export function stepCount({ value, dockerfile }: Template): number {
+  return stepsOf(value).length + (dockerfile ? 1 : 0);
+}
+
 /** Whether making its layer runs anything. */
-export function needsBuild({ value, dockerfile }: Template): boolean {
-  return dockerfile !== undefined || stepsOf(value).length > 0;
+export function needsBuild(template: Template): boolean {
+  return stepCount(template) > 0;
 }
 
 export function withVariables(view: HostView, env: Record<string, string>): HostView {

@@ -2,13 +2,11 @@ import { join } from "node:path";
 import { plainName } from "../base/config/fields.ts";
 import { findConfigFile } from "../base/config/optional-file.ts";
 import { type ConfigFile, readConfigFile } from "../base/config/read.ts";
-import { readBounded, sourceText } from "../base/config/source-text.ts";
 import { PaddockError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
 import { sha256 } from "../base/sha256.ts";
 import { FileRules, NO_PATTERNS } from "../policy/file-rules.ts";
 import { type Instruction, readDockerfile } from "./dockerfile.ts";
-import { type Entry, hashEntries, listTree, type TreeFilter } from "./files.ts";
+import { type Entry, hashEntries, listTree, type TreeFilter, readText } from "./files.ts";
 import { type TemplateFile, templateSchema } from "./schema.ts";
 
 export const TEMPLATE_FILE = "template.yaml";
@@ -26,7 +24,7 @@ export interface Template extends ConfigFile<TemplateFile> {
 const BUILT_IN_RULES = new FileRules(NO_PATTERNS);
 
 export function hasSecretName(path: string): boolean {
-  return BUILT_IN_RULES.ofFile(path)?.kind === "denied";
+  return BUILT_IN_RULES.denies(path);
 }
 
 /** A name becomes a folder's, so this is all that keeps it in the store. */
@@ -78,5 +76,5 @@ export function readTemplate(folder: string, filter?: TreeFilter): Template {
 
 function dockerfileIn(folder: string): Instruction[] {
   const file = join(folder, DOCKERFILE);
-  return readDockerfile(file, sourceText(file, readBounded(file, LIMITS.configFileBytes)));
+  return readDockerfile(file, readText(file));
 }

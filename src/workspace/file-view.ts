@@ -1,9 +1,9 @@
-import { openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ifReachable } from "../base/errors.ts";
 import { ancestorsOf } from "../base/paths.ts";
 import type { FileRules } from "../policy/file-rules.ts";
-import { READ_WITHOUT_LINKS, statWithoutLinks, withoutLinks } from "./no-follow.ts";
+import { statWithoutLinks, withoutLinks, openWithoutLinks } from "./no-follow.ts";
 import { coveredBy, type Found, typeOf } from "./scan.ts";
 import { barredChange, gitFolderOf } from "./staging/barred.ts";
 import { emptiedFolders } from "./staging/restore.ts";
@@ -60,8 +60,9 @@ export class FileView {
 
   /** The paths that may be in a folder, sorted. `find` says which of them are. The root is "". */
   pathsIn(folder: string): string[] {
-    const list = (root: string) =>
-      ifReachable(() => withoutLinks(root, `${folder}/.`.replace(/^\//, ""), (path) => readdirSync(path)));
+    // The closing dot makes the folder itself one of those that may not be a link.
+    const inside = folder === "" ? "." : `${folder}/.`;
+    const list = (root: string) => ifReachable(() => withoutLinks(root, inside, (path) => readdirSync(path)));
     const names = this.#layersOf(folder).flatMap((root) => list(root) ?? []);
     return [...new Set([...names, ...(this.#added.get(folder) ?? [])])]
       .sort()
@@ -71,7 +72,7 @@ export class FileView {
   /** Gives a descriptor, which the caller closes. */
   open({ source }: Seen): number {
     const { root, path } = "blob" in source ? { root: this.#blobs.folder, path: source.blob } : source;
-    return withoutLinks(root, path, (safePath) => openSync(safePath, READ_WITHOUT_LINKS));
+    return openWithoutLinks(root, path);
   }
 
   targetOf({ source }: Seen): string {

@@ -39,6 +39,11 @@ export function withoutLinks<T>(root: string, path: string, use: (safePath: stri
   }
 }
 
+/** Gives a descriptor for reading, which the caller closes. */
+export function openWithoutLinks(root: string, path: string): number {
+  return withoutLinks(root, path, (safePath) => openSync(safePath, READ_WITHOUT_LINKS));
+}
+
 /** Node cannot name an open folder on macOS. Only `READ_WITHOUT_LINKS` holds against a link swapped in after this. */
 function checkedPath(root: string, path: string): string {
   for (const folder of ancestorsOf(path)) {

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { accessSync, constants, readdirSync } from "node:fs";
 import { ifReachable } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 
@@ -21,6 +21,14 @@ export function listFiles(root: string, folder = "", onFolder?: (path: string) =
   };
   visit(folder);
   return files;
+}
+
+export function isReadable(file: string): boolean {
+  const isGranted = ifReachable(() => {
+    accessSync(file, constants.R_OK);
+    return true;
+  });
+  return isGranted === true;
 }
 
 /** A name that is not UTF-8 cannot be turned back into its bytes. */

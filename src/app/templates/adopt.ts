@@ -12,22 +12,18 @@ import {
 import { adoptPrompt, describePrompt } from "../../adopt/prompts.ts";
 import { copyForStudy, type StudyCopy } from "../../adopt/study-copy.ts";
 import { plainName } from "../../base/config/fields.ts";
-import { findConfigFile } from "../../base/config/optional-file.ts";
 import { readConfigFile } from "../../base/config/read.ts";
-import { readBounded, sourceText } from "../../base/config/source-text.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { isWithin, resolveLinks } from "../../base/paths.ts";
+import { isWithin } from "../../base/paths.ts";
 import { privateFolder } from "../../base/state-files.ts";
 import { listSome } from "../../base/wording.ts";
-import { copyEntries } from "../../templates/files.ts";
+import { copyEntries, readText } from "../../templates/files.ts";
 import { type Template, templateFileIn } from "../../templates/template.ts";
 import { findProject, type Project, requireWorkable } from "../../workspace/project.ts";
 import { surveyProject } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
 import { loadPolicy } from "../load-policy.ts";
-import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import { type AuthorOptions, authorTemplate, loadAuthor } from "./author.ts";
 import {
   type Destination,
@@ -37,6 +33,9 @@ import {
   type Written,
   writeTemplate,
 } from "./destination.ts";
+import { withScratch } from "./scratch.ts";
+import { findProjectPolicy } from "../../policy/load.ts";
+import { trustPlace } from "../../policy/trust.ts";
 
 /** A valid template that has not been written yet. */
 export interface Proposal extends Destination {
@@ -97,9 +96,8 @@ function projectOf(host: Host, folder: string): Project {
   return isCovered && policyFileOf(host, here) ? here : own;
 }
 
-function policyFileOf({ home }: Host, { root }: Project): string | undefined {
-  const folder = join(root, ".paddock");
-  return resolveLinks(folder) === home ? undefined : findConfigFile(join(folder, "policy"));
+function policyFileOf(host: Host, { root }: Project): string | undefined {
+  return findProjectPolicy(trustPlace(host, root));
 }
 
 function nameAfter(folder: string): string {
@@ -133,13 +131,12 @@ export function describeTemplate(
   });
 }
 
-async function withWorkspace<T>(
+function withWorkspace<T>(
   app: App,
   original: Project | undefined,
   use: (workspace: Project) => Promise<T>,
 ) {
-  await sweepIncoming(app.host);
-  return withIncoming(app.host, (scratch) => {
+  return withScratch(app.host, (scratch) => {
     const root = privateFolder(join(scratch, "project"));
     // Its restrictions, as on models, hold in the copy. Its grants do not, since nobody has trusted that.
     const policyFile = original && policyFileOf(app.host, original);
@@ -187,7 +184,7 @@ async function propose(
   const file = templateFileIn(draft.folder) ?? draft.folder;
   const proposal = {
     ...destination,
-    text: sourceText(file, readBounded(file, LIMITS.configFileBytes)),
+    text: readText(file),
     files: draft.entries.filter(({ kind }) => kind !== "folder").map(({ path }) => path),
   };
   if (!(await options.accepts(proposal))) return { status: "proposed", ...proposal };

@@ -11,7 +11,7 @@ import type { Placement } from "../../sessions/placement.ts";
 import { Session } from "../../sessions/session.ts";
 import { runTurn, type TurnContext } from "../../sessions/turn.ts";
 import { withSandbox } from "../../sessions/with-sandbox.ts";
-import { LAYER_PLACE, requireMounting, stepsOf, withVariables } from "../../templates/layer.ts";
+import { LAYER_PLACE, requireMounting, stepsOf, withVariables, stepCount } from "../../templates/layer.ts";
 import { printedText } from "../../tools/shell.ts";
 import { findProject, type Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
@@ -30,7 +30,7 @@ import { judgedScript } from "../../policy/shell/parts.ts";
 const QUOTED_CHARACTERS = 2000;
 const NOTHING_KEPT = "Nothing of the build was kept.";
 
-export interface Step {
+interface Step {
   number: number;
   of: number;
   command: string;
@@ -52,7 +52,7 @@ export interface BuildReport {
 export async function buildTemplate(app: App, name: string, options: BuildOptions): Promise<BuildReport> {
   requireMounting(name);
   const template = await loadTemplate(app.host, findTemplate(app.host, findProject(app.host), name));
-  const steps = stepsOf(template.value).length + (template.dockerfile ? 1 : 0);
+  const steps = stepCount(template);
   const cached = !options.force && isBuilt(template);
   if (!cached) {
     const earlier = imageOf(template);
@@ -67,6 +67,7 @@ export async function buildTemplate(app: App, name: string, options: BuildOption
     try {
       await makeLayer(app.host, template, { fill, replaces: options.force });
     } finally {
+      // Of the earlier image and the new one, the layer now names one.
       const unused = made === imageOf(template) ? earlier : made;
       if (made && unused) await removeImage(app.host, unused, template.pinned?.root);
     }
@@ -143,7 +144,7 @@ async function takeSteps(
 ): Promise<void> {
   const { dockerfile: instructions } = template;
   const commands = stepsOf(template.value);
-  const of = commands.length + (instructions ? 1 : 0);
+  const of = stepCount(template);
   let number = 0;
   const take = (command: string, run: Run) => {
     const step = { number: ++number, of, command };

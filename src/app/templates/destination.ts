@@ -86,7 +86,8 @@ export function writeTemplate(destination: Destination, fill: (draft: string) =>
     swapIn(draft, path, backup ?? join(scratch, "replaced"));
     return { ...destination, backup };
   } catch (error) {
-    if (made) removeEmpty(dirname(path), made, scratch);
+    removeTree(scratch);
+    if (made) removeEmpty(dirname(path), made);
     throw error;
   } finally {
     removeTree(scratch);
@@ -94,13 +95,9 @@ export function writeTemplate(destination: Destination, fill: (draft: string) =>
 }
 
 /** Only what is empty, since another process may have put a template there meanwhile. */
-function removeEmpty(shelf: string, outermost: string, scratch: string): void {
-  removeTree(scratch);
-  for (
-    let folder = shelf;
-    isWithin(outermost, folder) && readdirSync(folder).length === 0;
-    folder = dirname(folder)
-  ) {
+function removeEmpty(shelf: string, outermost: string): void {
+  for (let folder = shelf; isWithin(outermost, folder); folder = dirname(folder)) {
+    if (readdirSync(folder).length > 0) return;
     rmdirSync(folder);
   }
 }

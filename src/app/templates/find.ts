@@ -83,7 +83,7 @@ async function readPinned(host: Host, path: string, { folder, root }: NonNullabl
   try {
     const template = readTemplate(
       copy.path,
-      (entry, isFolder) => isFolder || rules.ofFile(inProject(entry))?.kind !== "denied",
+      (entry, isFolder) => isFolder || !rules.denies(inProject(entry)),
     );
     const placeOf: Template["placeOf"] = (key) => template.placeOf(key).replace(copy.path, path);
     return { ...template, placeOf };

@@ -13,7 +13,6 @@ export function fitOf({ env }: Host, { value }: Template): string {
   const system = release.match(/^(ID|VERSION_ID)=.*/gm)?.sort() ?? [];
   // A virtual environment links to the Python that made it.
   const python = findProgram("python3", pathFolders(env));
-  return [...machine, ...system, `node-abi=${process.versions.modules}`, python && resolveLinks(python)].join(
-    " ",
-  );
+  const runtimes = [`node-abi=${process.versions.modules}`, python && resolveLinks(python)];
+  return [...machine, ...system, ...runtimes].join(" ");
 }

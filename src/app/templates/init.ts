@@ -35,12 +35,10 @@ export async function initTemplate(
   const filter = source ? await undeniedIn(host, source) : undefined;
   return writeTemplate(destination, (draft) => {
     const isTemplate = source && templateFileIn(source);
-    if (source)
-      copyEntries(
-        source,
-        isTemplate ? readTemplate(source, filter).entries : templateEntries(source, filter),
-        draft,
-      );
+    if (source) {
+      const entries = isTemplate ? readTemplate(source, filter).entries : templateEntries(source, filter);
+      copyEntries(source, entries, draft);
+    }
     if (!isTemplate) writeFileSync(join(draft, TEMPLATE_FILE), starter ?? BLANK_TEMPLATE);
   });
 }

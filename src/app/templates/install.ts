@@ -10,7 +10,6 @@ import { unpackArchive } from "../../workspace/archive/unpack.ts";
 import { projectAt } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
 import { cloneAs } from "../workspaces/clone.ts";
-import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import { gitSource } from "../workspaces/source.ts";
 import {
   destinationOf,
@@ -23,6 +22,7 @@ import {
 import { saidOf } from "./find.ts";
 import { readIndex } from "./search.ts";
 import { undeniedIn } from "./source.ts";
+import { withScratch } from "./scratch.ts";
 
 export interface InstallOptions {
   alias?: string;
@@ -55,8 +55,7 @@ export async function installTemplate(app: App, typed: string, options: InstallO
   };
   if (isFolder) return copyFrom(path, await undeniedIn(app.host, path));
 
-  await sweepIncoming(app.host);
-  return withIncoming(app.host, async (folder) => {
+  return withScratch(app.host, async (folder) => {
     try {
       if (git) await cloneAs(app, undefined, { source: git, folder, signal: options.signal });
       else await unpackArchive(createReadStream(path, { signal: options.signal }), folder, { strip: 0 });

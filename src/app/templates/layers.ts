@@ -5,10 +5,10 @@ import type { Host } from "../../base/host.ts";
 import { privateFolder } from "../../base/state-files.ts";
 import { copyEntries } from "../../templates/files.ts";
 import { readTemplate } from "../../templates/template.ts";
-import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import type { LoadedTemplate } from "./find.ts";
 import { imageOf } from "./images.ts";
 import { swapIn } from "./store.ts";
+import { withScratch } from "./scratch.ts";
 
 interface Making {
   /** Works on a copy of the template's files. `scratch` is for whatever else it must write. */
@@ -22,8 +22,7 @@ export function isBuilt(template: LoadedTemplate): boolean {
 
 /** A layer appears whole, by a rename, or not at all. */
 export async function makeLayer(host: Host, template: LoadedTemplate, { fill, replaces }: Making = {}) {
-  await sweepIncoming(host);
-  await withIncoming(host, async (scratch) => {
+  await withScratch(host, async (scratch) => {
     const draft = privateFolder(join(scratch, "layer"));
     copyEntries(template.folder, template.entries, draft);
     if (readTemplate(draft).hash !== template.hash) {

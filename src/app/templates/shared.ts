@@ -10,12 +10,12 @@ import { copyEntries, hashEntries } from "../../templates/files.ts";
 import { needsBuild } from "../../templates/layer.ts";
 import { readTemplate, requireTemplateName } from "../../templates/template.ts";
 import type { App } from "../app.ts";
-import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import { destinationOf, writeTemplate } from "./destination.ts";
 import { type FoundTemplate, type LoadedTemplate, layersFolder } from "./find.ts";
 import { fitOf } from "./fit.ts";
 import { type PartKey, SharedParts } from "./shared-parts.ts";
 import { namesOn, swapIn, TEMPLATE_CACHE, userShelf } from "./store.ts";
+import { withScratch } from "./scratch.ts";
 
 const FILES = "files";
 
@@ -55,7 +55,7 @@ export class SharedTemplates {
     }
     const isCurrent = () => mark.read() === part.prefix && existsSync(destination.path);
     if (isCurrent()) return;
-    await this.#inScratch(async (scratch) => {
+    await withScratch(this.#host, async (scratch) => {
       await this.#parts.fetch(part, scratch);
       // Another turn may have fetched it meanwhile.
       if (isCurrent()) return;
@@ -71,7 +71,7 @@ export class SharedTemplates {
     const mark = this.#markOf(part);
     const isCurrent = () => mark.read() === part.prefix && existsSync(template.layer);
     if (isCurrent()) return;
-    await this.#inScratch(async (scratch) => {
+    await withScratch(this.#host, async (scratch) => {
       const draft = join(scratch, "layer");
       await this.#parts.fetch(part, draft);
       if (isCurrent()) return;
@@ -143,15 +143,10 @@ export class SharedTemplates {
   }
 
   #discard(folders: readonly string[]): Promise<void> {
-    return this.#inScratch(async (scratch) => {
+    return withScratch(this.#host, async (scratch) => {
       for (const [index, folder] of folders.entries())
         ifPresent(() => renameSync(folder, join(scratch, `${index}`)));
     });
-  }
-
-  async #inScratch(use: (scratch: string) => Promise<void>): Promise<void> {
-    await sweepIncoming(this.#host);
-    await withIncoming(this.#host, use);
   }
 }
 

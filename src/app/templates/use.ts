@@ -59,11 +59,10 @@ export async function useTemplate(
     image,
     ports: template.value.ports ?? [],
     policy: withResources(policy, template),
-    addTo: (view) =>
-      withVariables(
-        { ...view, mounts: [...view.mounts, ...layerMounts(template.layer, image !== undefined)] },
-        env,
-      ),
+    addTo(view) {
+      const mounts = [...view.mounts, ...layerMounts(template.layer, image !== undefined)];
+      return withVariables({ ...view, mounts }, env);
+    },
   };
 }
 

@@ -6,8 +6,9 @@ import { isTooLong, linesOf } from "./text-lines.ts";
 
 /** What the anchors say that the trail holds. */
 export class Anchored {
-  readonly #files: string[] = [];
-  /** By entry: a character for the file's number, then the hash. A million checkpoints must fit in memory. */
+  /** The files and servers that have been read. */
+  readonly #places: string[] = [];
+  /** By entry: a character for the place's number, then the hash. A million checkpoints must fit in memory. */
   readonly #claims = new Map<number, string>();
   /** Claims that differ from an earlier one for the same entry. One of the two will fail. */
   readonly #rivals = new Map<number, string>();
@@ -35,8 +36,8 @@ export class Anchored {
 
   /** Gives the function that takes the checkpoints of one file, or of one server. */
   from(place: string): (link: Link) => void {
-    const fileNumber = this.#files.push(place) - 1;
-    return ({ seq, hash }) => this.#add(seq, claimOf(fileNumber, hash));
+    const placeNumber = this.#places.push(place) - 1;
+    return ({ seq, hash }) => this.#add(seq, claimOf(placeNumber, hash));
   }
 
   #add(seq: number, claim: string): void {
@@ -59,7 +60,7 @@ export class Anchored {
     if (broken) {
       const cause = "the trail was rebuilt, or cut and then added to";
       throw new Flaw(
-        `Entry ${seq} is not the checkpoint that ${this.#fileOf(broken)} anchors: ${cause}.`,
+        `Entry ${seq} is not the checkpoint that ${this.#placeOf(broken)} anchors: ${cause}.`,
         seq,
       );
     }
@@ -67,7 +68,7 @@ export class Anchored {
 
   checkEnd(lastSeq: number): void {
     if (this.#latest <= lastSeq) return;
-    const anchored = `${this.#fileOf(this.#claims.get(this.#latest) ?? "")} anchors entry ${this.#latest}`;
+    const anchored = `${this.#placeOf(this.#claims.get(this.#latest) ?? "")} anchors entry ${this.#latest}`;
     const message =
       lastSeq === 0
         ? `The trail is empty, but ${anchored}: the store was emptied or deleted.`
@@ -75,11 +76,11 @@ export class Anchored {
     throw new Flaw(message, lastSeq + 1);
   }
 
-  #fileOf(claim: string): string | undefined {
-    return this.#files[claim.charCodeAt(0)];
+  #placeOf(claim: string): string | undefined {
+    return this.#places[claim.charCodeAt(0)];
   }
 }
 
-function claimOf(fileNumber: number, hash: string): string {
-  return String.fromCharCode(fileNumber, ...Buffer.from(hash, "hex"));
+function claimOf(placeNumber: number, hash: string): string {
+  return String.fromCharCode(placeNumber, ...Buffer.from(hash, "hex"));
 }

@@ -22,9 +22,10 @@ export class Removals {
 
   async requireMarked(store: Store, walk: Walk): Promise<void> {
     if (this.#unmarked.size > 0) await this.#readLaterMarkers(store, walk);
-    for (const [session, seq] of this.#unmarked) {
-      throw new Flaw(`Session ${session}, which entry ${seq} starts, was removed from the store.`, seq);
-    }
+    const [first] = this.#unmarked;
+    if (!first) return;
+    const [session, seq] = first;
+    throw new Flaw(`Session ${session}, which entry ${seq} starts, was removed from the store.`, seq);
   }
 
   /** A session that was removed during the walk has its marker beyond the walk's end. */

@@ -25,7 +25,8 @@ export function readOptions(args: readonly Word[], known: string): Options | und
     for (const [name, attached] of spellings(text, names)) {
       const needsValue = names.includes(`${name}=`);
       if (!needsValue && !names.includes(name) && !names.includes(`${name}?`)) return undefined;
-      const value = attached === undefined ? (needsValue ? args[position++] : undefined) : literal(attached);
+      let value = attached === undefined ? undefined : literal(attached);
+      if (needsValue) value ??= args[position++];
       if (value?.splits) return undefined;
       given.set(name, value);
     }

@@ -59,15 +59,12 @@ export function possibleMatch(rules: WildcardSet, part: Part): Entry | undefined
 export function ruleFor({ text }: Part): string {
   // Escaping can double the length.
   const room = LIMITS.shellRuleCharacters / 2 - "shell(*)".length;
-  const pattern = (
-    text.length > room
-      ? text
-          .slice(0, room)
-          .toWellFormed()
-          .replace(/\ufffd$/, "") + GAP
-      : text
-  )
-    .replace(/[\\*"'|&;<]|(?<!^)>/gu, "\\$&")
-    .replace(/\p{Cc}+/gu, "*");
-  return `shell(${pattern})`;
+  const shortened = text.length > room ? withoutHalfCharacter(text.slice(0, room)) + GAP : text;
+  const escaped = shortened.replace(/[\\*"'|&;<]|(?<!^)>/gu, "\\$&");
+  // Gaps are among the control characters.
+  return `shell(${escaped.replace(/\p{Cc}+/gu, "*")})`;
+}
+
+function withoutHalfCharacter(start: string): string {
+  return start.toWellFormed().replace(/\ufffd$/, "");
 }

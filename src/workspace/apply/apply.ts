@@ -6,14 +6,7 @@ import type { FileRules } from "../../policy/file-rules.ts";
 import { settled, withReviewedOnly } from "../commits/history.ts";
 import { type FileReview, type Review, reviewStage, type Selected, selectHunks } from "../review/review.ts";
 import type { Stage } from "../staging/stage.ts";
-import {
-  type Change,
-  type Landing,
-  type StageState,
-  sameEntry,
-  type Transition,
-  tidyChanges,
-} from "../staging/state.ts";
+import { type Change, type Landing, type StageState, sameEntry, type Transition, tidyChanges, byPath } from "../staging/state.ts";
 import { commit } from "./journal.ts";
 import { mergeEntries } from "./merge.ts";
 import { type Conflict, causeOf, obstaclesTo, planTransition } from "./plan.ts";
@@ -116,12 +109,11 @@ export function conflictsOf(
 
 /** The paths of this change that govern and that `accept` does not name. */
 export function unacceptedPaths(file: FileReview, rules: FileRules, accept: readonly string[]): string[] {
-  const governs = (path: string) => rules.ofFile(path)?.kind === "governing";
   // Naming `src` must not wave through a governing file somewhere beneath it.
-  const names = accept.filter(governs);
+  const names = accept.filter((name) => rules.governs(name));
   return file.changes
     .map(({ path }) => path)
-    .filter((path) => governs(path) && !names.some((name) => isWithin(name, path)));
+    .filter((path) => rules.governs(path) && !names.some((name) => isWithin(name, path)));
 }
 
 function chosenNumbers(files: readonly FileReview[], asked: readonly number[] | undefined): Set<number> {
@@ -170,7 +162,7 @@ function reconcile({ project, blobs }: Stage, selected: readonly Selected[], mer
 
 /** What was taken becomes the base of what stays staged. */
 function stateAfter(state: StageState, selected: readonly Selected[], transition: Transition): StageState {
-  const remaining = new Map(state.changes.map((change) => [change.path, change]));
+  const remaining = byPath(state.changes);
   for (const { change, wanted } of selected) remaining.set(change.path, { ...change, before: wanted });
   const changes = selected.map(({ change }) => change);
   return stateAfterLanding(state, tidyChanges(remaining.values()), { transition, changes });

@@ -1,6 +1,6 @@
 import { joined } from "../commits/history.ts";
 import type { Stage } from "../staging/stage.ts";
-import { sameEntry, tidyChanges } from "../staging/state.ts";
+import { sameEntry, tidyChanges, byPath } from "../staging/state.ts";
 import { commit } from "./journal.ts";
 import { type Conflict, causeOf, obstaclesTo, planTransition, reversed } from "./plan.ts";
 
@@ -38,7 +38,7 @@ export function undoLastApply(stage: Stage): UndoReport | undefined {
   const foldersMade = new Map([...needed, ...back.foldersMade].map((folder) => [folder.path, folder]));
   const outermostFirst = [...foldersMade.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 
-  const changes = new Map(state.changes.map((change) => [change.path, change]));
+  const changes = byPath(state.changes);
   for (const change of last.changes) {
     // A later turn may have taken the file further.
     const later = changes.get(change.path);

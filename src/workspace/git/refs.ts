@@ -1,10 +1,10 @@
 // Refs are read as plain files, so that those which an agent wrote need no git.
-import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { beneath, isPlainPath } from "../../base/paths.ts";
-import { READ_WITHOUT_LINKS, statWithoutLinks, withoutLinks } from "../no-follow.ts";
+import { statWithoutLinks, openWithoutLinks } from "../no-follow.ts";
 import { isTooLong } from "../walk.ts";
 import type { Repository } from "./repository.ts";
 
@@ -18,9 +18,7 @@ export type ReadGitFile = (path: string) => string | undefined;
 /** Nothing for what is not a regular file of a possible size, or lies behind a link. */
 export function readGitFile(root: string, path: string): string | undefined {
   if (!statWithoutLinks(root, path)?.isFile()) return undefined;
-  const descriptor = ifReachable(() =>
-    withoutLinks(root, path, (file) => openSync(file, READ_WITHOUT_LINKS)),
-  );
+  const descriptor = ifReachable(() => openWithoutLinks(root, path));
   if (descriptor === undefined) return undefined;
   const bytesMax = basename(path) === "packed-refs" ? LIMITS.gitRefsBytes : LIMITS.configFileBytes;
   try {

@@ -58,6 +58,7 @@ function mayTrack(project: Project, { repository }: Checkout, masked: readonly s
   if (masked.length > QUICK_LOOK_MAX || isSplit) return true;
   const bytes = readFileSync(index);
   const holds = (path: string) => bytes.includes(`${path}\0`) || bytes.includes(`${path}/`);
+  // The version ends the header's second word. Later versions shorten each path by what it shares with the last.
   return (bytes[7] ?? 0) > PLAIN_INDEX_VERSION_MAX || masked.some(holds);
 }
 

@@ -39,7 +39,7 @@ export function sameTreeEntry(a: TreeEntry | undefined, b: TreeEntry | undefined
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
-export function parseTree(id: string, content: Buffer): Tree {
+function parseTree(id: string, content: Buffer): Tree {
   const idBytes = formatOf(id) === "sha256" ? 32 : 20;
   const tree = new Map<string, TreeEntry>();
   for (let start = 0; start < content.length; ) {

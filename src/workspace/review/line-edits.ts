@@ -26,10 +26,8 @@ export function editsBetween(
 ): Edit[] {
   const edits: Edit[] = [];
   let [start, afterStart] = [0, 0];
-  for (const [end, afterEnd] of [
-    ...commonLines(before, after, effort),
-    [before.length, after.length] as const,
-  ]) {
+  const ends = [before.length, after.length] as const;
+  for (const [end, afterEnd] of [...commonLines(before, after, effort), ends]) {
     if (end > start || afterEnd > afterStart) {
       edits.push({ start, end, lines: after.slice(afterStart, afterEnd) });
     }

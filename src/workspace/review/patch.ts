@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import type { Blobs } from "../staging/blobs.ts";
 import type { Entry } from "../staging/state.ts";
 import { groupEdits, type LineHunk } from "./hunks.ts";
 import { editsBetween, splitLines } from "./line-edits.ts";
 import { type FileReview, type Hunk, textLines } from "./review.ts";
+import { objectId } from "../git/objects.ts";
+import { modeOf } from "../git/trees.ts";
 
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const BYTES_PER_BINARY_LINE = 52;
@@ -36,17 +37,16 @@ function section(
   blobs: Blobs,
   reviewed: readonly Hunk[] = [],
 ): string {
+  const [oldMode, newMode] = [before && modeOf(before), after && modeOf(after)];
   let head = heading(path, path);
-  if (!before) head += `new file mode ${gitMode(after)}\n`;
-  else if (!after) head += `deleted file mode ${gitMode(before)}\n`;
-  else if (gitMode(before) !== gitMode(after)) {
-    head += `old mode ${gitMode(before)}\nnew mode ${gitMode(after)}\n`;
-  }
+  if (!before) head += `new file mode ${newMode}\n`;
+  else if (!after) head += `deleted file mode ${oldMode}\n`;
+  else if (oldMode !== newMode) head += `old mode ${oldMode}\nnew mode ${newMode}\n`;
   // Git has no way to say that other permission bits changed.
   else if (before.blob === after.blob) return "";
   if (before?.blob === after?.blob) return head;
-  head += `index ${objectId(before, blobs)}..${objectId(after, blobs)}`;
-  head += before && after && gitMode(before) === gitMode(after) ? ` ${gitMode(after)}\n` : "\n";
+  head += `index ${blobId(before, blobs)}..${blobId(after, blobs)}`;
+  head += oldMode === newMode ? ` ${newMode}\n` : "\n";
 
   const hunks = lineHunksOf(before, after, blobs, reviewed);
   if (!hunks) return `${head}GIT binary patch\n${literal(blobs.read(after))}${literal(blobs.read(before))}`;
@@ -86,14 +86,8 @@ function quote(path: string): string {
   return escaped === bytes ? bytes : `"${escaped}"`;
 }
 
-function gitMode(entry: Entry | null): string {
-  if (entry?.type === "link") return "120000";
-  return (entry?.mode ?? 0) & 0o100 ? "100755" : "100644";
-}
-
-function objectId(entry: Entry | null, blobs: Blobs): string {
-  if (!entry) return "0".repeat(40);
-  return createHash("sha1").update(`blob ${entry.size}\0`).update(blobs.read(entry)).digest("hex");
+function blobId(entry: Entry | null, blobs: Blobs): string {
+  return entry ? objectId("sha1", "blob", blobs.read(entry)) : "0".repeat(40);
 }
 
 function literal(bytes: Buffer): string {

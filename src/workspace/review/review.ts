@@ -75,13 +75,9 @@ export function listStage(
     const omission = barred.get(change);
     if (source && omission) barred.set(source, { ...omission, path: source.path });
   }
-  return {
-    files: stagedFiles(
-      changes.filter((change) => !barred.get(change)),
-      rules,
-    ),
-    leftOut: [...leftOut, ...[...barred.values()].filter((omission) => omission !== undefined)],
-  };
+  const allowed = changes.filter((change) => !barred.get(change));
+  const omissions = [...barred.values()].filter((omission) => omission !== undefined);
+  return { files: stagedFiles(allowed, rules), leftOut: [...leftOut, ...omissions] };
 }
 
 function stagedFiles(changes: readonly Change[], rules: FileRules): StagedFile[] {
@@ -93,7 +89,7 @@ function stagedFiles(changes: readonly Change[], rules: FileRules): StagedFile[]
       path,
       kind: source ? "renamed" : kindOf(change),
       from: source?.path,
-      governing: own.some((each) => rules.ofFile(each.path)?.kind === "governing"),
+      governing: own.some((each) => rules.governs(each.path)),
       before,
       after,
       changes: own,

@@ -1,4 +1,4 @@
-import { accessSync, chmodSync, constants } from "node:fs";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent, ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -8,20 +8,13 @@ import type { LeftOut } from "../../events/schema.ts";
 import { FileRules } from "../../policy/file-rules.ts";
 import { readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks, withoutLinks } from "../no-follow.ts";
-import { isTooLong, isUnnameable, listFiles } from "../walk.ts";
+import { isTooLong, isUnnameable, listFiles, isReadable } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import type { Blobs } from "./blobs.ts";
 import { IgnoredPaths } from "./ignored.ts";
 import type { Layer } from "./layer.ts";
 import type { Originals } from "./originals.ts";
-import {
-  type Change,
-  type Entry,
-  type StageState,
-  sameEntry,
-  type TurnRecord,
-  tidyChanges,
-} from "./state.ts";
+import { type Change, type Entry, type StageState, sameEntry, type TurnRecord, tidyChanges, byPath } from "./state.ts";
 import { withTurn } from "./turn-undo.ts";
 
 export interface Collection {
@@ -48,7 +41,7 @@ export async function collect(collection: Collection, state: StageState): Promis
   let hasOddModes = !collection.isLive && unlockFolders(layer.tree);
   const omitted = new Set<string>();
   const rules = new FileRules(turn.patterns);
-  const changes = new Map(state.changes.map((change) => [change.path, change]));
+  const changes = byPath(state.changes);
   const paths = new Set([...(await layer.touched()), ...changes.keys()]);
   const readIgnoreFile = (path: string) =>
     ifPresent(() => withoutLinks(paths.has(path) ? layer.tree : collection.root, path, readSmallFile));
@@ -131,7 +124,7 @@ function keepMovedToBarred(
   leftOut: Map<string, LeftOut["reason"]>,
   omitted: ReadonlySet<string>,
 ) {
-  const atStart = new Map(earlier.map((change) => [change.path, change]));
+  const atStart = byPath(earlier);
   const takeBack = (path: string) => {
     const earlierChange = atStart.get(path);
     if (earlierChange) changes.set(path, earlierChange);
@@ -174,10 +167,6 @@ function isUnsupported({ root, layer }: Collection, path: string): boolean {
     (stats) =>
       stats !== undefined && (stats.isFIFO() || stats.isSocket() || stats.size > LIMITS.stagedFileBytes),
   );
-}
-
-function isReadable(file: string): boolean {
-  return ifReachable(() => accessSync(file, constants.R_OK) ?? true) === true;
 }
 
 /** The agent may have left a file that even its owner cannot read. It is staged as readable. */

@@ -31,23 +31,22 @@ const CP = ON_MACOS ? BSD_CP : GNU_CP;
 export class CopyLayer implements Layer {
   readonly tree: string;
   readonly #fingerprintFile: string;
-
-  private readonly root: string;
+  readonly #root: string;
 
   constructor(folder: string, project: Project) {
-    this.root = project.root;
+    this.#root = project.root;
     this.tree = join(folder, "copy");
     this.#fingerprintFile = join(folder, "fingerprints.json");
   }
 
   /** Denied files are never copied at all. Only the folders that lead to one are copied piece by piece. */
   async create(scan: Scan): Promise<void> {
-    makeTree(this.tree, this.root);
+    makeTree(this.tree, this.#root);
     const denied = new Set(scan.denied.map(({ path }) => path));
     const partial = new Set(["", ...scan.denied.flatMap(({ path }) => ancestorsOf(path))]);
-    for (const path of denied) clearWay(this.tree, path, this.root);
+    for (const path of denied) clearWay(this.tree, path, this.#root);
     const jobs = [...partial].flatMap((folder) => {
-      const paths = readdirSync(join(this.root, folder))
+      const paths = readdirSync(join(this.#root, folder))
         .map((name) => join(folder, name))
         .filter((path) => !denied.has(path) && !partial.has(path) && !hasLossyName(path));
       const size = Math.min(PATHS_PER_COPY, Math.ceil(paths.length / COPIES_AT_ONCE));
@@ -79,8 +78,8 @@ export class CopyLayer implements Layer {
   mounts(_scan: Scan, locked: readonly Found[]): Mount[] {
     const copied = locked.filter(({ path }) => lstatSync(join(this.tree, path), { throwIfNoEntry: false }));
     return [
-      { kind: "bind", target: this.root, source: this.tree, writable: true },
-      ...copied.map(({ path }) => readOnly(join(this.root, path), join(this.tree, path))),
+      { kind: "bind", target: this.#root, source: this.tree, writable: true },
+      ...copied.map(({ path }) => readOnly(join(this.#root, path), join(this.tree, path))),
     ];
   }
 
@@ -104,7 +103,7 @@ export class CopyLayer implements Layer {
 
   async #copy(folder: string, paths: string[]): Promise<void> {
     const args = [...CP.flags, "--", ...paths, `${join(this.tree, folder)}/`];
-    await runProgram(systemProgram("cp"), args, { cwd: this.root }).catch((error) => {
+    await runProgram(systemProgram("cp"), args, { cwd: this.#root }).catch((error) => {
       const fault = errorMessage(error)
         .split("\n")
         .find((line) => !CP.harmless.test(line));

@@ -38,11 +38,8 @@ export class IgnoredPaths {
   #isIgnored(path: string, isFolder = false): boolean {
     const bases = ["", ...ancestorsOf(path).map((folder) => `${folder}/`)];
     // The rules of one repository stop at the door of the next.
-    bases.splice(
-      0,
-      bases.findLastIndex((base) => this.#outerPatterns(base) !== undefined),
-    );
-    for (const base of bases.reverse()) {
+    const innermostTop = bases.findLastIndex((base) => this.#outerPatterns(base) !== undefined);
+    for (const base of bases.slice(innermostTop).reverse()) {
       const inside = path.slice(base.length);
       const rule = this.#rulesAt(base).findLast(({ fits }) => fits(inside, isFolder));
       if (rule) return !rule.isNegated;

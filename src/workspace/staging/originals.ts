@@ -8,9 +8,7 @@ import { statWithoutLinks } from "../no-follow.ts";
 import type { Survey } from "../survey.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Change } from "./state.ts";
-
-const GIT_LINK_MODE = "120000";
-const GIT_EXECUTABLE_MODE = "100755";
+import { MODES } from "../git/trees.ts";
 
 /**
  * The project as it was when a turn began. An overlay keeps no such thing, and copying everything would be
@@ -40,7 +38,7 @@ export class Originals {
     let seen = 0;
     for (const path of (survey.repository && this.indexes.dirty) ?? survey.scan.files) {
       if (stop.aborted || seen === LIMITS.originalFiles) return;
-      if (isInPackage(path) || survey.scan.rules.ofFile(path)?.kind === "denied") continue;
+      if (isInPackage(path) || survey.scan.rules.denies(path)) continue;
       if (++seen <= this.#done) continue;
       await this.#copyAside(path).catch(() => {});
       this.#done = seen;
@@ -79,12 +77,12 @@ export class Originals {
 
   async #fromGit(path: string, blobs: Blobs, currentMode = 0o644): Promise<Change["before"]> {
     const gitMode = this.indexes.tracked.get(path)?.mode;
-    const isLink = gitMode === GIT_LINK_MODE;
+    const isLink = gitMode === MODES.link;
     const bytes = await this.indexes.content(path, isLink);
     if (!bytes) return null;
     // Git knows only whether a file is executable.
     const plainMode = currentMode & 0o666;
-    const mode = gitMode === GIT_EXECUTABLE_MODE ? plainMode | ((plainMode & 0o444) >> 2) : plainMode;
+    const mode = gitMode === MODES.executable ? plainMode | ((plainMode & 0o444) >> 2) : plainMode;
     return blobs.add(bytes, isLink ? "link" : "file", mode);
   }
 }

@@ -27,7 +27,7 @@ const PROBE = [
  */
 export class OverlayLayer implements Layer {
   readonly tree: string;
-  private readonly root: string;
+  readonly #root: string;
   readonly #whiteouts: Whiteouts;
   readonly #masks: MaskLayer;
 
@@ -36,14 +36,14 @@ export class OverlayLayer implements Layer {
     project: Project,
     private readonly backend: () => Backend,
   ) {
-    this.root = project.root;
+    this.#root = project.root;
     this.tree = join(folder, "upper");
     this.#whiteouts = new Whiteouts(folder);
     this.#masks = new MaskLayer(join(folder, "masks"), project);
   }
 
   async create(scan: Scan): Promise<void> {
-    makeTree(this.tree, this.root);
+    makeTree(this.tree, this.#root);
     mkdirSync(join(this.folder, "work"));
     await this.#masks.create(scan.denied, this.#whiteouts);
   }
@@ -64,14 +64,14 @@ export class OverlayLayer implements Layer {
       locked.length > 0 ? scan.denied.flatMap(({ path }) => ancestorsOf(path)) : [],
     );
     const lockedMounts = locked.map(({ path }): Mount => {
-      const target = join(this.root, path);
+      const target = join(this.#root, path);
       // A plain bind would show the denied files inside it again.
       return foldersWithMasks.has(path)
         ? { kind: "overlay", target, layers: [target, join(this.#masks.tree, path)] }
         : readOnly(target);
     });
     return [
-      { kind: "overlay", target: this.root, layers: [this.root, this.#masks.tree], upper },
+      { kind: "overlay", target: this.#root, layers: [this.#root, this.#masks.tree], upper },
       ...lockedMounts,
     ];
   }
@@ -82,17 +82,17 @@ export class OverlayLayer implements Layer {
     const touched = new Set<string>();
     for (const path of written) {
       // A whiteout or a file in the place of one of the project's folders deletes all that it held.
-      const covered = statWithoutLinks(this.root, path)?.isDirectory() ? listFiles(this.root, path) : [];
+      const covered = statWithoutLinks(this.#root, path)?.isDirectory() ? listFiles(this.#root, path) : [];
       for (const file of [path, ...covered]) touched.add(file);
     }
     const shared: string[] = [];
     for (const folder of folders) {
-      const original = statWithoutLinks(this.root, folder);
+      const original = statWithoutLinks(this.#root, folder);
       if (original?.isDirectory()) shared.push(folder);
       else if (original) touched.add(folder);
     }
     for (const folder of await this.#replaced(shared)) {
-      for (const file of listFiles(this.root, folder)) touched.add(file);
+      for (const file of listFiles(this.#root, folder)) touched.add(file);
     }
     return [...touched];
   }
@@ -105,16 +105,16 @@ export class OverlayLayer implements Layer {
     const probes = folders.flatMap((folder) => {
       const isUnwritten = (name: string) =>
         !hasLossyName(name) && !lstatSync(join(this.tree, folder, name), { throwIfNoEntry: false });
-      const name = ifReachable(() => readdirSync(join(this.root, folder)))?.find(isUnwritten);
+      const name = ifReachable(() => readdirSync(join(this.#root, folder)))?.find(isUnwritten);
       return name === undefined ? [] : [{ folder, path: join(folder, name) }];
     });
     if (probes.length === 0) return [];
-    const view: Mount = { kind: "overlay", target: "/view", layers: [this.root, this.tree] };
+    const view: Mount = { kind: "overlay", target: "/view", layers: [this.#root, this.tree] };
     const paths = probes.map(({ path }) => `/view/${path}\0`).join("");
     const answers = await runOnce(this.backend(), bareSpec(view), PROBE, paths);
     // A file that the host removed just now is absent for another reason.
     const isHidden = (path: string, index: number) =>
-      answers[index] === "0" && statWithoutLinks(this.root, path);
+      answers[index] === "0" && statWithoutLinks(this.#root, path);
     return probes.filter(({ path }, index) => isHidden(path, index)).map(({ folder }) => folder);
   }
 }

@@ -34,7 +34,7 @@ export async function restoreInto(layer: Layer, stage: Stage, rules: FileRules):
     renameSync(join(stage.keptFolder, path), clearWay(tree, path, root));
     // The rules may be stricter than when these were written, and those of the next turn may not be.
     const files = lstatSync(join(tree, path)).isDirectory() ? listFiles(tree, path) : [path];
-    for (const file of files.filter((each) => rules.ofFile(each)?.kind === "denied")) {
+    for (const file of files.filter((each) => rules.denies(each))) {
       if (isUnnameable(file)) removeTree(join(tree, file));
       else move(stage, file, tree, stage.heldFolder);
     }

@@ -60,12 +60,8 @@ export class StagedTurn {
     this.#layer = layerOf(record.layer, stage, backend);
     this.#git = findGit(host, root);
     this.#outside = { folder: join(folder, "repository"), work: join(folder, "repository-work") };
-    const indexes = new Indexes(
-      folder,
-      root,
-      record.checkouts.map(({ prefix }) => prefix),
-      this.#git,
-    );
+    const prefixes = record.checkouts.map(({ prefix }) => prefix);
+    const indexes = new Indexes(folder, root, prefixes, this.#git);
     this.#originals = new Originals(folder, root, record.startedAt, indexes);
   }
 
@@ -175,9 +171,7 @@ export class StagedTurn {
 
   /** The work so far, while processes may still be at it. The stage is not changed, but for its blobs. */
   async glance(): Promise<StageState> {
-    const { stage, record } = this;
-    const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs, isLive: true };
-    const { state } = await collect({ root: stage.project.root, turn: record, ...parts }, stage.read());
+    const { state } = await collect({ ...this.#collection(), isLive: true }, this.stage.read());
     // A folder that became a link while it was listed may have given names that are not the layer's.
     const leftOut = state.leftOut.filter(({ path }) => statWithoutLinks(this.#layer.tree, path));
     return { ...state, leftOut };
@@ -232,14 +226,17 @@ export class StagedTurn {
     await this.#keeping;
   }
 
+  #collection(): Collection {
+    const { project, blobs } = this.stage;
+    return { root: project.root, turn: this.record, layer: this.#layer, originals: this.#originals, blobs };
+  }
+
   /** Gives nothing if the stage has this turn's work already. */
   async #collect() {
     await this.#endKeeping();
-    const { stage, record } = this;
-    const earlier = stage.read();
-    if (earlier.turn === record.id) return undefined;
-    const parts = { layer: this.#layer, originals: this.#originals, blobs: stage.blobs };
-    const collection = { root: stage.project.root, turn: record, ...parts };
+    const earlier = this.stage.read();
+    if (earlier.turn === this.record.id) return undefined;
+    const collection = this.#collection();
     const collected = await collect(collection, earlier);
     return { ...collected, state: await this.#withCommits(collection, collected), earlier };
   }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LAYER_KINDS } from "../../events/layer-kind.ts";
 import { leftOut } from "../../events/schema.ts";
+import { OBJECT_ID } from "../git/refs.ts";
 
 const relativePath = z
   .string()
@@ -44,7 +45,7 @@ const patterns = z.object({
 
 const layerKind = z.enum(LAYER_KINDS);
 
-const objectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+const objectId = z.string().regex(OBJECT_ID);
 
 /** One of the agent's commits. A change's `base` is the blob at that path in the user's commit that they grew from. */
 const keptCommit = z.object({
@@ -183,6 +184,10 @@ export function entriesOf(state: StageState): Entry[] {
 
 export function sameEntry(a: Entry | null, b: Entry | null): boolean {
   return a?.type === b?.type && a?.blob === b?.blob && a?.mode === b?.mode;
+}
+
+export function byPath(changes: readonly Change[]): Map<string, Change> {
+  return new Map(changes.map((change) => [change.path, change]));
 }
 
 /** Sorted by path and without those that change nothing, so that hunk numbers are stable. */

@@ -1,11 +1,11 @@
 import { LIMITS } from "../../base/limits.ts";
 import { withReviewedOnly } from "../commits/history.ts";
 import type { Stage } from "./stage.ts";
-import { type Change, type StageState, sameEntry, tidyChanges } from "./state.ts";
+import { type Change, type StageState, sameEntry, tidyChanges, byPath } from "./state.ts";
 
 /** The stage's turns, with the one that has just led to `changes`, unless that changed nothing. */
 export function withTurn(state: StageState, changes: readonly Change[]): StageState["turns"] {
-  const earlier = new Map(state.changes.map((change) => [change.path, change]));
+  const earlier = byPath(state.changes);
   const was: Change[] = [];
   for (const { path, before, after } of changes) {
     const known = earlier.get(path) ?? { path, before, after: before };
@@ -35,7 +35,7 @@ export function revertLastTurn(stage: Stage): { paths: string[]; applied: string
   const applied = paths.filter((path) => written.has(path));
   if (applied.length > 0) return { paths, applied };
 
-  const changes = new Map(state.changes.map((change) => [change.path, change]));
+  const changes = byPath(state.changes);
   // The base stays as it is now, since an earlier apply may have been undone.
   for (const was of last.was) changes.set(was.path, { ...(changes.get(was.path) ?? was), after: was.after });
   stage.write({
