@@ -8,6 +8,7 @@ import { Overlap, startFor } from "../../src/app/triggers/start.ts";
 import { DAY_MS } from "../../src/base/day.ts";
 import { describeHost } from "../../src/base/host.ts";
 import { LIMITS } from "../../src/base/limits.ts";
+import { MASK } from "../../src/base/secret.ts";
 import { tickEvent } from "../../src/workflows/triggers/event.ts";
 import { connectTo } from "../support/sdk.ts";
 import { eventually, Served } from "../support/server.ts";
@@ -21,7 +22,7 @@ import {
   trust,
   worldWith,
 } from "../support/triggers.ts";
-import { withStore } from "../support/vault.ts";
+import { storeSecrets, withStore } from "../support/vault.ts";
 import { cel, workflow, writeWorkflow } from "../support/workflows.ts";
 
 const statuses = async (world, name) => (await runsIn(world, name)).map(({ status }) => status);
@@ -226,7 +227,9 @@ test("with no server, triggers are listed and fired, and the run is resumed here
   await triggers("fire", "hook", "--body", "@body.json", "--header", "X-Kind: bug");
   expect(await statuses(world, "hook")).toEqual(["queued"]);
 
+  await storeSecrets(world, { LATER: "Europe/Berlin" });
   const paddock = connectTo((await Served.start(world)).url);
+  expect(await paddock.triggers.pause("nightly")).toMatchObject([{ cron: "30 2 1 1 *", timezone: MASK }]);
   expect(await paddock.triggers.pause("hook")).toMatchObject([{ state: "paused" }]);
   const { runId } = await paddock.triggers.fire("hook", {
     body: { camelCase: 1 },

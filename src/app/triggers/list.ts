@@ -26,10 +26,10 @@ export type ShownTrigger = z.infer<typeof triggerResource>;
 export async function showTriggers(service: Service, sources: readonly Source[]): Promise<ShownTrigger[]> {
   const shown: ShownTrigger[] = [];
   for (const source of sources) {
-    if (!source.on) shown.push(showSource(source));
+    if (!source.on) shown.push(service.app.redactor.value(showSource(source)));
     for (const trigger of triggersOf(source)) shown.push(await showTrigger(service, trigger));
   }
-  return service.app.redactor.value(shown);
+  return shown;
 }
 
 function showSource({ tenant, workflow, folder, obstacle }: Source): ShownTrigger {
@@ -56,7 +56,7 @@ export async function showTrigger(service: Service, trigger: Trigger): Promise<S
   const state = record?.paused ? "paused" : reason ? "blocked" : "active";
   const next =
     schedule && state === "active" ? new Schedule(schedule).next(Date.now()) : Number.POSITIVE_INFINITY;
-  return {
+  return service.app.redactor.value<ShownTrigger>({
     ...showSource(trigger),
     kind,
     cron: schedule?.cron ?? null,
@@ -66,7 +66,7 @@ export async function showTrigger(service: Service, trigger: Trigger): Promise<S
     reason,
     next_tick: Number.isFinite(next) ? new Date(next).toISOString() : null,
     last: record?.last_outcome ? outcomeSchema.parse(JSON.parse(record.last_outcome)) : null,
-  };
+  });
 }
 
 /** The operator may have taken back something that a stored workflow needs, or not yet have set a secret. */
