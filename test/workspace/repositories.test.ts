@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { headStampOf } from "../../src/workspace/git/refs.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { numberedLines } from "../support/snapshot.ts";
 import { World } from "../support/world.ts";
@@ -99,6 +100,17 @@ test("in place, a submodule's hooks and config cannot be changed, whatever it is
     false,
     true,
   ]);
+});
+
+test("a HEAD that names no valid branch brings no other file into the stage, and stops no turn", () => {
+  const world = new World({ ".git/refs/heads/main": "the commit", "notes.txt": "private" });
+  const stampWith = (name) => {
+    world.write({ ".git/HEAD": `ref: ${name}\n` });
+    return headStampOf({ gitFolder: world.path(".git"), commonFolder: world.path(".git") });
+  };
+  expect(stampWith("refs/heads/main")).toContain("the commit");
+  expect(stampWith("refs/../../notes.txt")).not.toContain("private");
+  expect(stampWith(`refs/heads/${"x".repeat(300)}`)).not.toContain("the commit");
 });
 
 test("each repository has its own excludes, and a clone in an ignored folder stays ignored", async () => {

@@ -1,12 +1,12 @@
 // Refs are read as plain files, so that those which an agent wrote need no git.
-import { closeSync, fstatSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, lstatSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ifReachable } from "../../base/errors.ts";
+import { ifReachable, ifPresent } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { beneath, isPlainPath } from "../../base/paths.ts";
 import { statWithoutLinks, openWithoutLinks } from "../no-follow.ts";
 import { isTooLong } from "../walk.ts";
-import type { Repository } from "./repository.ts";
+import { type Repository, readSmallFile } from "./repository.ts";
 
 export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 /** As many as git follows. */
@@ -64,4 +64,12 @@ function packedRef(read: ReadGitFile, name: string): string | undefined {
 export function headCommitOf(repository: Repository): string | undefined {
   const read = filesOf(repository);
   return resolveRef(read, read(headPathOf(repository)));
+}
+
+/** A text that changes whenever the user commits or checks out. */
+export function headStampOf({ gitFolder, commonFolder }: Repository): string {
+  const head = readSmallFile(join(gitFolder, "HEAD")) ?? "";
+  const branch = targetOf(head);
+  const reflogSize = ifPresent(() => lstatSync(join(gitFolder, "logs/HEAD")))?.size;
+  return [head, branch && readSmallFile(join(commonFolder, branch))?.slice(0, 64), reflogSize].join(" ");
 }

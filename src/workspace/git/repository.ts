@@ -39,11 +39,3 @@ export function findRepository(root: string): Repository | undefined {
   const submoduleOf = /^\s*worktree = (.+)$/m.exec(readSmallFile(join(gitFolder, "config")) ?? "")?.[1];
   return leadsTo(submoduleOf) === root ? { gitFolder, commonFolder: gitFolder } : undefined;
 }
-
-/** Changes whenever the user commits or checks out. */
-export function headOf({ gitFolder, commonFolder }: Repository): string {
-  const head = readSmallFile(join(gitFolder, "HEAD")) ?? "";
-  const branch = /^ref: (refs\/.+)$/m.exec(head)?.[1];
-  const reflogSize = ifPresent(() => lstatSync(join(gitFolder, "logs/HEAD")))?.size;
-  return [head, branch && readSmallFile(join(commonFolder, branch))?.slice(0, 64), reflogSize].join(" ");
-}

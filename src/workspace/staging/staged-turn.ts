@@ -19,8 +19,8 @@ import {
   outsideRepositoryMounts,
   skipMaskedCommand,
 } from "../git/inside.ts";
-import { headCommitOf } from "../git/refs.ts";
-import { findGit, findRepository, headOf } from "../git/repository.ts";
+import { headCommitOf, headStampOf } from "../git/refs.ts";
+import { findGit, findRepository } from "../git/repository.ts";
 import { statWithoutLinks } from "../no-follow.ts";
 import { outerIgnoresOf, type Survey } from "../survey.ts";
 import type { Workspace } from "../workspace.ts";
@@ -281,7 +281,7 @@ function recordOf(survey: Survey, kind: LayerKind): TurnRecord {
   return {
     id: newId(),
     layer: kind,
-    head: survey.repository ? headOf(survey.repository) : "",
+    head: survey.repository ? headStampOf(survey.repository) : "",
     commit: survey.repository && headCommitOf(survey.repository),
     ...outerIgnoresOf(survey),
     startedAt: survey.takenAt,
