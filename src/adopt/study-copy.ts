@@ -8,12 +8,12 @@ import { beneath } from "../base/paths.ts";
 import type { Redactor } from "../base/redactor.ts";
 import { isInPackage } from "../policy/file-rules.ts";
 import { readDockerignore } from "../templates/dockerignore.ts";
+import { readText } from "../templates/files.ts";
 import { hasSecretName } from "../templates/template.ts";
 import { requireRoom } from "../workspace/size.ts";
 import type { Survey } from "../workspace/survey.ts";
-import { holdsSecret } from "./secrets.ts";
 import { isReadable } from "../workspace/walk.ts";
-import { readText } from "../templates/files.ts";
+import { holdsSecret } from "./secrets.ts";
 
 export interface Withheld {
   path: string;

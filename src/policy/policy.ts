@@ -1,6 +1,6 @@
 import type { KeyPath } from "../base/config/document.ts";
 import { PaddockError } from "../base/errors.ts";
-import { grantedList, grantingLayers, ignoredGrants, listOf, BUILT_IN_LIMITS, settingOf } from "./grants.ts";
+import { BUILT_IN_LIMITS, grantedList, grantingLayers, ignoredGrants, listOf, settingOf } from "./grants.ts";
 import { type CredentialRule, grantedCredentials } from "./network/credentials.ts";
 import type { PolicyFile } from "./schema.ts";
 import type { SharedFacts } from "./shared/facts.ts";

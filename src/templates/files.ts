@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { badFile, readBounded, unreadable, sourceText } from "../base/config/source-text.ts";
+import { badFile, readBounded, sourceText, unreadable } from "../base/config/source-text.ts";
 import { errorCode, PaddockError } from "../base/errors.ts";
 import { formatBytes, LIMITS } from "../base/limits.ts";
 import { sha256 } from "../base/sha256.ts";

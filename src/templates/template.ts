@@ -6,7 +6,7 @@ import { PaddockError } from "../base/errors.ts";
 import { sha256 } from "../base/sha256.ts";
 import { FileRules, NO_PATTERNS } from "../policy/file-rules.ts";
 import { type Instruction, readDockerfile } from "./dockerfile.ts";
-import { type Entry, hashEntries, listTree, type TreeFilter, readText } from "./files.ts";
+import { type Entry, hashEntries, listTree, readText, type TreeFilter } from "./files.ts";
 import { type TemplateFile, templateSchema } from "./schema.ts";
 
 export const TEMPLATE_FILE = "template.yaml";

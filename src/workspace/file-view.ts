@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { ifReachable } from "../base/errors.ts";
 import { ancestorsOf } from "../base/paths.ts";
 import type { FileRules } from "../policy/file-rules.ts";
-import { statWithoutLinks, withoutLinks, openWithoutLinks } from "./no-follow.ts";
+import { openWithoutLinks, statWithoutLinks, withoutLinks } from "./no-follow.ts";
 import { coveredBy, type Found, typeOf } from "./scan.ts";
 import { barredChange, gitFolderOf } from "./staging/barred.ts";
 import { emptiedFolders } from "./staging/restore.ts";

@@ -18,6 +18,8 @@ import type { Host } from "../../base/host.ts";
 import { isWithin } from "../../base/paths.ts";
 import { privateFolder } from "../../base/state-files.ts";
 import { listSome } from "../../base/wording.ts";
+import { findProjectPolicy } from "../../policy/load.ts";
+import { trustPlace } from "../../policy/trust.ts";
 import { copyEntries, readText } from "../../templates/files.ts";
 import { type Template, templateFileIn } from "../../templates/template.ts";
 import { findProject, type Project, requireWorkable } from "../../workspace/project.ts";
@@ -34,8 +36,6 @@ import {
   writeTemplate,
 } from "./destination.ts";
 import { withScratch } from "./scratch.ts";
-import { findProjectPolicy } from "../../policy/load.ts";
-import { trustPlace } from "../../policy/trust.ts";
 
 /** A valid template that has not been written yet. */
 export interface Proposal extends Destination {
@@ -131,11 +131,7 @@ export function describeTemplate(
   });
 }
 
-function withWorkspace<T>(
-  app: App,
-  original: Project | undefined,
-  use: (workspace: Project) => Promise<T>,
-) {
+function withWorkspace<T>(app: App, original: Project | undefined, use: (workspace: Project) => Promise<T>) {
   return withScratch(app.host, (scratch) => {
     const root = privateFolder(join(scratch, "project"));
     // Its restrictions, as on models, hold in the copy. Its grants do not, since nobody has trusted that.

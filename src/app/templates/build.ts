@@ -6,12 +6,13 @@ import { Problem } from "../../base/problem.ts";
 import { widenCuts } from "../../base/redaction/cuts.ts";
 import { clipMiddle } from "../../base/wording.ts";
 import type { ToolAction } from "../../gate/action.ts";
+import { judgedScript } from "../../policy/shell/parts.ts";
 import { killedNote } from "../../sandbox/resources/killed.ts";
 import type { Placement } from "../../sessions/placement.ts";
 import { Session } from "../../sessions/session.ts";
 import { runTurn, type TurnContext } from "../../sessions/turn.ts";
 import { withSandbox } from "../../sessions/with-sandbox.ts";
-import { LAYER_PLACE, requireMounting, stepsOf, withVariables, stepCount } from "../../templates/layer.ts";
+import { LAYER_PLACE, requireMounting, stepCount, stepsOf, withVariables } from "../../templates/layer.ts";
 import { printedText } from "../../tools/shell.ts";
 import { findProject, type Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
@@ -24,7 +25,6 @@ import { findTemplate, type LoadedTemplate, loadTemplate } from "./find.ts";
 import { hidingProject } from "./hiding.ts";
 import { buildImage, imageOf, newImageName, recordImage, removeImage } from "./images.ts";
 import { isBuilt, makeLayer } from "./layers.ts";
-import { judgedScript } from "../../policy/shell/parts.ts";
 
 /** How much of the end of its output a failed step's error quotes. */
 const QUOTED_CHARACTERS = 2000;

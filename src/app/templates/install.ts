@@ -20,9 +20,9 @@ import {
   writeTemplate,
 } from "./destination.ts";
 import { saidOf } from "./find.ts";
+import { withScratch } from "./scratch.ts";
 import { readIndex } from "./search.ts";
 import { undeniedIn } from "./source.ts";
-import { withScratch } from "./scratch.ts";
 
 export interface InstallOptions {
   alias?: string;

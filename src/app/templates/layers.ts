@@ -7,8 +7,8 @@ import { copyEntries } from "../../templates/files.ts";
 import { readTemplate } from "../../templates/template.ts";
 import type { LoadedTemplate } from "./find.ts";
 import { imageOf } from "./images.ts";
-import { swapIn } from "./store.ts";
 import { withScratch } from "./scratch.ts";
+import { swapIn } from "./store.ts";
 
 interface Making {
   /** Works on a copy of the template's files. `scratch` is for whatever else it must write. */

@@ -13,9 +13,9 @@ import type { App } from "../app.ts";
 import { destinationOf, writeTemplate } from "./destination.ts";
 import { type FoundTemplate, type LoadedTemplate, layersFolder } from "./find.ts";
 import { fitOf } from "./fit.ts";
+import { withScratch } from "./scratch.ts";
 import { type PartKey, SharedParts } from "./shared-parts.ts";
 import { namesOn, swapIn, TEMPLATE_CACHE, userShelf } from "./store.ts";
-import { withScratch } from "./scratch.ts";
 
 const FILES = "files";
 

@@ -4,6 +4,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import type { Store } from "../../store/store.ts";
 import type { ScheduleTrigger } from "../../workflows/definition/types.ts";
+import { UNIT_MS } from "../../workflows/time.ts";
 import { tickEvent } from "../../workflows/triggers/event.ts";
 import { Schedule } from "../../workflows/triggers/schedule.ts";
 import type { Service } from "../service/service.ts";
@@ -12,7 +13,6 @@ import { listSources, type Source, STORED, type Trigger, triggersOf } from "./ca
 import { forgetOldDeliveries } from "./deliveries.ts";
 import { keyText, readTrigger, type TriggerRecord, updateTrigger, writeTrigger } from "./records.ts";
 import { type NoRun, Overlap, recordNoRun, startFor, Taken } from "./start.ts";
-import { UNIT_MS } from "../../workflows/time.ts";
 
 const POLL_MS = 500;
 

@@ -1,10 +1,10 @@
 import { explain, PaddockError } from "../../base/errors.ts";
 import { readLast } from "../../events/read-events.ts";
 import type { TurnEnd } from "../../sessions/turn.ts";
+import { workflowsOf } from "../../workflows/definition/types.ts";
 import { bodiesOf } from "../../workflows/definition/walk.ts";
 import type { RunContext } from "./context.ts";
 import { resultOf, storeEnding, withdrawQuestions } from "./ending.ts";
-import { workflowsOf } from "../../workflows/definition/types.ts";
 
 /** A cautious guess: only a replay could say whether a step that has a `compensate` is among the finished. */
 export async function mayOweCompensation({ bundle, session }: RunContext): Promise<boolean> {

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { listSome, suggest } from "../../base/wording.ts";
-import type { Definition, Input } from "./types.ts";
 import { clip } from "../expressions/wording.ts";
+import type { Definition, Input } from "./types.ts";
 
 const TYPE_NAMES: Record<Input["type"], string> = {
   string: "text",

@@ -1,8 +1,8 @@
 import { DAY_MS } from "../../base/day.ts";
 import type { ScheduleTrigger } from "../definition/types.ts";
+import { UNIT_MS } from "../time.ts";
 import { Pattern } from "./pattern.ts";
 import { firstSecond, wholeSecond, Zone } from "./zone.ts";
-import { UNIT_MS } from "../time.ts";
 
 export const DEFAULT_ZONE = "UTC";
 /** The calendar repeats within this many years, so a pattern that meets only gaps for so long always will. */

@@ -6,7 +6,15 @@ import type { FileRules } from "../../policy/file-rules.ts";
 import { settled, withReviewedOnly } from "../commits/history.ts";
 import { type FileReview, type Review, reviewStage, type Selected, selectHunks } from "../review/review.ts";
 import type { Stage } from "../staging/stage.ts";
-import { type Change, type Landing, type StageState, sameEntry, type Transition, tidyChanges, byPath } from "../staging/state.ts";
+import {
+  byPath,
+  type Change,
+  type Landing,
+  type StageState,
+  sameEntry,
+  type Transition,
+  tidyChanges,
+} from "../staging/state.ts";
 import { commit } from "./journal.ts";
 import { mergeEntries } from "./merge.ts";
 import { type Conflict, causeOf, obstaclesTo, planTransition } from "./plan.ts";

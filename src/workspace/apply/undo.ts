@@ -1,6 +1,6 @@
 import { joined } from "../commits/history.ts";
 import type { Stage } from "../staging/stage.ts";
-import { sameEntry, tidyChanges, byPath } from "../staging/state.ts";
+import { byPath, sameEntry, tidyChanges } from "../staging/state.ts";
 import { commit } from "./journal.ts";
 import { type Conflict, causeOf, obstaclesTo, planTransition, reversed } from "./plan.ts";
 

@@ -1,10 +1,10 @@
 // Refs are read as plain files, so that those which an agent wrote need no git.
 import { closeSync, fstatSync, lstatSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ifReachable, ifPresent } from "../../base/errors.ts";
+import { ifPresent, ifReachable } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { beneath, isPlainPath } from "../../base/paths.ts";
-import { statWithoutLinks, openWithoutLinks } from "../no-follow.ts";
+import { openWithoutLinks, statWithoutLinks } from "../no-follow.ts";
 import { isTooLong } from "../walk.ts";
 import { type Repository, readSmallFile } from "./repository.ts";
 

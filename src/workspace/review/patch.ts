@@ -1,11 +1,11 @@
 import { deflateSync } from "node:zlib";
+import { objectId } from "../git/objects.ts";
+import { modeOf } from "../git/trees.ts";
 import type { Blobs } from "../staging/blobs.ts";
 import type { Entry } from "../staging/state.ts";
 import { groupEdits, type LineHunk } from "./hunks.ts";
 import { editsBetween, splitLines } from "./line-edits.ts";
 import { type FileReview, type Hunk, textLines } from "./review.ts";
-import { objectId } from "../git/objects.ts";
-import { modeOf } from "../git/trees.ts";
 
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const BYTES_PER_BINARY_LINE = 52;

@@ -8,13 +8,21 @@ import type { LeftOut } from "../../events/schema.ts";
 import { FileRules } from "../../policy/file-rules.ts";
 import { readSmallFile } from "../git/repository.ts";
 import { statWithoutLinks, withoutLinks } from "../no-follow.ts";
-import { isTooLong, isUnnameable, listFiles, isReadable } from "../walk.ts";
+import { isReadable, isTooLong, isUnnameable, listFiles } from "../walk.ts";
 import { barredChange } from "./barred.ts";
 import type { Blobs } from "./blobs.ts";
 import { IgnoredPaths } from "./ignored.ts";
 import type { Layer } from "./layer.ts";
 import type { Originals } from "./originals.ts";
-import { type Change, type Entry, type StageState, sameEntry, type TurnRecord, tidyChanges, byPath } from "./state.ts";
+import {
+  byPath,
+  type Change,
+  type Entry,
+  type StageState,
+  sameEntry,
+  type TurnRecord,
+  tidyChanges,
+} from "./state.ts";
 import { withTurn } from "./turn-undo.ts";
 
 export interface Collection {

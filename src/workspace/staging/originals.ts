@@ -4,11 +4,11 @@ import { dirname, join } from "node:path";
 import { LIMITS } from "../../base/limits.ts";
 import { isInPackage } from "../../policy/file-rules.ts";
 import type { Indexes } from "../git/indexes.ts";
+import { MODES } from "../git/trees.ts";
 import { statWithoutLinks } from "../no-follow.ts";
 import type { Survey } from "../survey.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Change } from "./state.ts";
-import { MODES } from "../git/trees.ts";
 
 /**
  * The project as it was when a turn began. An overlay keeps no such thing, and copying everything would be

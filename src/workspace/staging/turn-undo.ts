@@ -1,7 +1,7 @@
 import { LIMITS } from "../../base/limits.ts";
 import { withReviewedOnly } from "../commits/history.ts";
 import type { Stage } from "./stage.ts";
-import { type Change, type StageState, sameEntry, tidyChanges, byPath } from "./state.ts";
+import { byPath, type Change, type StageState, sameEntry, tidyChanges } from "./state.ts";
 
 /** The stage's turns, with the one that has just led to `changes`, unless that changed nothing. */
 export function withTurn(state: StageState, changes: readonly Change[]): StageState["turns"] {

@@ -3,6 +3,7 @@ import { decideTool, denialText, isOffered, type JudgedCall, type Terms } from "
 import type { FileRules } from "../../../policy/file-rules.ts";
 import type { Policy } from "../../../policy/policy.ts";
 import { BRANCH_TOOL, isProposalTool, PULL_REQUEST_TOOL } from "../../../policy/proposal-tools.ts";
+import { judgedScript } from "../../../policy/shell/parts.ts";
 import { noSuchTool, parseArguments } from "../../../tools/toolbox.ts";
 import { TOOLS, toolNamed } from "../../../tools/tools.ts";
 import type { Body } from "../../../workflows/definition/types.ts";
@@ -14,7 +15,6 @@ import { RULE_REMEDY } from "../steps/call.ts";
 import { checkArguments } from "../steps/proposal-request.ts";
 import { admitScript } from "../steps/script-call.ts";
 import type { Reached } from "./reach.ts";
-import { judgedScript } from "../../../policy/shell/parts.ts";
 
 const STEP_TOOLS = [...TOOLS, { name: BRANCH_TOOL }, { name: PULL_REQUEST_TOOL }];
 

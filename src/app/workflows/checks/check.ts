@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { explain, PaddockError } from "../../../base/errors.ts";
 import { prefixed } from "../../../base/problem.ts";
 import { type Policy, requireSandbox } from "../../../policy/policy.ts";
-import { type Body, placeIn, workflowsOf, RUN_CAPS } from "../../../workflows/definition/types.ts";
+import { type Body, placeIn, RUN_CAPS, workflowsOf } from "../../../workflows/definition/types.ts";
 import { requireWorkable } from "../../../workspace/project.ts";
 import { policyOfRun, type RunSetting } from "../context.ts";
 import { reachOf } from "./reach.ts";

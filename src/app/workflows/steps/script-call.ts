@@ -3,6 +3,7 @@ import { formatBytes, LIMITS } from "../../../base/limits.ts";
 import { widenCuts } from "../../../base/redaction/cuts.ts";
 import { clipMiddle } from "../../../base/wording.ts";
 import type { ToolAction } from "../../../gate/action.ts";
+import { judgedScript } from "../../../policy/shell/parts.ts";
 import { killedNote } from "../../../sandbox/resources/killed.ts";
 import { GuestError, type Sandbox } from "../../../sandbox/sandbox.ts";
 import type { TurnContext } from "../../../sessions/turn.ts";
@@ -22,7 +23,6 @@ import { requireAllowedSecrets } from "../../tenant-rules.ts";
 import { scriptVariables } from "../../variables.ts";
 import type { RunSetting } from "../context.ts";
 import { type Call, failureOfCall } from "./call.ts";
-import { judgedScript } from "../../../policy/shell/parts.ts";
 
 type Script = Extract<Effect, { type: "run" }>;
 

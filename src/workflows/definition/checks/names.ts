@@ -1,8 +1,8 @@
 import { suggest } from "../../../base/wording.ts";
+import type { Reference } from "../../expressions/check.ts";
+import { mayFollowDot } from "../../expressions/wording.ts";
 import type { Body, Bundle, Input, Step } from "../types.ts";
 import type { Graph } from "./needs.ts";
-import { mayFollowDot } from "../../expressions/wording.ts";
-import { type Reference } from "../../expressions/check.ts";
 
 /** What an expression can see from where it is. */
 export interface Sight {

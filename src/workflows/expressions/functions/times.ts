@@ -1,10 +1,11 @@
 // Timestamps and durations, to the millisecond. Nothing here reads the host's clock or time zone.
+
+import { isRealDay, UNIT_MS } from "../../time.ts";
 import { Failure } from "../failure.ts";
 import { COST, type Meter } from "../meter.ts";
 import { Time } from "../values.ts";
 import { preview } from "../wording.ts";
 import { overload } from "./overload.ts";
-import { isRealDay, UNIT_MS } from "../../time.ts";
 
 const UNITS = { ns: 1e-6, us: 1e-3, ...UNIT_MS };
 const TERM = /(\d{1,20}(?:\.\d{1,9})?)(ns|us|ms|s|m|h|d)/g;
