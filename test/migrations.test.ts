@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { MIGRATIONS } from "../src/store/migrations.ts";
+import { MIGRATIONS, versionOf } from "../src/store/migrations.ts";
 import { connectStore, storeFile } from "../src/store/store.ts";
 import { sql } from "./audit/support.ts";
 import { expectProblem } from "./support/expectations.ts";
@@ -49,6 +49,10 @@ test("a store goes down only when it is idle, and once what is lost has been sai
   if (isOnPostgres()) {
     // No other command upgrades what a cluster may be running on.
     expectProblem(await world.paddock(["sessions", "list"]), 1, "at version 2", "paddock migrate");
+    const older = await connectStore(world.home, world.env.PADDOCK_DATABASE_URL);
+    expect(await versionOf(older)).toBe(2);
+    expectProblem(await world.paddock(["migrate"]), 1, "is in use");
+    await older.destroy();
     expect(await world.json(["migrate"])).toMatchObject({ from: 2, version: LATEST });
   }
   expect(await world.staged()).toEqual(["added a.txt"]);

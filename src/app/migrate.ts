@@ -3,7 +3,7 @@ import { PaddockError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { requireAlone } from "../store/alone.ts";
 import { MIGRATIONS, migrateTo, versionOf } from "../store/migrations.ts";
-import { sharingOf } from "../store/shared.ts";
+import { isShared, sharingOf } from "../store/shared.ts";
 import { connectStore, databaseUrl, storeFile } from "../store/store.ts";
 
 export interface MigrateOptions {
@@ -39,10 +39,10 @@ export async function migrateStore(host: Host, { to = MIGRATIONS.length, status,
     const place = sharingOf(store)?.place ?? file;
     const found = await versionOf(store);
     if (status || found === to) return report(place, found, found);
-    if (to < found) {
-      if (!yes) throw unconfirmed(found, to);
-      await requireAlone(store, place);
-    }
+    if (to < found && !yes) throw unconfirmed(found, to);
+    // A process looks at the version only as it starts, and would go on writing to a store that it does not know.
+    const isClusterUpgrade = isShared(store) && found > 0;
+    if (to < found || isClusterUpgrade) await requireAlone(store, place);
     return report(place, await migrateTo(store, to, { mayGoDown: to < found }), to);
   } finally {
     await store.destroy();
