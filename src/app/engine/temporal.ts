@@ -1,6 +1,7 @@
 import { Client, Connection, isGrpcServiceError } from "@temporalio/client";
 import { errorMessage, PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { sha256 } from "../../base/sha256.ts";
 import type { App } from "../app.ts";
 import type { Settings } from "../service/settings.ts";
 import { accessOf } from "./access.ts";
@@ -48,6 +49,17 @@ export class Temporal {
   /** A workflow's id, such as `paddock/run/ID`. */
   idOf(kind: string, id: string): string {
     return `${this.queue}/${kind}/${id}`;
+  }
+
+  /** For starting a workflow on the shared queue. To start it twice does no harm. */
+  startOptions(kind: string, id: string, tenant: string | null) {
+    return {
+      workflowId: this.idOf(kind, id),
+      workflowIdConflictPolicy: "USE_EXISTING" as const,
+      taskQueue: this.queue,
+      // Where Temporal has fairness switched on, projects take turns. It need not learn their names.
+      priority: { fairnessKey: tenant === null ? undefined : sha256(tenant) },
+    };
   }
 
   /** Gives up on a call that Temporal does not answer soon, and names Temporal in any failure. */

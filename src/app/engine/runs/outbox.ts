@@ -28,11 +28,7 @@ export class Outbox {
     if (!isNews && Date.now() < earlier.atMs + REMIND_MS) return;
     const duty = run.cancel_requested ? "cancel" : "run";
     const options = {
-      workflowId: temporal.idOf(duty, id),
-      workflowIdConflictPolicy: "USE_EXISTING" as const,
-      taskQueue: temporal.queue,
-      // Where Temporal has fairness switched on, projects take turns at the shared queue.
-      priority: { fairnessKey: run.tenant ?? undefined },
+      ...temporal.startOptions(duty, id, run.tenant),
       args: [{ id, duty, placement: temporal.placement } satisfies RunInput],
     };
     this.#told.set(id, { reason, atMs: Date.now() });

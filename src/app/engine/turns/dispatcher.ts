@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256 } from "../../../base/sha256.ts";
 import { type Turn, UNFINISHED } from "../../../sessions/turn-records.ts";
 import type { Workers } from "../../service/handover.ts";
 import type { Service } from "../../service/service.ts";
@@ -69,10 +68,7 @@ class Dispatcher implements Workers {
     const worker = await this.#warmWorker(session_id);
     await temporal.ask((client) =>
       client.workflow.start<typeof turnWorkflow>("turn", {
-        workflowId: temporal.idOf("turn", id),
-        workflowIdConflictPolicy: "USE_EXISTING",
-        taskQueue: temporal.queue,
-        priority: { fairnessKey: sha256(tenant) },
+        ...temporal.startOptions("turn", id, tenant),
         args: [id, { ...temporal.placement, worker }],
       }),
     );
