@@ -7,12 +7,15 @@ import type { Tables } from "./tables.ts";
 export type Pointer = Tables["snapshots"];
 export type Part = Pointer["part"];
 
+/** The folder of the bucket that every snapshot is beneath. */
+export const SNAPSHOTS = "snapshots/";
+
 export const SESSION_PARTS = ["stage", "kept", "records"] as const;
 
 /** It points at an empty folder. Its prefix is new, so no object is ever shared with another folder or project. */
 export function newPointer(tenant: string | null | undefined, owner: string | null, part: Part): Pointer {
   return {
-    prefix: `snapshots/${tenant ? `projects/${tenant}` : "host"}/${newId(24)}/`,
+    prefix: `${SNAPSHOTS}${tenant ? `projects/${tenant}` : "host"}/${newId(24)}/`,
     owner,
     part,
     generation: 0,

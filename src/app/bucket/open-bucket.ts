@@ -1,6 +1,7 @@
 import { PaddockError } from "../../base/errors.ts";
 import { Secret } from "../../base/secret.ts";
 import { type Bucket, within } from "../../bucket/bucket.ts";
+import { asFolder } from "../../bucket/prefixes.ts";
 import type { S3Options } from "../../bucket/s3/options.ts";
 import { S3Bucket } from "../../bucket/s3/s3-bucket.ts";
 import type { App } from "../app.ts";
@@ -17,7 +18,7 @@ export function openBucket(sources: Sources): Bucket {
 
 /** Empty, or with a final slash. */
 export function ownPrefix(sources: Sources): string {
-  return settingsOnDemand(sources).s3_prefix.replace(/[^/]$/, "$&/");
+  return asFolder(settingsOnDemand(sources).s3_prefix);
 }
 
 export function s3OptionsOf(sources: Sources): S3Options {

@@ -5,6 +5,7 @@ import { ifPresent, PaddockError } from "../../base/errors.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { isBeneathAny } from "../../base/paths.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
+import type { Content } from "../content.ts";
 import { LocalFolder } from "../snapshot/local-folder.ts";
 import { asBytes, fromBytes, isUsablePath } from "./names.ts";
 
@@ -16,14 +17,9 @@ const stateSchema = z.object({
   files: z.array(z.tuple([z.string(), agreed])),
 });
 
-export interface LocalFile {
-  hash: string;
-  size: number;
-}
-
 /** How the copy differs from what it and the bucket last agreed on. */
 export interface Changes {
-  written: Map<string, LocalFile>;
+  written: Map<string, Content>;
   removed: string[];
   /** Links, pipes and names that no key can have, as `LocalFolder` spells them. */
   unfit: string[];

@@ -1,10 +1,8 @@
-import { createHash } from "node:crypto";
-import { PaddockError } from "../../base/errors.ts";
 import { ancestorsOf, isBeneathAny } from "../../base/paths.ts";
 import { type Bucket, BucketError, type Chunks } from "../bucket.ts";
+import { type Content, hashOfChunks, unchanged } from "../content.ts";
 import { inParallel } from "../in-parallel.ts";
-import { hashOfChunks } from "../snapshot/local-folder.ts";
-import type { Changes, FolderCopy, LocalFile } from "./copy.ts";
+import type { Changes, FolderCopy } from "./copy.ts";
 import { CONFLICTS } from "./names.ts";
 
 export interface Stored {
@@ -47,7 +45,7 @@ export async function storeFolder(
     copy.agreed.delete(path);
   }
 
-  async function write([path, file]: [string, LocalFile]): Promise<void> {
+  async function write([path, file]: [string, Content]): Promise<void> {
     // With no tag, the next fetch replaces the file with the bucket's.
     let etag = "";
     const isSent = await ifUnchanged(path, async (expected) => {
@@ -89,15 +87,6 @@ async function etagsOf(bucket: Bucket, paths: ReadonlySet<string>, signal: Abort
 }
 
 /** It fails before its end, and so stores nothing, if the file is no longer what the gate was shown. */
-async function* contentOf(copy: FolderCopy, path: string, file: LocalFile): Chunks {
-  const hash = createHash("sha256");
-  let size = 0;
-  for await (const chunk of copy.read(path)) {
-    size += chunk.length;
-    if (size > file.size) break;
-    hash.update(chunk);
-    yield chunk;
-  }
-  if (size === file.size && hash.digest("hex") === file.hash) return;
-  throw new PaddockError("failed", `${path} changed while it was being stored.`, "Try again.");
+function contentOf(copy: FolderCopy, path: string, file: Content): Chunks {
+  return unchanged(path, file, () => copy.read(path));
 }

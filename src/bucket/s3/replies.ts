@@ -81,7 +81,14 @@ export function notS3(options: S3Options, status: number): BucketError {
   return new BucketError("refused", message, "Set s3_endpoint to the address of the storage's S3 API.");
 }
 
+export function cutListing(options: S3Options): BucketError {
+  const message = `${nameOf(options)} gave a part of a listing, and no way to the rest.`;
+  return new BucketError("refused", message, "Use a storage that has S3's ListObjectsV2.");
+}
+
 export function unreachable(options: S3Options, cause: string): BucketError {
-  const remedy = "Check that the storage is running, and that s3_endpoint is right.";
+  const remedy = /CERT|UNABLE_TO_VERIFY/.test(cause)
+    ? "Check the storage's certificate. For an authority of your own, name its file in NODE_EXTRA_CA_CERTS."
+    : "Check that the storage is running, and that s3_endpoint is right.";
   return new BucketError("unreachable", `${nameOf(options)} cannot be reached (${cause}).`, remedy);
 }

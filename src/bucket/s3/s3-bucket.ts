@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { type Bucket, BucketError, type Chunks, type ListedObject } from "../bucket.ts";
 import type { S3Options } from "./options.ts";
-import { codeIn, nameOf, notS3, parseReply, REPLIES } from "./replies.ts";
+import { codeIn, cutListing, nameOf, notS3, parseReply, REPLIES } from "./replies.ts";
 import { Requests, replyBody, type S3Reply, type S3Request } from "./requests.ts";
 
 type Upload = Pick<S3Request, "key" | "signal">;
@@ -42,7 +42,7 @@ export class S3Bucket implements Bucket {
 
   async *list(prefix: string, signal?: AbortSignal): AsyncIterable<ListedObject> {
     const first = { "list-type": "2", "encoding-type": "url", prefix };
-    for (let query: S3Request["query"] = first; query; ) {
+    for (let query: S3Request["query"] = first; ; ) {
       const reply: z.output<typeof REPLIES.page> = await this.#ask(
         { method: "GET", query, signal },
         REPLIES.page,
@@ -53,8 +53,10 @@ export class S3Bucket implements Bucket {
         const key = page.EncodingType === "url" ? decodeLeniently(Key.replaceAll("+", " ")) : Key;
         if (key.startsWith(prefix)) yield { key, size: Size, etag: unquoted(ETag), modifiedAt: LastModified };
       }
-      const token = page.IsTruncated === "true" ? page.NextContinuationToken : undefined;
-      query = token ? { ...first, "continuation-token": token } : undefined;
+      if (page.IsTruncated !== "true") return;
+      // A part that was taken for the whole would read as the removal of the rest.
+      if (!page.NextContinuationToken) throw cutListing(this.options);
+      query = { ...first, "continuation-token": page.NextContinuationToken };
     }
   }
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   chmodSync,
   constants,
@@ -16,6 +15,7 @@ import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { isUnchanged, stampOf } from "../../base/stamps.ts";
 import { privateFolder, writeStateFile } from "../../base/state-files.ts";
 import type { Chunks } from "../bucket.ts";
+import { hashOfChunks } from "../content.ts";
 
 /** A few milliseconds' worth. */
 const ENTRIES_AT_ONCE = 500;
@@ -123,10 +123,4 @@ function tooLarge(bytesMax: number): PaddockError {
 
 export function isWhiteout(stats: Stats): boolean {
   return stats.isCharacterDevice() && stats.rdev === 0;
-}
-
-export async function hashOfChunks(content: Chunks): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of content) hash.update(chunk);
-  return hash.digest("hex");
 }

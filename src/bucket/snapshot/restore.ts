@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   chmodSync,
   lstatSync,
@@ -16,6 +15,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { runProgram, systemProgram } from "../../base/programs.ts";
 import { privateFolder, unlockFolders } from "../../base/state-files.ts";
 import type { Bucket, Chunks } from "../bucket.ts";
+import { verified } from "../content.ts";
 import { inParallel } from "../in-parallel.ts";
 import { isWhiteout, type LocalFolder } from "./local-folder.ts";
 import { altered, type Entry, type FileEntry, missing, readObject, type Snapshot } from "./manifest.ts";
@@ -115,7 +115,8 @@ async function fetchFiles(
 async function place(folder: LocalFolder, file: FileEntry, content: Chunks | Buffer[]): Promise<true> {
   const temporary = folder.at(`${parentOf(file.path)}/.${newId()}.tmp`);
   try {
-    await writeFile(temporary, verified(file, content), { flag: "wx", mode: 0o600 });
+    const chunks = verified(content, file, () => altered(file.object));
+    await writeFile(temporary, chunks, { flag: "wx", mode: 0o600 });
     setAttributes(temporary, file);
     renameSync(temporary, folder.at(file.path));
     return true;
@@ -123,18 +124,6 @@ async function place(folder: LocalFolder, file: FileEntry, content: Chunks | Buf
     rmSync(temporary, { force: true });
     throw error;
   }
-}
-
-async function* verified(file: FileEntry, content: Chunks | Buffer[]): Chunks {
-  const hash = createHash("sha256");
-  let size = 0;
-  for await (const chunk of content) {
-    size += chunk.length;
-    if (size > file.size) throw altered(file.object);
-    hash.update(chunk);
-    yield chunk;
-  }
-  if (hash.digest("hex") !== file.hash) throw altered(file.object);
 }
 
 /** What is right already is left alone, since setting it would make the file look changed. */

@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import { readlinkSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { type Bucket, type Chunks, gather } from "../bucket.ts";
+import { unchanged } from "../content.ts";
 import { inParallel } from "../in-parallel.ts";
 import { isWhiteout, type LocalFolder } from "./local-folder.ts";
 import { type Entry, type FileEntry, filesOf, nameObject, type Snapshot, writeManifest } from "./manifest.ts";
@@ -35,12 +34,12 @@ export async function saveSnapshot(
 
   await inParallel(fresh.filter(isLarge), async (file) => {
     const object = nameObject(generation, file.hash);
-    await bucket.put(object, unchanged(folder, file), signal);
+    await bucket.put(object, contentOf(folder, file), signal);
     places.set(file.hash, { object });
   });
   await inParallel(packsOf(fresh.filter((file) => !isLarge(file))), async (pack) => {
     const contents: Buffer[] = [];
-    for (const file of pack) contents.push(await gather(unchanged(folder, file), file.size, file.path));
+    for (const file of pack) contents.push(await gather(contentOf(folder, file), file.size, file.path));
     const content = Buffer.concat(contents);
     const object = nameObject(generation, sha256(content));
     await bucket.put(object, content, signal);
@@ -99,20 +98,6 @@ function packsOf(files: readonly FileEntry[]): FileEntry[][] {
   return packs;
 }
 
-/** A file's content. It fails before its end if that is no longer what was hashed. */
-async function* unchanged(folder: LocalFolder, file: FileEntry): Chunks {
-  const hash = createHash("sha256");
-  let size = 0;
-  for await (const chunk of folder.read(file.path)) {
-    size += chunk.length;
-    if (size > file.size) break;
-    hash.update(chunk);
-    yield chunk;
-  }
-  if (size === file.size && hash.digest("hex") === file.hash) return;
-  throw new PaddockError(
-    "failed",
-    `${folder.at(file.path)} changed while it was being stored.`,
-    "Try again.",
-  );
+function contentOf(folder: LocalFolder, file: FileEntry): Chunks {
+  return unchanged(String(folder.at(file.path)), file, () => folder.read(file.path));
 }

@@ -78,6 +78,7 @@ function remedyFor(error: unknown, { user, database }: Address): string {
   if (code.startsWith("28") || /password/i.test(errorMessage(error)))
     return `Check the password of ${user} in PADDOCK_DATABASE_URL, and that pg_hba.conf lets this machine in.`;
   if (code === "3D000") return `Create it with \`createdb --owner ${user} ${database}\`.`;
+  if (code === "25006") return "Name the primary in PADDOCK_DATABASE_URL, and not a standby.";
   if (/SSL|TLS|certificate/i.test(errorMessage(error)))
     return "Check sslmode and sslrootcert in PADDOCK_DATABASE_URL, and the server's certificate.";
   return "Check that PostgreSQL is running, and the host and port in PADDOCK_DATABASE_URL.";
