@@ -23,6 +23,7 @@ import { saveSnapshot } from "../../src/bucket/snapshot/save.ts";
 import { bucketOf, testBucket } from "../support/cluster/s3.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { TOKEN } from "../support/server.ts";
+import { testAuthority } from "../support/tls.ts";
 import { scratchFolder, World, writeFiles } from "../support/world.ts";
 
 const ANY_SIZE = 2 ** 30;
@@ -42,15 +43,18 @@ test("objects with odd names are stored, listed, read and removed, and a large o
   expect(sha256(await readWhole(bucket, "large", ANY_SIZE))).toBe(sha256(large));
 });
 
-test("a listing goes over every page", async () => {
+test("a listing goes over every page, and one that is cut short is refused", async () => {
+  let token = "<NextContinuationToken>next+1=</NextContinuationToken>";
   const storage = await loopbackServer(({ url }, response) => {
     const query = new URLSearchParams(url.split("?")[1]);
     const isFirst = query.get("continuation-token") !== "next+1=";
     const object = `<Key>${query.get("prefix")}${isFirst ? "a&amp;b" : "c"}</Key><Size>1</Size><LastModified>2026-01-01T00:00:00Z</LastModified>`;
-    const more = `<IsTruncated>${isFirst}</IsTruncated><NextContinuationToken>next+1=</NextContinuationToken>`;
+    const more = `<IsTruncated>${isFirst}</IsTruncated>${token}`;
     response.end(`<ListBucketResult><Contents>${object}</Contents>${more}</ListBucketResult>`);
   });
   expect(await testBucket(storage.origin).keys()).toEqual(["a&b", "c"]);
+  token = "";
+  await expect(testBucket(storage.origin).keys()).rejects.toThrow("a part of a listing");
 });
 
 test("a busy storage and a download that breaks are tried again, and a refusal is not", async () => {
@@ -79,6 +83,9 @@ test("a wrong bucket, key or endpoint is named, and keeps a server from starting
   expect(await faultWith({ PADDOCK_S3_ACCESS_KEY_ID: "UNKNOWN" })).toContain("s3_access_key_id");
   expect(await faultWith({ PADDOCK_S3_SECRET_ACCESS_KEY: "wrong" })).toContain("s3_secret_access_key");
   expect(await faultWith({ PADDOCK_S3_ENDPOINT: other.origin })).toMatch(/not answer as S3.*s3_endpoint/);
+  const untrusted = await loopbackServer((_request, response) => response.end(), testAuthority());
+  expect(await faultWith({ PADDOCK_S3_ENDPOINT: untrusted.origin })).toContain("NODE_EXTRA_CA_CERTS");
+  expect(untrusted.requests).toEqual([]);
 
   const silent = await loopbackServer((_request, response) => response.destroy());
   const { code, stderr } = await new World().start(["serve", "--port", "0"], {

@@ -5,12 +5,13 @@ import { describe, expect, test } from "vitest";
 import { removeTree } from "../../src/base/state-files.ts";
 import { readWhole } from "../../src/bucket/bucket.ts";
 import { commit, commitsOf } from "../support/branches.ts";
+import { sharedModel } from "../support/cluster/cluster.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { newDatabase, query } from "../support/cluster/postgres.ts";
-import { stoppableBucket, testBucket } from "../support/cluster/s3.ts";
+import { relayedBucket, testBucket } from "../support/cluster/s3.ts";
 import { outageFor } from "../support/cluster/s3-front.ts";
 import { SECRET_ACCESS_KEY } from "../support/cluster/s3-server.ts";
-import { runs, says, scriptedModel } from "../support/scripted-model.ts";
+import { runs, says } from "../support/scripted-model.ts";
 import { reaches, startSteps } from "../support/served-runs.ts";
 import { eventually, gated, Served } from "../support/server.ts";
 import { filesOf, tarOf, upload } from "../support/workspaces.ts";
@@ -28,13 +29,9 @@ async function installation(storage = testBucket()) {
     const output = content.replace(/\n?\[exit code \d+\]$/, "");
     return replies.get(output)?.() ?? says(output);
   };
-  const model = await scriptedModel(Array(100).fill(answer));
+  const { config } = await sharedModel(Array(100).fill(answer));
   const start = (world = new World(), env = storage.env, settings = { workspaces: {} }) => {
-    world.configure({
-      model: "fake/coder",
-      providers: { fake: { api: "openai-chat", base_url: model.baseUrl, api_key_env: "FAKE_KEY" } },
-      models: { "fake/coder": { input_usd_per_mtok: 1, output_usd_per_mtok: 10, context_tokens: 200_000 } },
-    });
+    world.configure(config);
     Object.assign(world.env, shared, env);
     return Served.start(world, settings);
   };
@@ -156,7 +153,11 @@ describe("two servers with their homes at different paths", () => {
 
     const back = await cluster.start(world);
     expect(await stagedBy(back, old)).toEqual(["old.txt"]);
-    const unset = await world.paddock(["discard", old.session_id], { env: { PADDOCK_S3_BUCKET: "" } });
+    const [unset, mistyped] = await Promise.all([
+      world.paddock(["discard", old.session_id], { env: { PADDOCK_S3_BUCKET: "" } }),
+      cluster.start(new World(), testBucket().env).catch(({ message }) => message),
+    ]);
+    expect(mistyped).toContain("the same s3_endpoint, s3_bucket and s3_prefix");
     expect(unset).toMatchObject({ code: 2, stderr: expect.stringContaining("in a bucket, and none is set") });
   });
 
@@ -197,7 +198,7 @@ describe("two servers with their homes at different paths", () => {
   });
 
   test("a turn outlasts an outage of the bucket, and an apply that cannot be stored leaves no trace", async () => {
-    const cluster = await installation(await stoppableBucket());
+    const cluster = await installation(await relayedBucket());
     const env = { ...cluster.env, PADDOCK_S3_RETRY_SECONDS: "0.2" };
     const [a, b] = await Promise.all([cluster.start(new World(), env), cluster.start()]);
     await upload(a, "app", tarOf(["a.txt", "one\n"]));
@@ -206,7 +207,7 @@ describe("two servers with their homes at different paths", () => {
       workspace: "app",
     });
 
-    await cluster.server.stop();
+    cluster.relay.down();
     finish();
     await eventually(async () => (await a.request("GET", "/health/ready")).body.unreachable, ["bucket"]);
     const refused = await a.request("POST", `${sessionOf(earlier)}/apply`, { body: {} });
@@ -216,7 +217,7 @@ describe("two servers with their homes at different paths", () => {
     await eventually(notices, [{ found: 1 }]);
     expect((await b.ok("GET", `/api/turns/${turn.id}`)).status).toBe("running");
 
-    await cluster.server.resume();
+    cluster.relay.up();
     expect((await a.ended(turn)).status).toBe("completed");
     await eventually(() => stagedBy(b, turn), ["a.txt"]);
     await eventually(() => stagedBy(a, earlier), ["new.txt"]);

@@ -2,12 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { expect, inject, onTestFinished, test } from "vitest";
+import { expect, inject, test } from "vitest";
 import { SETTINGS } from "../../src/app/service/settings.ts";
+import { sharedModel } from "../support/cluster/cluster.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { DATABASE_PASSWORD, newDatabase } from "../support/cluster/postgres.ts";
+import { relayTo } from "../support/cluster/relay.ts";
 import { Deploy, filesOf } from "../support/cluster/rendered.ts";
 import { testBucket } from "../support/cluster/s3.ts";
 import { temporalEnv } from "../support/cluster/temporal.ts";
@@ -46,28 +47,7 @@ async function startAndWork(workloads, prepare, model, turn = {}) {
   return { server, worker };
 }
 
-async function scripted() {
-  const world = new World();
-  const model = await world.useModel([runs("echo $((6 * 7))"), DONE]);
-  return { model, config: world.config };
-}
-
-/** A way to a service on loopback that can be cut. */
-async function relayTo(port) {
-  const sockets = [];
-  const relay = createServer((near) => {
-    const far = connect(Number(port), "127.0.0.1");
-    for (const socket of [near, far]) sockets.push(socket.on("error", () => {}));
-    near.pipe(far).pipe(near);
-  });
-  await once(relay.listen(0, "127.0.0.1"), "listening");
-  const cut = () => {
-    relay.close();
-    for (const socket of sockets) socket.destroy();
-  };
-  onTestFinished(cut);
-  return { address: `127.0.0.1:${relay.address().port}`, cut };
-}
+const scripted = () => sharedModel([runs("echo $((6 * 7))"), DONE]);
 
 test("what the chart renders runs a turn, and stays alive but not ready when all that it needs is away", async () => {
   const { model, config } = await scripted();
@@ -110,7 +90,7 @@ test("what the chart renders runs a turn, and stays alive but not ready when all
   const both = (kind) => Promise.all([probe("server", kind), probe("worker", kind)]);
   const twice = (reply) => [reply, reply];
   await eventually(() => both("readinessProbe"), twice([200, undefined]));
-  for (const { cut } of relays) cut();
+  for (const { down } of relays) down();
   await eventually(() => both("readinessProbe"), twice([503, ["bucket", "database", "engine"]]));
   expect(await both("livenessProbe")).toEqual(twice([200, undefined]));
 });

@@ -1,14 +1,9 @@
 import { expect, test } from "vitest";
-import { databaseRelay } from "../support/cluster/database-relay.ts";
+import { worldOnTemporal } from "../support/cluster/cluster.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { newDatabase } from "../support/cluster/postgres.ts";
-import {
-  historiesOf,
-  ownTemporal,
-  startWorker,
-  temporalClient,
-  temporalEnv,
-} from "../support/cluster/temporal.ts";
+import { databaseRelay } from "../support/cluster/relay.ts";
+import { historiesOf, ownTemporal, startWorker, temporalClient } from "../support/cluster/temporal.ts";
 import { effectsServer } from "../support/effects.ts";
 import { DONE, hangs, says } from "../support/scripted-model.ts";
 import {
@@ -24,16 +19,9 @@ import {
 } from "../support/served-runs.ts";
 import { eventually, gated, Served } from "../support/server.ts";
 import { cel, runWorkflow, workflow } from "../support/workflows.ts";
-import { World } from "../support/world.ts";
 
 const SENTINEL = "kingfisher-7f3a9c";
 const HISTORY_EVENTS = 100;
-
-function worldOnTemporal(env = {}, address = undefined) {
-  const world = new World();
-  Object.assign(world.env, temporalEnv(address), { PADDOCK_SHARED_HOME: "true", ...env });
-  return world;
-}
 
 const workflowId = (world, kind, { id }) => `${world.env.PADDOCK_TEMPORAL_TASK_QUEUE}/${kind}/${id}`;
 

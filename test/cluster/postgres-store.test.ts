@@ -24,8 +24,8 @@ import { Fenced, InDoubt, Overtaken, Unavailable } from "../../src/store/shared.
 import { SharedSerial } from "../../src/store/shared-serial.ts";
 import { openStore } from "../../src/store/store.ts";
 import { projectAt } from "../../src/workspace/project.ts";
-import { databaseRelay } from "../support/cluster/database-relay.ts";
 import { newDatabase, query } from "../support/cluster/postgres.ts";
+import { databaseRelay } from "../support/cluster/relay.ts";
 import { eventually } from "../support/server.ts";
 import { scratchFolder } from "../support/world.ts";
 

@@ -6,9 +6,9 @@ import { isLocked } from "../../src/store/locks.ts";
 import { connectDatabase } from "../../src/store/store.ts";
 import { trustedCertificate } from "../network/servers.ts";
 import { billingScript } from "../support/billing-model.ts";
-import { databaseRelay } from "../support/cluster/database-relay.ts";
 import { sharedKeys } from "../support/cluster/keys.ts";
 import { DATABASE_PASSWORD, newDatabase, privatePostgres, query } from "../support/cluster/postgres.ts";
+import { databaseRelay } from "../support/cluster/relay.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { openIn } from "../support/sdk.ts";
 import { collect, eventually, framesOf, gated, Served } from "../support/server.ts";
@@ -255,4 +255,8 @@ test("PostgreSQL crashes in the middle of a turn, and no event, lock or charge i
   await connect(`${misnamed}?sslmode=verify-ca&${trusted}`);
   await expect(connect(`${url}?sslmode=verify-full`)).rejects.toThrow(/self-signed certificate/);
   await expect(connect(`${misnamed}?sslmode=verify-full&${trusted}`)).rejects.toThrow(/does not match/);
+
+  postgres.write("data/standby.signal", "");
+  await postgres.restart();
+  await expect(connect(url)).rejects.toMatchObject({ remedy: expect.stringContaining("not a standby") });
 });

@@ -65,7 +65,7 @@ test("two servers are one to a client, and a session outlives its workers", asyn
   // With less time, a worker on a busy machine could be passed over for its own session.
   const env = { ...traces.env, OTEL_BSP_SCHEDULE_DELAY: "100", PADDOCK_WORKER_TIMEOUT_SECONDS: "10" };
   const cluster = await Cluster.create({ env });
-  cluster.policy = { tools: { ask: ["shell(echo asked*)"] } };
+  cluster.policy = { tools: { ask: ["shell(echo asked*)"] }, runtimes: { allow: ["native", "command"] } };
   const [a, b, ...workers] = await Promise.all([
     cluster.server(),
     cluster.server(),
@@ -111,6 +111,14 @@ test("two servers are one to a client, and a session outlives its workers", asyn
   expect(chats.map(({ text }) => text)).toContainEqual(expect.stringContaining("Done."));
   expect(cluster.requestsFor("Chat.")).toHaveLength(1);
 
+  // A program works at a worker too, through that one's gateway, and on the same session's files.
+  const body = '{"model":"\'$OPENAI_MODEL\'","messages":[{"role":"user","content":"Program."}]}';
+  const call = `curl -sf "$OPENAI_BASE_URL/chat/completions" -H "authorization: Bearer $OPENAI_API_KEY"`;
+  const command = ["sh", "-c", `${call} --json '${body}' >/dev/null; cat note.txt`];
+  await a.ok("PUT", "/api/definitions/program", { definition: { runtime: "command", command } });
+  expect((await b.next(first, { agent: "program" })).text).toContain("kept");
+  expect(cluster.askersOf("Program.", workers)).toEqual([warm]);
+
   // Questions and frames are answered at the server that did not take the prompt.
   cluster.replies.set("Ask.", runs("echo asked and answered"));
   cluster.replies.set("Show.", presents(FORM));
@@ -144,7 +152,10 @@ test("two servers are one to a client, and a session outlives its workers", asyn
 
   // A turn that a dead worker had begun is not run again, and the session's files are at the next worker.
   cluster.replies.set("Die.", hangs);
-  const doomed = await a.ok("POST", `/api/sessions/${first.session_id}/turns`, { prompt: "Die." });
+  const doomed = await a.ok("POST", `/api/sessions/${first.session_id}/turns`, {
+    prompt: "Die.",
+    agent: "default",
+  });
   await eventually(() => cluster.askersOf("Die.", workers), [warm]);
   cluster.replies.delete("Die.");
   await warm.stop("SIGKILL");

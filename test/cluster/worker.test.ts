@@ -7,17 +7,12 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/wo
 import { expect, onTestFinished, test } from "vitest";
 import { NO_DEADLOCK_DETECTOR } from "../../src/app/engine/pollers.ts";
 import { DAY_MS } from "../../src/base/day.ts";
+import { worldOnTemporal } from "../support/cluster/cluster.ts";
 import { startWorker, temporalEnv } from "../support/cluster/temporal.ts";
 import { freePort } from "../support/ports.ts";
-import { REPOSITORY, World } from "../support/world.ts";
+import { REPOSITORY } from "../support/world.ts";
 
 const API_KEY = "temporal-key-0123456789abcdef";
-
-function worldOnTemporal() {
-  const world = new World();
-  Object.assign(world.env, temporalEnv(), { PADDOCK_SHARED_HOME: "true" });
-  return world;
-}
 
 async function refusalOf(world, env, command = "worker") {
   const { code, stderr } = await world.paddock([command, "--port", "0"], { env });

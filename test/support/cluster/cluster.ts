@@ -1,5 +1,5 @@
 import { expect, onTestFailed } from "vitest";
-import { DONE, says, scriptedModel } from "../scripted-model.ts";
+import { DONE, says } from "../scripted-model.ts";
 import { Served } from "../server.ts";
 import { parseLines, World } from "../world.ts";
 import { sharedKeys } from "./keys.ts";
@@ -19,7 +19,8 @@ export class Cluster {
 
   static async create({ database = undefined, temporal = undefined, env = {} } = {}) {
     const cluster = new Cluster();
-    cluster.model = await scriptedModel(Array(MODEL_CALLS_MAX).fill((request) => cluster.#answer(request)));
+    const script = Array(MODEL_CALLS_MAX).fill((request) => cluster.#answer(request));
+    Object.assign(cluster, await sharedModel(script));
     cluster.env = {
       PADDOCK_DATABASE_URL: database ?? (await newDatabase()),
       ...sharedKeys(),
@@ -34,11 +35,7 @@ export class Cluster {
   machine() {
     const world = new World({}, { policy: this.policy });
     Object.assign(world.env, this.env, { FAKE_KEY: `sk-fake-0123456789abcdef-${++this.#processes}` });
-    world.configure({
-      model: "fake/coder",
-      providers: { fake: { api: "openai-chat", base_url: this.model.baseUrl, api_key_env: "FAKE_KEY" } },
-      models: { "fake/coder": { input_usd_per_mtok: 1, output_usd_per_mtok: 10, context_tokens: 200_000 } },
-    });
+    world.configure(this.config);
     return world;
   }
 
@@ -85,6 +82,19 @@ export class Cluster {
     const reply = this.replies.get(request.body.messages.at(-1).content) ?? this.otherwise;
     return typeof reply === "function" ? reply(request) : reply;
   }
+}
+
+/** A scripted model, and the config with which any number of worlds use it. */
+export async function sharedModel(script) {
+  const world = new World();
+  return { model: await world.useModel(script), config: world.config };
+}
+
+/** One home for a server and its workers, which so need no database or bucket. */
+export function worldOnTemporal(env = {}, address = undefined) {
+  const world = new World();
+  Object.assign(world.env, temporalEnv(address), { PADDOCK_SHARED_HOME: "true", ...env });
+  return world;
 }
 
 /** What went wrong is often known only to another process than the one that was asked. */

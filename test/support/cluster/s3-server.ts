@@ -29,7 +29,7 @@ export class S3Server {
       server.ports = Object.fromEntries(PORTS.map((name, index) => [name, ports[index]]));
       server.endpoint = `http://127.0.0.1:${server.ports["s3.port"]}`;
       try {
-        await server.resume();
+        await server.#launch();
         return server;
       } catch (error) {
         // Another process may have taken one of the ports.
@@ -39,8 +39,8 @@ export class S3Server {
     }
   }
 
-  /** Starts it on its ports and its data, and waits until it takes an object. */
-  async resume() {
+  /** Starts it on its ports, and waits until it takes an object. */
+  async #launch() {
     const { folder } = this;
     const flags = {
       ...this.ports,

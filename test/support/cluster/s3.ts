@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { inject, onTestFinished } from "vitest";
+import { inject } from "vitest";
 import { openBucket } from "../../../src/app/bucket/open-bucket.ts";
-import { ACCESS_KEY_ID, BUCKET, S3Server, SECRET_ACCESS_KEY } from "./s3-server.ts";
+import { relayTo } from "./relay.ts";
+import { ACCESS_KEY_ID, BUCKET, SECRET_ACCESS_KEY } from "./s3-server.ts";
 
 /** A prefix of the test's own. `env` gives it to Paddock, and `bucket` is a client of that prefix. */
 export function testBucket(endpoint = inject("s3Endpoint")) {
@@ -25,9 +26,8 @@ export function bucketOf(env) {
   return openBucket({ host: { env }, config: {} });
 }
 
-/** The same on a server of the test's own, which it may `stop` and `resume`. */
-export async function stoppableBucket() {
-  const server = await S3Server.start();
-  onTestFinished(() => server.remove());
-  return { ...testBucket(server.endpoint), server };
+/** The same behind a `relay`, which the test may take `down` and bring `up`. */
+export async function relayedBucket() {
+  const relay = await relayTo(new URL(inject("s3Endpoint")).port);
+  return { ...testBucket(`http://${relay.address}`), relay };
 }

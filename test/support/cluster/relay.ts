@@ -4,12 +4,19 @@ import { onTestFinished } from "vitest";
 
 /** The network between one process and the database at `target`. Give the process its `url`. */
 export async function databaseRelay(target) {
+  const relay = await relayTo(new URL(target).port);
+  const url = Object.assign(new URL(target), { host: relay.address, search: "?sslmode=disable" });
+  return { ...relay, url: url.href };
+}
+
+/** A way to a service on a loopback port, which a test can break. It listens at `address`. */
+export async function relayTo(port) {
   const links = new Set();
   let trap = null;
   let isDown = false;
   const server = createServer({ noDelay: true }, (client) => {
     if (isDown) return void client.destroy();
-    const upstream = connect({ port: Number(new URL(target).port), host: "127.0.0.1", noDelay: true });
+    const upstream = connect({ port: Number(port), host: "127.0.0.1", noDelay: true });
     const link = { isSilent: false, cut: () => void [client, upstream].map((socket) => socket.destroy()) };
     links.add(link);
     let onReply = null;
@@ -32,9 +39,8 @@ export async function databaseRelay(target) {
     upstream.on("error", () => {}).on("close", () => link.isSilent || client.end());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = Object.assign(new URL(target), { port: server.address().port, search: "?sslmode=disable" });
   const relay = {
-    url: url.href,
+    address: `127.0.0.1:${server.address().port}`,
     down() {
       isDown = true;
       for (const link of links) link.cut();
