@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { findConfigFile, hasConfigLink } from "../base/config/optional-file.ts";
 import { readRemembered } from "../base/config/remembered.ts";
-import { badFile, readBounded } from "../base/config/source-text.ts";
+import { badFile, readBounded, sourceText } from "../base/config/source-text.ts";
 import { LIMITS } from "../base/limits.ts";
 import { beneath, isWithin, resolveLinks } from "../base/paths.ts";
 import { namesHostPath } from "./path-matcher.ts";
@@ -49,7 +49,7 @@ export async function loadOwnLayers(reading: SharedReading): Promise<Layer[]> {
   for (const [kind, stem] of stems) {
     const file = findConfigFile(stem);
     if (file === undefined) continue;
-    const { rules, source, placeOf } = await parsePolicy(reading.home, file);
+    const { rules, source, placeOf } = await parsePolicy(reading.home, kind, file);
     const layer = { kind, file, rules, standing: true, placeOf };
     const shared: Layer[] = [];
     // One name has one cache, so the administrator's word on where it is and who signs it stands.
@@ -62,11 +62,26 @@ export async function loadOwnLayers(reading: SharedReading): Promise<Layer[]> {
   return layers;
 }
 
-async function parsePolicy(home: string, file: string, bytes?: Buffer) {
-  const loadSchema = async () => (await import("./schema.ts")).ownPolicySchema;
-  const { value, placeOf } = await readRemembered(home, "policy", file, loadSchema, bytes);
+const loadSchema = async () => (await import("./schema.ts")).ownPolicySchema;
+
+async function parsePolicy(
+  home: string,
+  kind: Layer["kind"],
+  file: string,
+  bytes = readBounded(file, LIMITS.configFileBytes),
+) {
+  const { value, placeOf } = await (kind === "administrator"
+    ? readAdministrators(home, file, bytes)
+    : readRemembered(home, "policy", file, loadSchema, bytes));
   const { shared: source, ...rules } = value;
   return { rules, source, placeOf };
+}
+
+async function readAdministrators(home: string, file: string, bytes: Buffer) {
+  const { readCorroborated } = await import("../base/config/corroborated.ts");
+  const { parseSource } = await import("../base/config/document.ts");
+  const written = parseSource(file, sourceText(file, bytes)).value();
+  return readCorroborated(home, "policy", { file, bytes, written }, loadSchema);
 }
 
 /** A workspace that a server keeps. Its files are a client's, who must neither reach the host nor learn of it. */
@@ -109,7 +124,7 @@ export async function readLayer(
   file: string,
   bytes = readBounded(file, LIMITS.configFileBytes),
 ): Promise<Layer> {
-  const { rules: value, source, placeOf } = await parsePolicy(place.home, file, bytes);
+  const { rules: value, source, placeOf } = await parsePolicy(place.home, kind, file, bytes);
   if (source) {
     const remedy = `Move it to ${ADMINISTRATOR_POLICY}.yaml, or to policy.yaml in PADDOCK_HOME.`;
     throw badFile(

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { onHostWith } from "../support/hosts.ts";
 import { publisher } from "../support/shared-policy.ts";
 import { CLI, World, writeFiles } from "../support/world.ts";
 
@@ -19,12 +20,15 @@ test("exec loads no schemas once its files have been read before, since they cos
   expect(await world.sh("true")).toMatchObject({ code: 0, stderr: "" });
 });
 
-test("nor does a fresh copy of a shared policy, which takes no request either", async () => {
+test("nor does an administrator's file, or a fresh copy of a shared policy, which takes no request either", async () => {
   const site = await publisher();
   site.publish(1, { limits: { max_steps: 5 } });
-  const world = new World({}, { policy: { shared: site.source } });
+  const world = new World();
+  const etc = join(world.base, "etc");
+  writeFiles(etc, { "paddock/policy.yaml": JSON.stringify({ shared: site.source }), passwd: "", group: "" });
   writeFiles(world.base, { "watch.cjs": SAYS_IF_ZOD_LOADS });
   world.command = [process.execPath, "--require", join(world.base, "watch.cjs"), CLI];
+  onHostWith(world, "--bind", etc, "/etc");
   expect((await world.sh("true")).stderr).toContain("zod was loaded");
   expect(await world.sh("true")).toMatchObject({ code: 0, stderr: "" });
   expect(site.requests).toHaveLength(1);

@@ -15,6 +15,14 @@ import { NEEDS_QUOTES, Tree } from "./tree.ts";
 
 export type KeyPath = readonly PropertyKey[];
 
+export function parseSource(file: string, text: string): SourceDocument {
+  try {
+    return new SourceDocument(file, text);
+  } catch (error) {
+    throw error instanceof RangeError ? badFile(file, "nested too deeply.") : error;
+  }
+}
+
 /** A parsed YAML or JSON file that still knows where each of its values was written. */
 export class SourceDocument {
   readonly #document: Document;

@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { LIMITS } from "../limits.ts";
-import { type KeyPath, SourceDocument } from "./document.ts";
+import { type KeyPath, parseSource, type SourceDocument } from "./document.ts";
 import { badFiles, problemLine } from "./problems.ts";
-import { badFile, readBounded, sourceText } from "./source-text.ts";
+import { readBounded, sourceText } from "./source-text.ts";
 
 export interface ConfigFile<T> {
   value: T;
@@ -50,14 +50,6 @@ function withinUnion(issue: Issue): Issue[] {
   const [meant, ...others] = issue.errors.filter((issues) => !issues.some(isOtherType));
   if (!meant || others.length > 0) return [issue];
   return meant.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }));
-}
-
-function parseSource(file: string, text: string): SourceDocument {
-  try {
-    return new SourceDocument(file, text);
-  } catch (error) {
-    throw error instanceof RangeError ? badFile(file, "nested too deeply.") : error;
-  }
 }
 
 /** Settles the three things that only look like mistakes. Returns whether it changed the value. */
