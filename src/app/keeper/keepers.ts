@@ -40,10 +40,10 @@ export class Keepers {
     this.#sockets = new KeeperSockets(host);
   }
 
-  /** The keeper has this process's folder and variables, and so its policy and its keys. */
+  /** The keeper has this process's folder, variables and `--trust`, and so its policy and its keys. */
   async create(wanted: object) {
-    const { cwd, env } = this.host;
-    const args = [builtFile("paddock.cjs"), "sandbox", "keep"];
+    const { cwd, env, trust } = this.host;
+    const args = [builtFile("paddock.cjs"), "sandbox", "keep", ...(trust ? ["--trust", trust.hash] : [])];
     const keeper = spawn(process.execPath, args, {
       cwd,
       env,

@@ -1,3 +1,4 @@
+import { readLastTurn } from "../../events/read-events.ts";
 import { sessionLockName } from "../../sessions/records.ts";
 import { isLocked } from "../../store/locks.ts";
 import type { RunRecord, RunTerms } from "../../workflows/embedded/records.ts";
@@ -12,6 +13,8 @@ export interface Resumption {
   mayResume: boolean;
   sandboxed: boolean;
   apply: RunTerms["apply"];
+  /** The hash that `--trust` gave when it last ran. */
+  trust: string | undefined;
 }
 
 export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resumption> {
@@ -22,5 +25,6 @@ export async function resumptionOf({ store }: App, run: RunRecord): Promise<Resu
     mayResume: run.tenant === null || run.trigger !== null,
     sandboxed: run.sandboxed === 1,
     apply: run.terms.apply,
+    trust: (await readLastTurn(store, run.id))?.trust,
   };
 }

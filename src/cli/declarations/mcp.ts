@@ -1,7 +1,7 @@
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { LIMITS } from "../../base/limits.ts";
 import { repeated, upTo } from "../flag-values.ts";
-import { examples, JSON_FLAG, type Perform } from "./common.ts";
+import { examples, JSON_FLAG, type Perform, TRUST_FLAG } from "./common.ts";
 
 const WORKSPACE_FLAG = [
   "--workspace <dir>",
@@ -29,6 +29,7 @@ export function addMcp(program: Command, perform: Perform): void {
     .command("start")
     .description("serve MCP on standard input and output")
     .option(...WORKSPACE_FLAG)
+    .option(...TRUST_FLAG)
     .addHelpText("after", examples("paddock mcp start --workspace ~/code"))
     .action((flags) =>
       perform(async (context) => (await import("../commands/mcp-start.ts")).start(context, flags)),

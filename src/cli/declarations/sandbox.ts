@@ -2,7 +2,7 @@ import { Argument, type Command } from "commander";
 import { LIMITS } from "../../base/limits.ts";
 import { AGENT_RUNTIMES } from "../../policy/model-rules.ts";
 import { positiveInteger, repeated, seconds, upTo } from "../flag-values.ts";
-import { examples, JSON_FLAG, type Perform } from "./common.ts";
+import { examples, JSON_FLAG, type Perform, TRUST_FLAG } from "./common.ts";
 
 const ENV_FLAG = [
   "--env <name[=value]>",
@@ -47,11 +47,13 @@ export function addSandbox(program: Command, perform: Perform): void {
       (text, earlier: number[] = []) => [...earlier, upTo(65_535)(text)],
     )
     .option(...ENV_FLAG)
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock sandbox create --workspace . --ttl 3600 --publish 3000"))
     .action((flags) => perform(async (context) => (await lives()).create(context, flags)));
   sandbox
     .command("keep", { hidden: true })
+    .option(...TRUST_FLAG)
     .action(() => perform(async (context) => (await import("../commands/sandbox-keep.ts")).keep(context)));
   sandbox
     .command("list")

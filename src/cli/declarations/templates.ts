@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { AGENT_RUNTIMES } from "../../policy/model-rules.ts";
-import { examples, JSON_FLAG, type Perform, POLICY_FLAG } from "./common.ts";
+import { examples, JSON_FLAG, type Perform, POLICY_FLAG, TRUST_FLAG } from "./common.ts";
 
 const FORCE_FLAG = ["--force", "replace the one that is there, and keep a backup"] as const;
 
@@ -53,6 +53,7 @@ export function addTemplates(program: Command, perform: Perform): void {
     .argument("<name>", "the template")
     .option("--force", "build it again even so")
     .option(...POLICY_FLAG)
+    .option(...TRUST_FLAG)
     .option(...JSON_FLAG)
     .addHelpText("after", examples("paddock template build web"))
     .action((name, flags) => perform(async (context) => (await commands()).build(context, name, flags)));

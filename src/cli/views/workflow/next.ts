@@ -9,15 +9,20 @@ import { hasFailed } from "../../../workflows/progress.ts";
 import { nodesOf } from "../../../workflows/step-tree.ts";
 import { frameSteps } from "../../frames/next.ts";
 import type { Output } from "../../terminal.ts";
-import { applyFlags } from "../resume-command.ts";
+import { applyFlags, flagsToRepeat } from "../resume-command.ts";
 import { type NextStep, showNext } from "../staged.ts";
 
 export const QUESTIONS_SHOWN = 3;
 
 /** With the flags that a resume must be given again. */
-function resumeRunCommand({ id, sandboxed, apply }: Resumption): string {
-  const again = [...(sandboxed ? [] : ["--no-sandbox"]), ...(apply ? applyFlags(apply.accept) : [])];
+function resumeRunCommand({ id, sandboxed, apply, trust }: Resumption): string {
+  const again = [...flagsToRepeat([], sandboxed, trust), ...(apply ? applyFlags(apply.accept) : [])];
   return ["paddock workflow resume", id, ...again].join(" ");
+}
+
+/** Its compensations run as its steps did. */
+function cancelCommand({ id, sandboxed, trust }: Resumption): string {
+  return ["paddock workflow cancel", id, ...flagsToRepeat([], sandboxed, trust)].join(" ");
 }
 
 function resumeOverApi({ id }: Resumption): NextStep {
@@ -66,7 +71,7 @@ export function nextSteps(run: RunStatus, resumption: Resumption): NextStep[] {
   if (steps.length > 0) return [...steps, [resume, "then carry on"]];
   return [
     sleepsUntil(run) ? [`${resume} --wait`, "wait here, or resume it later"] : [resume, "carry on"],
-    [`paddock workflow cancel ${id}`, "or end it"],
+    [cancelCommand(resumption), "or end it"],
   ];
 }
 
