@@ -21,11 +21,16 @@ export interface Outgoing extends Target, Pick<Call, "via" | "client" | "credent
   method: string;
   /** Without Host, which always names the destination that was checked. */
   headers: Header[];
+  /** The client trusts the session's authority for this host, and so cannot check the host's certificate itself. */
+  isVouchedFor?: boolean;
   /** Throws if the request may not be sent over this connection. */
   check?(connection: Connection): void;
   /** Writes the body and ends the request. It is called once the connection stands. */
   send(request: ClientRequest): void;
 }
+
+/** Where a request that came to the proxy is to go. */
+export type Route = Target & Pick<Outgoing, "via" | "isVouchedFor">;
 
 export interface Exchange {
   connection: Connection;
@@ -44,17 +49,18 @@ function authorityOf({ scheme, destination }: Target): string {
 
 /** Makes one HTTP request, on a connection of its own, so that each passes the gate. Fails only with a `Refusal`. */
 export async function exchange(dialler: Pick<Dialler, "open">, outgoing: Outgoing): Promise<Exchange> {
-  const { scheme, destination, method, via, client, credential } = outgoing;
+  const { scheme, destination, method, via, client, credential, isVouchedFor } = outgoing;
   const url = `${scheme}://${authorityOf(outgoing)}${outgoing.path}`;
   const call = { destination, via, scheme, client, credential, request: `${method} ${url}` };
   const connection = await dialler.open(call);
   const { upstream } = connection;
+  const mustVerify = isVouchedFor || credential !== undefined;
   client?.once("close", () => connection.socket.destroy());
   try {
     outgoing.check?.(connection);
     const socket = scheme === "https" ? await secure(connection.socket, destination.host) : connection.socket;
-    // NODE_TLS_REJECT_UNAUTHORIZED=0 would otherwise hand it to anyone.
-    if (credential && !(socket as TLSSocket).authorized) throw new Error("its certificate is not trusted");
+    // NODE_TLS_REJECT_UNAUTHORIZED=0 would otherwise let anyone answer, and have the credential.
+    if (mustVerify && !(socket as TLSSocket).authorized) throw new Error("its certificate is not trusted");
     const credentials = upstream ? Object.entries(upstreamHeaders(upstream)) : [];
     const sent = request({
       method,
@@ -72,7 +78,7 @@ export async function exchange(dialler: Pick<Dialler, "open">, outgoing: Outgoin
     connection.failure = reasonOf(error);
     connection.socket.destroy();
     const refusal = asRefusal(error, `The request to ${formatDestination(destination)}`);
-    if (!credential || !/certificate/.test(refusal.message)) throw refusal;
+    if (!mustVerify || !/certificate/.test(refusal.message)) throw refusal;
     throw new Refusal(refusal.status, `${refusal.message} ${AUTHORITY_REMEDY}`);
   }
 }

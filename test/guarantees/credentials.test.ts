@@ -64,7 +64,7 @@ test("a credential goes only to its own verified host, methods and paths, and ne
   );
   const plain = await site("plain");
   const [host, plainHost] = [api, plain].map(({ port }) => `127.0.0.1:${port}`);
-  const hosts = [{ host: untrustedHost }, { host: deniedHost }, { host: plainHost }];
+  const hosts = [{ host: untrustedHost, methods: ["GET"] }, { host: deniedHost }, { host: plainHost }];
   const { network } = granting([{ host, methods: ["GET"], paths: ["/v1/**"] }, ...hosts], [otherHost]);
   world.setPolicy({ network: { ...network, deny: [deniedHost] } });
 
@@ -78,6 +78,8 @@ test("a credential goes only to its own verified host, methods and paths, and ne
     `https://${host}/v1/socket -H 'Connection: Upgrade' -H 'Upgrade: websocket'`,
     `https://${host}/v1/moved --location-trusted`,
     `https://${untrustedHost}/`,
+    `https://${untrustedHost}/ -d 'it has no credential'`,
+    `https://${untrustedHost}/ -H 'Connection: Upgrade' -H 'Upgrade: websocket'`,
     `https://${deniedHost}/`,
     `http://${plainHost}/`,
   ];

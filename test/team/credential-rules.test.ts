@@ -8,6 +8,7 @@ import { Mask } from "../../src/gateway/credentials/mask.ts";
 import { policyBeneath } from "../../src/policy/inherit.ts";
 import { coversPath } from "../../src/policy/network/request-paths.ts";
 import { covers, GIT_FETCH_TYPE } from "../../src/policy/network/requests.ts";
+import { decideHost } from "../../src/policy/network/rules.ts";
 import { combineLayers } from "../../src/policy/policy.ts";
 import { policySchema } from "../../src/policy/schema.ts";
 import { storedLayer } from "../../src/policy/stored-layer.ts";
@@ -48,6 +49,17 @@ describe("who may grant one", () => {
     expect(tenantPolicySchema.safeParse(rulesWith({})).success).toBe(true);
     expect(tenantPolicySchema.safeParse(rulesWith({ host: "localhost:8443" })).success).toBe(false);
   });
+});
+
+test("whoever is asked about a host is told of the secret that it gets", () => {
+  const network = { ...rulesWith({ read_only: true }).network, ask: ["*"] };
+  const policy = combineLayers([storedLayer("user", "", { network }, { standing: true })]);
+  expect(
+    ["a.example.com", "b.example.com"].map((host) => decideHost(policy, { host, port: 443 })),
+  ).toMatchObject([
+    { reason: "a.example.com:443, which gets the secret A for reads on every path, needs approval" },
+    { reason: "b.example.com:443 needs approval" },
+  ]);
 });
 
 test.each([

@@ -9,7 +9,7 @@ import { type CredentialRule, reachOf } from "../../policy/network/credentials.t
 import { covers, destinationOfRule, isFor } from "../../policy/network/requests.ts";
 import type { SandboxSpec } from "../../sandbox/backend.ts";
 import type { Dialler } from "../dialler.ts";
-import { exchange, type Outgoing, type Target } from "../exchange.ts";
+import { exchange, type Route } from "../exchange.ts";
 import type { NetworkParts } from "../network.ts";
 import { Refusal } from "../refusal.ts";
 import { projectRegistries } from "../registries.ts";
@@ -93,7 +93,7 @@ export class Keyring {
   /** Passes one request on, and its reply back. It follows no redirect: the client's next request is judged anew. */
   async relay(
     dialler: Dialler,
-    target: Target & Pick<Outgoing, "via">,
+    target: Route,
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<void> {

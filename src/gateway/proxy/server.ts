@@ -6,7 +6,7 @@ import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { carry, splice } from "../../sandbox/splice.ts";
 import type { Keyring } from "../credentials/keyring.ts";
 import type { Dialler } from "../dialler.ts";
-import { exchange, type Header, type Outgoing, type Target } from "../exchange.ts";
+import { exchange, type Header, type Outgoing, type Route } from "../exchange.ts";
 import { asRefusal, Refusal } from "../refusal.ts";
 import { addShortcut } from "../shortcut.ts";
 import { readOpening } from "./client-hello.ts";
@@ -33,7 +33,6 @@ const WEBSOCKET: Header[] = [
 
 /** A connection whose TLS ends here, since its host has a credential. */
 type Opened = Pick<Outgoing, "destination" | "via">;
-type Route = Target & Pick<Outgoing, "via">;
 
 export interface ProxyServer {
   /** Takes a connection that comes from inside. */
@@ -65,16 +64,16 @@ export function proxyFor(dialler: Dialler, credentials?: string, keyring?: Keyri
 
   function routeOf(request: IncomingMessage): Route {
     const opened = tunnels.get(request.socket);
-    if (!opened) return { ...targetOf(request), via: "proxy" };
-    return { ...targetWithin(request, opened.destination), via: opened.via };
+    const target = opened ? targetWithin(request, opened.destination) : targetOf(request);
+    const isVouchedFor = target.scheme === "https" && keyring?.has(target.destination);
+    return { ...target, via: opened?.via ?? "proxy", isVouchedFor };
   }
 
   async function onRequest(request: IncomingMessage, response: ServerResponse) {
     // Its answer is the request as it arrived, which may hold a credential, or an upstream proxy's.
     if (request.method === "TRACE") throw new Refusal(405, "TRACE is not passed on.");
     const route = routeOf(request);
-    const isKept = route.scheme === "https" && keyring?.has(route.destination);
-    return isKept
+    return route.isVouchedFor
       ? keyring?.relay(dialler, route, request, response)
       : relayRequest(dialler, route, request, response);
   }

@@ -6,7 +6,9 @@ import {
   LOCALHOST_ADDRESSES,
 } from "../../base/addresses.ts";
 import { BUILT_IN, type Policy, type Ruling } from "../policy.ts";
+import { reachOf } from "./credentials.ts";
 import { type Lists, listsOf } from "./lists.ts";
+import { isFor } from "./requests.ts";
 import { type HostRule, WEB_PORTS } from "./rule-list.ts";
 import { carriedAddress, type Scope, scopeOf } from "./scopes.ts";
 
@@ -41,7 +43,10 @@ export function decideHost(policy: Policy, { host: spelt, port }: Destination): 
   if (allowed) return { verdict: "allow", source: allowed.source() };
   const mayAsk = scope === undefined || scope.kind === "private";
   const asked = mayAsk && lists.ask.matching(destination).find((rule) => reaches(rule, scope));
-  if (asked) return { verdict: "ask", reason: `${subject} needs approval`, source: asked.source() };
+  if (asked) {
+    const reason = `${subject}${credentialsNote(policy, destination)} needs approval`;
+    return { verdict: "ask", reason, source: asked.source() };
+  }
   const note = scope ? `, whose address is ${scope.kind}` : "";
   return notAllowed(lists, destination, `no rule allows ${subject}${note}`);
 }
@@ -75,6 +80,14 @@ export function decideAddress(policy: Policy, destination: Destination, address:
   if (!exact[0]) return notAllowed(lists, named, problem);
   const reason = `${problem}; only the server's operator can allow that, since a project's rules reach only public addresses`;
   return { verdict: "deny", reason, source: exact[0].source() };
+}
+
+/** Whoever opens such a host also lends the agent what its secrets can do. */
+function credentialsNote({ credentials }: Policy, destination: Destination): string {
+  const lent = credentials
+    .filter((rule) => isFor(rule, destination))
+    .map(({ fields }) => `${fields.secret} for ${reachOf(fields)}`);
+  return lent.length > 0 ? `, which gets the secret ${lent.join(" and ")},` : "";
 }
 
 function scopeOfHost(host: string): Scope | undefined {
