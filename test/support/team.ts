@@ -20,7 +20,7 @@ export async function personKey(server, name, more = {}) {
 }
 
 /** A user who has a person's key and no provider's, and whose only provider is the server, named `team`. */
-export function laptop({ url }, key, files = {}, options = {}) {
+function laptop({ url }, key, files = {}, options = {}) {
   const world = new World(files, options);
   const { FAKE_KEY: _, ...env } = world.env;
   world.env = { ...env, TEAM_KEY: key };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { findProvider } from "../../src/models/provider.ts";
-import { DONE } from "../support/scripted-model.ts";
+import { expectProblem } from "../support/expectations.ts";
+import { DONE, runs } from "../support/scripted-model.ts";
 import { useProvider } from "../support/scripted-provider.ts";
 import { teamServer } from "../support/team.ts";
 import { refusal } from "../support/wire/common.ts";
@@ -83,6 +84,20 @@ test("both sides' rules hold on every name, and a refusal or a server that is go
   });
   await server.stop();
   expect(await ending()).toMatch(/^1 .*team.*cannot be reached at http/s);
+});
+
+test("a server that goes away within a turn, or a missing key, says so and keeps the staged work", async () => {
+  const script = [runs("echo kept > made.txt")];
+  const { server, keyFor, laptop } = await teamServer(script, { settings: { drain_seconds: 1 } });
+  script.push(() => void server.stop());
+  const user = laptop(await keyFor("alice"));
+  const { code, result } = await user.run();
+  expect([code, result.error.message]).toEqual([1, expect.stringContaining(`reached at ${server.url}`)]);
+
+  user.env.TEAM_KEY = "";
+  expectProblem(await user.paddock(["run", "--resume", result.id, "Go on."]), 2, "Set TEAM_KEY");
+  expect((await user.paddock(["apply"])).code).toBe(0);
+  expect(user.read("made.txt")).toBe("kept\n");
 });
 
 test("an agent of another kind reaches the server through the laptop's gateway, and holds no key", async () => {

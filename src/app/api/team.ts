@@ -10,7 +10,7 @@ const anchors = () => import("../team/anchors.ts");
 
 const JSON_LINES = "application/jsonl";
 
-export const personResource = z.object({
+const personResource = z.object({
   name: z.string().describe("The name that their keys share."),
   project: z.string(),
   daily_cost_usd: z.number().nullable().describe("Their own cap. Those of the policy hold as well."),
