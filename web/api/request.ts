@@ -29,7 +29,7 @@ export async function request<Name extends OperationName>(
   { params, query, body, signal }: Input<Name>,
   headers: Record<string, string> = {},
 ): Promise<Response> {
-  const target = targetOf(name, asText(params), asText(query));
+  const target = targetOf(name, inUrlForm(params), inUrlForm(query));
   const json = body === undefined ? undefined : JSON.stringify(respell(body, snakeCase));
   try {
     return await send(target, { method: ROUTES[name].method, headers, body: json, signal });
@@ -57,7 +57,7 @@ export async function call<Name extends OperationName>(
   return respell(reply, camelCase) as Result<Name>;
 }
 
-function asText(fields: object = {}): Record<string, string> {
+function inUrlForm(fields: object = {}): Record<string, string> {
   const set = Object.entries(fields).filter(([, value]) => value !== undefined);
   return Object.fromEntries(set.map(([name, value]) => [snakeCase(name), String(value)]));
 }

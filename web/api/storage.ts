@@ -1,10 +1,13 @@
 type Shelf = "localStorage" | "sessionStorage";
 
 /** A browser may refuse storage, or have no room. Such a value then lasts as long as the page. */
-const unsaved = new Map<string, string | undefined>();
+const unsaved: Record<Shelf, Map<string, string | undefined>> = {
+  localStorage: new Map(),
+  sessionStorage: new Map(),
+};
 
 export function recall(shelf: Shelf, name: string): string | undefined {
-  if (unsaved.has(name)) return unsaved.get(name);
+  if (unsaved[shelf].has(name)) return unsaved[shelf].get(name);
   try {
     return window[shelf].getItem(`paddock:${name}`) ?? undefined;
   } catch {
@@ -16,14 +19,15 @@ export function remember(shelf: Shelf, name: string, value: string | undefined):
   try {
     if (value === undefined) window[shelf].removeItem(`paddock:${name}`);
     else window[shelf].setItem(`paddock:${name}`, value);
-    unsaved.delete(name);
+    unsaved[shelf].delete(name);
   } catch {
-    unsaved.set(name, value);
+    unsaved[shelf].set(name, value);
   }
 }
 
 /** Drops what was typed in this tab, before another person has it. */
 export function forgetDrafts(): void {
+  unsaved.sessionStorage.clear();
   try {
     sessionStorage.clear();
   } catch {

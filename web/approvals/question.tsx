@@ -19,7 +19,7 @@ export interface QuestionProps {
   showsOrigin?: boolean;
 }
 
-export function QuestionView(props: QuestionProps) {
+function QuestionView(props: QuestionProps) {
   return props.approval.kind === "frame" ? <FrameCard {...props} /> : <ApprovalCard {...props} />;
 }
 

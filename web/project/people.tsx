@@ -3,9 +3,9 @@ import { formatDollars } from "../../src/display/figures.ts";
 import type { Result } from "../../src/sdk/api.ts";
 import { REFRESH_MS, useRead, useWrite } from "../api/queries.ts";
 import { Field, Form, Select } from "../parts/form.tsx";
-import { Meter } from "../parts/meter.tsx";
 import { Section } from "../parts/page.tsx";
 import { Loaded, Trouble } from "../parts/states.tsx";
+import { CapMeter } from "../spend/caps.tsx";
 import { Name } from "../text/plain.tsx";
 
 type Person = Result<"listPeople">["data"][number];
@@ -29,17 +29,22 @@ export function People() {
 }
 
 function Spent({ person: { name, dailyCostUsd, spentTodayUsd } }: { person: Person }) {
-  const spent = formatDollars(spentTodayUsd);
   if (dailyCostUsd === null) {
     return (
       <p className="meter meter-words">
         <Name text={name} />
-        <span>{spent}, with no cap</span>
+        <span>{formatDollars(spentTodayUsd)}, with no cap</span>
       </p>
     );
   }
-  const text = `${spent} of ${formatDollars(dailyCostUsd)}`;
-  return <Meter isCap label={<Name text={name} />} value={spentTodayUsd} most={dailyCostUsd} text={text} />;
+  return (
+    <CapMeter
+      label={<Name text={name} />}
+      setting="daily_cost_usd"
+      spent={spentTodayUsd}
+      cap={dailyCostUsd}
+    />
+  );
 }
 
 function CapForm({ names }: { names: string[] }) {
@@ -52,12 +57,7 @@ function CapForm({ names }: { names: string[] }) {
   return (
     <Form className="form" onSubmit={set} isBusy={setting.isPending}>
       <div className="field-row">
-        <Select
-          label="Person"
-          value={name}
-          options={names.map((each) => [each, each] as const)}
-          onChange={setChosen}
-        />
+        <Select label="Person" value={name} options={names} onChange={setChosen} />
         <Field label="Dollars a day" hint="Leave it empty for no cap.">
           <input
             type="number"

@@ -49,7 +49,7 @@ export const ItemView = memo(({ item }: { item: Item }) => {
   }
 });
 
-export function usageText(usage: Usage): string {
+function usageText(usage: Usage): string {
   const tokens = `${formatTokens(usage.inputTokens)} tokens in, ${formatTokens(usage.outputTokens)} out`;
   return `${tokens} · ${formatPrice(usage.costUsd, usage.estimated)}`;
 }

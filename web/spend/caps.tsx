@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { formatDollars, formatTokens } from "../../src/display/figures.ts";
 import type { Result } from "../../src/sdk/api.ts";
 import { Meter } from "../parts/meter.tsx";
@@ -6,6 +7,19 @@ import { Name } from "../text/plain.tsx";
 
 export function formatCap(setting: string, amount: number): string {
   return setting === "max_tokens" ? `${formatTokens(amount)} tokens` : formatDollars(amount);
+}
+
+interface CapMeterProps {
+  label: ReactNode;
+  /** The limit's key in the policy, which tells tokens from dollars. */
+  setting: string;
+  spent: number;
+  cap: number;
+}
+
+export function CapMeter({ label, setting, spent, cap }: CapMeterProps) {
+  const text = `${formatCap(setting, spent)} of ${formatCap(setting, cap)}`;
+  return <Meter isCap label={label} value={spent} most={cap} text={text} />;
 }
 
 export function Caps({ caps: { daily, session, today } }: { caps: Result<"getCaps"> }) {
@@ -17,17 +31,16 @@ export function Caps({ caps: { daily, session, today } }: { caps: Result<"getCap
   return (
     <div className="panel stack">
       {daily.map(({ value, source, shared, spentUsd }) => (
-        <Meter
+        <CapMeter
           key={source}
-          isCap
           label={
             <>
               {shared ? "Today, this project's part of a shared cap" : "Today"} <Source of={source} />
             </>
           }
-          value={spentUsd ?? today.costUsd}
-          most={value}
-          text={`${formatDollars(spentUsd ?? today.costUsd)} of ${formatDollars(value)}`}
+          setting="daily_cost_usd"
+          spent={spentUsd ?? today.costUsd}
+          cap={value}
         />
       ))}
       {session.map(({ setting, value, source }) => (

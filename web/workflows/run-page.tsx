@@ -7,13 +7,12 @@ import { REFRESH_MS, useRead, useWrite } from "../api/queries.ts";
 import { LiveQuestion } from "../approvals/question.tsx";
 import { Status } from "../parts/badge.tsx";
 import { DangerButton } from "../parts/dialog.tsx";
-import { Meter } from "../parts/meter.tsx";
 import { Page, Section } from "../parts/page.tsx";
 import { useParameter } from "../parts/parameter.ts";
 import { Empty, Loaded, Notice, Problem, Trouble } from "../parts/states.tsx";
 import { Time } from "../parts/time.tsx";
 import { ReviewLink } from "../review/review-link.tsx";
-import { formatCap } from "../spend/caps.tsx";
+import { CapMeter } from "../spend/caps.tsx";
 import { asText, Name, Printed } from "../text/plain.tsx";
 import { StepGraph } from "./graph.tsx";
 import { InnerSteps, StepPanel } from "./step-panel.tsx";
@@ -143,13 +142,12 @@ function Progress({ run, graph }: { run: RunStatus; graph: Graph }) {
           onChoose={choose}
         />
         {run.budget.map(({ setting, value, spent, source }) => (
-          <Meter
+          <CapMeter
             key={setting}
-            isCap
             label={<Name text={`The run's cap (${source})`} />}
-            value={spent}
-            most={value}
-            text={`${formatCap(setting, spent)} of ${formatCap(setting, value)}`}
+            setting={setting}
+            spent={spent}
+            cap={value}
           />
         ))}
         {compensations.length > 0 && <InnerSteps steps={compensations} onChoose={choose} />}

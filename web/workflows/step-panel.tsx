@@ -6,11 +6,10 @@ import { hasCode } from "../api/failure.ts";
 import { useRead } from "../api/queries.ts";
 import { Status } from "../parts/badge.tsx";
 import { Field, Form } from "../parts/form.tsx";
-import { Meter } from "../parts/meter.tsx";
 import { Loaded, Notice, Problem } from "../parts/states.tsx";
 import { Terms } from "../parts/terms.tsx";
 import { Time } from "../parts/time.tsx";
-import { formatCap } from "../spend/caps.tsx";
+import { CapMeter, formatCap } from "../spend/caps.tsx";
 import { asText, Fields, Name, Printed } from "../text/plain.tsx";
 import { ItemsMeter } from "./graph.tsx";
 
@@ -104,14 +103,8 @@ type FanOutProps = Pick<PanelProps, "onChoose"> & { step: RunStep; items: NonNul
 
 function FanOut({ step: { path, ceilings, spent }, items, onChoose }: FanOutProps) {
   const [index, setIndex] = useState("0");
-  const ceiling = (label: string, setting: string, value = 0, most?: number) =>
-    most !== undefined && (
-      <Meter
-        isCap
-        {...{ label, value, most }}
-        text={`${formatCap(setting, value)} of ${formatCap(setting, most)}`}
-      />
-    );
+  const ceiling = (label: string, setting: string, used = 0, cap?: number) =>
+    cap !== undefined && <CapMeter label={label} setting={setting} spent={used} cap={cap} />;
   return (
     <>
       <ItemsMeter items={items} />

@@ -4,12 +4,13 @@ import { useList, useRead } from "../api/queries.ts";
 import { Listing } from "../parts/listing.tsx";
 import { Page } from "../parts/page.tsx";
 import { Empty, type Reading } from "../parts/states.tsx";
+import type { Growing } from "../parts/table.tsx";
 import { Name } from "../text/plain.tsx";
 import { RunList } from "./run-list.tsx";
 import { Triggers } from "./triggers.tsx";
 
 /** A key that may only run is told just what it can start. */
-function useWorkflows(): Reading<Array<{ name: string; description?: unknown }>> {
+function useWorkflows(): Reading<Array<{ name: string; description?: unknown }>> & Growing {
   const mayReview = useMay()("review");
   const defined = useList("listWorkflows", {}, { after: (last) => last?.name, isWanted: mayReview });
   const { data, error, refetch } = useRead("getChoices", {}, { isWanted: !mayReview });
