@@ -3,7 +3,7 @@ import type { Role, SymbolKind } from "./facts/facts.ts";
 import type { SkipReason } from "./syntax/source-text.ts";
 
 /** Lines and columns count from 1, and paths start at the project's root. */
-export interface Place {
+interface Place {
   path: string;
   line: number;
   column: number;
@@ -135,7 +135,7 @@ export interface MapAnswer extends Answer {
   files: Array<{ path: string; symbols: Array<CodeSymbol & { depth: number }> }>;
 }
 
-export interface Capture extends Place {
+interface Capture extends Place {
   name: string;
   end_line: number;
   text: string;

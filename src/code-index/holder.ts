@@ -62,14 +62,18 @@ export class Holder {
     if (removed.length > 0) await thread.ask("update", [], removed);
     for (const path of removed) held.delete(path);
 
-    const changed = [...listing.stamps].filter(([path, stamp]) => !isUnchanged(held.get(path), stamp));
-    // A file that was only touched needs no parsing, so those alone are no build to speak of.
-    const unseen = changed.filter(([path]) => !held.has(path)).length;
+    const changed: Array<[path: string, stamp: string]> = [];
+    listing.stamps.forEach((stamp, path) => {
+      if (!isUnchanged(held.get(path), stamp)) changed.push([path, stamp]);
+    });
+    // A file that was only touched needs no parsing, so progress is told only when some are new.
+    const isBuild = changed.some(([path]) => !held.has(path));
     let done = 0;
     for await (const batch of readInBatches(sources.tree, changed)) {
-      if (unseen > 0) onProgress?.(done, changed.length);
-      await thread.ask("update", batch.map(updateOf), []);
-      for (const { path, stamp } of batch.map(updateOf)) held.set(path, stamp);
+      if (isBuild) onProgress?.(done, changed.length);
+      const updates = batch.map(updateOf);
+      await thread.ask("update", updates, []);
+      for (const { path, stamp } of updates) held.set(path, stamp);
       done += batch.length;
     }
     await thread.ask("settle", listing.missed);

@@ -6,7 +6,7 @@ import type { Frame, FrameNode } from "./schema.ts";
 import { isDestructive, namesCredential } from "./words.ts";
 
 /** `source` is the place of the rule. */
-export interface Objection {
+interface Objection {
   reason: string;
   source: string;
 }

@@ -69,6 +69,30 @@ test.each(["overlay", "copy"])("on %s staging, the index sees each change at onc
   ]);
 });
 
+test("an edit that adds a name to a package, or changes an import, is followed", async () => {
+  const world = new World({
+    "a.go": "package shop\nfunc first() { later() }\n",
+    "b.go": "package shop\n",
+    "card.mjs": "export default function card() {}\n",
+    "page.mjs": 'import show from "./other.mjs";\nshow();\n',
+  });
+  const { outputs } = await world.turn([
+    refs("later"),
+    runs("echo 'func later() {}' >> b.go"),
+    refs("later"),
+    refs("card"),
+    runs("sed -i s/other/card/ page.mjs"),
+    refs("card"),
+    DONE,
+  ]);
+  expect([0, 2, 3, 5].map((index) => outputs[index])).toEqual([
+    expect.stringMatching(/^No symbol/),
+    expect.stringMatching(/^1 reference to/),
+    expect.not.stringContaining("page.mjs"),
+    expect.stringContaining("2:1  show();"),
+  ]);
+});
+
 test("each tool answers, and a bad question does not end the turn", async () => {
   const { outputs, code } = await new World(SHOP).turn([
     calls(

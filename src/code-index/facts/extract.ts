@@ -4,7 +4,6 @@ import { type Grammar, grammarOf, languageNameOf } from "../syntax/grammars.ts";
 import { parserFor, withTree } from "../syntax/parsers.ts";
 import { lineStartsOf, sourceTextOf } from "../syntax/source-text.ts";
 import { copyTree } from "../syntax/syntax.ts";
-import type { Facts } from "./facts.ts";
 import { Reader, type Rule } from "./reader.ts";
 import { bareRecord, type FileRecord, recordOf } from "./record.ts";
 
@@ -27,8 +26,7 @@ export async function factsOf(text: string, grammar: Grammar) {
     if (error instanceof RangeError) return undefined;
     throw error;
   }
-  const facts: Facts = reader.facts;
-  return { facts, hasErrors: parse.hasErrors };
+  return { facts: reader.facts, hasErrors: parse.hasErrors };
 }
 
 export function hashOf(bytes: Uint8Array): string {

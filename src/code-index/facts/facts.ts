@@ -18,9 +18,9 @@ export const ANY = 31;
 /** No name that is written is in this space, so it is no part of `ANY`. */
 export const CONSTRUCTOR = 32;
 
-export const FUNCTION_KINDS = ["function", "method", "constructor", "property", "macro"] as const;
-export const TYPE_KINDS = ["class", "struct", "interface", "trait", "enum", "type"] as const;
-export const SYMBOL_KINDS = [...FUNCTION_KINDS, ...TYPE_KINDS, "namespace", "variable", "field"] as const;
+const FUNCTION_KINDS = ["function", "method", "constructor", "property", "macro"] as const;
+const TYPE_KINDS = ["class", "struct", "interface", "trait", "enum", "type"] as const;
+const SYMBOL_KINDS = [...FUNCTION_KINDS, ...TYPE_KINDS, "namespace", "variable", "field"] as const;
 export type SymbolKind = (typeof SYMBOL_KINDS)[number];
 
 /**
@@ -83,8 +83,7 @@ export interface Scope {
   self?: TermId;
 }
 
-export const ROLES = ["use", "call", "import"] as const;
-export type Role = (typeof ROLES)[number];
+export type Role = "use" | "call" | "import";
 
 /** A name in the text. One that is only implied has no line, and is no reference. */
 interface Named {

@@ -54,18 +54,21 @@ export function aim(
   const entities = likeliest(entitiesFor(resolver, target));
   const symbol = entities.length === 1 ? entities[0] : undefined;
   const name = target.names.at(-1);
-  const strays = entities.length === 0 && name ? strayUsesOf(resolver, name, { withOutside: true }) : [];
+  const isUnknown = entities.length === 0;
+  const strays = isUnknown && name ? strayUsesOf(resolver, name, { withOutside: true }) : [];
   const all: Uses = symbol ? usesOf(resolver, symbol) : { related: [], resolved: [], byName: strays };
   const uses = {
     ...all,
     resolved: inOrder(all.resolved.filter(fits)),
     byName: inOrder(all.byName.filter(fits)),
   };
-  const shown = entities.length > 0 ? limit : Math.min(limit, SUGGESTIONS);
-  const candidates = symbol ? [] : entities.length > 0 ? entities : similarTo(resolver, target, shown);
+  const shown = isUnknown ? Math.min(limit, SUGGESTIONS) : limit;
+  const offered = isUnknown ? similarTo(resolver, target, shown) : entities;
+  const candidates = symbol ? [] : offered;
+  const ifNotOne = isUnknown ? "unknown" : "ambiguous";
   const answer: TargetAnswer = {
     target: target.text,
-    status: symbol ? "found" : entities.length > 0 ? "ambiguous" : "unknown",
+    status: symbol ? "found" : ifNotOne,
     symbol: symbol ? describe(symbol) : null,
     candidates: candidates.slice(0, shown).map(describe),
     name_matches: uses.byName.length,

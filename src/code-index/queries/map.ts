@@ -3,14 +3,17 @@ import type { MapAnswer } from "../answers.ts";
 import { isFunction } from "../facts/facts.ts";
 import { type FileRecord, keyOf } from "../facts/record.ts";
 import { languageOf } from "../languages/all.ts";
+import { addTo } from "../lists-by-key.ts";
 import { mapLineOf } from "../report/map-line.ts";
-import { addTo, type Entity } from "../resolve/source-file.ts";
+import type { Entity } from "../resolve/source-file.ts";
 import { describe, holderOf, isIncidental, isPlaced } from "./describe.ts";
 import type { Context } from "./lookups.ts";
 import { Sight } from "./sight.ts";
 
 /** Fewer than most tokenizers get from code, so that the budget holds. */
 const BYTES_PER_TOKEN = 3;
+/** About what a file takes in a map: its path and one symbol. */
+const TOKENS_PER_FILE = 20;
 const DAMPING = 0.85;
 const ROUNDS = 20;
 /** A name that more files than this declare is too common to tell anything. */
@@ -83,8 +86,8 @@ function ancestryOf(entity: Entity): Entity[] | undefined {
 export function drawMap(context: Context, { tokens, path }: MapQuestion): MapAnswer {
   const { nodes, mentions } = rankFiles(context);
   const wanted = nodes.filter((node) => !path || isWithin(path, node.path));
-  // No more files than this could each get a line.
-  const candidates = wanted.slice(0, Math.ceil(tokens / 20)).flatMap((node) => {
+  const filesMax = Math.ceil(tokens / TOKENS_PER_FILE);
+  const candidates = wanted.slice(0, filesMax).flatMap((node) => {
     const entities = context.resolver.codebase.file(node.path)?.entities.filter(isPlaced) ?? [];
     const scored = entities.flatMap((entity) => {
       const above = ancestryOf(entity);
@@ -103,7 +106,7 @@ export function drawMap(context: Context, { tokens, path }: MapQuestion): MapAns
 
   const shown = new Map<string, Map<Entity, number>>();
   let bytesLeft = tokens * BYTES_PER_TOKEN;
-  let truncated = wanted.length > Math.ceil(tokens / 20);
+  let truncated = wanted.length > filesMax;
   for (const { entity, above } of candidates.sort((a, b) => b.score - a.score)) {
     const { path: file } = entity.file;
     const own = shown.get(file) ?? new Map<Entity, number>();

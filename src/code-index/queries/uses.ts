@@ -34,7 +34,6 @@ export function usesOf(resolver: Resolver, symbol: Entity): Uses {
   const made = symbol.kind === "constructor" ? ownerOf(symbol) : undefined;
   if (!made?.name) return uses;
   const ofClass = usesOf(resolver, made);
-  const isCall = ({ use }: Hit) => use.role === "call";
   uses.byName = uses.byName.concat(ofClass.byName.filter(isCall));
   for (const hit of ofClass.resolved.filter(isCall)) {
     const chosen = constructorFor(resolver, hit, symbol);

@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "../../base/limits.ts";
 import { declares, type FileRecord, keyOf, mayUse, unpack } from "../facts/record.ts";
 import { LANGUAGES, languageOf } from "../languages/all.ts";
 import type { Language, Located, Module, Modules } from "../languages/language.ts";
+import { addTo } from "../lists-by-key.ts";
 import { isManifest } from "../syntax/grammars.ts";
-import { addTo, SourceFile } from "./source-file.ts";
+import { SourceFile } from "./source-file.ts";
 
 /** Unpacked files, which outlive a change to any other file. */
 export class Unpacked {
@@ -24,14 +26,14 @@ export class Unpacked {
   }
 }
 
-/** A project's files at one moment, and how they import each other. */
+/** A project's files, and how they import each other. */
 export class Codebase {
   /** The source files that were read, by language. */
   readonly #sources = new Map<Language, Map<string, FileRecord>>();
   readonly #manifests = new Map<string, FileRecord>();
   readonly #modules = new Map<Language, Modules>();
   readonly #located = new Map<string, Located>();
-  readonly #offering = new WeakMap<Module["files"], Map<string, SourceFile[]>>();
+  #offering = new WeakMap<Module["files"], Map<string, SourceFile[]>>();
   #importers: Map<string, string[]> | undefined;
 
   constructor(
@@ -46,6 +48,18 @@ export class Codebase {
       if (language) this.#sources.get(language)?.set(path, record);
       else if (isManifest(path)) this.#manifests.set(path, record);
     }
+  }
+
+  /** Takes in an edit after which every import leads where it did. Says false of any other, which needs a new one. */
+  takeEdit(path: string, record: FileRecord): boolean {
+    const language = languageOf(path);
+    const files = language && this.#sources.get(language);
+    const before = files?.get(path);
+    if (!files || !before || record.skipped) return false;
+    if (before.package !== record.package || !isDeepStrictEqual(before.imports, record.imports)) return false;
+    files.set(path, record);
+    this.#offering = new WeakMap();
+    return true;
   }
 
   file(path: string): SourceFile | undefined {

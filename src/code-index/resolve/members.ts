@@ -1,4 +1,4 @@
-import { ANY, isFunction, TYPE } from "../facts/facts.ts";
+import { ANY, isFunction, NONE, TYPE } from "../facts/facts.ts";
 import type { Resolution } from "./resolution.ts";
 import { type Entity, type SourceFile, twinsOf } from "./source-file.ts";
 import {
@@ -43,8 +43,8 @@ export class Members {
         return this.#in(of.of, { ...wanted, isStatic: true }, depth);
       case "function": {
         // A function may be a namespace too.
-        const spaces = of.overloads.flatMap(({ file, scope, name }) => file.bound(scope, name));
-        const found = this.#own(spaces, wanted).map((entity) => ({ entity, bindings: of.bindings }));
+        const namesakes = of.overloads.flatMap(({ file, scope, name }) => file.bound(scope, name));
+        const found = this.#own(namesakes, wanted).map((entity) => ({ entity, bindings: of.bindings }));
         return found.length > 0 ? found : UNKNOWN;
       }
       case "outside": {
@@ -104,7 +104,8 @@ export class Members {
     if (entities.length === 0) return [];
     const withSelf = new Map(bindings).set(entity, receiver);
     return entities.flatMap((member) => {
-      const target = member.kind === "alias" ? this.resolution.meaningOf(file, member.value ?? -1) : UNKNOWN;
+      const target =
+        member.kind === "alias" ? this.resolution.meaningOf(file, member.value ?? NONE) : UNKNOWN;
       return isFound(target) ? target : { entity: member, bindings: withSelf };
     });
   }

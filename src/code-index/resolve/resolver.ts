@@ -53,8 +53,8 @@ export class Resolver implements Resolution {
         term.op === "name"
           ? this.names.lookUp(file, term, id)
           : this.members.find(this.valueOf(file, term.of), term.name, term.spaces, file);
-      const mustChoose = file.language.hasOverloads && isFound(meaning) && term.call !== undefined;
-      return mustChoose ? this.calls.narrow(meaning, file, term.call ?? NONE) : meaning;
+      if (!file.language.hasOverloads || !isFound(meaning) || term.call === undefined) return meaning;
+      return this.calls.narrow(meaning, file, term.call);
     }
     const entity = term.op === "declared" ? file.entityAt(term.declaration) : undefined;
     if (entity) return [{ entity, bindings: NO_BINDINGS }];

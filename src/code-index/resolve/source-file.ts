@@ -1,5 +1,6 @@
 import { type Declaration, type Facts, isUse, type ScopeId, type TermId } from "../facts/facts.ts";
 import type { Language } from "../languages/language.ts";
+import { addTo } from "../lists-by-key.ts";
 
 /** A declaration, with its file. There is one object for each, so they compare by identity. */
 export interface Entity extends Declaration {
@@ -65,12 +66,6 @@ export class SourceFile {
   entityAt(id: number | undefined): Entity | undefined {
     return id === undefined ? undefined : this.entities[id];
   }
-}
-
-export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }
 
 /** The type or extension of which it is a member. */

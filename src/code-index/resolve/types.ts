@@ -76,11 +76,11 @@ export class Types {
       count += level.length;
       const next: Value[] = [];
       for (const each of level) {
-        if (each.is === "instance" || each.is === "variable") {
-          if (each.is === "instance" && seen.has(each.entity)) continue;
-          if (each.is === "instance") seen.add(each.entity);
-          from ??= each.entity.file;
+        if (each.is === "instance") {
+          if (seen.has(each.entity)) continue;
+          seen.add(each.entity);
         }
+        if (each.is === "instance" || each.is === "variable") from ??= each.entity.file;
         ancestry.push(each);
         if (each.is === "variable") level.push(...this.#boundsOnce(each.entity, ancestry));
         else if (from) level.push(...this.extensionsOf(each, from));

@@ -10,14 +10,14 @@ export interface Instance {
   bindings: Bindings;
 }
 
-export interface Callable {
+interface Callable {
   is: "function";
   overloads: readonly Entity[];
   bindings: Bindings;
 }
 
 /** Something that is declared outside the project. */
-export interface Outside {
+interface Outside {
   is: "outside";
   name: string;
   /**

@@ -59,10 +59,10 @@ export class Sources {
 
   async list(): Promise<Listing> {
     const known = [...this.#ignoreFiles.keys(), ...this.#folders.keys()];
-    const stamps = await this.#stamp([
-      ...known,
-      ...[...this.#folders.values()].flatMap(({ files }) => files),
-    ]);
+    for (const folder of this.#folders.values()) {
+      for (const file of folder.files) known.push(file);
+    }
+    const stamps = await this.#stamp(known);
     const stale = [...this.#ignoreFiles].filter(
       ([path, { stamp }]) => !isUnchanged(stamp, stamps.get(path) ?? ""),
     );

@@ -2,8 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { decodeText, detectEncoding, looksBinary } from "../../base/encodings.ts";
 import { LIMITS } from "../../base/limits.ts";
 
-export const SKIP_REASONS = ["huge", "binary", "encoding", "minified", "too complex", "unreadable"] as const;
-export type SkipReason = (typeof SKIP_REASONS)[number];
+export type SkipReason = "huge" | "binary" | "encoding" | "minified" | "too complex" | "unreadable";
 
 /** A file is minified if most of it, and more than a page, is in lines that nobody would write. */
 const LONG_LINE = 1000;

@@ -1,13 +1,14 @@
 import type { Tree } from "web-tree-sitter";
 
-const NONE: never[] = [];
+/** Shared by every node that has no children or no tokens, which is most. */
+const EMPTY: never[] = [];
 const PUNCTUATION = new Set([..."()[]{},;:.\"'"]);
 
 /** A named node of a syntax tree, copied out of WebAssembly, where each look at one costs a call. */
 export class Syntax {
-  children: Syntax[] = NONE;
+  children: Syntax[] = EMPTY;
   /** Its own keywords and operators. */
-  tokens: string[] = NONE;
+  tokens: string[] = EMPTY;
   /** The sibling before it. */
   previous: Syntax | undefined;
 
@@ -41,7 +42,7 @@ export class Syntax {
 
   /** The children of the child in this field. */
   listAt(field: string): Syntax[] {
-    return this.at(field)?.children ?? NONE;
+    return this.at(field)?.children ?? EMPTY;
   }
 
   ofType(type: string): Syntax | undefined {
@@ -93,7 +94,7 @@ export function copyTree(tree: Tree, source: string): Syntax {
 }
 
 function appended<T>(list: T[], item: T): T[] {
-  if (list === NONE) return [item];
+  if (list === EMPTY) return [item];
   list.push(item);
   return list;
 }

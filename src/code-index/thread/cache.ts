@@ -7,6 +7,8 @@ import type { FileRecord } from "../facts/record.ts";
 
 declare const PADDOCK_INDEX_ID: string;
 
+const HEAD_BYTES = 64;
+
 export interface Kept {
   /** Tells that a file is as it was, without reading it. */
   stamps: Map<string, string>;
@@ -15,7 +17,7 @@ export interface Kept {
 
 /** It begins with the id of the code that wrote it and the checksum of the rest, so what passes needs no other check. */
 function headOf(body: Buffer): Buffer {
-  return Buffer.from(`${PADDOCK_INDEX_ID} ${crc32(body)}`.padEnd(64));
+  return Buffer.from(`${PADDOCK_INDEX_ID} ${crc32(body)}`.padEnd(HEAD_BYTES));
 }
 
 /** A cache that is missing, damaged or another version's is as good as an empty one. */
@@ -23,8 +25,8 @@ export function loadCache(file: string): Kept {
   try {
     // Reading a named pipe would block the thread past any timeout.
     const content = lstatSync(file).isFile() ? readFileSync(file) : Buffer.alloc(0);
-    const body = content.subarray(64);
-    if (content.subarray(0, 64).equals(headOf(body))) return deserialize(body);
+    const body = content.subarray(HEAD_BYTES);
+    if (content.subarray(0, HEAD_BYTES).equals(headOf(body))) return deserialize(body);
   } catch {}
   return { stamps: new Map(), records: new Map() };
 }

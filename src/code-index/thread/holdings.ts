@@ -23,6 +23,7 @@ export class Holdings {
   readonly #kept: Kept;
   readonly #preludes = new Map<Language, SourceFile>();
   #unpacked = new Unpacked();
+  #codebase: Codebase | undefined;
   #context: Context | undefined;
   #missed: Missed = { truncated: false, folders: [] };
   #unsaved = 0;
@@ -40,6 +41,7 @@ export class Holdings {
     for (const path of removed) {
       stamps.delete(path);
       records.delete(path);
+      this.#codebase = undefined;
       this.#context = undefined;
     }
     for (const update of updates) {
@@ -49,12 +51,12 @@ export class Holdings {
       if (!isSame || stamps.get(path) !== stamp) this.#unsaved++;
       stamps.set(path, stamp);
       if (isSame) continue;
-      records.set(
-        path,
+      const record =
         "bytes" in update
           ? await extract(path, update.bytes, hash)
-          : { ...bareRecord(hash), skipped: update.skipped },
-      );
+          : { ...bareRecord(hash), skipped: update.skipped };
+      records.set(path, record);
+      if (!this.#codebase?.takeEdit(path, record)) this.#codebase = undefined;
       this.#context = undefined;
     }
     this.#unsaved += removed.length;
@@ -73,16 +75,23 @@ export class Holdings {
   async context(): Promise<Context> {
     if (this.#unpacked.isFull) {
       this.#unpacked = new Unpacked();
+      this.#codebase = undefined;
       this.#context = undefined;
     }
     this.#context?.resolver.memory.forgetGuesses();
     if (this.#context) return this.#context;
-    const { records } = this.#kept;
-    for (const grammar of new Set([...records.keys()].map(grammarOf)))
-      if (grammar) await this.#loadPrelude(grammar);
-    const resolver = new Resolver(new Codebase(records, this.#preludes, this.#unpacked));
-    this.#context = { resolver, index: coverageOf(records, this.#missed) };
+    this.#codebase ??= await this.#newCodebase();
+    const index = coverageOf(this.#kept.records, this.#missed);
+    this.#context = { resolver: new Resolver(this.#codebase), index };
     return this.#context;
+  }
+
+  async #newCodebase(): Promise<Codebase> {
+    const { records } = this.#kept;
+    for (const grammar of new Set([...records.keys()].map(grammarOf))) {
+      if (grammar) await this.#loadPrelude(grammar);
+    }
+    return new Codebase(records, this.#preludes, this.#unpacked);
   }
 
   async #loadPrelude(grammar: Grammar): Promise<void> {

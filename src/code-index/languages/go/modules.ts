@@ -1,4 +1,4 @@
-import { addTo } from "../../resolve/source-file.ts";
+import { addTo } from "../../lists-by-key.ts";
 import { folderOf, foldersAbove, joined, nearestTo } from "../folders.ts";
 import type { Layout, Located, Module, Modules } from "../language.ts";
 import { OWN_PACKAGE } from "./declarations.ts";

@@ -1,4 +1,4 @@
-import { addTo } from "../../resolve/source-file.ts";
+import { addTo } from "../../lists-by-key.ts";
 import type { Layout, Located, Modules } from "../language.ts";
 import { ROOT } from "./declarations.ts";
 

@@ -8,7 +8,13 @@ import { assign, elementOf } from "./targets.ts";
 /** How many items of a literal say what it holds. */
 const SAMPLE = 8;
 
-export function instanceTestsIn(node: Syntax | undefined): Array<{ name: string; types: string[] }> {
+/** `isinstance(name, types)`. */
+interface InstanceTest {
+  name: string;
+  types: string[];
+}
+
+export function instanceTestsIn(node: Syntax | undefined): InstanceTest[] {
   if (node?.type === "parenthesized_expression") return instanceTestsIn(node.first);
   if (node?.type === "boolean_operator") return node.has("and") ? node.children.flatMap(instanceTestsIn) : [];
   if (node?.type !== "call" || node.at("function")?.text !== "isinstance") return [];
@@ -19,13 +25,18 @@ export function instanceTestsIn(node: Syntax | undefined): Array<{ name: string;
   ];
 }
 
+export function narrowBy(tests: readonly InstanceTest[], r: Reader): void {
+  for (const { name, types } of tests) {
+    r.narrow(name, r.union(types.map((type) => r.instance(r.impliedPath(type)))));
+  }
+}
+
 /** Reads `then` knowing what `condition` says of the types of its variables. */
 export function assuming(condition: Syntax | undefined, r: Reader, then: () => TermId): TermId {
   const tests = instanceTestsIn(condition);
   if (tests.length === 0) return then();
   return r.block(() => {
-    for (const { name, types } of tests)
-      r.narrow(name, r.union(types.map((type) => r.instance(r.impliedPath(type)))));
+    narrowBy(tests, r);
     return then();
   });
 }

@@ -2,7 +2,7 @@ import { ANY, NONE, type TermId } from "../../facts/facts.ts";
 import { each, type Reader, type Rules } from "../../facts/reader.ts";
 import type { Syntax } from "../../syntax/syntax.ts";
 import { annotated } from "./annotations.ts";
-import { assuming, instanceTestsIn } from "./expressions.ts";
+import { assuming, instanceTestsIn, narrowBy } from "./expressions.ts";
 import { outerScopeOf, readFunction, readTypeParameters } from "./functions.ts";
 import { assign, elementOf, NEVER } from "./targets.ts";
 
@@ -41,8 +41,7 @@ function readAssignment(node: Syntax, r: Reader): TermId {
   const holder = isNew ? r.visible(left.text) : undefined;
   const { written, given } = holder ? r.holding(holder, read) : read();
   const value = r.either(written, given);
-  const isTyped =
-    (written !== NONE && !r.isInFunction) || (written !== NONE && left?.type === "attribute") || undefined;
+  const isTyped = (written !== NONE && (!r.isInFunction || left?.type === "attribute")) || undefined;
   if (holder) Object.assign(holder, { value, isTyped });
   else assign(left, r, value, { node, isTyped });
   // A class's body runs from the top, so in `date: date = date()` only the first is the field.
@@ -111,8 +110,7 @@ export const STATEMENTS: Rules = {
         r.read(statement);
         const tests = instanceTestsIn(guardOf(statement));
         if (tests.length > 0) r.scope = r.newScope();
-        for (const test of tests)
-          r.narrow(test.name, r.union(test.types.map((type) => r.instance(r.impliedPath(type)))));
+        narrowBy(tests, r);
       }
     });
   },
@@ -123,13 +121,9 @@ export const STATEMENTS: Rules = {
     const decorators = node.allOfType("decorator").flatMap(({ first }) => first ?? []);
     for (const decorator of decorators) r.called(r.read(decorator));
     const definition = node.at("definition");
-    if (definition?.type !== "function_definition") r.read(definition);
-    else
-      readFunction(
-        definition,
-        r,
-        decorators.map((each) => each.text),
-      );
+    const names = decorators.map(({ text }) => text);
+    if (definition?.type === "function_definition") readFunction(definition, r, names);
+    else r.read(definition);
   },
 
   import_statement(node, r) {
@@ -146,12 +140,10 @@ export const STATEMENTS: Rules = {
 
   ...each("global_statement nonlocal_statement", (node, r) => {
     const outer = node.type === "global_statement" ? 0 : (r.scopes[r.bodyScope]?.parent ?? 0);
-    for (const name of node.children)
-      r.alias(
-        name,
-        r.inScope(outer, () => r.name(name)),
-        r.bodyScope,
-      );
+    for (const name of node.children) {
+      const outside = r.inScope(outer, () => r.name(name));
+      r.alias(name, outside, r.bodyScope);
+    }
   }),
 
   assignment: readAssignment,

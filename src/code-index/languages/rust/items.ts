@@ -83,11 +83,10 @@ function readEnum(node: Syntax, r: Reader): void {
       const details = { node: each, scope: r.membersOf(declaration), spaces: VALUE | TYPE };
       const variant = r.declare(each.at("name"), "field", details);
       r.read(each.at("value"));
-      if (!each.at("body")) variant.value = returns;
-      else
-        r.holding(Object.assign(variant, { returns, typeParameters }), () =>
-          readFields(each.at("body"), r, variant),
-        );
+      const body = each.at("body");
+      // One with fields is called like a function, and gives a value of the enum.
+      Object.assign(variant, body ? { returns, typeParameters } : { value: returns });
+      if (body) r.holding(variant, () => readFields(body, r, variant));
     }
   });
 }
@@ -147,18 +146,23 @@ function readUse(node: Syntax | undefined, r: Reader, prefix: TermId | undefined
     return r.member(resolve(path.at("path"), TYPE), path.at("name"), spaces, "import");
   };
   const lastOf = (path: Syntax | undefined) => (path?.at("name") ?? path)?.text ?? "";
-  if (node.type === "use_list") for (const item of node.children) readUse(item, r, prefix, prefixName);
-  else if (node.type === "use_wildcard") r.wildcard(resolve(node.first, TYPE));
-  else if (node.type === "use_as_clause") r.alias(lastOf(node.at("alias")), resolve(node.at("path"), ANY));
-  else if (node.type !== "scoped_use_list")
-    r.alias(node.type === "self" ? prefixName : lastOf(node), resolve(node, ANY));
-  else
-    readUse(
-      node.at("list"),
-      r,
-      node.at("path") ? resolve(node.at("path"), TYPE) : prefix,
-      lastOf(node.at("path")),
-    );
+  const path = node.at("path");
+  switch (node.type) {
+    case "use_list":
+      for (const item of node.children) readUse(item, r, prefix, prefixName);
+      break;
+    case "scoped_use_list":
+      readUse(node.at("list"), r, path ? resolve(path, TYPE) : prefix, lastOf(path));
+      break;
+    case "use_wildcard":
+      r.wildcard(resolve(node.first, TYPE));
+      break;
+    case "use_as_clause":
+      r.alias(lastOf(node.at("alias")), resolve(path, ANY));
+      break;
+    default:
+      r.alias(node.type === "self" ? prefixName : lastOf(node), resolve(node, ANY));
+  }
 }
 
 export const ITEMS: Rules = {

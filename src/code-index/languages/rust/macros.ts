@@ -6,8 +6,10 @@ import { pathStart, readPath } from "./paths.ts";
 import { INDEXED, TRIED } from "./prelude.ts";
 
 const WORDS = new Set(["identifier", "self", "super", "crate", "metavariable", "integer_literal"]);
+/** What stands before the name of an item, and before any name that is being declared. */
 const ITEM = /(?<![*'\w])(struct|enum|type|const|static|trait|ref)\s+(mut\s+)?$/;
 const DECLARING = /\b(let|fn|for|struct|enum|mod|type|const|static|trait|ref)\s+(mut\s+)?$/;
+const CLOSURE_OPENING = /(^|[,(=]|move)\|(&|\(|mut)?$/;
 
 /**
  * A macro's arguments are only tokens. Most are expressions, so chains such as `a::b(c).d` are read as those, from
@@ -23,7 +25,7 @@ function readTokens(tree: Syntax, r: Reader, struct?: TermId): TermId {
     const after = source.slice(node.end, node.end + 8).trimStart();
     const link = before.replace(/\s/g, "");
     if (link.startsWith("?")) value = r.part(value, TRIED);
-    if (/(^|[,(=]|move)\|(&|\(|mut)?$/.test(link) && (index === 0 || link !== "|")) isInClosureHead = true;
+    if (CLOSURE_OPENING.test(link) && (index === 0 || link !== "|")) isInClosureHead = true;
     else if (link.includes("|")) isInClosureHead = false;
     const goesOn = /^\??(\.|::)?$/.test(link) && index > 0;
     if (!goesOn && index > 0) chains.push(value);

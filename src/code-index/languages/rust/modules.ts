@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parse } from "smol-toml";
 import * as z from "zod";
 import { MACRO } from "../../facts/facts.ts";
-import { addTo } from "../../resolve/source-file.ts";
+import { addTo } from "../../lists-by-key.ts";
 import { folderOf, foldersAbove, joined, nearestTo } from "../folders.ts";
 import type { Layout, Located, Module, Modules } from "../language.ts";
 import { WHOLE_CRATE } from "./items.ts";

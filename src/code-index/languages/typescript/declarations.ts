@@ -49,12 +49,8 @@ function readVariable(node: Syntax, r: Reader, statement: Syntax): void {
     readClass(initial, r, r.declare(name, "class", { ...details, spaces: ANY }));
   } else if (callable) {
     const declaration = r.declare(name, "function", details);
-    readFunction(
-      callable,
-      r,
-      declaration,
-      r.holding(declaration, () => r.read(node.at("type"))),
-    );
+    const written = r.holding(declaration, () => r.read(node.at("type")));
+    readFunction(callable, r, declaration, written);
   } else {
     const variable = r.declare(name, kind, kind === "local" ? { scope, spaces: VALUE } : details);
     r.holding(variable, () => {

@@ -105,11 +105,8 @@ function nameOf(node: Syntax, r: Reader): Syntax | undefined {
 function readMethod(node: Syntax, r: Reader, details: Details, { expected, self }: Whole): void {
   const name = nameOf(node, r);
   const isAccessor = node.has("get") || node.has("set");
-  const method = r.declare(
-    name,
-    name?.text === "constructor" ? "constructor" : isAccessor ? "property" : "method",
-    details,
-  );
+  const kind = isAccessor ? "property" : "method";
+  const method = r.declare(name, name?.text === "constructor" ? "constructor" : kind, details);
   readFunction(node, r, method, name ? r.part(expected, name.text, VALUE) : NONE, self);
   if (node.has("get")) method.value = method.returns ?? NONE;
   if (node.has("set")) method.value = NONE;
@@ -119,11 +116,8 @@ function readProperty(node: Syntax, r: Reader, details: Details, { expected, sel
   r.readAll(node.allAt("decorator"));
   const name = nameOf(node, r);
   const callable = functionIn(node.at("value"));
-  const property = r.declare(
-    name,
-    callable ? (node.type === "pair" ? "function" : "method") : "field",
-    details,
-  );
+  const callableKind = node.type === "pair" ? "function" : "method";
+  const property = r.declare(name, callable ? callableKind : "field", details);
   const isWord = name?.type !== "string_fragment";
   const filled =
     callable || !isWord
