@@ -49,8 +49,8 @@ function escaped(character: string): string {
 }
 
 /** An entry's own fields, dated now, as they will stand in its line. */
-export function bodyOf(fields: { kind: string; [name: string]: unknown }): string {
-  return asciiJson({ at: new Date().toISOString(), ...fields }).slice(1, -1);
+export function bodyOf(fields: { kind: string; at?: never; [name: string]: unknown }): string {
+  return `"at":"${new Date().toISOString()}",${asciiJson(fields).slice(1, -1)}`;
 }
 
 export function lineAfter(previous: Link, body: string, signer?: Signer): Line {
