@@ -164,7 +164,7 @@ test("a server's project uses only its own token, at a public address, once an a
     runs(EDIT),
     DONE,
     runs("echo 3 > a.txt"),
-    DONE,
+    says("I counted."),
   ];
   const model = await world.useModel(script);
   const { server, id, sessions } = await served(world, forge);
@@ -190,7 +190,7 @@ test("a server's project uses only its own token, at a public address, once an a
   expect(card).toMatchObject({ effect: "acts", input: { into, summary: "I counted.", files: ["a.txt"] } });
   await server.ok("POST", `/api/approvals/${card.id}/answer`, { approved: true, for_session: true });
 
-  // That answer was for other changes.
+  // That answer was for other changes, though with the same files and the same summary.
   await server.next({ session_id: id });
   expect(JSON.stringify(model.requests.at(-1).body.messages)).not.toContain("pull_request");
   expect((await open(id)).body.error.code).toBe("waiting");
