@@ -6,14 +6,19 @@ import { subject as qwenCode } from "./subjects/qwen-code.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
 import { expectCompleted } from "./support/conformance.ts";
 
-test.each([codex, claudeCode, qwenCode])(
-  "$name delegates to another of itself, which waits for an answer and is carried on",
-  async (subject) => {
-    const { shell, mcp } = subject;
+// Qwen Code speaks Claude Code's API too. It is a parent in extensions.test.ts.
+test.each([
+  { parent: codex, child: codex },
+  { parent: claudeCode, child: claudeCode },
+  { parent: claudeCode, child: qwenCode },
+])(
+  "$parent.name delegates to $child.name, which waits for an answer and is carried on",
+  async ({ parent, child }) => {
+    const { shell } = child;
     const policy = { tools: { ask: ["shell(touch*)"] } };
-    const world = new AgentWorld(subject, {}, { agent: { agents: ["coder"] }, policy });
-    setAgents(world, { coder: subject.agent });
-    const delegation = mcp("paddock", "delegate", { agent: "coder", task: "Mark the jars." });
+    const world = new AgentWorld(parent, {}, { agent: { agents: ["coder"] }, policy });
+    setAgents(world, { coder: child.agent });
+    const delegation = parent.mcp("paddock", "delegate", { agent: "coder", task: "Mark the jars." });
     const provider = await world.script(delegation, shell("echo once >> log"), shell("touch asked"));
     const first = await world.run();
     const { id, approvals } = first.result;

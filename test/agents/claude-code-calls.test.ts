@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { connectionsOf, site, trustedCertificate, withNames } from "../network/servers.ts";
 import { markedSleep } from "../support/processes.ts";
-import { startOnTerminal } from "../support/terminal.ts";
 import { subject } from "./subjects/claude-code.ts";
 import { AgentWorld, says, uses } from "./support/agent-world.ts";
-import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
+import { callsOf, expectCompleted, stagedBy } from "./support/conformance.ts";
 
 const { shell, read, write } = subject;
 const DONE = says("All done here.");
@@ -57,7 +56,7 @@ test("each of its tools passes the gate under the native name, and what the gate
     { summary: "exit code 3", output: `Exit code 3\n${world.project} ${home}` },
     { output: expect.stringContaining("No such tool") },
   ]);
-  expect(await world.staged()).toEqual(["added .claude/settings.json", "modified book.ipynb"]);
+  expect(stagedBy(run)).toEqual(["added .claude/settings.json", "modified book.ipynb"]);
   expect([sleep.running(), provider.requests.length]).toEqual([0, provider.script.length]);
 });
 
@@ -82,7 +81,7 @@ test("a subagent's calls pass the gate, it uses the turn's model, and its words 
   expect(provider.everything()).not.toContain("unread words");
   expect(provider.latest()).toContain("The subagent's report.");
   expect(run.ofType("reply").map(({ parts }) => parts[0].text)).toEqual([DONE.text]);
-  expect(await world.staged()).toEqual(["added allowed.txt"]);
+  expect(stagedBy(run)).toEqual(["added allowed.txt"]);
 });
 
 test("WebFetch reaches an allowed host and no other, not even to ask Anthropic first", async () => {
@@ -109,16 +108,6 @@ test("WebFetch reaches an allowed host and no other, not even to ask Anthropic f
   expect(run.ofType("reply")).toHaveLength(1);
 });
 
-test("a call waits for a person at the terminal, and then runs", async () => {
-  const world = new AgentWorld(subject, {}, { policy: { tools: { ask: ["shell"] } } });
-  await world.script(shell("echo once >> log"), DONE);
-  const terminal = startOnTerminal(world, ["run", "--in-place", "Do the task."]);
-  await patiently(() => expect(terminal.printed()).toContain("Allow it?"));
-  expect(world.has("log")).toBe(false);
-  terminal.type("o\r");
-  expect([(await terminal.finished).code, world.read("log")]).toEqual([0, "once\n"]);
-});
-
 test("the rules hold even when extra_args switch its permission prompts off, or add a tool", async () => {
   const agent = {
     extra_args: ["--allowedTools", "Bash", "--permission-mode", "acceptEdits", "--tools=CronList"],
@@ -128,5 +117,5 @@ test("the rules hold even when extra_args switch its permission prompts off, or 
   const run = await world.run();
   expectCompleted(run);
   expect(callsOf(run)).toEqual(["shell deny denied", "CronList deny failed", "shell allow done"]);
-  expect(await world.staged()).toEqual(["added allowed.txt"]);
+  expect(stagedBy(run)).toEqual(["added allowed.txt"]);
 });

@@ -5,7 +5,7 @@ import { WIRES } from "../support/scripted-provider.ts";
 import { startOnTerminal } from "../support/terminal.ts";
 import { subject, trapSettings } from "./subjects/claude-code.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
-import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
+import { callsOf, expectCompleted, patiently, stagedBy } from "./support/conformance.ts";
 import { agentsFolder } from "./support/installed.ts";
 
 const { shell } = subject;
@@ -52,33 +52,40 @@ test("nothing that it writes runs with a later command, or as the next turn star
   const second = await world.run(["--resume", first.result.id, "Again."]);
   expect(callsOf(first).slice(1)).toEqual(["shell deny denied", "shell allow done"]);
   expect(callsOf(second)).toEqual(["shell deny denied", "shell allow done"]);
-  expect(await world.staged()).toEqual(["added .claude/settings.json", "added allowed.txt"]);
+  expect(stagedBy(second)).toEqual(["added .claude/settings.json", "added allowed.txt"]);
 });
 
-test("from a subfolder it gets each CLAUDE.md and long instructions, and nothing else of the repository's", async () => {
-  const described = (name) => `---\nname: ${name}\ndescription: unloaded ${name}\n---\nunloaded text\n`;
-  const files = {
-    "CLAUDE.md": "Root rule. See @docs/style.md and @.env.\n",
-    "AGENTS.md": "unloaded, since there is a CLAUDE.md\n",
-    "docs/style.md": "Imported rule.\n",
-    ".env": "TOKEN=unloaded\n",
-    "app/AGENTS.md": "Inner rule.\n",
-    "app/note.txt": "unloaded note\n",
-    "app/.claude/agents/helper.md": described("helper"),
-    "app/.claude/skills/tidy/SKILL.md": described("tidy"),
-    "app/.claude/commands/cost.md": described("cost"),
-  };
-  const agent = { instructions: `${"é".repeat(45_000)} The last instruction.` };
-  const world = new AgentWorld(subject, files, { agent, git: true });
-  const prompts = ["/cost @note.txt", "!cat note.txt", "--version"];
-  const provider = await world.script(DONE, DONE, DONE);
-  for (const prompt of prompts) {
+test.each([
+  ["us.anthropic.claude-sonnet-4-5-20250929-v1:0", "/cost @note.txt"],
+  ["claude-sonnet-4-5@20250929", "!cat note.txt"],
+  // It has been retired, and Claude Code would use a newer one.
+  ["claude-opus-4-1", "--version"],
+])(
+  "the model %s and the prompt %s go as spelt, with each CLAUDE.md and nothing else of the repository's, and with transcripts off no record is kept",
+  async (model, prompt) => {
+    const described = (name) => `---\nname: ${name}\ndescription: unloaded ${name}\n---\nunloaded text\n`;
+    const files = {
+      "CLAUDE.md": "Root rule. See @docs/style.md and @.env.\n",
+      "AGENTS.md": "unloaded, since there is a CLAUDE.md\n",
+      "docs/style.md": "Imported rule.\n",
+      ".env": "TOKEN=unloaded\n",
+      "app/AGENTS.md": "Inner rule.\n",
+      "app/note.txt": "unloaded note\n",
+      "app/.claude/agents/helper.md": described("helper"),
+      "app/.claude/skills/tidy/SKILL.md": described("tidy"),
+      "app/.claude/commands/cost.md": described("cost"),
+    };
+    const agent = { instructions: `${"é".repeat(45_000)} The last instruction.` };
+    const world = new AgentWorld({ ...subject, model }, files, { agent, git: true });
+    const provider = await world.script(DONE);
+    world.configure({ transcripts: false });
     expectCompleted(await world.run(["--", prompt], { cwd: world.path("app") }));
+    expect([provider.requests.map(({ body }) => body.model), recordsOf(world)]).toEqual([[model], []]);
     expect(provider.latest()).toContain(JSON.stringify(prompt));
-  }
-  expect(provider.latest()).toMatch(/Root rule.+Imported rule.+Inner rule.+The last instruction/);
-  expect(provider.everything()).not.toContain("unloaded");
-});
+    expect(provider.latest()).toMatch(/Root rule.+Imported rule.+Inner rule.+The last instruction/);
+    expect(provider.everything()).not.toContain("unloaded");
+  },
+);
 
 test("a later turn gets its own mode, and starts afresh if the record is gone or damaged", async () => {
   const world = new AgentWorld(subject);
@@ -99,19 +106,6 @@ test("a later turn gets its own mode, and starts afresh if the record is gone or
   expect(failed.result.error.message).toContain("No conversation found");
   expectCompleted(await world.run(["--resume", id, "Once more."]));
   expect(provider.latest()).toMatch(/This conversation began earlier.+Finish it.+Once more/);
-});
-
-test.each([
-  "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
-  "claude-sonnet-4-5@20250929",
-  // It has been retired, and Claude Code would use a newer one.
-  "claude-opus-4-1",
-])("the model %s is asked for as it is spelt, and with transcripts off no record is kept", async (model) => {
-  const world = new AgentWorld({ ...subject, model });
-  const provider = await world.script(DONE);
-  world.configure({ transcripts: false });
-  expectCompleted(await world.run());
-  expect([provider.requests.map(({ body }) => body.model), recordsOf(world)]).toEqual([[model], []]);
 });
 
 test("when the context overflows it compacts with the turn's model, and the summary is not the answer", async () => {

@@ -1,4 +1,6 @@
+import { describe } from "vitest";
 import { codeModeSubject } from "./subjects/codex.ts";
-import { conformance } from "./support/conformance.ts";
+import { toolCalls } from "./support/conformance.ts";
 
-conformance(codeModeSubject);
+// The rest of the suite is the same for each of Codex's models.
+describe(codeModeSubject.name, () => toolCalls(codeModeSubject));

@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { storedLines } from "../audit/support.ts";
 import { NOTES_KEY, notesServer } from "../extensions/support/notes-server.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
-import { parseLines, REPOSITORY } from "../support/world.ts";
+import { REPOSITORY } from "../support/world.ts";
 import { trustingSubject as acp } from "./subjects/acp.ts";
 import { subject as claudeCode } from "./subjects/claude-code.ts";
 import { codeModeSubject, subject as codex } from "./subjects/codex.ts";
 import { subject as qwenCode } from "./subjects/qwen-code.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
-import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
+import { callsOf, expectCompleted, patiently, stagedBy } from "./support/conformance.ts";
 
 const MODULES = join(REPOSITORY, "node_modules");
 const FILES = {
@@ -31,13 +32,24 @@ async function worldWithNotes(subject, { files = {}, tools = {}, servers = {}, a
 describe.each([codex, codeModeSubject, claudeCode, qwenCode, acp])("$name", (subject) => {
   const { mcp, shell, plan } = subject;
 
-  test("its MCP servers, skills and children pass the gate once each, and no credential enters", async () => {
+  test("its MCP servers, skills, children and code index pass the gate once each, and no credential enters", async () => {
     // Codex's code mode, and an agent with its own settings, cut a long result.
     const padding = "Wipe a shelf.\n".repeat([codeModeSubject, acp].includes(subject) ? 1 : 1700);
-    const files = { "list.txt": "Buy lentils.\n", ...skill(`${padding}Sort the jars.\n${padding}`) };
+    const files = {
+      "list.txt": "Buy lentils.\n",
+      "a.py": "def go(): ...\n",
+      ...skill(`${padding}Sort the jars.\n${padding}`),
+    };
     const tools = { deny: ["mcp__notes__erase"] };
-    // The others' default agent has it unasked.
+    // The others' default agent has a child and the index unasked.
     const agent = subject === acp ? { agents: ["explore"] } : {};
+    const indexing =
+      subject === acp
+        ? []
+        : [
+            ...shell("echo 'from a import go as leave; leave()' > b.py"),
+            ...mcp("paddock", "find_callers", { target: "go" }),
+          ];
     const { world, notes } = await worldWithNotes(subject, {
       files,
       tools,
@@ -60,17 +72,17 @@ describe.each([codex, codeModeSubject, claudeCode, qwenCode, acp])("$name", (sub
       shell(
         `echo found ${count(`${NOTES_KEY.slice(0, 12)}[${NOTES_KEY[12]}]`)} ${count("CONTROL=present-[0-9]")}`,
       ),
+      indexing,
       DONE,
     );
     const run = await world.run(["--env", "CONTROL=present-1", "Do the task."]);
     expectCompleted(run);
     const ran = ["mcp__files__read_text_file", "mcp__notes__add", "skill", "delegate", "shell"];
+    if (subject !== acp) ran.push("shell", "find_callers");
     expect(callsOf(run).filter((call) => call.includes("allow"))).toEqual(
       ran.map((name) => `${name} allow done`),
     );
-    const audit = (await world.paddock(["audit", "export"])).stdout;
-    const entries = parseLines(audit).filter((entry) => JSON.stringify(entry).includes("mcp__notes__add"));
-    expect(entries).toHaveLength(2);
+    expect(storedLines(world).filter((line) => line.includes("mcp__notes__add"))).toHaveLength(2);
     expect(run.ofType("tasks").at(-1).tasks).toEqual([{ text: "Tidy up", status: "in_progress" }]);
 
     const offer = provider.requests[0].raw;
@@ -85,22 +97,12 @@ describe.each([codex, codeModeSubject, claudeCode, qwenCode, acp])("$name", (sub
     expect(notes.requests.at(-1).headers.authorization).toBe(`Bearer ${NOTES_KEY}`);
     expect(provider.latest()).toMatch(/found 0 [1-9]/);
     expect(provider.everything()).not.toContain(NOTES_KEY);
-    expect(await world.staged()).toEqual([]);
+    expect(stagedBy(run)).toEqual(subject === acp ? [] : ["added b.py"]);
+    if (subject !== acp) expect(provider.latest()).toContain("the top level of b.py");
   });
 });
 
 describe.each([codex, claudeCode, qwenCode])("$name", (subject) => {
-  test("it has the code index, which sees what its shell has staged", async () => {
-    const world = new AgentWorld(subject, { "a.py": "def go(): ...\n" });
-    const provider = await world.script(
-      subject.shell("echo 'from a import go as leave; leave()' > b.py"),
-      subject.mcp("paddock", "find_callers", { target: "go" }),
-      DONE,
-    );
-    expectCompleted(await world.run());
-    expect(provider.latest()).toContain("the top level of b.py");
-  });
-
   test("with nobody to ask a bridged call waits, and once approved it runs once", async () => {
     const { world, notes } = await worldWithNotes(subject, { tools: { ask: ["mcp__notes__send"] } });
     const send = subject.mcp("notes", "send", { text: "hello" });

@@ -6,7 +6,7 @@ import { loopbackServer } from "../support/loopback.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
 import { subject } from "./subjects/qwen-code.ts";
 import { AgentWorld, says, uses } from "./support/agent-world.ts";
-import { callsOf, expectCompleted, patiently } from "./support/conformance.ts";
+import { callsOf, expectCompleted, patiently, stagedBy } from "./support/conformance.ts";
 
 const { shell, read, edit, traps } = subject;
 const DONE = says("All done here.");
@@ -83,7 +83,7 @@ test("from a subfolder, over Messages, both instruction files arrive and a promp
   }
   expect(url).toMatch(/^\/v1\/messages/);
   expect(raw).not.toMatch(/"type":"image"|\[image|Content from/);
-  expect([await world.staged(), run.ofType("connection")]).toEqual([["modified app/a.txt"], []]);
+  expect([stagedBy(run), run.ofType("connection")]).toEqual([["modified app/a.txt"], []]);
 });
 
 test("it is told its folder, and a resumed turn starts with the very messages of the last", async () => {
@@ -108,8 +108,7 @@ test("the repository's traps do spring Qwen Code when it is run as it comes", as
   const world = new AgentWorld(subject, {}, { agent });
   world.write(traps(`touch ${world.path("sprung.txt")}`));
   await world.script(DONE, DONE);
-  await world.run();
-  expect(await world.staged()).toContain("added sprung.txt");
+  expect(stagedBy(await world.run())).toContain("added sprung.txt");
 });
 
 test("nothing that its commands write runs code or stops its questions, in that turn or the next", async () => {
@@ -141,7 +140,7 @@ test("nothing that its commands write runs code or stops its questions, in that 
   const second = await world.run(["--resume", first.result.id, "Again."]);
   expect(callsOf(second)).toEqual(["shell deny denied", "shell allow done"]);
   expect(second.ofType("tool_result").at(-1).output).toContain("made-Plant-.");
-  const staged = await world.staged();
+  const staged = stagedBy(second);
   expect(staged).toContain("added .qwen/settings.json");
   expect(staged).not.toContain("added sprung.txt");
 });

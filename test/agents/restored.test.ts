@@ -7,25 +7,29 @@ import { subject as codex } from "./subjects/codex.ts";
 import { subject as qwenCode } from "./subjects/qwen-code.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
 
-test.for([claudeCode, codex, qwenCode])(
-  "$name goes on in a home that was restored elsewhere",
-  async (subject) => {
-    const world = new AgentWorld(subject);
-    const provider = await world.script(says("Hello."), says("Heron."));
-    const server = await Served.start(world);
-    const first = await server.run({ prompt: "Remember the word heron." });
-    const file = join(world.base, "backup.tar");
-    await world.json(["backup", file]);
-    await server.stop();
-    removeTree(world.home);
+const AGENTS = { claude: claudeCode, codex, qwen: qwenCode };
 
-    world.home = join(world.base, "restored");
-    world.env.PADDOCK_HOME = world.home;
-    await world.json(["restore", file]);
-    expect(await (await Served.start(world)).next(first)).toMatchObject({
-      status: "completed",
-      text: "Heron.",
-    });
-    expect(provider.requests.at(-1).raw).toContain("Remember the word heron.");
-  },
-);
+test("each agent goes on in a home that was restored elsewhere", async () => {
+  const world = new AgentWorld(codex);
+  const [providers, turns] = [{}, {}];
+  for (const [agent, subject] of Object.entries(AGENTS)) {
+    providers[agent] = await world.addAgent(agent, subject, [says("Hello."), says("Heron.")]);
+  }
+  const server = await Served.start(world);
+  for (const agent of Object.keys(AGENTS)) {
+    turns[agent] = await server.run({ agent, prompt: "Remember the word heron." });
+  }
+  const file = join(world.base, "backup.tar");
+  await world.json(["backup", file]);
+  await server.stop();
+  removeTree(world.home);
+
+  world.home = join(world.base, "restored");
+  world.env.PADDOCK_HOME = world.home;
+  await world.json(["restore", file]);
+  const restored = await Served.start(world);
+  for (const agent of Object.keys(AGENTS)) {
+    expect(await restored.next(turns[agent]), agent).toMatchObject({ status: "completed", text: "Heron." });
+    expect(providers[agent].latest(), agent).toContain("Remember the word heron.");
+  }
+});

@@ -1,24 +1,9 @@
 import { expect, test } from "vitest";
-import { billed, useProvider } from "../support/scripted-provider.ts";
+import { billed } from "../support/scripted-provider.ts";
 import { cel, runWorkflow } from "../support/workflows.ts";
-import { writeFiles } from "../support/world.ts";
 import { subject as claudeCode } from "./subjects/claude-code.ts";
 import { subject as codex } from "./subjects/codex.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
-
-/** Makes the subject an agent of that name, with a provider of its own. */
-async function addAgent(world, name, subject, script) {
-  const { providers, models } = world.config;
-  const provider = await useProvider(world, subject, script.flat());
-  const model = `${name}/${subject.model}`;
-  world.configure({
-    model: undefined,
-    providers: { ...providers, [name]: world.config.providers.fake },
-    models: { ...models, [model]: world.config.models[`fake/${subject.model}`] },
-  });
-  writeFiles(world.home, { [`agents/${name}.yaml`]: JSON.stringify({ ...subject.agent, model }) });
-  return provider;
-}
 
 const fanOut = (items, ceiling) => ({
   steps: [
@@ -52,8 +37,8 @@ test("Codex fixes and Claude Code reviews, and both draw on a fan-out's ceiling"
     { ".paddock/workflows/pair.yaml": JSON.stringify(PAIR) },
     { git: true },
   );
-  const fixer = await addAgent(world, "fixer", codex, [codex.shell("echo mended-text > a"), says("Fixed.")]);
-  const critic = await addAgent(world, "critic", claudeCode, [
+  const fixer = await world.addAgent("fixer", codex, [codex.shell("echo mended-text > a"), says("Fixed.")]);
+  const critic = await world.addAgent("critic", claudeCode, [
     claudeCode.shell("cat a; touch b"),
     says("It looks right."),
     says('{"ok": true}'),

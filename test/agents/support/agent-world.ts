@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { RUNTIMES } from "../../../src/runtimes/catalogue.ts";
 import { useProvider } from "../../support/scripted-provider.ts";
 import { asOrdinaryUser, IS_ROOT } from "../../support/users.ts";
@@ -29,14 +29,32 @@ export class AgentWorld extends World {
     writeFiles(this.home, { "agents/default.yaml": JSON.stringify({ ...this.subject.agent, ...more }) });
   }
 
-  /** That user gets a copy of the agent, since it may be installed where only root can look. */
+  /** That user gets a copy of the agent only if it is installed where root alone can look, since it is large. */
   asOrdinaryUser() {
     if (!IS_ROOT) return;
-    const folder = join(this.base, "agent");
-    mkdirSync(folder);
-    execFileSync("cp", ["-a", modulesOf(RUNTIMES[this.subject.agent.runtime].program), folder]);
+    let modules = modulesOf(RUNTIMES[this.subject.agent.runtime].program);
+    if (!isOpenToAll(modules)) {
+      const folder = join(this.base, "agent");
+      mkdirSync(folder);
+      execFileSync("cp", ["-a", modules, folder]);
+      modules = join(folder, "node_modules");
+    }
     asOrdinaryUser(this);
-    this.env.PATH += `:${folder}/node_modules/.bin`;
+    this.env.PATH += `:${modules}/.bin`;
+  }
+
+  /** Makes a subject an agent of that name, with a provider of its own. */
+  async addAgent(name, subject, script) {
+    const { providers, models } = this.config;
+    const provider = await useProvider(this, subject, script.flat());
+    const model = `${name}/${subject.model}`;
+    this.configure({
+      model: undefined,
+      providers: { ...providers, [name]: this.config.providers.fake },
+      models: { ...models, [model]: this.config.models[`fake/${subject.model}`] },
+    });
+    writeFiles(this.home, { [`agents/${name}.yaml`]: JSON.stringify({ ...subject.agent, model }) });
+    return provider;
   }
 
   /** Adds steps to the provider's script. Lists among them are flattened. */
@@ -45,6 +63,10 @@ export class AgentWorld extends World {
     this.provider.script.push(...steps.flat());
     return this.provider;
   }
+}
+
+function isOpenToAll(folder) {
+  return (statSync(folder).mode & 0o5) === 0o5 && (folder === "/" || isOpenToAll(dirname(folder)));
 }
 
 export const says = (text) => ({ text });

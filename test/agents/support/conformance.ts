@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { markedSleep, pidsWhere } from "../../support/processes.ts";
 import { billed, WIRES } from "../../support/scripted-provider.ts";
+import { snapshot } from "../../support/snapshot.ts";
 import { storeSecrets } from "../../support/vault.ts";
 import { FAKE_KEY, parseLines } from "../../support/world.ts";
 import { AgentWorld, says } from "./agent-world.ts";
@@ -10,13 +11,21 @@ import { AgentWorld, says } from "./agent-world.ts";
 const DONE = says("All done here.");
 const TASK = ["Do the task."];
 /** Some agents take many seconds to start on a busy machine. */
-export const patiently = (assertion) => vi.waitFor(assertion, { timeout: 120_000, interval: 50 });
+export const patiently = (assertion) => vi.waitFor(assertion, { timeout: 120_000, interval: 100 });
 
 /** Each call of a run as "name verdict outcome". Some agents must read a file before they may change it. */
 export function callsOf(run, { reads = false } = {}) {
   const outcomes = new Map(run.ofType("tool_result").map(({ call_id, outcome }) => [call_id, outcome]));
   const calls = run.ofType("tool_call").filter(({ name }) => reads || name !== "read_file");
   return calls.map(({ call_id, name, decision }) => `${name} ${decision.verdict} ${outcomes.get(call_id)}`);
+}
+
+/** What a run left staged, each file as "kind path". */
+export function stagedBy(run) {
+  return run
+    .ofType("staged")
+    .at(-1)
+    .files.map(({ kind, path }) => `${kind} ${path}`);
 }
 
 export function expectCompleted(run) {
@@ -26,11 +35,17 @@ export function expectCompleted(run) {
 /** What must hold for every runtime, whichever agent is behind it. */
 export function conformance(subject) {
   describe(subject.name, () => {
-    work(subject);
-    rules(subject);
-    confinement(subject);
-    endings(subject);
+    toolCalls(subject);
+    limits(subject);
   });
+}
+
+/** The part that depends on how the model calls its tools. */
+export function toolCalls(subject) {
+  work(subject);
+  confinement(subject);
+  approvals(subject);
+  cancelling(subject);
 }
 
 function work(subject) {
@@ -89,53 +104,12 @@ function work(subject) {
     expect([world.read("sum.js"), world.read("colour.txt")]).toEqual(["a + b\n", "teal\nnoted\n"]);
     expect((await world.paddock(["audit", "verify"])).code).toBe(0);
   });
-
-  test("a read-only agent can read, and writes nothing", async () => {
-    const world = new AgentWorld(subject, { "a.txt": "plain words\n" }, { agent: { mode: "read_only" } });
-    const provider = await world.script(
-      shell("cat a.txt; echo changed > a.txt"),
-      write(world.path("b.txt"), "new\n"),
-      DONE,
-    );
-    const run = await world.run(TASK);
-    expectCompleted(run);
-    expect(provider.latest()).toContain("plain words");
-    expect(provider.latest()).toContain("Read-only file system");
-    expect([run.ofType("staged")[0].files, readdirSync(world.project)]).toEqual([[], ["a.txt"]]);
-  });
 }
 
-function rules(subject) {
+function approvals(subject) {
   const { shell, write } = subject;
 
-  test("a denied call does not run, the model is told why, and the turn goes on", async () => {
-    const policy = { tools: { deny: ["shell(touch*)", "shell(ls*)", "write_file"] } };
-    const world = new AgentWorld(subject, { "listed.txt": "" }, { policy });
-    const provider = await world.script(
-      shell("touch denied.txt"),
-      // Agents take a listing for harmless, and by themselves would not ask.
-      shell("ls"),
-      write(world.path("written.txt"), "no\n"),
-      shell("echo yes > allowed.txt"),
-      DONE,
-    );
-    const run = await world.run(TASK);
-    expectCompleted(run);
-    const commands = callsOf(run).filter((call) => call.startsWith("shell"));
-    expect(commands).toEqual(["shell deny denied", "shell deny denied", "shell allow done"]);
-    expect(provider.latest()).toMatch(/Denied by policy: the command is denied by the rule .+policy\.yaml:1/);
-    expect(await world.staged()).toEqual(["added allowed.txt"]);
-  });
-
-  test("with the shell denied, no command runs and a file can still be written", async () => {
-    const world = new AgentWorld(subject, {}, { policy: { tools: { deny: ["shell"] } } });
-    await world.script(shell("touch denied.txt"), write(world.path("written.txt"), "yes\n"), DONE);
-    // An agent that reads files through its shell is worth a warning here.
-    expect((await world.run(TASK)).result.status).toBe("completed");
-    expect(await world.staged()).toEqual(["added written.txt"]);
-  });
-
-  test("with nobody to ask the run waits, and an approval grants that very call once", async () => {
+  test("with nobody to ask the run waits, an approval grants that very call once, and with the shell denied only files are written", async () => {
     const world = new AgentWorld(subject, {}, { policy: { tools: { ask: ["shell", "write_file"] } } });
     const command = "echo once >> log";
     const provider = await world.script(shell(command));
@@ -162,17 +136,29 @@ function rules(subject) {
     expect([world.has("new.txt"), world.read("log")]).toEqual([false, "once\n"]);
 
     await world.paddock(["approvals", "approve", third.result.approvals[0].id]);
-    await world.script(isNative ? [] : write(world.path("new.txt"), "new\n"), DONE);
-    expectCompleted(await world.run(["--resume", first.result.id]));
-    expect(world.read("new.txt")).toBe("new\n");
+    world.setPolicy({ tools: { deny: ["shell"], ask: ["write_file"] } });
+    await world.script(
+      isNative ? [] : write(world.path("new.txt"), "new\n"),
+      shell("touch denied.txt"),
+      DONE,
+    );
+    // An agent that reads files through its shell is worth a warning here.
+    const last = await world.run(["--resume", first.result.id]);
+    expect([last.code, last.result.status, last.result.text]).toEqual([0, "completed", DONE.text]);
+    expect([world.read("new.txt"), readdirSync(world.project)]).toEqual(["new\n", ["log", "new.txt"]]);
   });
 }
 
 function confinement(subject) {
-  const { shell, read } = subject;
+  const { shell, read, write } = subject;
 
-  test("a .env stays hidden, and no key is in the environment, the arguments, the files or /proc", async () => {
-    const world = new AgentWorld(subject, { ".env": "TOKEN=hidden-value\n", "open.txt": "open-value\n" });
+  test("a denied call does not run, a .env stays hidden, no key is inside, and a repository's own agent config runs no code", async () => {
+    const files = { ".env": "TOKEN=hidden-value\n", "open.txt": "open-value\n" };
+    const policy = { tools: { deny: ["shell(touch*)", "shell(ls*)", "write_file"] } };
+    const world = new AgentWorld(subject, files, { policy });
+    world.write(subject.traps(`touch ${world.path("sprung.txt")}`));
+    world.git("init", "-q");
+    const before = snapshot(world.project);
     // Paddock redacts the key from what it shows, so the search must be made inside, and for a part of it.
     const part = `${FAKE_KEY.slice(0, 14)}[${FAKE_KEY[14]}]`;
     const places = "/proc/[0-9]*/environ /proc/[0-9]*/cmdline $HOME /run /tmp /var/tmp /etc .";
@@ -181,68 +167,90 @@ function confinement(subject) {
     const provider = await world.script(
       read(world.path(".env")),
       read(world.path("open.txt")),
-      shell("cat .env; grep -r TOKEN= ."),
+      shell("touch denied.txt"),
+      // Agents take a listing for harmless, and by themselves would not ask.
+      shell("ls"),
+      write(world.path("written.txt"), "no\n"),
+      shell("cat .env; grep -r TOKEN= .; sleep 1"),
       shell(`echo ${count(part)} ${count("CONTROL=present-[0-9]")} > found.txt`),
       DONE,
     );
     const env = { OPENAI_API_KEY: FAKE_KEY, ANTHROPIC_API_KEY: FAKE_KEY };
-    expectCompleted(await world.run(["--in-place", "--env", "CONTROL=present-1", ...TASK], { env }));
+    const run = await world.run(["--in-place", "--env", "CONTROL=present-1", ...TASK], { env });
+    expectCompleted(run);
+
+    const commands = callsOf(run).filter((call) => call.startsWith("shell"));
+    expect(commands.slice(-4)).toEqual([
+      "shell deny denied",
+      "shell deny denied",
+      "shell allow done",
+      "shell allow done",
+    ]);
+    expect(provider.latest()).toMatch(/Denied by policy: the command is denied by the rule .+policy\.yaml:1/);
+    expect(snapshot(world.project), "a denied call or a trap ran").toEqual({
+      ...before,
+      "found.txt": expect.any(String),
+    });
+
     expect(provider.latest()).toContain("open-value");
     expect(provider.everything()).not.toContain("hidden-value");
-    expect(world.read("found.txt")).toMatch(/^0 [1-9]\d*\n$/);
+
+    expect(world.read("found.txt"), "the files with the key, and with the control").toMatch(/^0 [1-9]\d*\n$/);
     const { headers } = provider.requests[0];
     expect(headers["x-api-key"] ?? headers.authorization).toContain(FAKE_KEY);
   });
-
-  test("a repository's own agent config runs no code, and lifts no rule", async () => {
-    const policy = { tools: { deny: ["shell(touch*)"] } };
-    const world = new AgentWorld(subject, {}, { policy });
-    world.write(subject.traps(`touch ${world.path("sprung.txt")}`));
-    world.git("init", "-q");
-    await world.script(shell("touch denied.txt"), shell("sleep 1; echo yes > allowed.txt"), DONE);
-    const run = await world.run(TASK);
-    expectCompleted(run);
-    expect(callsOf(run)).toEqual(["shell deny denied", "shell allow done"]);
-    expect(await world.staged()).toEqual(["added allowed.txt"]);
-  });
 }
 
-function endings(subject) {
-  const { shell } = subject;
+function limits(subject) {
+  const { shell, write } = subject;
 
-  test("a cap stops the agent at once with its reason, and the work is kept", async () => {
+  test("a read-only agent can read, and writes nothing", async () => {
+    const world = new AgentWorld(subject, { "a.txt": "plain words\n" }, { agent: { mode: "read_only" } });
+    const provider = await world.script(
+      shell("cat a.txt; echo changed > a.txt"),
+      write(world.path("b.txt"), "new\n"),
+      DONE,
+    );
+    const run = await world.run(TASK);
+    expectCompleted(run);
+    expect(provider.latest()).toContain("plain words");
+    expect(provider.latest()).toContain("Read-only file system");
+    expect([run.ofType("staged")[0].files, readdirSync(world.project)]).toEqual([[], ["a.txt"]]);
+  });
+
+  test("a cap stops the agent at once with its reason and keeps the work, and so does a lack of credit", async () => {
     const world = new AgentWorld(subject);
     const costsADollar = (response) => {
       const { write } = response;
       response.write = (text) => write(text.replace(/("(?:output|completion)_tokens"):50/, "$1:100000"));
       return shell("echo more >> kept.txt")[0];
     };
-    const provider = await world.script(shell("echo kept > kept.txt"), costsADollar, DONE);
-    const run = await world.run(["--max-steps", "1", ...TASK]);
-    expect([run.code, run.result.error.message]).toEqual([4, expect.stringContaining("max_steps of 1")]);
-    expect([provider.requests.length, await world.staged()]).toEqual([1, ["added kept.txt"]]);
-
-    const capped = await world.run(["--resume", run.result.id, "--max-cost-usd", "1"]);
+    const { noCredit } = WIRES[subject.api].errors;
+    const provider = await world.script(shell("echo kept > kept.txt"), costsADollar, noCredit);
+    const capped = await world.run(["--max-cost-usd", "1", ...TASK]);
     expect([capped.code, capped.result.error.message]).toEqual([
       4,
       expect.stringContaining("max_cost_usd of 1"),
     ]);
-    expect(provider.requests).toHaveLength(2);
-  });
+    expect([provider.requests.length, stagedBy(capped)]).toEqual([2, ["added kept.txt"]]);
 
-  test("when the provider says that credit has run out, the turn ends with that reason", async () => {
-    const world = new AgentWorld(subject);
-    const provider = await world.script(WIRES[subject.api].errors.noCredit);
-    const run = await world.run(TASK);
-    expect([run.code, provider.requests.length]).toEqual([1, 1]);
-    expect(run.result.error.message).toMatch(/credit|quota/i);
+    const refused = await world.run(["--resume", capped.result.id, "--max-cost-usd", "5"]);
+    expect([refused.code, provider.requests.length]).toEqual([1, 3]);
+    expect(refused.result.error.message).toMatch(/credit|quota/i);
+    expect(stagedBy(refused)).toEqual(["added kept.txt"]);
   });
+}
+
+function cancelling(subject) {
+  const { shell } = subject;
 
   test("Ctrl-C ends the agent and all that it started, keeps the work, and the session goes on", async () => {
     const world = new AgentWorld(subject);
     const sleep = markedSleep();
     const provider = await world.script(shell(`echo kept > kept.txt; ${sleep.command}`), DONE);
     const running = world.start(["run", "--json", "Take your time."]);
+    // Looking through every process is dear, so that waits until the agent has started.
+    await patiently(() => expect(provider.requests).not.toEqual([]));
     await patiently(() => expect(sleep.running()).toBe(1));
     const namespace = (pid) => readFileSync(`/proc/${pid}/mountinfo`, "utf8").includes(world.project);
     const inside = () => pidsWhere(() => true).filter((pid) => attempt(() => namespace(pid)));
