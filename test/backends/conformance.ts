@@ -17,10 +17,14 @@ import { openIn } from "../support/sdk.ts";
 import { IS_ROOT } from "../support/users.ts";
 import { FAKE_KEY, World, writeFiles } from "../support/world.ts";
 
-/** gVisor hides its processes from the host, so each shows that it lives by adding to a file. */
+/**
+ * gVisor hides its processes from the host, so each shows that it lives by adding to a file. A `sleep` is dear there,
+ * so it waits on a silent pipe. If that wait fails it removes its file, lest its end be taken for Paddock's doing.
+ */
 const FAMILY = `
-  beat='trap "" TERM INT; for _ in $(seq 500); do echo >> "$0"; sleep 0.2; done'
-  (setsid sh -c "$beat" own-session &); (env -i setsid sh -c "$beat" no-variables &); sh -c "$beat" child; :`;
+  mkfifo /tmp/silent; exec 3<> /tmp/silent
+  beat='trap "" TERM INT; for _ in {1..500}; do echo >> "$0"; read -t 0.2 -u 3; (($? > 128)) || exec rm "$0"; done'
+  (setsid bash -c "$beat" own-session &); (env -i setsid bash -c "$beat" no-variables &); bash -c "$beat" child; :`;
 const BEATS = ["own-session", "no-variables", "child"];
 
 const beating = (world) => eventually(() => expect(BEATS.filter(world.has)).toEqual(BEATS));
@@ -49,16 +53,6 @@ export function conformance(require, name) {
     new World(files, { ...options, policy: { ...policy, sandbox: { require, ...policy.sandbox } } });
 
   describe("the sandbox", () => {
-    test("a credential is added, by the proxy and at a forwarded port", async () => {
-      const { world, authority } = await worldWithSecret();
-      const { port, requests } = await site("welcome ", { tls: authority.tls });
-      world.setPolicy({ ...granting([{ host: `127.0.0.1:${port}` }]), sandbox: { require } });
-      const url = `https://127.0.0.1:${port}`;
-      const run = await world.sh(`curl -sS ${url}; curl -sS --noproxy "" ${url}`);
-      expect(run.stdout, run.stderr).toBe("welcome welcome ");
-      expect(requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill(`Bearer ${SECRET}`));
-    });
-
     test("a command gets its arguments, streams and exit code, and nothing else of the host's", async () => {
       const server = await loopbackServer((_request, response) => response.end("host"));
       const world = worldOf();
@@ -199,7 +193,7 @@ export function conformance(require, name) {
       expect(turn.outputs[2]).toContain("open.txt:1:open-words");
       if (mode === "staged") {
         expect(world.read("open.txt")).toBe("open-words\n");
-        expect(await world.staged()).toEqual(["modified open.txt"]);
+        expect(turn.ofType("staged")).toMatchObject([{ files: [{ kind: "modified", path: "open.txt" }] }]);
         expect((await world.paddock(["apply", "--all"])).code).toBe(0);
       }
       expect(Object.keys(FILES).map(world.read)).toEqual(
@@ -297,7 +291,7 @@ export function conformance(require, name) {
   });
 
   describe("the gateway", () => {
-    test("the proxy and forwarded ports reach only what is allowed, and pass on the end of each direction", async () => {
+    test("the proxy and forwarded ports reach only what is allowed, add a credential and pass on each end, and a published port leads inside", async () => {
       const [allowed, denied] = [await site("allowed-content"), await site("denied-content")];
       const database = await listening(
         createServer({ allowHalfOpen: true }, (socket) => {
@@ -308,21 +302,31 @@ export function conformance(require, name) {
           socket.on("end", () => socket.end(`heard ${heard}`));
         }),
       );
-      const talk = `require("net").connect(${database.port}, "127.0.0.1").end(Buffer.alloc(3e6)).pipe(process.stdout)`;
+      const talk = `
+        require("net").connect(${database.port}, "127.0.0.1").end(Buffer.alloc(3e6)).pipe(process.stdout);
+        const server = require("http").createServer((_, response) => {
+          response.setHeader("connection", "close").end("inside", () => server.close());
+        }).listen(3000);`;
+      const { world, authority } = await worldWithSecret({ "talk.js": talk });
+      const guarded = await site("welcome ", { tls: authority.tls });
       const allow = [`127.0.0.1:${allowed.port}`, `localhost:${database.port}`];
-      const world = worldOf({ "talk.js": talk }, { policy: { network: { allow } } });
+      world.setPolicy({ ...granting([{ host: `127.0.0.1:${guarded.port}` }], allow), sandbox: { require } });
+      const url = `https://127.0.0.1:${guarded.port}`;
       const get = ({ port }) => `curl -s --noproxy '' 127.0.0.1:${port}`;
-      const { stdout } = await world.sh(`${get(allowed)}; ${get(denied)}; timeout 20 node talk.js`);
-      expect(stdout).toMatch(/^allowed-contentpaddock: Denied by policy.*heard 3000000$/s);
-      expect(denied.connections()).toBe(0);
-    });
-
-    test("a published port leads to a server inside", async () => {
-      const serve = `require("http").createServer((_, r) => r.end("inside", () => process.exit())).listen(3000)`;
+      const script = `curl -sS ${url}; curl -sS --noproxy "" ${url}; ${get(allowed)}; ${get(denied)}; timeout 40 node talk.js`;
       const port = await freePort();
-      const run = worldOf().paddock(["exec", "--publish", `${port}:3000`, "--", "node", "-e", serve]);
+      const run = world.sh(script, ["--publish", `${port}:3000`]);
+      await eventually(() => expect(guarded.requests).toHaveLength(2));
       expect(await eventually(async () => (await fetch(`http://127.0.0.1:${port}`)).text())).toBe("inside");
-      expect((await run).code).toBe(0);
+
+      const { code, stdout, stderr } = await run;
+      expect(stdout, stderr).toMatch(
+        /^welcome welcome allowed-contentpaddock: Denied by policy.*heard 3000000$/s,
+      );
+      expect(guarded.requests.map(({ headers }) => headers.authorization)).toEqual(
+        Array(2).fill(`Bearer ${SECRET}`),
+      );
+      expect([code, denied.connections()]).toEqual([0, 0]);
     });
 
     test("another agent has its streams, and reaches the model without the key", async () => {
