@@ -1,7 +1,6 @@
+import { MINUTE_MS } from "../base/day.ts";
 import { Problem } from "../base/problem.ts";
 import { count } from "../base/wording.ts";
-
-const MINUTE_MS = 60_000;
 
 interface Bucket {
   perMinute: number;

@@ -12,7 +12,7 @@ import { VaultContents } from "../vault/contents.ts";
 import type { Mirror } from "./bucket/mirror.ts";
 import { loadConfig } from "./config.ts";
 import type { Config } from "./config-schema.ts";
-import { learnSecrets } from "./known-secrets.ts";
+import { learnSecrets } from "./secrets/known-secrets.ts";
 
 /** One user's Paddock, opened: its settings and its store. */
 export interface App extends EventLogOptions {

@@ -1,4 +1,7 @@
-export const DAY_MS = 24 * 3600 * 1000;
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
 
 /** Days are UTC's, so that everyone who shares a cap agrees on when it starts afresh. */
 export function dayOf(time: number): string {

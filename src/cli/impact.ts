@@ -1,6 +1,6 @@
 import type { App } from "../app/app.ts";
 import { impactOfWork } from "../app/code/change-impact.ts";
-import type { StagedWork } from "../app/staged-work.ts";
+import type { StagedWork } from "../app/review/staged-work.ts";
 import { reportChange } from "../code-index/report/reports.ts";
 import type { Review } from "../workspace/review/review.ts";
 import type { Output } from "./terminal.ts";

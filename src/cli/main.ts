@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { redactorFor } from "../app/known-secrets.ts";
+import { redactorFor } from "../app/secrets/known-secrets.ts";
 import { explain, PaddockError } from "../base/errors.ts";
 import { describeHost } from "../base/host.ts";
 import { failureFields } from "../events/failure.ts";

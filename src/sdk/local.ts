@@ -1,12 +1,14 @@
 // The transport of `Paddock.open()`. It alone in this folder leads to the rest of Paddock, so the build puts
 // it among the command line's chunks, where nothing loads it for `connect`.
+
 import { OPERATIONS } from "../app/api/all.ts";
 import { Bytes, type EventStream, SlowJson } from "../app/api/operation.ts";
 import { perform } from "../app/api/perform.ts";
 import { openApp } from "../app/app.ts";
-import { redactorFor } from "../app/known-secrets.ts";
+import { redactorFor } from "../app/secrets/known-secrets.ts";
 import { localCaller, openLocalService } from "../app/service/local.ts";
 import type { Service } from "../app/service/service.ts";
+import { HOUR_MS } from "../base/day.ts";
 import { describeHost, type Environment } from "../base/host.ts";
 import { asProblem } from "../base/problem.ts";
 import type { Redactor } from "../base/redactor.ts";
@@ -21,8 +23,6 @@ export interface Embedding {
   /** The error's class lives in the other bundle. */
   errorOf(facts: ErrorFacts): Error;
 }
-
-const HOUR_MS = 3_600_000;
 
 export async function openLocal({ env, cwd, trust, warn, errorOf }: Embedding): Promise<Transport> {
   const explain = (thrown: unknown) => errorOf(factsOf(thrown, redactorFor(env)));

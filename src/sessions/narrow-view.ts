@@ -70,8 +70,7 @@ function beyondGround(root: string, ground: Ground, rules: FileRules) {
   const { denied, read_only } = scanFolder(root, rules, isTooLong);
   // The scan also denies a socket, and a folder that holds only what is denied or that cannot be listed.
   const isNewlyDenied = ({ path, type }: Found) =>
-    ground.rules.ofFile(path)?.kind !== "denied" &&
-    (type === "folder" || rules.ofFile(path)?.kind === "denied");
+    !ground.rules.denies(path) && (type === "folder" || rules.denies(path));
   const isNewlyLocked = ({ path }: Found) => (ground.rules.ofFile(path)?.kind ?? "governing") === "governing";
   return { denied: denied.filter(isNewlyDenied), locked: read_only.filter(isNewlyLocked) };
 }

@@ -62,6 +62,11 @@ export function isWorkable(host: Host, { root }: Project): boolean {
   return root !== "/" && root !== resolveLinks(host.userHome) && root !== host.home;
 }
 
+/** The folder that an agent may have written to. Commands also run in folders such as `/`, where none can have. */
+export function guardedRoot(host: Host, project: Project): string | undefined {
+  return isWorkable(host, project) ? project.root : undefined;
+}
+
 export function requireWorkable(host: Host, project: Project): void {
   if (isWorkable(host, project)) return;
   throw new PaddockError(

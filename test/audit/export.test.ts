@@ -2,7 +2,7 @@ import { createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { exportTrail, verifyFile } from "../../src/app/audit-verify.ts";
+import { exportTrail, verifyFile } from "../../src/app/audit/verify.ts";
 import { Session } from "../../src/sessions/session.ts";
 import { World } from "../support/world.ts";
 import { auditFile, openApp, sha256 } from "./support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { searchTrail } from "../../src/app/audit-search.ts";
+import { searchTrail } from "../../src/app/audit/search.ts";
 import { endTime, startTime } from "../../src/cli/time-flag.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { World } from "../support/world.ts";

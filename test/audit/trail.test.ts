@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { verifyTrail } from "../../src/app/audit-verify.ts";
-import { recordAlone, recordBefore } from "../../src/app/record.ts";
+import { recordAlone, recordBefore } from "../../src/app/audit/record.ts";
+import { verifyTrail } from "../../src/app/audit/verify.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { World } from "../support/world.ts";

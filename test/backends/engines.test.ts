@@ -4,7 +4,7 @@ import { release } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { chooseBackend } from "../../src/app/choose-backend.ts";
+import { chooseBackend } from "../../src/app/turn/choose-backend.ts";
 import { describeHost } from "../../src/base/host.ts";
 import { Sandbox } from "../../src/sandbox/sandbox.ts";
 import { hostView } from "../../src/sandbox/view/view.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { redactorOf } from "../../src/app/known-secrets.ts";
+import { redactorOf } from "../../src/app/secrets/known-secrets.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { inputHistory } from "../../src/cli/chat/input-history.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { redactorOf } from "../../src/app/known-secrets.ts";
+import { redactorOf } from "../../src/app/secrets/known-secrets.ts";
 import { LIMITS } from "../../src/base/limits.ts";
 import { Secret } from "../../src/base/secret.ts";
 import { Counts } from "../../src/gateway/models/counts.ts";

@@ -1,7 +1,7 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { verifyTrail } from "../../src/app/audit-verify.ts";
+import { verifyTrail } from "../../src/app/audit/verify.ts";
 import { Anchored } from "../../src/audit/verify/anchored.ts";
 import { readPublicKey } from "../../src/audit/verify/public-key.ts";
 import { PrunedMeanwhile, verifyStore } from "../../src/audit/verify/store.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadAgent } from "../../src/agents/agent.ts";
-import { examinePolicy } from "../../src/app/doctor-checks.ts";
+import { examinePolicy } from "../../src/app/doctor/checks.ts";
 import { explainAction } from "../../src/app/policy/explain.ts";
 import { idleRules } from "../../src/app/policy/idle-rules.ts";
 import { parseConfigFile } from "../../src/base/config/read.ts";

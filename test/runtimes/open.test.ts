@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openAgent } from "../../src/app/open.ts";
+import { openAgent } from "../../src/app/turn/open.ts";
 import { useCommand } from "../support/command-agent.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
 import { eventually } from "../support/processes.ts";

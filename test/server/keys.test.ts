@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ensureFirstKey } from "../../src/app/first-key.ts";
+import { ensureFirstKey } from "../../src/app/access/first-key.ts";
 import { openApp } from "../audit/support.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { loopbackServer } from "../support/loopback.ts";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import * as audit from "../../src/app/audit-verify.ts";
+import * as audit from "../../src/app/audit/verify.ts";
 import { checkTrail } from "../../src/app/service/trail-check.ts";
 
 test("a slow check of the trail holds no request, and all who ask share it", async () => {

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { redactorOf, secretsInVariable } from "../../src/app/known-secrets.ts";
+import { redactorOf, secretsInVariable } from "../../src/app/secrets/known-secrets.ts";
 import { widenCuts } from "../../src/base/redaction/cuts.ts";
 import { Redactor } from "../../src/base/redactor.ts";
 import { Secret } from "../../src/base/secret.ts";

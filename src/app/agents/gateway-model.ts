@@ -6,9 +6,9 @@ import { modelNames, teamDefault } from "../../models/names.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Runtime } from "../../runtimes/catalogue.ts";
 import type { GatewayModel } from "../../runtimes/external/lodging.ts";
-import { admitModel } from "../admit-model.ts";
 import type { App } from "../app.ts";
-import { keyringOf } from "../open-model.ts";
+import { admitModel } from "../turn/admit-model.ts";
+import { keyringOf } from "../turn/open-model.ts";
 import { defaultModelFor, mismatch, needsKey, protocolFor, unknownModel } from "./pairs.ts";
 
 /** The model that another agent will reach through the gateway, and what the two will speak. */

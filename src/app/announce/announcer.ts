@@ -1,14 +1,13 @@
 import { type Attempt, claimAttempt, endAttempt, forgetClosed } from "../../approvals/announcements.ts";
+import { MINUTE_MS, SECOND_MS } from "../../base/day.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Secret } from "../../base/secret.ts";
 import { signingKeyOf } from "../../base/standard-webhooks.ts";
-import { showApproval } from "../approvals.ts";
 import type { Service } from "../service/service.ts";
+import { showApproval } from "../sessions/approvals.ts";
 import { announcementOf, FORMATS } from "./formats.ts";
 import { type Failure, post, type Receiver } from "./post.ts";
 
-const SECOND_MS = 1000;
-const MINUTE_MS = 60 * SECOND_MS;
 const PAUSE_GROWTH = 4;
 
 /** Tells the operator's webhook of each open question. It only reads the store, so no turn ever waits for it. */

@@ -2,9 +2,9 @@ import { printable, printableLine } from "../../base/control-characters.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Redactor } from "../../base/redactor.ts";
 import { clipEnd } from "../../base/wording.ts";
-import type { ApprovalSummary } from "../approvals.ts";
-import { consoleUrl } from "../console-url.ts";
+import { consoleUrl } from "../access/console-url.ts";
 import type { Settings } from "../service/settings.ts";
+import type { ApprovalSummary } from "../sessions/approvals.ts";
 
 type Announcement = ReturnType<typeof announcementOf>;
 

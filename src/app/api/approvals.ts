@@ -2,7 +2,6 @@ import * as z from "zod";
 import { requirePermission } from "../../access/roles.ts";
 import { section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
-import type { ApprovalSummary } from "../approvals.ts";
 import {
   answerAndCarryOn,
   type GivenAnswer,
@@ -10,6 +9,7 @@ import {
   listApprovals,
   unlessDelayed,
 } from "../service/approvals.ts";
+import type { ApprovalSummary } from "../sessions/approvals.ts";
 import { byId, flag, pageOf, pageQuery } from "./fields.ts";
 import { type Call, operation } from "./operation.ts";
 import { approvalResource, showTurn, turnResource } from "./resources.ts";

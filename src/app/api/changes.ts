@@ -2,6 +2,7 @@ import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
 import { leftOut } from "../../events/schema.ts";
 import { diffSchema } from "../../workspace/review/diff-json.ts";
+import { stagedFiles } from "../review/staged-files.ts";
 import {
   applyChanges,
   discardChanges,
@@ -11,7 +12,6 @@ import {
   undoApply,
 } from "../service/changes.ts";
 import { listStaged } from "../service/lists.ts";
-import { stagedFiles } from "../staged-files.ts";
 import { byId, commaList, pageOf, pageQuery, wholeNumber } from "./fields.ts";
 import { Bytes, operation } from "./operation.ts";
 import { lineage, showLineage } from "./resources.ts";

@@ -14,7 +14,7 @@ import {
 } from "../service/definitions.ts";
 import { rehearse } from "../service/plan-turn.ts";
 import { withDraft } from "../service/sessions.ts";
-import { modelNameOf } from "../workers.ts";
+import { modelNameOf } from "../turn/worker.ts";
 import { authorship, byName, namesQuery, pageOf, seenRevision } from "./fields.ts";
 import { operation } from "./operation.ts";
 import { checked } from "./perform.ts";

@@ -4,7 +4,7 @@ import { type Caller, PERMISSION_NAMES, permissionsOf } from "../../access/roles
 import { section } from "../../base/config/fields.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import { dollars } from "../../policy/schema.ts";
-import { createKey, revokeKey, showKey } from "../keys.ts";
+import { createKey, revokeKey, showKey } from "../access/keys.ts";
 import { rowsByTime } from "../service/lists.ts";
 import type { Service } from "../service/service.ts";
 import { byId, page, pageOf, pageQuery, timestamp } from "./fields.ts";

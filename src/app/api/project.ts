@@ -4,8 +4,8 @@ import { LOCAL_TENANT, readAllowance, readTenant } from "../../access/tenants.ts
 import { section } from "../../base/config/fields.ts";
 import { policySchema } from "../../policy/schema.ts";
 import { listSecrets } from "../../vault/entries.ts";
+import { setPolicy, showTenant } from "../access/tenants.ts";
 import { readChoices } from "../service/choices.ts";
-import { setPolicy, showTenant } from "../tenants.ts";
 import { pageOf } from "./fields.ts";
 import { operation } from "./operation.ts";
 

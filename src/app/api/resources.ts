@@ -6,7 +6,7 @@ import type { SessionRecord } from "../../sessions/records.ts";
 import { type Turn, turnStatus } from "../../sessions/turn-records.ts";
 import { metadataSchema, termsSchema } from "../../sessions/turn-terms.ts";
 import type { App } from "../app.ts";
-import { stagedFiles } from "../staged-files.ts";
+import { stagedFiles } from "../review/staged-files.ts";
 
 export const lineage = z.object({
   kind: z.enum(["conversation", "child", "step", "run", "sandbox"]),

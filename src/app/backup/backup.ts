@@ -25,7 +25,7 @@ import { copyStore } from "../../store/sqlite-upkeep.ts";
 import { openStore, type Store, storeFile } from "../../store/store.ts";
 import { keySource, ownKeyFile } from "../../vault/master-key.ts";
 import type { App } from "../app.ts";
-import { recordBefore } from "../record.ts";
+import { recordBefore } from "../audit/record.ts";
 import { sweepIncoming, withIncoming } from "../workspaces/incoming.ts";
 import { Archive } from "./archive.ts";
 import { CONTENT, FORMAT, FORMAT_VERSION, MANIFEST, type Manifest } from "./format.ts";

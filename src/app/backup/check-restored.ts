@@ -2,7 +2,7 @@
 import { explain, withRemedy } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import type { App } from "../app.ts";
-import { verifyTrail } from "../audit-verify.ts";
+import { verifyTrail } from "../audit/verify.ts";
 import { settingsOnDemand } from "../service/read-settings.ts";
 
 export function warnOfPaused(warn: App["warn"], runs: number): void {

@@ -19,9 +19,9 @@ import { type BranchPlan, planBranch } from "../../workspace/branch/plan.ts";
 import { type UserRepository, withUserRepository } from "../../workspace/branch/user-repository.ts";
 import { type MadeBranch, type StageState, sameEntry } from "../../workspace/staging/state.ts";
 import type { App } from "../app.ts";
-import { writingProject } from "../recovery.ts";
+import { writingProject } from "../review/recovery.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { withScratch } from "../scratch.ts";
-import type { StagedWork } from "../staged-work.ts";
 import { areAsPlanned, digestOf, madeAs, settledAs } from "./made-branches.ts";
 import { writeCommits } from "./write-commits.ts";
 

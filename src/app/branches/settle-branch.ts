@@ -1,8 +1,8 @@
 import { stateAfterLanding } from "../../workspace/apply/apply.ts";
 import { planTransition } from "../../workspace/apply/plan.ts";
 import type { App } from "../app.ts";
-import { writingProject } from "../recovery.ts";
-import type { StagedWork } from "../staged-work.ts";
+import { writingProject } from "../review/recovery.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { isSettled, madeAt } from "./made-branches.ts";
 
 /**

@@ -6,7 +6,7 @@ import { newPointer } from "../../store/pointers.ts";
 import { rootOf, workspaceIdOf } from "../../store/project-names.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, projectOfSession } from "../../workspace/project.ts";
-import type { Acknowledgement } from "../recovery.ts";
+import type { Acknowledgement } from "../review/recovery.ts";
 import { Copy, type Sharing } from "./copy.ts";
 import { SessionCopies } from "./session-copies.ts";
 import { WorkspaceCopies } from "./workspace-copies.ts";

@@ -28,7 +28,7 @@ export function keptToStore(copy: Copy, stage: Stage): LocalFolder | undefined {
   const isKept = (path: string) => roots.has(path) || isBeneathAny(roots, path);
   return copy.folder(
     place,
-    (path) => above.has(path) || (isKept(path) && rules.ofFile(path)?.kind !== "denied"),
+    (path) => above.has(path) || (isKept(path) && !rules.denies(path)),
     LIMITS.snapshotOutputBytes,
   );
 }

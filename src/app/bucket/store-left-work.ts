@@ -7,9 +7,9 @@ import { findPointer } from "../../store/pointers.ts";
 import { projectAt, projectOfSession } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
-import { recoverProject } from "../recovery.ts";
+import { recoverProject } from "../review/recovery.ts";
+import { recoverStage } from "../review/staged-work.ts";
 import { unlessBusy } from "../service/turn-errors.ts";
-import { recoverStage } from "../staged-work.ts";
 import { isUnknown, readNote } from "./copy.ts";
 
 /** Work that another home has since gone on without does not count. */

@@ -1,14 +1,13 @@
 import type { Agent } from "../../agents/agent.ts";
 import { warmUp } from "../../models/http-fetch.ts";
-import type { Model } from "../../models/model.ts";
 import type { AgentRuntime } from "../../policy/model-rules.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
-import { admitModel } from "../admit-model.ts";
 import type { App } from "../app.ts";
-import { openModel } from "../open-model.ts";
-import type { Job } from "../plan-run.ts";
-import { modelNameOf, type Worker } from "../workers.ts";
+import { admitModel } from "../turn/admit-model.ts";
+import { openModel } from "../turn/open-model.ts";
+import type { Job } from "../turn/plan-run.ts";
+import { meteredModelOf, modelNameOf } from "../turn/worker.ts";
 
 /** Who would do the next turn. */
 export interface Cast {
@@ -19,10 +18,6 @@ export interface Cast {
 }
 
 /** There is none for a runtime that passes no gateway. */
-export function meteredModelOf(worker: Worker): Omit<Model, "send"> | undefined {
-  return "model" in worker ? worker.model : worker.external.model?.endpoint;
-}
-
 export async function castOf({ agent, runtime, worker }: Job): Promise<Cast> {
   const facts = await meteredModelOf(worker)?.facts();
   return { agent, runtime, model: modelNameOf(worker), contextTokens: facts?.contextTokens };

@@ -28,7 +28,7 @@ export async function readHostImage(path: string, { survey, policy }: TurnSetup)
   const [folder, name] = [resolveLinks(dirname(path)), basename(path)];
   if ([project.root, resolveLinks(host.home)].some((barred) => isWithin(barred, folder))) return undefined;
   for (let above = folder, rest = name; above !== "/"; above = dirname(above)) {
-    if (rulesFor(above, host, project, policy).ofFile(rest)?.kind === "denied") return undefined;
+    if (rulesFor(above, host, project, policy).denies(rest)) return undefined;
     rest = `${basename(above)}/${rest}`;
   }
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;

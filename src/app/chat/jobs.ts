@@ -7,10 +7,10 @@ import { imagesIn } from "../../runtimes/album.ts";
 import { MESSAGE_SHARE } from "../../runtimes/native/compaction.ts";
 import type { Extension, ExtensionContext } from "../../sessions/extension.ts";
 import type { App } from "../app.ts";
-import { openModel } from "../open-model.ts";
-import type { Job } from "../plan-run.ts";
+import { openModel } from "../turn/open-model.ts";
+import type { Job } from "../turn/plan-run.ts";
+import { meteredModelOf } from "../turn/worker.ts";
 import { Attacher } from "./attach.ts";
-import { meteredModelOf } from "./cast.ts";
 import type { Steering } from "./steering.ts";
 
 /** Of the context window. */

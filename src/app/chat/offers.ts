@@ -8,7 +8,7 @@ import { knownModels, modelNames, teamProviderOf } from "../../models/names.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { keyringOf } from "../open-model.ts";
+import { keyringOf } from "../turn/open-model.ts";
 
 /** Something that a person can switch to. */
 export interface Offer {

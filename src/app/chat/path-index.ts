@@ -34,7 +34,7 @@ export async function indexPaths({ host, project, policy, cwd, staged }: IndexPa
   const rules = rulesFor(root, host, project, policy);
   const { files, linkedTo } = await walk(root, rules, await ignoredIn(host, root));
   for (const { path, after } of staged) {
-    if (after && rules.ofFile(path)?.kind !== "denied") files.add(path);
+    if (after && !rules.denies(path)) files.add(path);
     else files.delete(path);
   }
   const isHidden = coveredBy(linkedTo);

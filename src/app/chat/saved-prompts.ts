@@ -9,7 +9,7 @@ import { resolveLinks } from "../../base/paths.ts";
 import type { Project } from "../../workspace/project.ts";
 import { rulesFor } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 
 /** One of the user's own commands: a message that is kept in a Markdown file. */
 export interface SavedPrompt {
@@ -74,7 +74,7 @@ async function readable(files: string[], { app, project, warn }: Search): Promis
   if (!loaded) return [];
   const rules = rulesFor(project.root, app.host, project, loaded.policy);
   return files.filter((file) => {
-    if (resolveLinks(file) === file) return rules.ofFile(relative(project.root, file))?.kind !== "denied";
+    if (resolveLinks(file) === file) return !rules.denies(relative(project.root, file));
     warn(`${file}: reached through a link. That command is left out.`);
     return false;
   });

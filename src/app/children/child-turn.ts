@@ -10,9 +10,9 @@ import { findSession } from "../../sessions/records.ts";
 import { Session } from "../../sessions/session.ts";
 import type { TurnEnd, TurnSetup } from "../../sessions/turn.ts";
 import type { Planning } from "../extensions/plan.ts";
-import { readHistory } from "../history.ts";
-import { governTurn } from "../preparation.ts";
-import { runJob } from "../run-job.ts";
+import { governTurn } from "../turn/begin-turn.ts";
+import { readHistory } from "../turn/history.ts";
+import { runJob } from "../turn/run-job.ts";
 import type { Child } from "./plan.ts";
 
 /** What metrics and spans are made of. */

@@ -8,10 +8,10 @@ import { requireReportedCalls } from "../agents/fit.ts";
 import { requireRuntime } from "../agents/runtime-rules.ts";
 import { hookedToolsOf } from "../extensions/hooked-tools.ts";
 import type { Planning } from "../extensions/plan.ts";
-import { openModel } from "../open-model.ts";
-import type { Job } from "../plan-run.ts";
-import type { Lineage } from "../preparation.ts";
-import { modelNameOf, type Worker } from "../workers.ts";
+import { openModel } from "../turn/open-model.ts";
+import type { Job } from "../turn/plan-run.ts";
+import type { Lineage } from "../turn/preparation.ts";
+import { modelNameOf, type Worker } from "../turn/worker.ts";
 import type { Found } from "./find.ts";
 
 interface Plan {

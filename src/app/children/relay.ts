@@ -1,6 +1,7 @@
 import type { EventListener, EventLog } from "../../events/event-log.ts";
 import type { EventOf } from "../../events/schema.ts";
-import { type Preparation, warningsOf } from "../preparation.ts";
+import { warningsOf } from "../turn/begin-turn.ts";
+import type { Preparation } from "../turn/preparation.ts";
 
 /** Tells a parent's log what its children do. All else stays in their own. */
 export class Relay {

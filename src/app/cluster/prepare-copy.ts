@@ -14,7 +14,7 @@ import { readSealed } from "../../vault/entries.ts";
 import { KEY_VARIABLE } from "../../vault/master-key.ts";
 import { keyIdsOf } from "../../vault/unlock.ts";
 import { type App, appOn } from "../app.ts";
-import { verifyTrail } from "../audit-verify.ts";
+import { verifyTrail } from "../audit/verify.ts";
 import { loadConfig } from "../config.ts";
 import type { MoveOptions } from "./move.ts";
 import { givenKeys, type SharedKeys } from "./shared-keys.ts";

@@ -3,7 +3,7 @@ import type { ChangeAnswer } from "../../code-index/answers.ts";
 import { grammarOf } from "../../code-index/syntax/grammars.ts";
 import type { FileReview, Review } from "../../workspace/review/review.ts";
 import type { App } from "../app.ts";
-import type { StagedWork } from "../staged-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { openIndex, type Watcher } from "./open-index.ts";
 
 export async function impactOfWork(

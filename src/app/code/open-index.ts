@@ -6,8 +6,8 @@ import { FileView } from "../../workspace/file-view.ts";
 import { findProject, type Project, requireWorkable } from "../../workspace/project.ts";
 import { surveyProject } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
-import type { StagedWork } from "../staged-work.ts";
+import { loadPolicy } from "../policy/load.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 
 export type Watcher = Omit<Asker, "sources">;
 

@@ -3,7 +3,7 @@ import { type Destination, destinationOf } from "../../base/addresses.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Endpoint } from "../../gateway/web/fetch.ts";
 import { mayHearInPlain } from "../../policy/network/plain-text.ts";
-import { authHeader } from "../auth-header.ts";
+import { authHeader } from "../secrets/auth-header.ts";
 import type { Planning } from "./plan.ts";
 import { writtenSecrets } from "./written-secrets.ts";
 

@@ -10,7 +10,7 @@ import { briefingOf, toolsOf } from "../../tools/mcp/offer.ts";
 import { McpServer } from "../../tools/mcp/server.ts";
 import { StdioLink } from "../../tools/mcp/stdio-link.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { scriptVariables } from "../variables.ts";
+import { scriptVariables } from "../secrets/variables.ts";
 import { planEndpoint } from "./endpoint.ts";
 import { hookedToolsOf } from "./hooked-tools.ts";
 import { effectOf, reachesOut } from "./mcp-effects.ts";

@@ -8,7 +8,7 @@ import type { Extension } from "../../sessions/extension.ts";
 import { statWithoutLinks } from "../../workspace/no-follow.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import type { Job, planRun } from "../plan-run.ts";
+import type { Job, planRun } from "../turn/plan-run.ts";
 
 /** A job that lacks only its extensions. */
 export interface Planning extends Omit<Job, "extensions"> {

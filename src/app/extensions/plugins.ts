@@ -16,7 +16,7 @@ import type { PinnedFolder } from "../pinned/folder.ts";
 import { copyMounts, type Owner, projectOfAgent, requireOperator } from "../pinned/places.ts";
 import { findPlugin, type Scope } from "../plugins/find.ts";
 import { listingOf } from "../plugins/listings.ts";
-import { scriptVariables } from "../variables.ts";
+import { scriptVariables } from "../secrets/variables.ts";
 import type { Planning } from "./plan.ts";
 
 const HOST = "plugin-host.cjs";

@@ -1,7 +1,7 @@
 import type { McpServerDefinition } from "../../agents/mcp-servers.ts";
 import { isMaskable } from "../../base/redactor.ts";
 import type { Secret } from "../../base/secret.ts";
-import { secretsInHeader, secretsInVariable } from "../known-secrets.ts";
+import { secretsInHeader, secretsInVariable } from "../secrets/known-secrets.ts";
 
 type Definition = Pick<McpServerDefinition, "command" | "env" | "url" | "headers">;
 

@@ -1,6 +1,6 @@
 // What is taken for a credential is neither written nor printed. A doubt counts as one.
 import { maskCredentials } from "../../audit/mask.ts";
-import { secretsInVariable } from "../known-secrets.ts";
+import { secretsInVariable } from "../secrets/known-secrets.ts";
 
 const RUN = /[\w+=-]{16,}/g;
 const ISSUED = /^(sk|pk|rk|gh[opsur]|github_pat|glpat|xox[a-z]|hf|ntn|lin_api|sbp)[-_]|^(AKIA|AIza|eyJ)/;

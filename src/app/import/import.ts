@@ -2,9 +2,9 @@ import { join, relative } from "node:path";
 import type { Host } from "../../base/host.ts";
 import { isWithin, resolveLinks } from "../../base/paths.ts";
 import { projectShelf, type Shelf, userShelf } from "../../tools/skills/shelf.ts";
-import { findProject, isWorkable } from "../../workspace/project.ts";
+import { findProject, guardedRoot, isWorkable } from "../../workspace/project.ts";
 import { rulesFor, surveyProject } from "../../workspace/survey.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 import { trackedPaths } from "../policy/tracked.ts";
 import { addCaveats } from "./caveats.ts";
 import { importClaudeAgents } from "./claude-agents.ts";
@@ -46,7 +46,7 @@ export async function importSettings(host: Host, options: ImportOptions): Promis
 
   const user = new Scope("user", new Folder(host.home, true), new Reader(ledger), ledger, host);
   scopes.push(user);
-  const users = withoutProjects(userPlaces(host), isWorkable(host, project) ? root : undefined, host, ledger);
+  const users = withoutProjects(userPlaces(host), guardedRoot(host, project), host, ledger);
   const disabled = users.claude ? importClaudeSettings(user, join(users.claude, "settings.json")) : [];
   const state = users.servers ? user.reader.settings(users.servers, stateSchema) : undefined;
   if (users.servers) importClaudeServers(user, servers, users.servers, state);

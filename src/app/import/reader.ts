@@ -65,7 +65,7 @@ export class Reader {
       const inside = beneath(root, path);
       if (inside === undefined) throw badFile(file, "it leads out of the project.");
       // A clone's own files are its author's, but git's folder is the user's.
-      if (inside.split("/").includes(".git") || rules().ofFile(inside)?.kind === "denied") {
+      if (inside.split("/").includes(".git") || rules().denies(inside)) {
         throw badFile(file, "denied by the policy.");
       }
     }

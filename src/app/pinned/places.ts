@@ -39,7 +39,7 @@ export function copyMounts({ prepared, project }: Planning, copy: Copy, target: 
   const { rules } = prepared.survey.scan;
   const hidden = copy.entries.filter(({ path, kind }) => {
     const isFile = kind === "file" || kind === "program";
-    return isFile && folder !== undefined && rules.ofFile(join(folder, path))?.kind === "denied";
+    return isFile && folder !== undefined && rules.denies(join(folder, path));
   });
   const masks = hidden.map(
     ({ path }): Mount => ({ kind: "mask", target: join(target, path), isFolder: false }),

@@ -4,8 +4,8 @@ import type { Host } from "../../base/host.ts";
 import { type Pin, replacePin, trustPlace } from "../../policy/trust.ts";
 import { findProject } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
+import { recordAlone, recordBefore } from "../audit/record.ts";
 import type { FolderReview } from "../pinned/folder.ts";
-import { recordAlone, recordBefore } from "../record.ts";
 import { type FoundPlugin, findPlugin, pluginsOf, type Scope } from "./find.ts";
 
 const SCOPES = ["project", "user"] as const;

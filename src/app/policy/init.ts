@@ -4,7 +4,7 @@ import { findConfigFile } from "../../base/config/optional-file.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { privateFolder } from "../../base/state-files.ts";
-import { findProject, isWorkable } from "../../workspace/project.ts";
+import { findProject, guardedRoot } from "../../workspace/project.ts";
 import { importablePlaces } from "../import/places.ts";
 import { jsonSchemaOf } from "./json-schemas.ts";
 import { createFile, ownFolder } from "./new-files.ts";
@@ -39,7 +39,7 @@ export async function writeStarter(
   { user = false, force = false }: InitOptions,
 ): Promise<InitReport> {
   const project = findProject(host);
-  const root = isWorkable(host, project) ? project.root : undefined;
+  const root = guardedRoot(host, project);
   if (!user && root === undefined) {
     const remedy = "Change to the project's own folder, or pass --user to write your own policy.";
     throw new PaddockError("usage", `${project.root} is not a project.`, remedy);

@@ -7,14 +7,14 @@ import { anchorPlaces } from "../../policy/anchor-places.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { confine } from "../../sandbox/resources/confine.ts";
 import { Sandbox } from "../../sandbox/sandbox.ts";
-import { isWorkable, type Project } from "../../workspace/project.ts";
+import { guardedRoot, type Project } from "../../workspace/project.ts";
 import { surroundings } from "../../workspace/surroundings.ts";
 import { withApp } from "../app.ts";
-import { chooseBackend, needsEngine } from "../choose-backend.ts";
 import { loadConfig } from "../config.ts";
-import { planCredentials } from "../credentials.ts";
 import { trialView, withScratch } from "../scratch.ts";
+import { planCredentials } from "../secrets/credentials.ts";
 import { anchorProviderName } from "../team/anchor-provider.ts";
+import { chooseBackend, needsEngine } from "../turn/choose-backend.ts";
 
 export interface Obstacle {
   message: string;
@@ -25,7 +25,7 @@ export interface Obstacle {
 
 /** What is valid as a file, and would still trouble a run on this machine. It asks the code that a run asks. */
 export async function obstaclesTo(policy: Policy, host: Host, project: Project): Promise<Obstacle[]> {
-  const root = isWorkable(host, project) ? project.root : undefined;
+  const root = guardedRoot(host, project);
   const obstacles: Obstacle[] = [];
   const attempt = async (stopsRuns: boolean, trial: () => unknown) => {
     try {

@@ -9,7 +9,7 @@ import { toolNamed } from "../../tools/tools.ts";
 import { isWorkable, type Project } from "../../workspace/project.ts";
 import { rulesFor, type Survey, surveyProject } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "./load.ts";
 
 export interface SituationOptions {
   policyFiles: readonly string[];

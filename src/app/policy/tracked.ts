@@ -18,9 +18,7 @@ export async function trackedPaths(survey: Survey): Promise<string[]> {
 
 /** The warning of `policy check`, if there is cause for one. */
 export async function trackedAndDenied(survey: Survey): Promise<string[]> {
-  const paths = (await trackedPaths(survey)).filter(
-    (path) => survey.scan.rules.ofFile(path)?.kind === "denied",
-  );
+  const paths = (await trackedPaths(survey)).filter((path) => survey.scan.rules.denies(path));
   if (paths.length === 0) return [];
   return [
     `Denied, but tracked by git: ${listSome(paths, 10)}. An agent can still read what git's history holds. Remove each from the history and replace any secret in it.`,

@@ -24,8 +24,8 @@ import { parseWorkflow, projectWorkflowFiles } from "../../workflows/definition/
 import { findProject, requireWorkable } from "../../workspace/project.ts";
 import { LAUNCH_KEYS } from "../agents/fit.ts";
 import type { App } from "../app.ts";
+import { recordAlone, recordBefore } from "../audit/record.ts";
 import { httpToolGrants, serverGrants } from "../extensions/remote-grants.ts";
-import { recordAlone, recordBefore } from "../record.ts";
 import { codeFolders, hookAndPluginGrants, renewCopies, reviewCode } from "./trust-code.ts";
 
 export interface ProjectFile extends Pin {

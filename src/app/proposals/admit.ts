@@ -11,7 +11,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { storedLayer } from "../../policy/stored-layer.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import type { StagedWork } from "../staged-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import type { Proposal } from "./proposal.ts";
 
 export interface Admission {

@@ -3,10 +3,10 @@ import { sha256 } from "../../base/sha256.ts";
 import { PROPOSAL_CALL } from "../../events/proposal-events.ts";
 import { readEvents } from "../../events/read-events.ts";
 import type { App } from "../app.ts";
-import { type AskOptions, askingOfRun } from "../asking.ts";
-import { loadPolicy } from "../load-policy.ts";
-import { policyFilesOf } from "../record.ts";
-import type { StagedWork } from "../staged-work.ts";
+import { policyFilesOf } from "../audit/record.ts";
+import { loadPolicy } from "../policy/load.ts";
+import type { StagedWork } from "../review/staged-work.ts";
+import { type AskOptions, askingOfRun } from "../turn/asking.ts";
 import { admit } from "./admit.ts";
 import type { Proposal } from "./proposal.ts";
 

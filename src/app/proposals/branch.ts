@@ -5,7 +5,7 @@ import type { App } from "../app.ts";
 import { digestOf, settledAs } from "../branches/made-branches.ts";
 import { type BranchReport, makeBranch } from "../branches/make-branch.ts";
 import { settleBranch } from "../branches/settle-branch.ts";
-import type { StagedWork } from "../staged-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { firstOf, type Proposal } from "./proposal.ts";
 import type { BranchRequest } from "./requests.ts";
 

@@ -11,7 +11,7 @@ import { onGitLab } from "../forges/gitlab.ts";
 import type { Line } from "../forges/line.ts";
 import { push } from "../forges/push.ts";
 import type { Checkout, Route } from "../forges/remotes.ts";
-import type { StagedWork } from "../staged-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { descriptionOf, type Facts } from "./description.ts";
 import type { PullRequestRequest } from "./requests.ts";
 

@@ -8,7 +8,7 @@ import { webUrlOf } from "../forges/forge.ts";
 import { destinationsOf } from "../forges/line.ts";
 import { findRoute } from "../forges/remotes.ts";
 import { tokenFor } from "../forges/token.ts";
-import type { StagedWork } from "../staged-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { accountOf } from "./account.ts";
 import { tenantOf } from "./admit.ts";
 import { contentsOf } from "./branch.ts";

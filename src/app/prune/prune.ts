@@ -5,7 +5,7 @@ import { shrinkStore } from "../../store/sqlite-upkeep.ts";
 import { pruneSnapshots } from "../../tools/skills/snapshots.ts";
 import type { App } from "../app.ts";
 import type { Settings } from "../service/settings.ts";
-import { chargeCrashedCalls } from "../usage.ts";
+import { chargeCrashedCalls } from "../sessions/usage.ts";
 import type { Pruning } from "./pruning.ts";
 import { type Kept, pruneSessions } from "./sessions.ts";
 import { pruneTrail } from "./trail.ts";

@@ -11,8 +11,8 @@ import { projectAt } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
 import { readNote } from "../bucket/copy.ts";
-import { removeSession } from "../remove-session.ts";
-import { storedStage } from "../staged-files.ts";
+import { storedStage } from "../review/staged-files.ts";
+import { removeSession } from "../sessions/remove-session.ts";
 import { hasIgnoredOutput } from "./ignored-output.ts";
 import type { Pruning } from "./pruning.ts";
 

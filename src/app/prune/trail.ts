@@ -5,9 +5,9 @@ import type { Cut } from "../../audit/recorded.ts";
 import { firstSeq } from "../../audit/rows.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { App } from "../app.ts";
-import { verifyTrail } from "../audit-verify.ts";
-import { interruptible } from "../interruptible.ts";
-import { attestAlone } from "../record.ts";
+import { interruptible } from "../audit/interruptible.ts";
+import { attestAlone } from "../audit/record.ts";
+import { verifyTrail } from "../audit/verify.ts";
 import type { Pruning } from "./pruning.ts";
 
 /** Removes the audit entries from before a time, and returns how many. */

@@ -4,7 +4,7 @@ import { Redactor } from "../../base/redactor.ts";
 import { MASK } from "../../base/secret.ts";
 import { partsOf } from "../../policy/shell/parts.ts";
 import type { App } from "../app.ts";
-import { admitVariables, secretsIn } from "../variables.ts";
+import { admitVariables, secretsIn } from "../secrets/variables.ts";
 
 /** What tokens and URLs are spelt with. Alone, these make no command in any language. */
 const WORD = /[\w+=.~%/:@-]+/g;

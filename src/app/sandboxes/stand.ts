@@ -6,8 +6,8 @@ import type { Session } from "../../sessions/session.ts";
 import { SharedPlacement } from "../../sessions/shared-placement.ts";
 import { runTurn, type TurnContext, type TurnEnd } from "../../sessions/turn.ts";
 import { withSandbox } from "../../sessions/with-sandbox.ts";
-import { askingOfSandbox } from "../asking.ts";
-import { announce, placeTurn } from "../preparation.ts";
+import { askingOfSandbox } from "../turn/asking.ts";
+import { announce, placeTurn } from "../turn/begin-turn.ts";
 import { type LiveParts, LiveSandbox } from "./live-sandbox.ts";
 
 /** Where programs written for E2B expect their files. */

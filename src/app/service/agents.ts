@@ -17,15 +17,15 @@ import { grantsOf } from "../../policy/grants.ts";
 import { storedLayer } from "../../policy/stored-layer.ts";
 import { joinInstructions } from "../../sessions/turn-terms.ts";
 import { findProject } from "../../workspace/project.ts";
-import { LAUNCH_KEYS } from "../agents/fit.ts";
-import { checked } from "../api/perform.ts";
-import { secretsInVariable } from "../known-secrets.ts";
 import {
   requireAllowedFolders,
   requireAllowedSecrets,
   requireNamedModel,
   VAULT_REMEDY,
-} from "../tenant-rules.ts";
+} from "../access/tenant-rules.ts";
+import { LAUNCH_KEYS } from "../agents/fit.ts";
+import { checked } from "../api/perform.ts";
+import { secretsInVariable } from "../secrets/known-secrets.ts";
 import { refuseUnderLock, requireAllowedRemotes } from "./remote-tools.ts";
 import type { Service } from "./service.ts";
 

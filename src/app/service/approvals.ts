@@ -12,7 +12,7 @@ import { runOf } from "../../sessions/records.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
 import { familyOf } from "../../store/family.ts";
 import { type PageQuery, page } from "../api/fields.ts";
-import { type ApprovalSummary, answerApproval, showApproval } from "../approvals.ts";
+import { type ApprovalSummary, answerApproval, showApproval } from "../sessions/approvals.ts";
 import { endWait } from "./cancel-turn.ts";
 import { rowsByTime } from "./lists.ts";
 import type { Service } from "./service.ts";

@@ -7,8 +7,8 @@ import { awaitsWorker, findTurn, latestTurn, type Turn, updateTurn } from "../..
 import { unfinishedTurn } from "../../sessions/unfinished-turn.ts";
 import { isLocked } from "../../store/locks.ts";
 import type { Store } from "../../store/store.ts";
-import { holding } from "../choose-work.ts";
-import { killSession, STOP_WAIT_MS } from "../sessions.ts";
+import { holding } from "../review/choose-work.ts";
+import { killSession, STOP_WAIT_MS } from "../sessions/sessions.ts";
 import { endIfAbandoned } from "./interrupted.ts";
 import { observeTurn } from "./observers.ts";
 import type { Service } from "./service.ts";

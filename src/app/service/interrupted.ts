@@ -5,7 +5,7 @@ import { awaitsWorker, findTurn, isUnfinished, type Turn, UNFINISHED } from "../
 import { heldLocks, isLocked } from "../../store/locks.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
-import { chargeCrashedCalls } from "../usage.ts";
+import { chargeCrashedCalls } from "../sessions/usage.ts";
 import { callerOfTurn } from "./handover.ts";
 import { observeTurn } from "./observers.ts";
 import type { Service } from "./service.ts";

@@ -7,7 +7,7 @@ import { Problem } from "../../base/problem.ts";
 import { readTurns, selectTurns, type Turn } from "../../sessions/turn-records.ts";
 import { selectRuns, toRun } from "../../workflows/embedded/records.ts";
 import { type PageQuery, page } from "../api/fields.ts";
-import { countStaged } from "../staged-files.ts";
+import { countStaged } from "../review/staged-files.ts";
 import type { Service } from "./service.ts";
 import { type ApiSession, getSession, toApiSession } from "./sessions.ts";
 import { getTurn } from "./turns.ts";

@@ -1,3 +1,4 @@
+import { MINUTE_MS, SECOND_MS } from "../../base/day.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { sharesStore } from "../../store/installation.ts";
 import type { App } from "../app.ts";
@@ -18,9 +19,6 @@ import { type Role, Service } from "./service.ts";
 import type { Settings } from "./settings.ts";
 import { forgetStrayLocks } from "./stray-locks.ts";
 import { startTracing } from "./tracing.ts";
-
-const SECOND_MS = 1000;
-const MINUTE_MS = 60 * SECOND_MS;
 
 /** A server also carries on the turns whose questions were answered elsewhere. A library's caller does its own. */
 export async function openService(

@@ -9,9 +9,9 @@ import { projectOfSession } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import { StagedTurn } from "../../workspace/staging/staged-turn.ts";
 import type { App } from "../app.ts";
-import { holding } from "../choose-work.ts";
-import type { History } from "../history.ts";
-import type { Job } from "../plan-run.ts";
+import { holding } from "../review/choose-work.ts";
+import type { History } from "../turn/history.ts";
+import type { Job } from "../turn/plan-run.ts";
 import type { Settings } from "./settings.ts";
 
 export const WARM_LOCKS = "warm ";

@@ -1,9 +1,9 @@
 import type { Caller } from "../../access/roles.ts";
 import type { App } from "../app.ts";
-import { withStagedWork } from "../choose-work.ts";
 import type { Proposal } from "../proposals/proposal.ts";
 import type { BranchRequest, PullRequestRequest } from "../proposals/requests.ts";
-import type { StagedWork } from "../staged-work.ts";
+import { withStagedWork } from "../review/choose-work.ts";
+import type { StagedWork } from "../review/staged-work.ts";
 import { type Choice, requireFitting } from "./changes.ts";
 import type { Service } from "./service.ts";
 import { betweenTurns } from "./sessions.ts";

@@ -1,7 +1,7 @@
 import type { AgentFile } from "../../agents/schema.ts";
 import { Problem } from "../../base/problem.ts";
+import { requireAllowedSecrets, VAULT_REMEDY } from "../access/tenant-rules.ts";
 import { writtenSecrets } from "../extensions/written-secrets.ts";
-import { requireAllowedSecrets, VAULT_REMEDY } from "../tenant-rules.ts";
 import type { Service } from "./service.ts";
 
 /** A stored definition's servers and HTTP tools. Their URLs are judged as each is dialled, by the project's rules. */

@@ -5,8 +5,8 @@ import { sha256 } from "../../base/sha256.ts";
 import { passFence } from "../../store/fence.ts";
 import type { Revisions } from "../../store/revisions.ts";
 import type { Alongside } from "../../store/store.ts";
-import { recordBefore } from "../record.ts";
-import { refuseSecrets } from "../refuse-secrets.ts";
+import { recordBefore } from "../audit/record.ts";
+import { refuseSecrets } from "../secrets/refuse-secrets.ts";
 import type { Service } from "./service.ts";
 
 /** A kind of definition that a project stores, beside the operator's files of that kind. */

@@ -13,8 +13,8 @@ import {
   readRun,
 } from "../../workflows/embedded/records.ts";
 import { projectOfSession } from "../../workspace/project.ts";
-import { loadPolicy } from "../load-policy.ts";
-import { recoverProject } from "../recovery.ts";
+import { loadPolicy } from "../policy/load.ts";
+import { recoverProject } from "../review/recovery.ts";
 import type { RunSetting } from "../workflows/context.ts";
 import { createRun, type RunRequest } from "../workflows/create.ts";
 import { findAgent } from "./agents.ts";

@@ -10,7 +10,7 @@ import type { App } from "../app.ts";
 import { configReader, loadConfig } from "../config.ts";
 import type { Config } from "../config-schema.ts";
 import type { Temporal } from "../engine/temporal.ts";
-import { configuredKeys, learnSecrets } from "../known-secrets.ts";
+import { configuredKeys, learnSecrets } from "../secrets/known-secrets.ts";
 import { Pool } from "./pool.ts";
 import { Readiness } from "./readiness.ts";
 import { Runner } from "./runner.ts";

@@ -9,7 +9,7 @@ import {
   workflowRevisions,
 } from "../../workflows/definition/revisions.ts";
 import type { PageQuery } from "../api/fields.ts";
-import { refuseSecrets } from "../refuse-secrets.ts";
+import { refuseSecrets } from "../secrets/refuse-secrets.ts";
 import { checkRun } from "../workflows/checks/check.ts";
 import { pageByName } from "./lists.ts";
 import { readStored, revise, type Shelf, UNSTORED } from "./revise.ts";

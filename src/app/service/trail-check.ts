@@ -6,7 +6,7 @@ import type { Recorded } from "../../audit/recorded.ts";
 import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
-import { type Verification, verifyTrail } from "../audit-verify.ts";
+import { type Verification, verifyTrail } from "../audit/verify.ts";
 import type { Service } from "./service.ts";
 
 const REMEDY = "The operator can see why with `paddock audit verify`.";

@@ -4,7 +4,7 @@ import { asProblem, Problem } from "../../base/problem.ts";
 import { isStored } from "../../workflows/definition/revisions.ts";
 import { type Body, type Bundle, placeIn, type Workflow } from "../../workflows/definition/types.ts";
 import { bodiesOf, hasExpression } from "../../workflows/definition/walk.ts";
-import { requireAllowedSecrets, requireNamedModel } from "../tenant-rules.ts";
+import { requireAllowedSecrets, requireNamedModel } from "../access/tenant-rules.ts";
 import { requireNoSecretIn } from "./agents.ts";
 import type { Service } from "./service.ts";
 

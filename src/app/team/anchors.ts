@@ -6,8 +6,8 @@ import { LIMITS } from "../../base/limits.ts";
 import { notFound } from "../../base/problem.ts";
 import type { Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
+import { changeAccess } from "../access/change-access.ts";
 import type { App } from "../app.ts";
-import { changeAccess } from "../change-access.ts";
 
 export type AnchorRecord = Tables["anchors"];
 

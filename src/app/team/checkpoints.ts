@@ -12,7 +12,7 @@ import { Problem } from "../../base/problem.ts";
 import { fieldsOf, parseJson } from "../../models/fields.ts";
 import type { Store } from "../../store/store.ts";
 import type { App } from "../app.ts";
-import { recordAlone } from "../record.ts";
+import { recordAlone } from "../audit/record.ts";
 import { type AnchorRecord, type Conflict, linesAfter, openAnchorsOf } from "./anchors.ts";
 import { personOf } from "./people.ts";
 

@@ -13,7 +13,7 @@ import { RequestReader } from "../../gateway/models/request-reader.ts";
 import { BUILT_IN, type Policy } from "../../policy/policy.ts";
 import { type Project, projectAt } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 import { veiledFailure } from "../service/veil.ts";
 
 /** What the usage report shows in place of an agent. */

@@ -5,8 +5,8 @@ import { dayOf } from "../../base/day.ts";
 import { notFound } from "../../base/problem.ts";
 import { sumUsage } from "../../budget/report.ts";
 import type { Store } from "../../store/store.ts";
+import { changeAccess } from "../access/change-access.ts";
 import type { App } from "../app.ts";
-import { changeAccess } from "../change-access.ts";
 
 /** As the API and `--json` give it. */
 export interface PersonReport {

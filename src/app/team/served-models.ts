@@ -10,8 +10,8 @@ import { knownModels, modelNames, teamProviderOf } from "../../models/names.ts";
 import type { TeamModel } from "../../models/team/wire.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { App } from "../app.ts";
-import { keyringOf } from "../open-model.ts";
 import { providerNames } from "../policy/providers.ts";
+import { keyringOf } from "../turn/open-model.ts";
 
 /** An endpoint keeps its prices and its sign-in. A caller can think up any number of names. */
 const ENDPOINTS_KEPT = 256;

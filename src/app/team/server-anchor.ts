@@ -17,7 +17,7 @@ import { findProvider, keyOrPlaceholder, type Provider } from "../../models/prov
 import { askServer } from "../../models/team/ask.ts";
 import type { Rule } from "../../policy/policy.ts";
 import type { App } from "../app.ts";
-import { keyringOf } from "../open-model.ts";
+import { keyringOf } from "../turn/open-model.ts";
 import { anchorProviderName } from "./anchor-provider.ts";
 
 /** A team's server, as this installation's anchor. */

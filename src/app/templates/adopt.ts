@@ -25,7 +25,7 @@ import { type Template, templateFileIn } from "../../templates/template.ts";
 import { findProject, type Project, requireWorkable } from "../../workspace/project.ts";
 import { surveyProject } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 import { type AuthorOptions, authorTemplate, loadAuthor } from "./author.ts";
 import {
   type Destination,

@@ -9,9 +9,9 @@ import { Session } from "../../sessions/session.ts";
 import type { Template } from "../../templates/template.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import type { RunOptions } from "../plan-run.ts";
-import { planJob } from "../run.ts";
-import { runJob } from "../run-job.ts";
+import type { RunOptions } from "../turn/plan-run.ts";
+import { planJob } from "../turn/plan-run.ts";
+import { runJob } from "../turn/run-job.ts";
 import { hidingProject } from "./hiding.ts";
 
 export interface AuthorOptions

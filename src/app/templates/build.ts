@@ -16,10 +16,11 @@ import { LAYER_PLACE, requireMounting, stepCount, stepsOf, withVariables } from 
 import { printedText } from "../../tools/shell.ts";
 import { findProject, type Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { askingOfExec } from "../asking.ts";
-import { announce, governTurn, prepare, type TurnOptions } from "../preparation.ts";
-import { recordingRefusal } from "../refusals.ts";
-import { scriptVariables } from "../variables.ts";
+import { scriptVariables } from "../secrets/variables.ts";
+import { askingOfExec } from "../turn/asking.ts";
+import { announce, governTurn } from "../turn/begin-turn.ts";
+import { prepare, type TurnOptions } from "../turn/preparation.ts";
+import { recordingRefusal } from "../turn/refusals.ts";
 import { whileItFits } from "../workspaces/clone.ts";
 import { findTemplate, type LoadedTemplate, loadTemplate } from "./find.ts";
 import { hidingProject } from "./hiding.ts";

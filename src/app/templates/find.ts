@@ -10,8 +10,8 @@ import { STARTERS } from "../../templates/starters.ts";
 import { readTemplate, requireTemplateName, TEMPLATE_FILE, type Template } from "../../templates/template.ts";
 import { type Project, projectAt } from "../../workspace/project.ts";
 import { rulesFor } from "../../workspace/survey.ts";
-import { loadPolicy } from "../load-policy.ts";
 import type { PinnedFolder } from "../pinned/folder.ts";
+import { loadPolicy } from "../policy/load.ts";
 import { namesOn, projectTemplates, TEMPLATE_CACHE, userShelf } from "./store.ts";
 
 export interface FoundTemplate {

@@ -6,7 +6,7 @@ import type { TreeFilter } from "../../templates/files.ts";
 import { templateFileIn } from "../../templates/template.ts";
 import { findProject, isWorkable, type Project } from "../../workspace/project.ts";
 import { rulesFor } from "../../workspace/survey.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 
 /** What may be copied from a folder of the host. A denial is by place, and would not follow a file into a template. */
 export async function undeniedIn(host: Host, folder: string): Promise<TreeFilter> {

@@ -14,7 +14,7 @@ import {
 import type { Project } from "../../workspace/project.ts";
 import { rulesFor } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { scriptVariables } from "../variables.ts";
+import { scriptVariables } from "../secrets/variables.ts";
 import { findTemplate, type LoadedTemplate, loadTemplate } from "./find.ts";
 import { imageOf } from "./images.ts";
 import { isBuilt, makeLayer } from "./layers.ts";

@@ -4,10 +4,10 @@ import { Problem } from "../../base/problem.ts";
 import type { Secret } from "../../base/secret.ts";
 import type { Triggers } from "../../workflows/definition/types.ts";
 import { TRIGGER_KINDS, type TriggerKind } from "../../workflows/triggers/event.ts";
+import { requireAllowedSecrets } from "../access/tenant-rules.ts";
 import type { Service } from "../service/service.ts";
 import { startedIn } from "../service/workflow-files.ts";
 import { type FoundWorkflow, findWorkflow, servedWorkflows } from "../service/workflows.ts";
-import { requireAllowedSecrets } from "../tenant-rules.ts";
 import type { TriggerKey } from "./records.ts";
 
 /** The `folder` of a stored workflow. */

@@ -8,7 +8,7 @@ import type { Alongside } from "../../store/store.ts";
 import { deliveryEvent, type TriggerKind, tickEvent } from "../../workflows/triggers/event.ts";
 import type { Headers } from "../../workflows/triggers/signature.ts";
 import { wholeSecond } from "../../workflows/triggers/zone.ts";
-import { recordAlone, recordBefore } from "../record.ts";
+import { recordAlone, recordBefore } from "../audit/record.ts";
 import type { Service } from "../service/service.ts";
 import { auditSubject, findSource, type Trigger, triggersOf } from "./catalogue.ts";
 import { type ShownTrigger, showTrigger } from "./list.ts";

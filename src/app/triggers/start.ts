@@ -3,7 +3,7 @@ import { clipMiddle } from "../../base/wording.ts";
 import type { Alongside, Store } from "../../store/store.ts";
 import { inputsFor, type TriggerEvent } from "../../workflows/triggers/event.ts";
 import type { App } from "../app.ts";
-import { recordAlone } from "../record.ts";
+import { recordAlone } from "../audit/record.ts";
 import { startRun } from "../service/runs.ts";
 import type { Service } from "../service/service.ts";
 import { auditSubject, type Trigger, workflowOf } from "./catalogue.ts";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PaddockError } from "../../base/errors.ts";
 import { hasEnded, type RunRecord } from "../../workflows/embedded/records.ts";
 import type { App } from "../app.ts";
-import { STOP_WAIT_MS } from "../sessions.ts";
+import { STOP_WAIT_MS } from "../sessions/sessions.ts";
 import { HeldElsewhere, type LocalOptions, takeUp } from "./local.ts";
 import { resumptionOf } from "./resumption.ts";
 import { findRun, requestRunCancel } from "./runs.ts";

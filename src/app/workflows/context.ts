@@ -5,8 +5,8 @@ import type { Bundle } from "../../workflows/definition/types.ts";
 import type { RunTerms } from "../../workflows/embedded/records.ts";
 import type { Project } from "../../workspace/project.ts";
 import type { App } from "../app.ts";
-import { keepEarlierCaps } from "../history.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
+import { keepEarlierCaps } from "../turn/history.ts";
 
 /** All that decides whether a workflow may run. */
 export interface RunSetting {

@@ -9,8 +9,8 @@ import { type NewSession, Session } from "../../sessions/session.ts";
 import type { Store } from "../../store/store.ts";
 import { bindInputs } from "../../workflows/definition/inputs.ts";
 import type { Workflow } from "../../workflows/definition/types.ts";
-import { recordingRefusal } from "../refusals.ts";
-import { refuseSecrets } from "../refuse-secrets.ts";
+import { refuseSecrets } from "../secrets/refuse-secrets.ts";
+import { recordingRefusal } from "../turn/refusals.ts";
 import { checkRun } from "./checks/check.ts";
 import type { RunSetting } from "./context.ts";
 

@@ -10,8 +10,8 @@ import { Shift, type ShiftEnd, type ShiftOptions, type Waits } from "../../workf
 import { keepProgress } from "../../workflows/embedded/stored-progress.ts";
 import { isFailure } from "../../workflows/interpreter/outcome.ts";
 import { inForce, policyWarnings } from "../policy/in-force.ts";
-import { NO_SANDBOX_WARNING } from "../preparation.ts";
-import { chargeCrashedCalls } from "../usage.ts";
+import { chargeCrashedCalls } from "../sessions/usage.ts";
+import { NO_SANDBOX_WARNING } from "../turn/begin-turn.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
 import { type Ending, resultOf, setStatus, storeEnding, withdrawQuestions } from "./ending.ts";
 import { performerOf } from "./steps/performer.ts";

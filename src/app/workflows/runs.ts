@@ -8,8 +8,8 @@ import type { Alongside } from "../../store/store.ts";
 import { hasEnded, type RunRecord, readRun } from "../../workflows/embedded/records.ts";
 import { addSignal } from "../../workflows/embedded/signals.ts";
 import type { App } from "../app.ts";
-import { answerApproval } from "../approvals.ts";
-import { recordAlone, recordBefore } from "../record.ts";
+import { recordAlone, recordBefore } from "../audit/record.ts";
+import { answerApproval } from "../sessions/approvals.ts";
 
 /** By its id, or a start of it that nothing else shares. */
 export async function findRun({ store }: App, idOrPrefix: string): Promise<RunRecord> {

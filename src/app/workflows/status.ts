@@ -13,7 +13,7 @@ import { type StepTree, stepTree, treeOf } from "../../workflows/step-tree.ts";
 import { projectOfSession } from "../../workspace/project.ts";
 import { Stage } from "../../workspace/staging/stage.ts";
 import type { App } from "../app.ts";
-import { countStaged, stagedFiles } from "../staged-files.ts";
+import { countStaged, stagedFiles } from "../review/staged-files.ts";
 import { dropAnswered, openQuestions } from "./open-questions.ts";
 import { addSpending, budgetLine, budgetOf, capsOfRun } from "./spending.ts";
 

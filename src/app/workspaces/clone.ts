@@ -13,9 +13,10 @@ import { projectAt } from "../../workspace/project.ts";
 import { requireFolderFits } from "../../workspace/size.ts";
 import type { Survey } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { askingOfExec } from "../asking.ts";
-import { announce, prepare } from "../preparation.ts";
 import type { Service } from "../service/service.ts";
+import { askingOfExec } from "../turn/asking.ts";
+import { announce } from "../turn/begin-turn.ts";
+import { prepare } from "../turn/preparation.ts";
 import { checkOut, type Git, remoteOf } from "./git-commands.ts";
 import type { GitSource, Source } from "./source.ts";
 

@@ -6,7 +6,7 @@ import { FileView, type Seen } from "../../workspace/file-view.ts";
 import { type Project, projectOfSession, requireWorkable } from "../../workspace/project.ts";
 import { surveyProject } from "../../workspace/survey.ts";
 import type { App } from "../app.ts";
-import { loadPolicy } from "../load-policy.ts";
+import { loadPolicy } from "../policy/load.ts";
 import { withWork } from "../service/changes.ts";
 import type { Service } from "../service/service.ts";
 import { workspaceRoot } from "../service/workspaces.ts";

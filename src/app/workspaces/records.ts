@@ -7,7 +7,7 @@ import { listSome } from "../../base/wording.ts";
 import { retirePointers } from "../../store/pointers.ts";
 import type { Store } from "../../store/store.ts";
 import { type Project, projectAt } from "../../workspace/project.ts";
-import { recordBefore } from "../record.ts";
+import { recordBefore } from "../audit/record.ts";
 import type { Service } from "../service/service.ts";
 import { findStored, listedFolders, managedFolder, storedWorkspaces } from "../service/workspaces.ts";
 import { withIncoming } from "./incoming.ts";

@@ -1,7 +1,7 @@
 import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import type { Chat, ChatOptions } from "../../app/chat/chat.ts";
-import { withoutValues } from "../../app/variables.ts";
+import { withoutValues } from "../../app/secrets/variables.ts";
 import type { Host } from "../../base/host.ts";
 import { count } from "../../base/wording.ts";
 import { named, type Output, styled } from "../terminal.ts";

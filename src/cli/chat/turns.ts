@@ -1,5 +1,5 @@
 import type { TurnIo } from "../../app/chat/chat.ts";
-import type { RunReport } from "../../app/run-job.ts";
+import type { RunReport } from "../../app/turn/run-job.ts";
 import { sha256 } from "../../base/sha256.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import { styled } from "../terminal.ts";

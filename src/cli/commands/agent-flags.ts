@@ -1,4 +1,4 @@
-import type { RunOptions } from "../../app/plan-run.ts";
+import type { RunOptions } from "../../app/turn/plan-run.ts";
 import type { CommandContext } from "../context.ts";
 import { requireApplyForAccept } from "./apply-flags.ts";
 import { type TurnFlags, turnOptions } from "./turn-flags.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { findTenant } from "../../app/access/tenants.ts";
 import { type App, withApp } from "../../app/app.ts";
-import { loadPolicy } from "../../app/load-policy.ts";
+import { loadPolicy } from "../../app/policy/load.ts";
 import {
   type AnchorRecord,
   exportAnchor,
@@ -13,7 +14,6 @@ import {
   showAnchor,
 } from "../../app/team/anchors.ts";
 import { ServerAnchor } from "../../app/team/server-anchor.ts";
-import { findTenant } from "../../app/tenants.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
 import { count } from "../../base/wording.ts";

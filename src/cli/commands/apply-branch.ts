@@ -2,7 +2,7 @@ import type { App } from "../../app/app.ts";
 import type { BranchOptions } from "../../app/branches/make-branch.ts";
 import { type Asker, propose } from "../../app/proposals/between-turns.ts";
 import { planBranchProposal } from "../../app/proposals/branch.ts";
-import type { StagedWork } from "../../app/staged-work.ts";
+import type { StagedWork } from "../../app/review/staged-work.ts";
 import type { CommandContext } from "../context.ts";
 import { showBranch, showBranchSteps } from "../views/branch.ts";
 import { promptAtTerminal } from "./turn-flags.ts";

@@ -2,7 +2,7 @@ import type { App } from "../../app/app.ts";
 import { propose } from "../../app/proposals/between-turns.ts";
 import { planPullRequest } from "../../app/proposals/pull-request.ts";
 import { type PullRequestRequest, pullRequestRequest } from "../../app/proposals/requests.ts";
-import type { StagedWork } from "../../app/staged-work.ts";
+import type { StagedWork } from "../../app/review/staged-work.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import type { ApplyOptions } from "../../workspace/apply/apply.ts";

@@ -5,7 +5,7 @@ import {
   answerApproval,
   listApprovals,
   showApproval,
-} from "../../app/approvals.ts";
+} from "../../app/sessions/approvals.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { listSome } from "../../base/wording.ts";
 import { fateOf, isOfWorkflow, sessionScopeOf } from "../../display/card.ts";

@@ -1,9 +1,9 @@
 import { createReadStream, openSync, statSync } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
 import { withApp } from "../../app/app.ts";
-import { publicKeyOf, type SearchOptions, searchTrail } from "../../app/audit-search.ts";
-import { exportTrail, verifyFile, verifyTrail } from "../../app/audit-verify.ts";
-import { cancelled, interruptible } from "../../app/interruptible.ts";
+import { cancelled, interruptible } from "../../app/audit/interruptible.ts";
+import { publicKeyOf, type SearchOptions, searchTrail } from "../../app/audit/search.ts";
+import { exportTrail, verifyFile, verifyTrail } from "../../app/audit/verify.ts";
 import type { Found } from "../../audit/search.ts";
 import { badFile } from "../../base/config/source-text.ts";
 import { errorCode, errorMessage, PaddockError } from "../../base/errors.ts";

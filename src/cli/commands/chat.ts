@@ -1,6 +1,6 @@
 import { withApp } from "../../app/app.ts";
 import { Chat } from "../../app/chat/chat.ts";
-import type { RunOptions } from "../../app/plan-run.ts";
+import type { RunOptions } from "../../app/turn/plan-run.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { showFarewell } from "../chat/greeting.ts";
 import { ChatLoop } from "../chat/loop.ts";

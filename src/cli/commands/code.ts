@@ -1,6 +1,6 @@
 import { withApp } from "../../app/app.ts";
-import { withStagedWork } from "../../app/choose-work.ts";
 import { openIndex } from "../../app/code/open-index.ts";
+import { withStagedWork } from "../../app/review/choose-work.ts";
 import type { AstAsking, CodeIndex } from "../../code-index/code-index.ts";
 import type { Line, Voice } from "../../code-index/report/lines.ts";
 import * as reports from "../../code-index/report/reports.ts";

@@ -1,4 +1,4 @@
-import { type Check, examine, fixAgent, fixSandbox } from "../../app/doctor.ts";
+import { type Check, examine, fixAgent, fixSandbox } from "../../app/doctor/doctor.ts";
 import { formatBytes } from "../../base/limits.ts";
 import { confirm } from "../ask.ts";
 import type { CommandContext } from "../context.ts";

@@ -1,5 +1,5 @@
 import { withApp } from "../../app/app.ts";
-import { execCommand } from "../../app/exec.ts";
+import { execCommand } from "../../app/turn/exec.ts";
 import type { CommandContext } from "../context.ts";
 import { EXEC_EXIT_CODES } from "../exit-codes.ts";
 import { NetworkNotices } from "../views/network-notices.ts";

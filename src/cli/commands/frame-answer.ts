@@ -1,5 +1,5 @@
 import { withApp } from "../../app/app.ts";
-import { type ApprovalSummary, answerApproval, showApproval } from "../../app/approvals.ts";
+import { type ApprovalSummary, answerApproval, showApproval } from "../../app/sessions/approvals.ts";
 import { closedAlready } from "../../approvals/closed.ts";
 import { frameIn } from "../../approvals/frames.ts";
 import { PaddockError } from "../../base/errors.ts";

@@ -1,4 +1,4 @@
-import { type MigrateOptions, migrateStore } from "../../app/migrate.ts";
+import { type MigrateOptions, migrateStore } from "../../app/cluster/migrate.ts";
 import type { CommandContext } from "../context.ts";
 import { named } from "../terminal.ts";
 import { showTable } from "../views/table.ts";

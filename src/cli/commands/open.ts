@@ -1,5 +1,5 @@
 import { withApp } from "../../app/app.ts";
-import { openAgent } from "../../app/open.ts";
+import { openAgent } from "../../app/turn/open.ts";
 import type { SessionEvent } from "../../events/schema.ts";
 import type { ExternalName } from "../../runtimes/catalogue.ts";
 import type { CommandContext } from "../context.ts";

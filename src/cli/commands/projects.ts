@@ -7,8 +7,8 @@ import {
   readTenant,
   requireServedName,
 } from "../../access/tenants.ts";
+import { findTenant, setAllowance, setPolicy, showTenant, tenantNames } from "../../app/access/tenants.ts";
 import { type App, withApp } from "../../app/app.ts";
-import { findTenant, setAllowance, setPolicy, showTenant, tenantNames } from "../../app/tenants.ts";
 import { readConfigFile } from "../../base/config/read.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { type Host, userPath } from "../../base/host.ts";

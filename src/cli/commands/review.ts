@@ -1,11 +1,11 @@
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
-import { discardWork, type Wanted, withStagedWork } from "../../app/choose-work.ts";
+import { discardWork, type Wanted, withStagedWork } from "../../app/review/choose-work.ts";
 import {
   applyConflictError,
   markedError,
   type StagedWork,
   undoConflictError,
-} from "../../app/staged-work.ts";
+} from "../../app/review/staged-work.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { count, shellWord } from "../../base/wording.ts";
 import type { ApplyOptions } from "../../workspace/apply/apply.ts";

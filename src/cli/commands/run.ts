@@ -1,6 +1,6 @@
 import { type App, withApp } from "../../app/app.ts";
-import type { RunOptions } from "../../app/plan-run.ts";
-import { runAgent } from "../../app/run.ts";
+import type { RunOptions } from "../../app/turn/plan-run.ts";
+import { runAgent } from "../../app/turn/run.ts";
 import { findSession } from "../../sessions/records.ts";
 import type { CommandContext } from "../context.ts";
 import { EXIT_CODES } from "../exit-codes.ts";

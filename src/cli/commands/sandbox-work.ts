@@ -3,7 +3,7 @@ import { SANDBOX_FILE_OPERATIONS as FILES } from "../../app/api/sandbox-files.ts
 import { SANDBOX_PROCESS_OPERATIONS as PROCESSES } from "../../app/api/sandbox-processes.ts";
 import { Keepers } from "../../app/keeper/keepers.ts";
 import type { processRequest } from "../../app/sandboxes/requests.ts";
-import { variablesOf } from "../../app/variables.ts";
+import { variablesOf } from "../../app/secrets/variables.ts";
 import type { CommandContext } from "../context.ts";
 import { EXEC_EXIT_CODES } from "../exit-codes.ts";
 import { showTable } from "../views/table.ts";

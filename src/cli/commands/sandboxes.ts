@@ -1,6 +1,6 @@
 import { SANDBOX_OPERATIONS as ROUTES } from "../../app/api/sandboxes.ts";
 import { Keepers } from "../../app/keeper/keepers.ts";
-import { variablesOf } from "../../app/variables.ts";
+import { variablesOf } from "../../app/secrets/variables.ts";
 import { userPath } from "../../base/host.ts";
 import { publishedUrl } from "../../base/published.ts";
 import type { CommandContext } from "../context.ts";

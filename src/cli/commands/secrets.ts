@@ -1,5 +1,5 @@
 import { withApp } from "../../app/app.ts";
-import { removeSecret, resetVault, rotateMasterKey, setSecret } from "../../app/secrets.ts";
+import { removeSecret, resetVault, rotateMasterKey, setSecret } from "../../app/secrets/secrets.ts";
 import { PaddockError, withRemedy } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";
 import { listSecrets, requireSecretName } from "../../vault/entries.ts";

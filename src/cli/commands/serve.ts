@@ -1,10 +1,10 @@
 import { once } from "node:events";
+import { consoleUrl } from "../../app/access/console-url.ts";
+import { checkExposure, ensureFirstKey, firstAdminKey } from "../../app/access/first-key.ts";
+import { createLink } from "../../app/access/sign-in.ts";
 import { type App, withApp } from "../../app/app.ts";
-import { consoleUrl } from "../../app/console-url.ts";
-import { checkExposure, ensureFirstKey, firstAdminKey } from "../../app/first-key.ts";
 import { readSettings } from "../../app/service/read-settings.ts";
 import type { Settings } from "../../app/service/settings.ts";
-import { createLink } from "../../app/sign-in.ts";
 import { withListedFolders } from "../../app/workspaces/listed.ts";
 import { errorText } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";

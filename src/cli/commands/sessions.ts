@@ -1,5 +1,5 @@
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
-import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions.ts";
+import { killSession, listSessions, openSession, type SessionSummary } from "../../app/sessions/sessions.ts";
 import { findRun } from "../../app/workflows/runs.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { count } from "../../base/wording.ts";

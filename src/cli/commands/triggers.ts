@@ -1,8 +1,8 @@
 import { DEFAULT_TENANT, ensureTenant } from "../../access/tenants.ts";
+import { findTenant } from "../../app/access/tenants.ts";
 import { withApp } from "../../app/app.ts";
 import { settingsOnDemand } from "../../app/service/read-settings.ts";
 import { Service } from "../../app/service/service.ts";
-import { findTenant } from "../../app/tenants.ts";
 import { listSources } from "../../app/triggers/catalogue.ts";
 import { type Asker, fireTrigger, setPaused } from "../../app/triggers/control.ts";
 import { showTriggers } from "../../app/triggers/list.ts";

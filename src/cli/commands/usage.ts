@@ -1,6 +1,6 @@
+import { findTenant } from "../../app/access/tenants.ts";
 import { withApp } from "../../app/app.ts";
-import { findTenant } from "../../app/tenants.ts";
-import { reportUsage } from "../../app/usage.ts";
+import { reportUsage } from "../../app/sessions/usage.ts";
 import { defaultFirstDay } from "../../base/day.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Grouping } from "../../budget/groupings.ts";

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { type App, withApp } from "../../app/app.ts";
-import { chargeCrashedCalls } from "../../app/usage.ts";
+import { chargeCrashedCalls } from "../../app/sessions/usage.ts";
 import { latestRun, latestRuns } from "../../app/workflows/list.ts";
 import { resumptionOf } from "../../app/workflows/resumption.ts";
 import { findRun } from "../../app/workflows/runs.ts";

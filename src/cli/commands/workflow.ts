@@ -1,7 +1,7 @@
 // The commands that work on a run.
 
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
-import { withStagedWork } from "../../app/choose-work.ts";
+import { withStagedWork } from "../../app/review/choose-work.ts";
 import { cancelLocally } from "../../app/workflows/cancel.ts";
 import { type LocalOptions, localSetting, resumeLocally, runLocally } from "../../app/workflows/local.ts";
 import { resumptionOf } from "../../app/workflows/resumption.ts";

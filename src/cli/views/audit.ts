@@ -1,4 +1,4 @@
-import type { Verification } from "../../app/audit-verify.ts";
+import type { Verification } from "../../app/audit/verify.ts";
 import type { Found } from "../../audit/search.ts";
 import { count } from "../../base/wording.ts";
 import { fit } from "../lines/fit.ts";

@@ -1,4 +1,4 @@
-import type { RunReport } from "../../app/run-job.ts";
+import type { RunReport } from "../../app/turn/run-job.ts";
 import { formatDuration } from "../../display/figures.ts";
 import type { Approval, EventOf, Status } from "../../events/schema.ts";
 import type { FileReview } from "../../workspace/review/review.ts";

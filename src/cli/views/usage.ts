@@ -1,4 +1,4 @@
-import type { UsageReport } from "../../app/usage.ts";
+import type { UsageReport } from "../../app/sessions/usage.ts";
 import { printableLine } from "../../base/control-characters.ts";
 import { count } from "../../base/wording.ts";
 import type { Grouping } from "../../budget/groupings.ts";

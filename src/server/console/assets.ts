@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { extname, join } from "node:path";
-import { CONSOLE_PATH } from "../../app/console-url.ts";
+import { CONSOLE_PATH } from "../../app/access/console-url.ts";
 import { builtFile } from "../../base/installation.ts";
 import { Problem } from "../../base/problem.ts";
 

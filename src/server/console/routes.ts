@@ -1,4 +1,4 @@
-import { CONSOLE_PATH } from "../../app/console-url.ts";
+import { CONSOLE_PATH } from "../../app/access/console-url.ts";
 import { addRoute, type Routes } from "../add-route.ts";
 import type { Exchange, ServerParts } from "../exchange.ts";
 import { ownApi } from "../own/protocol.ts";

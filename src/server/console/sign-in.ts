@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { callerOf, findKey, requireActive } from "../../access/keys.ts";
 import { keyOfTicket } from "../../access/tickets.ts";
+import { CONSOLE_PATH } from "../../app/access/console-url.ts";
+import { signIn, signOut } from "../../app/access/sign-in.ts";
 import { checked } from "../../app/api/perform.ts";
-import { CONSOLE_PATH } from "../../app/console-url.ts";
-import { signIn, signOut } from "../../app/sign-in.ts";
 import { section } from "../../base/config/fields.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";

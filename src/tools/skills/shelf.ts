@@ -37,7 +37,7 @@ export function projectShelf(host: Host, root: string, folder: string, rules: Fi
     if (inside === undefined) throw badFile(path, "a link that leads out of the project.");
     return inside;
   };
-  const isDenied = (path: string) => rules.ofFile(path)?.kind === "denied";
+  const isDenied = (path: string) => rules.denies(path);
   return {
     label: folder,
     names: () => (isDenied(folder) ? [] : namesIn(root, follow(folder), folder)),
@@ -57,7 +57,7 @@ export function userShelf(folder: string, label: string, rulesOf: (folder: strin
     placeOf(name) {
       const root = resolveLinks(join(folder, name));
       const rules = rulesOf(root);
-      const isDenied = (file: string) => rules.ofFile(file)?.kind === "denied";
+      const isDenied = (file: string) => rules.denies(file);
       return { root, path: ".", label: `${label}/${name}`, isDenied };
     },
   };

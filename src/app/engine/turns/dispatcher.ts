@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE_MS, SECOND_MS } from "../../../base/day.ts";
 import { type Turn, UNFINISHED } from "../../../sessions/turn-records.ts";
 import type { Workers } from "../../service/handover.ts";
 import type { Service } from "../../service/service.ts";
@@ -6,8 +7,6 @@ import type { Temporal } from "../temporal.ts";
 import type { turn as turnWorkflow } from "../workflows/turn.ts";
 import { forgetDeadWorkers, livingWorkers, slotsOfWorkers } from "./roll.ts";
 
-const SECOND_MS = 1000;
-const MINUTE_MS = 60 * SECOND_MS;
 const DRAIN_POLL_MS = 100;
 
 type Offered = Pick<Turn, "id" | "session_id" | "tenant">;

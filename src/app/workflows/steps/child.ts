@@ -7,8 +7,8 @@ import { findSession, type SessionRecord, sessionExists } from "../../../session
 import { Session } from "../../../sessions/session.ts";
 import { patiently } from "../../../sessions/session-files.ts";
 import type { Attempt } from "../../../workflows/interpreter/engine.ts";
-import { holdSoon } from "../../choose-work.ts";
-import { recoverStage } from "../../staged-work.ts";
+import { holdSoon } from "../../review/choose-work.ts";
+import { recoverStage } from "../../review/staged-work.ts";
 import type { RunContext } from "../context.ts";
 
 const ID_LENGTH = 16;

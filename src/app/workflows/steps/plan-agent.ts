@@ -2,7 +2,7 @@ import type { Agent } from "../../../agents/agent.ts";
 import type { Cap } from "../../../budget/account.ts";
 import { RUN_CAPS } from "../../../workflows/definition/types.ts";
 import type { Ceiling } from "../../../workflows/interpreter/engine.ts";
-import { type Job, planRun } from "../../plan-run.ts";
+import { type Job, planRun } from "../../turn/plan-run.ts";
 import type { RunSetting } from "../context.ts";
 import { accountsOf } from "./accounts.ts";
 import { turnOptions } from "./turn-options.ts";

@@ -6,14 +6,14 @@ import type { Control, Questions } from "../../../workflows/embedded/performer.t
 import type { Effect, Task } from "../../../workflows/interpreter/engine.ts";
 import { completed, type Outcome } from "../../../workflows/interpreter/outcome.ts";
 import { Stage } from "../../../workspace/staging/stage.ts";
-import { askingOfRun } from "../../asking.ts";
-import { type Preparation, prepare } from "../../preparation.ts";
 import { admit } from "../../proposals/admit.ts";
 import { planBranchProposal } from "../../proposals/branch.ts";
 import { inertTitle } from "../../proposals/inert-text.ts";
 import type { Proposal } from "../../proposals/proposal.ts";
 import { planPullRequest } from "../../proposals/pull-request.ts";
-import { StagedWork } from "../../staged-work.ts";
+import { StagedWork } from "../../review/staged-work.ts";
+import { askingOfRun } from "../../turn/asking.ts";
+import { type Preparation, prepare } from "../../turn/preparation.ts";
 import type { RunContext } from "../context.ts";
 import { requestOfStep } from "./proposal-request.ts";
 import type { RunWorkspace } from "./run-workspace.ts";

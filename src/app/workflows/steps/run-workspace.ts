@@ -12,8 +12,8 @@ import { StagedPlacement, type StagingChoice, stagedEvent } from "../../../sessi
 import { listStage } from "../../../workspace/review/review.ts";
 import { Stage } from "../../../workspace/staging/stage.ts";
 import { rulesFor } from "../../../workspace/survey.ts";
-import type { Preparation } from "../../preparation.ts";
-import { recoverStage } from "../../staged-work.ts";
+import { recoverStage } from "../../review/staged-work.ts";
+import type { Preparation } from "../../turn/preparation.ts";
 import { policyOfRun, type RunContext } from "../context.ts";
 
 /** A `warm` writer may share a sandbox with those before and after it. */

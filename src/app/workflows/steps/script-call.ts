@@ -19,8 +19,8 @@ import {
   type Outcome,
   timedOut,
 } from "../../../workflows/interpreter/outcome.ts";
-import { requireAllowedSecrets } from "../../tenant-rules.ts";
-import { scriptVariables } from "../../variables.ts";
+import { requireAllowedSecrets } from "../../access/tenant-rules.ts";
+import { scriptVariables } from "../../secrets/variables.ts";
 import type { RunSetting } from "../context.ts";
 import { type Call, failureOfCall } from "./call.ts";
 

@@ -1,4 +1,4 @@
-import type { RunOptions } from "../../plan-run.ts";
+import type { RunOptions } from "../../turn/plan-run.ts";
 import type { RunSetting } from "../context.ts";
 import { filesOfRun } from "./run-files.ts";
 

@@ -19,7 +19,7 @@ export const REPORT_COMMANDS: SlashCommand[] = [
 async function usage({ app, chat, out }: ChatContext): Promise<void> {
   const session = chat.sessionId;
   if (session === undefined) return out.line("No model calls yet.");
-  const { reportUsage } = await import("../../../app/usage.ts");
+  const { reportUsage } = await import("../../../app/sessions/usage.ts");
   const { showUsageChart } = await import("../../views/usage.ts");
   showUsageChart(out, await reportUsage(app, ["agent", "model"], { session }), app.host.userHome);
   const { contextUsed, contextTokens } = chat.state;
@@ -31,7 +31,7 @@ async function audit({ app, chat, out }: ChatContext, argument: string): Promise
   const verdict = wordOf(argument, ["denied"]) && "deny";
   const session = chat.sessionId;
   if (session === undefined) return out.line("Nothing has been recorded yet.");
-  const { searchTrail } = await import("../../../app/audit-search.ts");
+  const { searchTrail } = await import("../../../app/audit/search.ts");
   const { showEntries } = await import("../../views/audit.ts");
   const pages = await searchTrail(app, { session, verdict, limit: AUDIT_ENTRIES });
   async function* entries() {

@@ -1,4 +1,9 @@
-import { conflictError, markedError, type StagedWork, undoConflictError } from "../../../app/staged-work.ts";
+import {
+  conflictError,
+  markedError,
+  type StagedWork,
+  undoConflictError,
+} from "../../../app/review/staged-work.ts";
 import { count } from "../../../base/wording.ts";
 import type { ApplyOptions, ApplyReport } from "../../../workspace/apply/apply.ts";
 import { styled } from "../../terminal.ts";

@@ -1,5 +1,6 @@
 // How one step reads, in the tree and in the plain log.
 
+import { HOUR_MS } from "../../../base/day.ts";
 import { listSome } from "../../../base/wording.ts";
 import { formatCount, formatDollars, formatDuration, formatTokens } from "../../../display/figures.ts";
 import type { StepNode } from "../../../workflows/step-tree.ts";
@@ -34,7 +35,6 @@ const ASKS = {
   repeat: "was interrupted, and waits for your choice",
 };
 
-const HOUR_MS = 3_600_000;
 /** A shorter time is not worth its room. */
 const TIME_SHOWN_MIN_MS = 50;
 
