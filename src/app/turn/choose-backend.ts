@@ -16,6 +16,12 @@ export function needsEngine({ sandbox }: Pick<Policy, "sandbox">): boolean {
   return sandbox?.value === "container" || sandbox?.value === "gvisor";
 }
 
+/** What `chooseBackend` will pick, for a record that is made before any is needed. An engine goes by its strength. */
+export function intendedBackend(policy: Pick<Policy, "sandbox">): string {
+  if (policy.sandbox && needsEngine(policy)) return policy.sandbox.value;
+  return ON_MACOS ? "seatbelt" : "bubblewrap";
+}
+
 /** The weakest back end that satisfies `sandbox.require`. If that one is missing, no weaker one stands in. */
 export async function chooseBackend(
   host: Host,

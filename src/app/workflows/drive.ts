@@ -12,6 +12,7 @@ import { isFailure } from "../../workflows/interpreter/outcome.ts";
 import { inForce, policyWarnings } from "../policy/in-force.ts";
 import { chargeCrashedCalls } from "../sessions/usage.ts";
 import { NO_SANDBOX_WARNING } from "../turn/begin-turn.ts";
+import { intendedBackend } from "../turn/choose-backend.ts";
 import { policyOfRun, type RunContext } from "./context.ts";
 import { type Ending, resultOf, setStatus, storeEnding, withdrawQuestions } from "./ending.ts";
 import { performerOf } from "./steps/performer.ts";
@@ -94,7 +95,7 @@ async function begin(context: RunContext): Promise<void> {
       caps: terms.caps,
       cwd: session.project,
       workspace: "staged",
-      sandbox: sandbox ? "bubblewrap" : "none",
+      sandbox: sandbox ? intendedBackend(policy) : "none",
       transcript: true,
     });
   });
