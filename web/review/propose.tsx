@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { count } from "../../src/base/wording.ts";
+import { count, listSome } from "../../src/base/wording.ts";
 import type { Body, Result } from "../../src/sdk/api.ts";
 import { useWrite } from "../api/queries.ts";
 import { Dialog } from "../parts/dialog.tsx";
@@ -72,6 +72,10 @@ export function ProposedNotice({ made }: { made: Proposed }) {
   return (
     <Notice tone="good">
       <Name text={`The branch ${made.branch} has ${count(made.applied.length, "file")}.${rest}`} />
+      {made.commitsLost && <Name text={`The agent's own commits were not kept: ${made.commitsLost}.`} />}
+      {made.withheld.length > 0 && (
+        <Name text={`Left out of the agent's commits: ${listSome(made.withheld)}.`} />
+      )}
       {"url" in made && (
         <a href={made.url} target="_blank" rel="noreferrer">
           Pull request {made.number}
