@@ -13,9 +13,8 @@ function vitest(args, stdio) {
 
 // Only vitest knows which files its filters choose.
 const mayNeedAgents = filters.length > 0 && !env.PADDOCK_TEST_AGENTS;
-if (mayNeedAgents && vitest(["list", "--filesOnly", ...filters], "pipe").stdout.includes("test/agents/")) {
-  installAgents();
-}
+const chosen = mayNeedAgents ? vitest(["list", "--filesOnly", ...filters], "pipe").stdout : "";
+if (/test\/(agents|cluster)\//.test(chosen)) installAgents();
 process.exit(
   vitest(["run", ...(filters.length > 0 ? filters : ["--project", "main"])], "inherit").status ?? 1,
 );
