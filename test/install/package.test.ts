@@ -67,7 +67,7 @@ describe.each([
     world.command = ["paddock"];
 
     const turn = await world.turn([
-      calls(call("grep", { pattern: "a - b" }), call("find_symbol", { name: "sum" })),
+      calls(call("grep", { pattern: "a - b" }), call("find_symbol", { target: "sum" })),
       runs("sed -i 's/a - b/a + b/' sum.js && node --version"),
       DONE,
     ]);
