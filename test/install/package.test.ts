@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { installTools, toolsFolder } from "../../scripts/conda-tools.mjs";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
 import { Served } from "../support/server.ts";
@@ -47,21 +47,31 @@ function installerEnv(world, prefix) {
   };
 }
 
-describe.each([
-  ["a clone", (clone) => [FROM_CLONE, clone]],
-  ["a git URL", (clone) => [FROM_URL.replace("URL", `file://${clone}`), dirname(clone)]],
-])("installed from %s", (_, lineFor) => {
-  test.each([
-    [process.versions.node.split(".")[0], dirname(process.execPath)],
-    ["24", join(NODE_24, "bin")],
-  ])("on Node %s, it does the main job, serves the console, and is a typed library", async (major, bin) => {
+const WAYS = {
+  "a clone": (clone) => [FROM_CLONE, clone],
+  "a git URL": (clone) => [FROM_URL.replace("URL", `file://${clone}`), dirname(clone)],
+};
+const OWN = { major: process.versions.node.split(".")[0], bin: dirname(process.execPath) };
+const NEWER = { major: "24", bin: join(NODE_24, "bin") };
+
+// Each takes a whole build. The first two have each way and each Node once.
+const PAIRS = [
+  { way: "a clone", ...OWN },
+  { way: "a git URL", ...NEWER },
+  { way: "a clone", ...NEWER },
+  { way: "a git URL", ...OWN },
+].slice(0, process.env.PADDOCK_TEST_INSTALL === "all" ? undefined : 2);
+
+test.each(PAIRS)(
+  "from $way on Node $major, it does the main job, serves the console, and is a typed library",
+  async ({ way, major, bin }) => {
     const world = new World(
       { "sum.js": "exports.sum = function sum(a, b) { return a - b; };\n" },
       { git: true },
     );
     const prefix = join(world.base, "prefix");
     world.env.PATH = `${join(prefix, "bin")}:${bin}:${CLEAN_PATH}`;
-    const [line, folder] = lineFor(await newClone(world));
+    const [line, folder] = WAYS[way](await newClone(world));
     await run("sh", ["-c", line], folder, installerEnv(world, prefix));
     await run("rm", ["-r", "paddock"], world.base);
     world.command = ["paddock"];
@@ -100,5 +110,5 @@ describe.each([
       });
     }
     expect([world.has("a"), world.has("b")]).toEqual([true, true]);
-  });
-});
+  },
+);
