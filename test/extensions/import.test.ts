@@ -297,7 +297,7 @@ test("what is there is kept, with its comments", async () => {
     ".paddock/agents/default.yml": "# My agent\nmcp_servers:\n  db: {command: [mine]} # keep\n",
   });
   expect((await world.paddock(["init"])).stdout).toContain("paddock init --import");
-  const comments = () => world.read(".paddock/policy.yaml").match(/#.*/g);
+  const comments = () => world.read(".paddock/policy.yaml").match(/ *#.*/g);
   const before = comments();
   const report = await importing(world);
   expect(comments()).toEqual(before);

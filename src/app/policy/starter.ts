@@ -26,6 +26,7 @@ function registryLines(registries: readonly Registry[]): string {
   return ["  allow:", ...(lines.length > 0 ? lines : ['    # - "docs.example.com"'])].join("\n");
 }
 
+/** No comment follows one that is indented further: `init --import` would write both at that depth. */
 export function starterPolicy(traits: Traits, registries: readonly Registry[], isUsers: boolean): string {
   const folders = (names: readonly string[]) => names.map((name) => `${name}/**`);
   const shell = (patterns: readonly string[]) => patterns.map((pattern) => `shell(${pattern})`);
@@ -44,10 +45,11 @@ ${list("read_only", folders(traits.infrastructure), "infra/**")}
   # reveal: [".env.test"]
 
 network:
-  # No other host can be reached. A registry may serve its files from a second host:
+  # To be asked about any host that is not allowed:
+  # ask: ["*"]
+  # Otherwise only these can be reached. A registry may serve its files from a second host:
   # if an install is denied, \`paddock policy suggest\` prints the rule to add.
 ${registryLines(registries)}
-  # ask: ["*"]
 
 tools:
   # With ask or deny here, only what the allow list names runs unasked.
@@ -56,6 +58,16 @@ tools:
 ${items([...FILE_READING_TOOLS, "write_file", "edit_file", ...shell([...EVERYDAY_COMMANDS, ...traits.commands])]).join("\n")}
   ask:
 ${items(shell(["git push*", ...traits.releases])).join("\n")}
+
+# Under open, command and cursor no tool rule is enforced, so they run only if this list names them.
+# runtimes:
+#   allow: [native, codex, claude-code, qwen-code, acp, open]
+
+# models:
+#   allow: ["anthropic/*"]
+
+# audit:
+#   required: true
 
 sandbox:
   # Refuses --no-sandbox.
@@ -69,15 +81,5 @@ limits:
   # A cost cap needs a model with a known price.
   # max_cost_usd: 5
   # daily_cost_usd: 50
-
-# Under open, command and cursor no tool rule is enforced, so they run only if this list names them.
-# runtimes:
-#   allow: [native, codex, claude-code, qwen-code, acp, open]
-
-# models:
-#   allow: ["anthropic/*"]
-
-# audit:
-#   required: true
 `;
 }
