@@ -51,12 +51,18 @@ test("list shows this project's sessions, newest first, and others with --all", 
   expect(await world.json(["sessions", "list"])).toMatchObject([{ staged_files: 0 }, { staged_files: null }]);
 });
 
-test("the command to resume a turn repeats its --trust", async () => {
+test("the commands that follow a turn repeat its --trust, and so take a file that it reveals", async () => {
   const world = new World({ ".paddock/policy.yaml": "files: { reveal: [.env] }" });
-  await world.useModel([says("Done.")]);
+  await world.useModel([runs("echo A=1 > .env"), says("Done.")]);
   const { hash } = await world.json(["trust"]);
   const { stdout } = await world.paddock(["run", "--trust", hash, "Go."]);
   expect(stdout).toMatch(new RegExp(`paddock run --resume \\w+ --trust ${hash}`));
+  const follow = (printed, verb) =>
+    world.paddock(new RegExp(`paddock (${verb}( \\S+)+)`).exec(printed)[1].split(" "));
+  const diff = await follow(stdout, "diff");
+  const applied = await follow(diff.stdout, "apply");
+  expect(world.read(".env")).toBe("A=1\n");
+  expect(applied.stdout).toMatch(new RegExp(`paddock undo \\w+ --trust ${hash}`));
 });
 
 test("kill stops one session from another process, and keeps its work", async () => {

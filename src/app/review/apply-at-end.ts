@@ -16,5 +16,5 @@ export async function applyAtEnd(
   for (const name of work.strays(accept)) log.warn(`--accept ${name} names no staged file.`);
   const report = await work.apply({ accept });
   onReport(report);
-  if (report.conflicts.length > 0) throw applyConflictError(report.conflicts, work.sessionId, { accept });
+  if (report.conflicts.length > 0) throw applyConflictError(report.conflicts, work.reviewed, { accept });
 }

@@ -6,7 +6,7 @@ import { explain, PaddockError } from "../../base/errors.ts";
 import { userPath } from "../../base/host.ts";
 import { beneath, isWithin } from "../../base/paths.ts";
 import { actorOf } from "../../base/user-name.ts";
-import { listSome, shellWord } from "../../base/wording.ts";
+import { listSome } from "../../base/wording.ts";
 import type { EventBody } from "../../events/schema.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import { bubblewrap } from "../../sandbox/bubblewrap/bubblewrap.ts";
@@ -27,6 +27,7 @@ import { StagedTurn } from "../../workspace/staging/staged-turn.ts";
 import { revertLastTurn } from "../../workspace/staging/turn-undo.ts";
 import type { App } from "../app.ts";
 import { writingProject } from "./recovery.ts";
+import { type Reviewed, reviewCommand, reviewedOn } from "./review-command.ts";
 
 /** A session's stage, with the work of any killed turn collected. The caller holds the session. */
 export async function recoverStage(app: App, project: Project, sessionId: string): Promise<Stage> {
@@ -48,14 +49,14 @@ export function conflictError(conflicts: readonly Conflict[], remedy: string): P
 
 export function applyConflictError(
   conflicts: readonly Conflict[],
-  sessionId: string,
+  session: Reviewed,
   { hunks, accept = [] }: ApplyOptions,
 ): PaddockError {
   const choice = [
     ...(hunks ? ["--hunks", hunks.join(",")] : []),
     ...accept.flatMap((path) => ["--accept", path]),
   ];
-  const command = ["paddock", "apply", sessionId, "--merge", ...choice].map(shellWord).join(" ");
+  const command = reviewCommand("apply", session, "--merge", ...choice);
   const remedy = conflicts.every(({ mergeable }) => mergeable)
     ? `Run \`${command}\` to join both sets of edits.`
     : "Put those files back as they were, or leave them out with `paddock apply --hunks`.";
@@ -87,6 +88,10 @@ export class StagedWork {
 
   get sessionId(): string {
     return this.session.id;
+  }
+
+  get reviewed(): Reviewed {
+    return reviewedOn(this.app.host, this.session.id);
   }
 
   review(): Review {

@@ -1,6 +1,7 @@
 import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import type { Chat, ChatOptions } from "../../app/chat/chat.ts";
+import { reviewedOn } from "../../app/review/review-command.ts";
 import { withoutValues } from "../../app/secrets/variables.ts";
 import type { Host } from "../../base/host.ts";
 import { count } from "../../base/wording.ts";
@@ -27,7 +28,7 @@ export function showFarewell(
 ): void {
   const { sessionId, state } = chat;
   if (sessionId === undefined) return;
-  const steps = state.stagedFiles > 0 ? reviewSteps(sessionId) : [];
+  const steps = state.stagedFiles > 0 ? reviewSteps(reviewedOn(host, sessionId)) : [];
   if (steps.length > 0) out.line(`Still staged: ${count(state.stagedFiles, "file")}.`);
   if (transcripts) steps.unshift([resumeOf(sessionId, options, host), "carry on; or --continue"]);
   if (steps.length > 0) showNext(out, steps);

@@ -20,7 +20,7 @@ export async function landOnBranch(
   const report = await propose(app, work, planBranchProposal(app, work, options), askerAt(context));
   if (json) return out.json({ id: work.sessionId, ...report });
   showBranch(out, report);
-  showBranchSteps(out, work.sessionId, report);
+  showBranchSteps(out, work.reviewed, report);
 }
 
 export function askerAt(context: CommandContext): Asker {

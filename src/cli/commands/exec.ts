@@ -1,4 +1,5 @@
 import { withApp } from "../../app/app.ts";
+import { reviewedOn } from "../../app/review/review-command.ts";
 import { execCommand } from "../../app/turn/exec.ts";
 import type { CommandContext } from "../context.ts";
 import { EXEC_EXIT_CODES } from "../exit-codes.ts";
@@ -32,8 +33,9 @@ export async function exec(context: CommandContext, argv: string[], flags: ExecF
   if (result.error) terminal.problem(result.error);
   if (review) {
     const { reviewSteps, showNext, showStagedSummary } = await import("../views/staged.ts");
-    showStagedSummary(terminal.err, result.id, review);
-    if (review.files.length > 0) showNext(terminal.err, reviewSteps(result.id));
+    const session = reviewedOn(context.host, result.id);
+    showStagedSummary(terminal.err, session, review);
+    if (review.files.length > 0) showNext(terminal.err, reviewSteps(session));
   }
   return error || exitCode === undefined ? EXEC_EXIT_CODES[error?.kind ?? "failed"] : exitCode;
 }

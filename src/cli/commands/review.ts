@@ -1,5 +1,6 @@
 import { type App, withApp, withAppForRescue } from "../../app/app.ts";
 import { discardWork, type Wanted, withStagedWork } from "../../app/review/choose-work.ts";
+import { reviewCommand, reviewedOn } from "../../app/review/review-command.ts";
 import {
   applyConflictError,
   markedError,
@@ -76,11 +77,12 @@ export async function diff(
   } else if (found) {
     await showDiff(out, found.review.files);
     found.impact?.show(out);
-    showStagedSummary(out, found.id, found.review);
+    const session = reviewedOn(context.host, found.id);
+    showStagedSummary(out, session, found.review);
     if (found.review.files.length === 0) return 0;
     showNext(out, [
-      [`paddock apply ${found.id}`, "take all or some of them"],
-      [`paddock apply ${found.id} --hunks 1`, "take only the hunks that you list"],
+      [reviewCommand("apply", session), "take all or some of them"],
+      [reviewCommand("apply", session, "--hunks", "1"), "take only the hunks that you list"],
     ]);
   } else {
     out.line(NOTHING_STAGED);
@@ -105,8 +107,9 @@ export async function apply(
   });
   if (!outcome) throw nothingStaged();
   if (flags.json) terminal.out.json(outcome);
-  if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, outcome.id, options);
-  if (!flags.json) showApplied(terminal.out, outcome.id, outcome);
+  const session = reviewedOn(context.host, outcome.id);
+  if (outcome.conflicts.length > 0) throw applyConflictError(outcome.conflicts, session, options);
+  if (!flags.json) showApplied(terminal.out, session, outcome);
   if (flags.hunks && outcome.applied.length === 0 && outcome.held.length > 0) {
     throw new PaddockError(
       "refused",
@@ -115,7 +118,7 @@ export async function apply(
     );
   }
   if (outcome.marked.length === 0) return 0;
-  throw markedError(outcome.marked, `paddock undo ${outcome.id}`);
+  throw markedError(outcome.marked, reviewCommand("undo", session));
 }
 
 async function applyToBranch(
@@ -213,6 +216,6 @@ export async function undo(context: CommandContext, id: string | undefined, flag
     out.line(`The branch stays until you delete it: git branch -D ${shellWord(outcome.branch)}`);
   }
   out.line("The changes are staged again.");
-  showNext(out, reviewSteps(outcome.id));
+  showNext(out, reviewSteps(reviewedOn(context.host, outcome.id)));
   return 0;
 }

@@ -42,7 +42,7 @@ export async function create(context: CommandContext, flags: CreateFlags): Promi
   // Only the id goes to stdout, so that a script can capture it.
   for (const { port, host_port } of sandbox.ports)
     terminal.err.line(`Port ${port} is at ${publishedUrl(host_port)}`);
-  terminal.err.line(`This sandbox lives until ${localTime(sandbox.expires_at)}:`);
+  terminal.err.line(`This sandbox lives until ${localTime(sandbox.expires_at)}.`);
   terminal.out.line(sandbox.id);
   return 0;
 }
@@ -84,7 +84,7 @@ export async function kill(context: CommandContext, id: string, flags: Flags): P
   await keepers.call(id, ROUTES.killSandbox);
   if (flags.json) out.json({ id, killed: true });
   else out.line(`${id} has ended.`);
-  if (workspace && !flags.json) showNext(out, reviewSteps(id));
+  if (workspace && !flags.json) showNext(out, reviewSteps({ id, trust: undefined }));
   return 0;
 }
 

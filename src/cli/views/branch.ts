@@ -1,4 +1,5 @@
 import type { BranchReport } from "../../app/branches/make-branch.ts";
+import { type Reviewed, reviewCommand } from "../../app/review/review-command.ts";
 import { printableLine } from "../../base/control-characters.ts";
 import { count, shellWord } from "../../base/wording.ts";
 import { type Output, styled } from "../terminal.ts";
@@ -37,11 +38,11 @@ export function showBranch(out: Output, report: BranchReport): void {
   }
 }
 
-export function showBranchSteps(out: Output, sessionId: string, { branch, hunks_left }: BranchReport): void {
+export function showBranchSteps(out: Output, session: Reviewed, { branch, hunks_left }: BranchReport): void {
   const steps: Array<[string, string]> = [[`git switch ${shellWord(branch)}`, "go to it"]];
   if (hunks_left > 0) {
     out.line(`Still staged: ${count(hunks_left, "hunk")}.`);
-    steps.push([`paddock diff ${sessionId}`, "see what is left"]);
+    steps.push([reviewCommand("diff", session), "see what is left"]);
   }
-  showNext(out, [...steps, [`paddock undo ${sessionId}`, "stage its changes again"]]);
+  showNext(out, [...steps, [reviewCommand("undo", session), "stage its changes again"]]);
 }

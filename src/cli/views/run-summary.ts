@@ -44,6 +44,7 @@ export async function showRunSummary(
   const { out } = terminal;
   const { result, review, applied, mode } = report;
   const resume = resumeCommand(result.id, report.turn);
+  const session = { id: result.id, trust: report.turn.trust };
   const files = review?.files ?? [];
   showIfSilent(out, report);
   out.line();
@@ -52,12 +53,12 @@ export async function showRunSummary(
   if (result.approvals) return showWaiting(out, result.approvals, [resume, ...applyFlags].join(" "));
   if (result.error && result.status !== "cancelled") terminal.problem(result.error);
   if (applied && applied.conflicts.length === 0 && files.length > 0) {
-    return showApplied(out, result.id, applied);
+    return showApplied(out, session, applied);
   }
 
-  if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, result.id, review);
+  if (review && (mode === "staged" || files.length > 0)) showStagedSummary(out, session, review);
   if (mode === "in_place") out.line("Any changes were made in place.");
-  const steps = files.length > 0 ? reviewSteps(result.id) : [];
+  const steps = files.length > 0 ? reviewSteps(session) : [];
   if (report.resumable && report.opened) steps.push(reopenStep(report, `open ${report.opened}`));
   if (report.resumable) steps.push(resumeStep(report, resume));
   if (steps.length > 0) showNext(out, steps);

@@ -1,5 +1,6 @@
+import { type Reviewed, reviewCommand } from "../../app/review/review-command.ts";
 import { printableLine } from "../../base/control-characters.ts";
-import { count, listSome, shellWord } from "../../base/wording.ts";
+import { count, listSome } from "../../base/wording.ts";
 import { LEFT_OUT_REASONS } from "../../display/labels.ts";
 import type { LeftOut } from "../../events/schema.ts";
 import type { ApplyReport } from "../../workspace/apply/apply.ts";
@@ -27,11 +28,11 @@ export function showLeftOut(out: Output, leftOut: readonly LeftOut[]): void {
   }
 }
 
-function showHeld(out: Output, sessionId: string, paths: readonly string[]): void {
+function showHeld(out: Output, session: Reviewed, paths: readonly string[]): void {
   const [first] = paths;
   if (first === undefined) return;
   out.line(styled("yellow", "Governing files stay staged until you accept them by name: "), pathList(paths));
-  out.line("  ", styled("cyan", printableLine(`paddock apply ${sessionId} --accept ${shellWord(first)}`)));
+  out.line("  ", styled("cyan", printableLine(reviewCommand("apply", session, "--accept", first))));
 }
 
 export function showNext(out: Output, steps: readonly NextStep[]): void {
@@ -64,20 +65,20 @@ export function showStagedTotals(out: Output, { files, leftOut }: Review): void 
 }
 
 /** How much is staged, and what of it will not be applied just by asking. */
-export function showStagedSummary(out: Output, sessionId: string, review: Review): void {
+export function showStagedSummary(out: Output, session: Reviewed, review: Review): void {
   showStagedTotals(out, review);
   if (review.commits && review.files.length > 0) {
     out.line(`The agent made ${count(review.commits, "commit")}, which only a branch keeps:`);
-    out.line("  ", styled("cyan", `paddock apply ${sessionId} --branch NAME`));
+    out.line("  ", styled("cyan", reviewCommand("apply", session, "--branch", "NAME")));
   }
-  showHeld(out, sessionId, governingPaths(review));
+  showHeld(out, session, governingPaths(review));
 }
 
-export function reviewSteps(sessionId: string): NextStep[] {
+export function reviewSteps(session: Reviewed): NextStep[] {
   return [
-    [`paddock diff ${sessionId}`, "review the changes"],
-    [`paddock apply ${sessionId}`, "take all or some of them"],
-    [`paddock discard ${sessionId}`, "drop them"],
+    [reviewCommand("diff", session), "review the changes"],
+    [reviewCommand("apply", session), "take all or some of them"],
+    [`paddock discard ${session.id}`, "drop them"],
   ];
 }
 
@@ -88,18 +89,18 @@ export function showAppliedFiles(out: Output, { applied, merged, left_out }: App
   showLeftOut(out, left_out);
 }
 
-export function showApplied(out: Output, sessionId: string, report: ApplyReport): void {
+export function showApplied(out: Output, session: Reviewed, report: ApplyReport): void {
   const { applied, held, hunks_left } = report;
   showAppliedFiles(out, report);
-  showHeld(out, sessionId, held);
+  showHeld(out, session, held);
   const steps: NextStep[] = [];
   if (hunks_left > 0) {
     out.line(`Still staged: ${count(hunks_left, "hunk")}.`);
     steps.push(
-      [`paddock diff ${sessionId}`, "see what is left"],
-      [`paddock discard ${sessionId}`, "drop it"],
+      [reviewCommand("diff", session), "see what is left"],
+      [`paddock discard ${session.id}`, "drop it"],
     );
   }
-  if (applied.length > 0) steps.push([`paddock undo ${sessionId}`, "take this apply back"]);
+  if (applied.length > 0) steps.push([reviewCommand("undo", session), "take this apply back"]);
   if (steps.length > 0) showNext(out, steps);
 }

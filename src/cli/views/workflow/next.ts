@@ -25,6 +25,12 @@ function cancelCommand({ id, sandboxed, trust }: Resumption): string {
   return ["paddock workflow cancel", id, ...flagsToRepeat([], sandboxed, trust)].join(" ");
 }
 
+/** For a remedy that names `workflow resume` itself, and knows nothing of the command's flags. */
+export function showFlagsToRepeat(out: Output, { mayResume, sandboxed, trust }: Resumption): void {
+  const flags = flagsToRepeat([], sandboxed, trust);
+  if (mayResume && flags.length > 0) out.line(`A resume needs ${flags.join(" ")} again.`);
+}
+
 function resumeOverApi({ id }: Resumption): NextStep {
   return [`POST /api/runs/${id}/resume`, "carry on, through the API or the SDK that started it"];
 }

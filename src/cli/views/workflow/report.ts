@@ -1,5 +1,6 @@
 // A run as it stands: the end of `workflow run`, and `workflow status`.
 
+import { reviewCommand } from "../../../app/review/review-command.ts";
 import type { Resumption } from "../../../app/workflows/resumption.ts";
 import type { RunStatus } from "../../../app/workflows/status.ts";
 import { count } from "../../../base/wording.ts";
@@ -13,7 +14,7 @@ import { showCard } from "../card.ts";
 import { localTime } from "../format.ts";
 import { STATUS_LABELS } from "../run-summary.ts";
 import { type NextStep, reviewSteps, showApplied, showNext, showStagedSummary } from "../staged.ts";
-import { nextSteps, QUESTIONS_SHOWN, sleepsUntil } from "./next.ts";
+import { nextSteps, QUESTIONS_SHOWN, showFlagsToRepeat, sleepsUntil } from "./next.ts";
 import { spendingOf } from "./panel.ts";
 import { treeLines } from "./tree.ts";
 
@@ -67,12 +68,13 @@ export function showReport(terminal: Terminal, report: Report): void {
   const problem = run.error ?? report.problem ?? run.stalled;
   if (problem && !report.isFailure) out.line(`${problem.message}\n${problem.remedy}`.trim());
   else if (problem) terminal.problem(problem);
+  if (run.status === "limit") showFlagsToRepeat(out, resumption);
   const wasApplied = applied?.conflicts.length === 0 && applied.applied.length + applied.hunks_left > 0;
-  if (wasApplied) showApplied(out, run.id, applied);
+  if (wasApplied) showApplied(out, resumption, applied);
   const steps = [
     ...nextSteps(run, resumption),
     ...(wasApplied ? [] : showStaged(out, report)),
-    ...showChildren(out, run),
+    ...showChildren(out, report),
   ];
   if (steps.length > 0) showNext(out, steps);
 }
@@ -114,19 +116,21 @@ function showOutputs(out: Output, { id, outputs }: RunStatus): void {
 /** Changes are applied only once the run is over, since a later step may build on them. */
 function showStaged(out: Output, { run, review, resumption }: Report): NextStep[] {
   if (!run.staged_files && !review?.leftOut.length) return [];
-  if (review) showStagedSummary(out, run.id, review);
+  if (review) showStagedSummary(out, resumption, review);
   else out.line(`Staged: ${count(run.staged_files ?? 0, "file")}.`);
   if (resumption.isHeld || !run.staged_files) return [];
-  return reviewSteps(run.id).slice(0, run.ended_at ? undefined : 1);
+  return reviewSteps(resumption).slice(0, run.ended_at ? undefined : 1);
 }
 
-function showChildren(out: Output, { id, children }: RunStatus): NextStep[] {
+function showChildren(out: Output, { run: { id, children }, resumption: { trust } }: Report): NextStep[] {
   const shown = children.slice(0, CHILDREN_SHOWN);
   for (const { id, title, staged_files } of shown) {
     const files = staged_files === null ? "changes" : count(staged_files, "file");
     out.line(`Staged apart, in session ${id}: ${files}`, styled("dim", ` · ${fit(title, 40)}`));
   }
-  const steps = shown.map((child): NextStep => [`paddock diff ${child.id}`, "review that session's changes"]);
+  const steps = shown.map(
+    (child): NextStep => [reviewCommand("diff", { id: child.id, trust }), "review that session's changes"],
+  );
   if (children.length > shown.length) steps.push([`paddock sessions list --run ${id}`, "list the others"]);
   return steps;
 }
