@@ -175,7 +175,11 @@ test("the map puts what is most used first, and keeps to its budget", async () =
     `src/user${at}.ts`,
     `import { price } from "./price";\nexport function user${at}() { price(1); }\n`,
   ]);
-  const world = new World({ ...SHOP, ...Object.fromEntries(users) });
+  const world = new World({
+    ...SHOP,
+    ...Object.fromEntries(users),
+    "src/config.ts": "export default {\n  a: 1,\n};",
+  });
   const { files, truncated } = await code(world, "map", "--tokens", "100");
   expect([files[0].path, truncated]).toEqual(["src/price.ts", true]);
   const [, ...body] = (await textOf(world, "map", "--tokens", "100")).split("\n");
@@ -183,6 +187,7 @@ test("the map puts what is most used first, and keeps to its budget", async () =
   expect(await textOf(world, "map", "src/cart.ts")).toMatch(
     /\nsrc\/cart\.ts\n {2}2: .*class Cart\n {4}3: total\(\)\n/,
   );
+  expect(await textOf(world, "map", "src/config.ts")).toContain("\n  1: default");
 });
 
 test("the map counts a name that is imported, through an index file too, and no namesake", async () => {

@@ -261,7 +261,7 @@ test("a project's hooks need trust, which shows them, and a script must be named
     ".paddock/hooks/check.sh": 'cat "$(dirname "$0")/.env"; echo "$0"',
     ".paddock/hooks/.env": "env-sentinel",
   });
-  expectProblem(await world.turn([DONE], ["--agent", "a"]), 3, "sets hooks, and the project is not trusted");
+  expectProblem(await world.turn([DONE], ["--agent", "a"]), 3, "sets hooks, and that file is not trusted");
   const { stdout } = await world.paddock(["trust"]);
   expect(stdout).toMatch(/hooks.end_of_turn +sh '.\/.paddock\/hooks\/check.sh' \(workspace: read_only\)/);
   expect(stdout).toMatch(/.paddock\/hooks: not trusted\n +code +2 files: .env, check.sh/);

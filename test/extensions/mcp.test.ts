@@ -241,6 +241,7 @@ describe("a remote server", () => {
     const remote = await remoteServer({
       drop: (_, response) => reply(response, 200, ": nothing\n\n", { "content-type": "text/event-stream" }),
       forget: (_, response) => reply(response, 404, {}),
+      other: (_, response) => reply(response, 200, { ok: true }),
       hello: () => "hello",
     });
     const world = worldWith(
@@ -248,12 +249,13 @@ describe("a remote server", () => {
       { network: { allow: [ruleFor(remote)] } },
     );
     const run = await world.turn([
-      ...["drop", "forget", "hello"].map((name) => uses(`mcp__r__${name}`)),
+      ...["drop", "forget", "other", "hello"].map((name) => uses(`mcp__r__${name}`)),
       DONE,
     ]);
     expect(run.outputs).toEqual([
       expect.stringMatching("hung up"),
       expect.stringMatching("ended its session"),
+      "The MCP server r does not answer in MCP.",
       "hello",
     ]);
     expect(startsIn(run.events)).toEqual(["r", "r"]);

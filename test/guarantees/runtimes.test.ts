@@ -20,6 +20,7 @@ test("a runtime that cannot enforce a file's rule is refused, unless that file n
   world.write({ "other.yaml": "runtimes: { allow: [command] }" });
   const refused = await world.paddock([...RUN, "--policy", "other.yaml"]);
   expectProblem(refused, 3, `"tools.deny: shell" (${world.home}/policy.yaml:2)`, "runtimes.allow");
+  expect(refused.stderr).toContain("{ allow: [native, codex, claude-code, qwen-code, acp, command] }");
   const explained = await world.json(["policy", "explain", "runtime", "command"]);
   expect(refused.stderr).toContain(`${explained.reason} (${explained.source})`);
   const checked = await world.json(["policy", "check"]);

@@ -32,7 +32,7 @@ export function requireFit(runtime: AgentRuntime, agent: Agent, flags: { record?
   if (!granted) return;
   throw new PaddockError(
     "refused",
-    `${file} sets ${granted}, which decides how ${runtime} starts, and the project is not trusted.`,
+    `${file} sets ${granted}, which decides how ${runtime} starts, and that file is not trusted.`,
     "Run `paddock trust` to see what the project's files would grant, and to allow it.",
   );
 }

@@ -1,7 +1,7 @@
 import { type Agent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { type Demands, decideEnforceable, type Reach } from "../../policy/enforceability.ts";
-import { decideRuntime, type RuntimeName } from "../../policy/model-rules.ts";
+import { decideRuntime, RUNTIME_NAMES, type RuntimeName } from "../../policy/model-rules.ts";
 import { BUILT_IN, type Policy, type Ruling } from "../../policy/policy.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
 
@@ -25,13 +25,19 @@ export function requireRuntime(policy: Policy, name: RuntimeName, agent: Agent, 
   const ruling = judgeRuntime(policy, name, agent);
   if (ruling.verdict === "allow") return;
   const message = `The runtime is refused: ${ruling.reason} (${ruling.source}).`;
-  throw new PaddockError("refused", message, remedyFor(policy, name, home));
+  throw new PaddockError("refused", message, remedyFor(policy, name, agent, home));
 }
 
-function remedyFor(policy: Policy, name: RuntimeName, home: string): string {
+function remedyFor(policy: Policy, name: RuntimeName, agent: Agent, home: string): string {
   const { verdict, source } = decideRuntime(policy, name);
   if (verdict === "allow") {
-    return `To run it without that rule, name ${name} in that file's runtimes.allow, beside every other runtime that you use. In an agent file, that goes under policy.`;
+    // A list shuts out what it does not name, so this one keeps all that can enforce the rules.
+    const demands = demandsOf(policy, agent);
+    const kept = RUNTIME_NAMES.filter(
+      (other) => decideEnforceable(demands, other, reachOf(other)).verdict === "allow",
+    );
+    const line = `runtimes: { allow: [${[...kept, name].join(", ")}] }`;
+    return `To run it without that rule, name it in that file's runtimes.allow: \`${line}\`. In an agent file, that goes under policy.`;
   }
   if (source !== BUILT_IN) return "Change that rule.";
   const file = policy.layers.find(({ kind }) => kind === "user")?.file ?? `${home}/policy.yaml`;

@@ -111,7 +111,7 @@ export function requireStanding(agent: Agent): void {
   if (!key) return;
   throw new PaddockError(
     "refused",
-    `${placeOfAgent(agent)} sets ${key}, and the project is not trusted.`,
+    `${placeOfAgent(agent)} sets ${key}, and that file is not trusted.`,
     "Run `paddock trust` to see what the project's files would grant, and to allow it.",
   );
 }

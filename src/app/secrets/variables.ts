@@ -59,7 +59,7 @@ function grantedSecrets(app: App, agent: Agent): Record<string, string> {
   if (names.length > 0 && !agent.standing) {
     throw new PaddockError(
       "refused",
-      `${agent.file} asks for ${listSome(names)} from the vault, and the project is not trusted.`,
+      `${agent.file} asks for ${listSome(names)} from the vault, and that file is not trusted.`,
       "Run `paddock trust` to see what the project's files would grant, and to allow it.",
     );
   }

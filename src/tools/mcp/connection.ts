@@ -106,6 +106,8 @@ function faultOf(error: unknown): Fault {
   if (error instanceof Fault) return error;
   const message = errorMessage(error);
   if (error instanceof Refusal) return new Fault(`could not be reached. ${message.replace(/\.$/, "")}`);
+  // Its message is a page of JSON, about each kind of message that the reply is not.
+  if (error instanceof Error && error.name === "ZodError") return new Fault("does not answer in MCP");
   if (!(error instanceof ProtocolError)) return new Fault("gave no usable answer", { detail: message });
   const more = CORRECTABLE.includes(error.code) ? { complaint: message } : { detail: message };
   return new Fault(`answered with the error ${error.code}`, more);
