@@ -1,4 +1,6 @@
 const LINE_FEED = 0x0a;
+/** A piece takes hundreds of bytes however short it is, so each run of this many is joined. */
+const LOOSE_PIECES_MAX = 1024;
 
 /** Splits a byte stream into lines. One that grows past the limit is reported at once, with its start, and passed over. */
 export function lineSplitter(
@@ -8,11 +10,13 @@ export function lineSplitter(
 ) {
   let pieces: Buffer[] = [];
   let length = 0;
+  let joined = 0;
   const add = (piece: Buffer) => {
     if (length > bytesMax) return;
     length += piece.length;
     if (length <= bytesMax) pieces.push(piece);
     else onOverflow(Buffer.concat(pieces));
+    if (pieces.length - joined === LOOSE_PIECES_MAX) pieces.push(Buffer.concat(pieces.splice(joined++)));
   };
   return (chunk: Buffer): void => {
     let rest = chunk;
@@ -21,6 +25,7 @@ export function lineSplitter(
       const line = length <= bytesMax ? Buffer.concat(pieces) : undefined;
       pieces = [];
       length = 0;
+      joined = 0;
       if (line) onLine(line);
       rest = rest.subarray(end + 1);
     }

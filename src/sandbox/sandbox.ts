@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Duplex } from "node:stream";
 import { PaddockError, RESUME_REMEDY } from "../base/errors.ts";
 import { builtFile, requireInstalled } from "../base/installation.ts";
+import { excessIn } from "../base/json-bounds.ts";
 import { LIMITS } from "../base/limits.ts";
 import { PLATFORM } from "../base/platform.ts";
 import { commandShell, SYSTEM_PATH } from "../base/programs.ts";
@@ -33,6 +34,7 @@ export class GuestError extends Error {
 /** Beyond a command's own timeout, how long the guest may take to answer before it counts as hung. */
 const ANSWER_TIMEOUT_MS = 60_000;
 const CLOSE_TIMEOUT_MS = 2000;
+const MESSAGE_BOUNDS = { depthMax: LIMITS.requestDepth, valuesMax: LIMITS.guestMessageValues };
 
 const COMMANDS = new Set<Operation>(["run", "script", "background", "attach", "spawn"]);
 /** These wait on a command, or on a tree of any size, for as long as that takes. */
@@ -227,6 +229,9 @@ export class Sandbox {
   }
 
   #receive(line: string): void {
+    if (this.#failure) return;
+    const excess = excessIn(line, MESSAGE_BOUNDS);
+    if (excess) return void this.#fail(`sent too large a message (${excess})`);
     let message: ReturnType<typeof guestMessage.parse>;
     try {
       message = guestMessage.parse(JSON.parse(line));

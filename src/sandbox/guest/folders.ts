@@ -5,6 +5,8 @@ import { readPart } from "./files.ts";
 
 /** An answer stops after the item that takes it past this. */
 const ANSWER_CHARACTERS = 4 * 1024 * 1024;
+/** What each value counts for besides its text, so that an answer also keeps the limit on values. */
+const VALUE_CHARACTERS = 32;
 /** So that one folder's names always fit in a message. */
 const NAMES_MAX = 100_000;
 
@@ -22,7 +24,7 @@ function asManyAsFit<T>(paths: string[], answer: (path: string) => T, lengthOf: 
   for (const path of paths) {
     if (length > ANSWER_CHARACTERS) break;
     const item = answer(path);
-    length += lengthOf(item);
+    length += VALUE_CHARACTERS + lengthOf(item);
     answers.push(item);
   }
   return answers;
@@ -39,7 +41,7 @@ export function listFolders({ root, paths }: Requests["list"]): Answer<"list"> {
   return asManyAsFit(
     paths,
     (path) => orElse({ names: [], isWhole: false }, () => list(path)),
-    ({ names }) => names.join().length,
+    ({ names }) => names.join().length + (names.length + 3) * VALUE_CHARACTERS,
   );
 }
 

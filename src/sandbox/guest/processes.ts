@@ -9,6 +9,8 @@ import { drainedWithin, readPipe } from "./output.ts";
 
 /** With this much unread, the process's pipes are left to fill. */
 const UNREAD_BYTES_MAX = 256 * 1024;
+/** A smaller chunk counts as this, so that an answer keeps the limit on values. */
+const CHUNK_BYTES_MIN = 16;
 
 interface Running {
   child: ChildProcess;
@@ -48,7 +50,7 @@ export class Processes {
       // What a command left running may write on, unheard.
       if (own.exitCode !== undefined) return;
       own.chunks.push({ stream, base64: bytes.toString("base64") });
-      own.unreadBytes += bytes.length;
+      own.unreadBytes += Math.max(bytes.length, CHUNK_BYTES_MIN);
       if (own.unreadBytes > UNREAD_BYTES_MAX) for (const { reader } of pipes) reader.pause();
       own.wake();
     };
