@@ -1,6 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { errorCode } from "../base/errors.ts";
-import { fieldsOf, parseJson } from "./fields.ts";
+import { fieldsOf, parseJson, textOf } from "./fields.ts";
 
 /** What a failed call shows, in one shape for every provider and package. */
 export interface Symptoms {
@@ -54,7 +54,7 @@ function statusOf(error: unknown): number | undefined {
   const { statusCode, code, type } = fieldsOf(error);
   const status = statusCode ?? code;
   if (typeof status === "number" && status >= 300 && status < 600) return status;
-  return LASTING_ERRORS.includes(String(type)) ? 400 : undefined;
+  return LASTING_ERRORS.includes(textOf(type)) ? 400 : undefined;
 }
 
 /** Each provider nests and spells its message as it likes. */

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
+import { type Fields, fieldsOf, itemsOf, textOf } from "../../models/fields.ts";
 import type { Tokens } from "../../models/model.ts";
 import type { Protocol } from "../../models/protocols.ts";
 import { anthropicTokens, openAiTokens } from "./usage.ts";
@@ -39,7 +39,7 @@ export class Progress {
 }
 
 function lengthOf(...texts: unknown[]): number {
-  return texts.reduce<number>((sum, text) => sum + (typeof text === "string" ? text.length : 0), 0);
+  return texts.reduce<number>((sum, text) => sum + textOf(text).length, 0);
 }
 
 function readMessages(progress: Progress, event: Fields): void {
@@ -59,9 +59,9 @@ function readMessages(progress: Progress, event: Fields): void {
 }
 
 function readResponses(progress: Progress, event: Fields): void {
-  const type = String(event.type ?? "");
+  const type = textOf(event.type);
   progress.bytes += lengthOf(event.delta);
-  progress.callsTool ||= /(?<!web_search)_call$/.test(String(fieldsOf(event.item).type));
+  progress.callsTool ||= /(?<!web_search)_call$/.test(textOf(fieldsOf(event.item).type));
   // A keep-alive may have no type either.
   const isWhole = type === "" && Array.isArray(event.output);
   if (!isWhole && !/^response\.(completed|incomplete|failed)$/.test(type)) return;

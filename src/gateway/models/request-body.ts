@@ -1,12 +1,8 @@
 import * as z from "zod";
-import { excessIn } from "../../base/json-bounds.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { type Fields, parseJson } from "../../models/fields.ts";
+import { type Fields, parseJson, whyUnparsed } from "../../models/fields.ts";
 import { MODEL_NAME } from "../../models/model.ts";
 import { PROTOCOLS, type Protocol } from "../../models/protocols.ts";
 import { BadRequest } from "./errors.ts";
-
-const BOUNDS = { depthMax: LIMITS.gatewayRequestDepth, valuesMax: LIMITS.gatewayRequestValues };
 
 const cap = z.int().positive().nullish();
 const objects = z.array(z.object({}));
@@ -32,10 +28,8 @@ const SCHEMAS = {
 export function parseBody(protocol: Protocol, text: string): Fields {
   const malformed = (problem: string) =>
     new BadRequest(400, problem, `Send a request of the ${PROTOCOLS[protocol]} API.`);
-  const excess = excessIn(text, BOUNDS);
-  if (excess) throw malformed(excess);
   const body = parseJson(text);
-  if (body === undefined) throw malformed("it is not JSON");
+  if (body === undefined) throw malformed(whyUnparsed(text));
   const issue = SCHEMAS[protocol].safeParse(body).error?.issues[0];
   if (issue) throw malformed(`${issue.path.join(".") || "body"}: ${issue.message}`);
   return body as Fields;

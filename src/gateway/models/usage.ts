@@ -2,7 +2,7 @@ import { reportedTokens, wholeCount } from "../../models/bill.ts";
 import { type Fields, fieldsOf } from "../../models/fields.ts";
 import type { Tokens } from "../../models/model.ts";
 
-const count = (value: unknown) => wholeCount(Number(value));
+const count = (value: unknown) => (typeof value === "object" ? 0 : wholeCount(Number(value)));
 
 /** Here the input leaves out what was read from the cache or written to it. */
 export function anthropicTokens(usage: Fields): Tokens | undefined {

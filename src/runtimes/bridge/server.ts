@@ -1,16 +1,14 @@
 import { createServer } from "node:http";
 import type { Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { excessIn } from "../../base/json-bounds.ts";
 import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { HandedSockets } from "../../gateway/turn-service.ts";
 import { bearerIn, type TurnToken } from "../../gateway/turn-token.ts";
-import { parseJson } from "../../models/fields.ts";
+import { parseJson, whyUnparsed } from "../../models/fields.ts";
 import type { BridgeParts, Load } from "./bridge.ts";
 import { BridgedCalls } from "./calls.ts";
 import { Protocol } from "./protocol.ts";
 
-const BOUNDS = { depthMax: LIMITS.gatewayRequestDepth, valuesMax: LIMITS.gatewayRequestValues };
 const INVALID_REQUEST = -32600;
 
 /** The bridge's HTTP side: who may ask, and how much. */
@@ -66,10 +64,8 @@ export class BridgeServer {
     const text = await textOf(request);
     if (text === undefined)
       return refusal(413, `A request may have ${formatBytes(LIMITS.bridgeRequestBytes)}.`);
-    const excess = excessIn(text, BOUNDS);
-    const parsedBody = excess ? undefined : parseJson(text);
-    if (parsedBody === undefined)
-      return refusal(400, `The request was refused: ${excess ?? "it is not JSON"}.`);
+    const parsedBody = parseJson(text);
+    if (parsedBody === undefined) return refusal(400, `The request was refused: ${whyUnparsed(text)}.`);
     return protocol.handler.fetch(request, { parsedBody });
   }
 }
