@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { badFile } from "../base/config/source-text.ts";
+import { LIMITS } from "../base/limits.ts";
 import { ancestorsOf } from "../base/paths.ts";
 
 /** One character, a run of them within a name, or any number of folders. */
-type Token = RegExp | "*" | "**/" | "**";
+type Token = Pick<RegExp, "test"> | "*" | "**/" | "**";
 
 interface Pattern {
   isException: boolean;
@@ -33,10 +34,13 @@ function patternOf(line: string, place: string): Pattern | undefined {
   const written = line.trim();
   if (line.startsWith("#") || written === "") return undefined;
   if (written === "!") throw badFile(place, "an exception with no pattern.");
+  if (written.length > LIMITS.pathCharacters) {
+    throw badFile(place, `a pattern of over ${LIMITS.pathCharacters} characters.`);
+  }
   const isException = written.startsWith("!");
   const cleaned = posix.normalize(written.slice(isException ? 1 : 0).trim()).replace(/^\/|\/$/g, "");
   try {
-    const parts = cleaned.match(TOKEN) ?? [];
+    const parts = partsOf(cleaned);
     return {
       isException,
       tokens: parts.map((part, index) => tokenOf(part, index === parts.length - 1, index === 0)),
@@ -50,13 +54,21 @@ function patternOf(line: string, place: string): Pattern | undefined {
   }
 }
 
+/** It stops at the first open bracket, since each further one would be searched to the end again. */
+function partsOf(pattern: string): string[] {
+  return Array.from(pattern.matchAll(TOKEN), ([part]) => {
+    if (part === "[" || part === "\\") throw new SyntaxError(part);
+    return part;
+  });
+}
+
 function tokenOf(part: string, isLast: boolean, isFirst: boolean): Token {
   if (part === "*") return part;
   if (part.startsWith("**")) return isLast || (isFirst && part === "**") ? "**" : "**/";
   if (part === "?") return /[^/]/u;
-  if (part === "[" || part === "\\") throw new SyntaxError(part);
+  const plain = part.replace(/^\\/, "");
+  if (!part.startsWith("[")) return { test: (character) => character === plain };
   const literal = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  if (!part.startsWith("[")) return new RegExp(literal(part.replace(/^\\/, "")), "u");
   return new RegExp(
     part.replace(/\\(.)/gsu, (_, character) => literal(character)),
     "u",

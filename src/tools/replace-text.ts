@@ -1,4 +1,6 @@
+import { LIMITS } from "../base/limits.ts";
 import { listSome } from "../base/wording.ts";
+import { requireWritable } from "./text-file.ts";
 import { ToolError } from "./tool.ts";
 
 export interface Replacement {
@@ -19,14 +21,7 @@ export function replaceText(
 ): Replacement {
   const plain = text.replaceAll("\r\n", "\n");
   const wanted = oldText.replaceAll("\r\n", "\n");
-  const starts: number[] = [];
-  for (
-    let at = plain.indexOf(wanted);
-    at !== -1;
-    at = plain.indexOf(wanted, at + (everywhere ? wanted.length : 1))
-  ) {
-    starts.push(at);
-  }
+  const starts = startsOf(plain, wanted, everywhere);
   if (starts.length === 0) throw new ToolError(`old_text was not found. ${nearMiss(plain, wanted)}`);
 
   const cursor = new Cursor(text);
@@ -39,6 +34,7 @@ export function replaceText(
     throw new ToolError(`old_text occurs ${starts.length} times (lines ${listSome(lines, 10)}). ${remedy}`);
   }
 
+  requireWritable(starts.length * newText.length);
   const pieces: string[] = [];
   const lines: number[] = [];
   for (const start of starts) {
@@ -47,6 +43,19 @@ export function replaceText(
     cursor.advanceTo(start + wanted.length);
   }
   return { text: pieces.join("") + cursor.advanceTo(plain.length), lines };
+}
+
+function startsOf(text: string, wanted: string, everywhere: boolean): number[] {
+  const starts: number[] = [];
+  for (let at = text.indexOf(wanted); at !== -1; ) {
+    if (starts.push(at) > LIMITS.editMatches) {
+      throw new ToolError(`old_text occurs over ${LIMITS.editMatches} times. Use the shell.`);
+    }
+    // One that overlaps the first makes it ambiguous. Finding all such would take quadratic time.
+    const mayOverlap = !everywhere && starts.length === 1;
+    at = text.indexOf(wanted, at + (mayOverlap ? 1 : wanted.length));
+  }
+  return starts;
 }
 
 /** Walks a text by positions that count each CRLF as one character. */

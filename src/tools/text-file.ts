@@ -9,10 +9,13 @@ export async function readBytes(sandbox: Sandbox, path: string, position: number
   return { bytes: Buffer.from(base64, "base64"), size };
 }
 
+export function requireWritable(bytes: number): void {
+  if (bytes <= LIMITS.editBytes) return;
+  throw new ToolError(`A file tool writes at most ${formatBytes(LIMITS.editBytes)}.`);
+}
+
 export function writeBytes(sandbox: Sandbox, path: string, bytes: Buffer) {
-  if (bytes.length > LIMITS.editBytes) {
-    throw new ToolError(`A file tool writes at most ${formatBytes(LIMITS.editBytes)}.`);
-  }
+  requireWritable(bytes.length);
   return sandbox.request("write", { path, base64: bytes.toString("base64") });
 }
 

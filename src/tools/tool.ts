@@ -75,7 +75,7 @@ export function argument(lengthMax: number) {
     .refine((text) => !text.includes("\0"), "must not hold a zero byte");
 }
 
-export const pathArgument = argument(4096);
+export const pathArgument = argument(LIMITS.pathCharacters);
 
 export function done(output: string, summary: string): ToolResult {
   return { outcome: "done", output, summary };

@@ -9,7 +9,8 @@ export interface Statement {
   tokens: string[];
 }
 
-const TOKEN = /#.*|r?("""|'''|"|')(?:\\[\s\S]|(?!\1)[^\\])*\1|\w+|[ \t]+|[\s\S]/g;
+/** An unclosed string runs to the end, so that no quote inside it is searched from again. */
+const TOKEN = /#.*|r?("""|'''|"|')(?:\\[\s\S]?|(?!\1)[^\\])*(?:\1|$)|\w+|[ \t]+|[\s\S]/g;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", "\\": "\\", '"': '"', "'": "'", "\n": "" };
 
 const notLiteral = () =>

@@ -11,7 +11,7 @@ const variables = z
     variableName,
     z.string().refine((text) => !text.includes("\0"), "must not hold a zero byte"),
   )
-  .refine((all) => JSON.stringify(all).length <= LIMITS.sandboxCommandBytes, "are too long");
+  .refine((all) => Buffer.byteLength(JSON.stringify(all)) <= LIMITS.sandboxCommandBytes, "are too long");
 
 export const sandboxRequest = section({
   workspace: z

@@ -14,7 +14,7 @@ const parser = new XMLParser({
 
 const listed = z.object({
   Key: z.string(),
-  Size: z.coerce.number(),
+  Size: z.coerce.number().int().min(0),
   ETag: z.string().default(""),
   LastModified: z.coerce.date(),
 });

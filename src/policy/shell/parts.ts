@@ -122,6 +122,8 @@ function assignmentPart(assignment: Word): Part {
 }
 
 function writePart({ text, written, splits }: Word): Part {
+  // Normalising can take quadratic time.
+  if (written.length > LIMITS.pathCharacters) return unknownPart("too long a path");
   // So that `/tmp/../x` is not taken for something in /tmp.
   const words = [literal(">"), { text: normalize(text), written: normalize(written), splits }];
   const guesses = text.includes(GAP) ? [outline(words)] : [];

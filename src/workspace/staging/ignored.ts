@@ -8,6 +8,7 @@ export class IgnoredPaths {
   readonly #rules = new Map<string, IgnoreRule[]>();
   readonly #folders = new Map<string, boolean>();
   #linesLeft: number = LIMITS.ignoreLines;
+  #charactersLeft: number = LIMITS.ignoreCharacters;
   #trackedFolders: Set<string> | undefined;
 
   constructor(
@@ -56,8 +57,9 @@ export class IgnoredPaths {
   /** All of a file or none, since its last lines may take back what its first ignore. */
   #parse(text: string): IgnoreRule[] {
     const lines = text === "" ? 0 : text.split("\n").length;
-    if (lines > this.#linesLeft) return [];
+    if (lines > this.#linesLeft || text.length > this.#charactersLeft) return [];
     this.#linesLeft -= lines;
+    this.#charactersLeft -= text.length;
     return ignoreRules(text.replace(/^\ufeff/, ""));
   }
 
