@@ -16,6 +16,8 @@ export function onHostWith(world, ...flags) {
   world.command = [
     requireProgram("bwrap"),
     "--unshare-user",
+    // A test ends only the process that it started, which is now bubblewrap.
+    "--die-with-parent",
     "--dev-bind",
     "/",
     "/",
