@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig, type ViteUserConfig } from "vitest/config";
 
 type Suite = NonNullable<ViteUserConfig["test"]> & { include: string[] };
@@ -49,6 +50,8 @@ const IS_ON_TEMPORAL = process.env.PADDOCK_TEST_ENGINE === "temporal";
 /** See test/support/store.ts. */
 const IS_ON_POSTGRES = process.env.PADDOCK_TEST_STORE === "postgres";
 
+const MODULE_CACHE = fileURLToPath(new URL(".cache/vitest", import.meta.url));
+
 export default defineConfig({
   test: {
     projects: Object.entries({ main: MAIN, ...SUITES }).map(([name, suite]) => ({
@@ -61,7 +64,9 @@ export default defineConfig({
     ],
     setupFiles: ["test/support/unbundled.ts"],
     // A new process for each file would cost a tenth of the run. So `vi.mock` needs a suite that isolates.
-    isolate: IS_ON_TEMPORAL,
+    isolate: false,
+    // Without it, each suite and each run would transform the same sources again.
+    experimental: { fsModuleCache: true, fsModuleCachePath: MODULE_CACHE },
     restoreMocks: true,
     unstubEnvs: true,
     // These only catch a hang. No test asserts a speed.

@@ -1,12 +1,14 @@
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import axe from "axe-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { launchChromium } from "../../scripts/chromium.mjs";
 import { removeTree } from "../../src/base/state-files.ts";
 import { eventually } from "./processes.ts";
 import { TOKEN } from "./server.ts";
+
+declare const axe: typeof import("axe-core");
 
 export const WIDE = { width: 1280, height: 800 };
 export const NARROW = { width: 375, height: 740 };
@@ -66,10 +68,19 @@ export function shows(within, words) {
   return eventually(async () => expect(await part.textContent()).toMatch(words));
 }
 
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** Runs in the page. A rule's impact is fixed, so the slight ones need not run. */
+function runAxe() {
+  const slight = axe._audit.rules.filter(({ impact }) => impact === "minor" || impact === "moderate");
+  const rules = Object.fromEntries(slight.map(({ id }) => [id, { enabled: false }]));
+  return axe.run({ rules, resultTypes: ["violations"], preload: false }).then(({ violations }) => violations);
+}
+
 /** What axe rates serious or critical. */
 export async function seriousFaults(page) {
-  await page.evaluate(`window.axe || (() => { ${axe.source} })(); 0`);
-  const { violations } = await page.evaluate(`axe.run({ resultTypes: ["violations"], preload: false })`);
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(`(() => { ${AXE}\n})(); 0`);
+  const violations = await page.evaluate(runAxe);
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes: [first] }) => `${id}: ${first.html} ${first.failureSummary}`);

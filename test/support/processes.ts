@@ -29,5 +29,5 @@ export function pidsWhere(matches) {
 }
 
 export function eventually(assertion) {
-  return vi.waitFor(assertion, { timeout: 20_000 * PATIENCE, interval: 20 });
+  return vi.waitFor(assertion, { timeout: 20_000 * PATIENCE, interval: 50 });
 }

@@ -12,19 +12,27 @@ const FLAGS = [
   // By default a timer may fire a second late.
   ...["--dynamic-config-value", 'history.timerProcessorMaxTimeShift="100ms"'],
 ];
+/** For a third less work. Each test has task queues of its own, and the default is four partitions for each. */
+const FRUGAL = {
+  flags: ["Read", "Write"].flatMap((use) => [
+    "--dynamic-config-value",
+    `matching.numTaskqueue${use}Partitions=1`,
+  ]),
+  env: { GOGC: "400" },
+};
 const ATTEMPTS = 3;
 
 /** Temporal's development server. One that `keeps` its state can be killed and started again. */
-export async function startTemporal({ keeps = false } = {}) {
+export async function startTemporal({ keeps = false, flags = [], env = {} } = {}) {
   const home = mkdtempSync(join(tmpdir(), "paddock-temporal-"));
   const state = keeps ? ["--db-filename", join(home, "temporal.db")] : [];
   let port = await freePort();
   let kill = async () => {};
 
   async function launch() {
-    const args = ["server", "start-dev", "--port", String(port), ...FLAGS, ...state];
+    const args = ["server", "start-dev", "--port", String(port), ...FLAGS, ...flags, ...state];
     const child = spawn(clusterTool("temporal"), args, {
-      env: { HOME: home },
+      env: { HOME: home, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
     const closed = once(child, "close");
@@ -68,7 +76,7 @@ export async function startTemporal({ keeps = false } = {}) {
 
 /** As a global set-up: one server for the whole run. */
 export default async function setUp(project) {
-  const temporal = await startTemporal();
+  const temporal = await startTemporal(FRUGAL);
   project.provide("temporalAddress", temporal.address);
   return temporal.remove;
 }
