@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
 import { startOnTerminal } from "../support/terminal.ts";
 import { World } from "../support/world.ts";
-import { code, placeOf } from "./support/marked.ts";
+import { askIndex, code, placeOf } from "./support/marked.ts";
 
 const SHOP = {
   "src/price.ts": "export function price(cents: number): number {\n  return cents / 100;\n}\n",
@@ -27,25 +27,26 @@ export class Bill {
 };
 
 const textOf = async (world, ...args) => (await world.paddock(["code", ...args])).stdout;
+const referencesTo = (world, target, loose = false) =>
+  askIndex(world, (index) => index.references({ target, loose }));
+const impactOf = (world, target) => askIndex(world, (index) => index.impact({ target }));
 
 describe("targets", () => {
-  test.each([
-    "Cart.total",
-    "Cart::total",
-    "Cart#total()",
-    "cart.Cart.total",
-    "src/cart.ts:3",
-    "./src/cart.ts:4",
-    "src/cart.ts:Cart.total",
-    "src/till.ts:2:39",
-  ])("%s names the method", async (target) => {
-    expect((await code(new World(SHOP), "refs", target)).symbol).toMatchObject({
-      name: "Cart.total",
-      kind: "method",
-      path: "src/cart.ts",
-      line: 3,
-      end_line: 5,
-    });
+  test("each spelling names the method", async () => {
+    const world = new World(SHOP);
+    const method = { name: "Cart.total", kind: "method", path: "src/cart.ts", line: 3, end_line: 5 };
+    expect((await code(world, "refs", "src/till.ts:2:39")).symbol).toMatchObject(method);
+    for (const target of [
+      "Cart.total",
+      "Cart::total",
+      "Cart#total()",
+      "cart.Cart.total",
+      "src/cart.ts:3",
+      "./src/cart.ts:4",
+      "src/cart.ts:Cart.total",
+    ]) {
+      expect((await referencesTo(world, target)).symbol, target).toMatchObject(method);
+    }
   });
 
   test("a path starts from the working folder or from the root", async () => {
@@ -68,17 +69,33 @@ describe("targets", () => {
 
   test.each([
     [["refs", "../elsewhere.ts:1"], "outside the project"],
-    [["refs", "two words"], "neither a name nor a place"],
-    [["refs", "src/cart.ts"], "neither a name nor a place"],
-    [["refs", "cart.ts"], "neither a name nor a place"],
-    [["refs", "src/absent.ts:1"], "src/absent.ts is not indexed"],
     [["refs", "price", "--limit", "0"], "from 1 to 10000"],
-    [["map", "nowhere"], "holds no source file"],
     [["query", "go", "(nonsense) @a"], "Bad node name 'nonsense'"],
-    [["query", "typescript", "(identifier)"], "captures nothing"],
-    [["query", "typescript", "((identifier) @a (#like? @a b))"], "#like? is not a predicate"],
   ])("%j is refused", async (args, cause) => {
     expectProblem(await new World(SHOP).paddock(["code", ...args]), 2, cause);
+  });
+
+  test("each kind of bad question is a usage error with its cause", async () => {
+    const world = new World(SHOP);
+    for (const [method, asking, cause] of [
+      ["references", { target: "two words" }, "neither a name nor a place"],
+      ["references", { target: "src/cart.ts" }, "neither a name nor a place"],
+      ["references", { target: "cart.ts" }, "neither a name nor a place"],
+      ["references", { target: "src/absent.ts:1" }, "src/absent.ts is not indexed"],
+      ["map", { path: "nowhere" }, "holds no source file"],
+      ["query", { language: "typescript", query: "(identifier)" }, "captures nothing"],
+      [
+        "query",
+        { language: "typescript", query: "((identifier) @a (#like? @a b))" },
+        "#like? is not a predicate",
+      ],
+    ]) {
+      const asked = askIndex(world, (index) => index[method](asking));
+      await expect(asked, JSON.stringify(asking)).rejects.toMatchObject({
+        kind: "usage",
+        message: expect.stringContaining(cause),
+      });
+    }
   });
 });
 
@@ -122,8 +139,7 @@ test("the risk grows with the reach, and where no test reaches", async () => {
     ...Object.fromEntries([...users("wide", 10), ...users("untested", 1)]),
   });
   const risks = [];
-  for (const name of ["wide", "untested", "unused", "ping"])
-    risks.push((await code(world, "impact", name)).risk);
+  for (const name of ["wide", "untested", "unused", "ping"]) risks.push((await impactOf(world, name)).risk);
   expect(risks).toEqual(["high", "medium", "low", "medium"]);
 });
 
@@ -139,9 +155,7 @@ function bill() { new Bill().total(); }`,
     /any.*\[as Sum\.total\].*bill.*\[as Bill\.total\]/s,
   );
   expect(await textOf(world, "refs", "Cart.total")).toContain("Also declared as method Sum.total (a.ts:1).");
-  expect((await code(world, "impact", "Cart.total")).dependents.map(({ symbol }) => symbol.name)).toEqual([
-    "any",
-  ]);
+  expect((await impactOf(world, "Cart.total")).dependents.map(({ symbol }) => symbol.name)).toEqual(["any"]);
 });
 
 test("where classes are told apart by name, another implementation is related but its calls are not listed", async () => {
@@ -151,7 +165,7 @@ class Cart implements Sum { public void total() {} }
 class Bill implements Sum { public void total() {} }
 class A { void any(Sum sum) { sum.total(); } void bill() { new Bill().total(); } }`,
   });
-  const { references, related } = await code(world, "refs", "Cart.total");
+  const { references, related } = await referencesTo(world, "Cart.total");
   expect(references.map(({ within }) => within)).toEqual(["A.any"]);
   expect(related.map(({ name }) => name)).toContain("Bill.total");
 });
@@ -164,7 +178,7 @@ class Cart extends Base { total() {} }
 function any(base: Base) { base.total(); }`,
   });
   expect(await textOf(world, "callers", "Cart.total")).toMatch(/any.*\[as Base\.total\]/s);
-  expect(await code(world, "impact", "Cart.total")).toMatchObject({
+  expect(await impactOf(world, "Cart.total")).toMatchObject({
     dependents: [],
     risk: "unknown",
   });
@@ -199,7 +213,10 @@ test("the map counts a name that is imported, through an index file too, and no 
     "one.ts": user,
     "two.ts": user,
   });
-  expect((await code(world, "map")).files.map(({ path }) => path)).toEqual(["lib/tax.ts", "a.ts"]);
+  expect((await askIndex(world, (index) => index.map({}))).files.map(({ path }) => path)).toEqual([
+    "lib/tax.ts",
+    "a.ts",
+  ]);
 });
 
 test("a list of similar names says when there are more", async () => {
@@ -208,7 +225,7 @@ test("a list of similar names says when there are more", async () => {
     total: 30,
     truncated: false,
   });
-  const { candidates, truncated } = await code(world, "refs", "price");
+  const { candidates, truncated } = await referencesTo(world, "price");
   expect([candidates.length, truncated]).toEqual([12, true]);
 });
 
@@ -233,7 +250,7 @@ describe("files", () => {
       "utf16.ts": Buffer.from(`\ufeff${USE}`, "utf16le"),
       "with space\n.ts": USE,
     });
-    const { references, approximate } = await code(world, "refs", "price");
+    const { references, approximate } = await referencesTo(world, "price");
     expect(references.map(({ line, column }) => `${line}:${column}`)).toEqual(
       Array(3).fill(["1:10", "2:17"]).flat(),
     );
@@ -273,7 +290,7 @@ describe("files", () => {
       "a.ts": `class A extends B { go() {} } class B extends A {} type C<T> = C<C<T[]>>; declare const c: C<A>;
         function same<T extends U, U extends T>(t: T) { t.go(); } const v0 = new B(); v0.go(); c.go();\n${chain}\nv3000.go();`,
     });
-    const { references } = await code(world, "refs", "A.go", "--loose");
+    const { references } = await referencesTo(world, "A.go", true);
     expect(references).toHaveLength(4);
     expect(references[0]).toMatchObject({ line: 2, match: "resolved" });
   });
@@ -302,35 +319,29 @@ describe("the cache", () => {
     expect((await code(world, "refs", "price")).references).toEqual([]);
   });
 
-  test.each([
-    ["cut short", (bytes) => bytes.subarray(0, bytes.length / 2)],
-    [
-      "changed within",
-      (bytes) => Buffer.from(bytes.toString("latin1").replaceAll("\nprice\n", "\nprize\n"), "latin1"),
-    ],
-    ["empty", () => ""],
-  ])("is rebuilt when it is %s", async (_, damage) => {
+  test("is rebuilt when it is damaged or a named pipe, and done without when it cannot be written", async () => {
     const { world, answer, cache } = await warmWorld();
-    const damaged = Buffer.from(damage(readFileSync(cache)));
-    expect(damaged).not.toEqual(readFileSync(cache));
-    writeFileSync(cache, damaged);
-    expect(await code(world, "refs", "price")).toEqual(answer);
-    expect(readFileSync(cache)).not.toEqual(damaged);
-  });
+    const sound = readFileSync(cache);
+    const damages = {
+      "cut short": sound.subarray(0, sound.length / 2),
+      "changed within": Buffer.from(sound.toString("latin1").replaceAll("\nprice\n", "\nprize\n"), "latin1"),
+      empty: Buffer.alloc(0),
+    };
+    for (const [how, damaged] of Object.entries(damages)) {
+      expect(damaged, how).not.toEqual(sound);
+      writeFileSync(cache, damaged);
+      expect(await code(world, "refs", "price"), how).toEqual(answer);
+      expect(readFileSync(cache), how).not.toEqual(damaged);
+    }
 
-  test("is rebuilt when it is a named pipe", async () => {
-    const { world, answer, cache } = await warmWorld();
     rmSync(cache);
     execFileSync("mkfifo", [cache]);
-    expect(await code(world, "refs", "price")).toEqual(answer);
-  });
+    expect(await code(world, "refs", "price"), "a named pipe").toEqual(answer);
 
-  test("is done without when it cannot be written", async () => {
-    const { world, answer, cache } = await warmWorld();
     rmSync(cache);
     mkdirSync(join(cache, "in the way"), { recursive: true });
     chmodSync(cache, 0o500);
-    expect(await code(world, "refs", "price")).toEqual(answer);
+    expect(await code(world, "refs", "price"), "a folder").toEqual(answer);
   });
 });
 

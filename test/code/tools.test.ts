@@ -127,30 +127,35 @@ test("a first build of many files is announced, and the next run's is not", asyn
   expect(await notices()).toEqual([]);
 });
 
-test.each([
-  ["a.ts", "function a() {\n  return 1;\n}\n", "return (1;"],
-  ["a.py", "def a():\n    return 1\n", "return 1 +* ="],
-  ["a.go", "package a\nfunc a() int { return 1 }\n", "return 1 +"],
-  ["A.java", "class A {\n  int a() { return 1; }\n}\n", "return 1 1"],
-  ["a.rs", "\nfn a() -> u8 { return 1; }\n", "return [1"],
-])(
-  "an edit of %s is told of the syntax error that it made, and of no other",
-  async (path, content, broken) => {
+test("in each language, an edit is told of the syntax error that it made, and of no other", async () => {
+  const sources = [
+    ["a.ts", "function a() {\n  return 1;\n}\n", "return (1;"],
+    ["a.py", "def a():\n    return 1\n", "return 1 +* ="],
+    ["a.go", "package a\nfunc a() int { return 1 }\n", "return 1 +"],
+    ["A.java", "class A {\n  int a() { return 1; }\n}\n", "return 1 1"],
+    ["a.rs", "\nfn a() -> u8 { return 1; }\n", "return [1"],
+  ];
+  const changesOf = ([path, content, broken]) => {
     const edit = (old_text, new_text) => uses("edit_file", { path, old_text, new_text });
-    const { outputs, ofType } = await new World({ [path]: content }).turn([
+    return [
       edit("return 1", broken),
       edit(" a(", " b("),
       edit(broken, "return 2"),
       uses("write_file", { path: `new/${path}`, content: content.replace("return 1", broken) }),
       uses("write_file", { path: `sound/${path}`, content }),
-      DONE,
-    ]);
-    const fault = expect.stringMatching(/introduced a syntax error.*\n\S+:2:\d+: (missing|cannot parse) /);
-    const none = expect.not.stringContaining("syntax");
-    expect(outputs).toEqual([fault, none, none, fault, none]);
-    expect(ofType("tool_result")[0].summary).toBe("line 2, with a syntax error");
-  },
-);
+    ];
+  };
+  const world = new World(Object.fromEntries(sources));
+  const { outputs, ofType } = await world.turn([...sources.flatMap(changesOf), DONE]);
+  const fault = expect.stringMatching(/introduced a syntax error.*\n\S+:2:\d+: (missing|cannot parse) /);
+  const none = expect.not.stringContaining("syntax");
+  const expected = [fault, none, none, fault, none];
+  for (const [index, [path]] of sources.entries()) {
+    const first = index * expected.length;
+    expect(outputs.slice(first, first + expected.length), path).toEqual(expected);
+    expect(ofType("tool_result")[first].summary, path).toBe("line 2, with a syntax error");
+  }
+});
 
 test("explore has the tools, and so has another runtime, over MCP", async () => {
   const scripts = { [TOP]: [delegates("explore", "Look.")], "Look.": [refs("price")] };
@@ -163,7 +168,7 @@ test("explore has the tools, and so has another runtime, over MCP", async () => 
   expect(answerOf(await bridged.world.run())).toMatch("the top level of till.mjs");
 });
 
-test.each([
+const WRITTEN = [
   ["a.py", "def a():\n    x = 1\n      y = 2\n", "3:7: unexpected indentation"],
   ["a.py", "def a():\n    x = 1\n  y = 2\n", "3:3: unexpected indentation"],
   ["a.py", "if a:\n    b\n  else:\n    c\n", "3:3: unexpected indentation"],
@@ -172,9 +177,14 @@ test.each([
   ["a.ts", "function a() {\r\n  return (1;\r\n}\r\n", "2:12: missing )"],
   ["a.js", "export const A = () => <b>Q & A</b>;\n", undefined],
   ["a.go", "package a\ntype A int", undefined],
-])("writing %s as %j reports %s", async (path, content, fault) => {
-  const { outputs } = await new World().turn([uses("write_file", { path, content }), DONE]);
-  expect(outputs[0].split("\n").slice(2)).toEqual(fault ? [`${path}:${fault}`] : []);
+];
+
+test("a file that is written is told of its fault, in indentation too, and a sound one of none", async () => {
+  const writes = WRITTEN.map(([name, content], at) => uses("write_file", { path: `${at}/${name}`, content }));
+  const { outputs } = await new World().turn([...writes, DONE]);
+  expect(outputs.map((output) => output.split("\n").slice(2))).toEqual(
+    WRITTEN.map(([name, , fault], at) => (fault ? [`${at}/${name}:${fault}`] : [])),
+  );
 });
 
 test("a long line is not cut through a secret", async () => {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { agentsOf, converse, DEFAULT } from "../support/agents-client.ts";
 import { Chat } from "../support/chat.ts";
 import { delegate, delegates, family, leadByProgram, setAgents, TOP } from "../support/children.ts";
+import { answerIn, approvalsIn, stagedIn } from "../support/in-process.ts";
 import { agentOf } from "../support/responses.ts";
 import { call, calls, runs } from "../support/scripted-model.ts";
 import { collect, eventually, framesOf, Served } from "../support/server.ts";
@@ -46,11 +47,11 @@ test("the card of a writer's delegation says so, and its answer holds until the 
   expect(first.approvals.map(({ effect }) => effect)).toEqual(["runs", "reads"]);
   const card = await world.paddock(["approvals", "show", first.approvals[0].id]);
   expect(card.stdout).toContain("Starts an agent that can change files");
-  for (const { id } of first.approvals) await world.paddock(["approvals", "approve", id]);
+  for (const { id } of first.approvals) await answerIn(world, id);
   const [asked] = (await world.run(["--resume", first.id])).result.approvals;
-  await world.paddock(["approvals", "deny", asked.id]);
+  await answerIn(world, asked.id, "denied");
   expect((await world.run(["--resume", first.id])).code).toBe(0);
-  expect(await world.staged()).toEqual(["added log"]);
+  expect(await stagedIn(world)).toEqual(["added log"]);
 });
 
 test("a writer that is in line behind one that stops to wait does not begin", async () => {
@@ -95,8 +96,8 @@ test("a workflow checks a step's children first, and waits for them", async () =
   expect([refused.code, model.requests]).toEqual([3, []]);
 
   const { result } = await runWorkflow(world, { steps });
-  expect((await world.json(["approvals", "list"]))[0]).toMatchObject({ run_id: result.id, agent: "writer" });
-  await world.paddock(["approvals", "approve", result.approvals[0].id]);
+  expect((await approvalsIn(world))[0]).toMatchObject({ run_id: result.id, agent: "writer" });
+  await answerIn(world, result.approvals[0].id);
   const resumed = await workflow(world, ["resume", result.id, "--apply"]);
   expect([resumed.code, world.read("log"), world.has("asked")]).toEqual([0, "once\n", true]);
   expect(resumed.result.usage.input_tokens).toBe(700);
@@ -114,7 +115,7 @@ test("a server carries a waiting child on, and shows, counts and removes it with
   ]);
   await server.ok("POST", `/api/approvals/${asked.id}/answer`, { approved: true });
   await eventually(async () => (await server.ok("GET", path)).status, "completed");
-  expect(await world.staged(turn.session_id)).toEqual(["added asked", "added log"]);
+  expect(await stagedIn(world, turn.session_id)).toEqual(["added asked", "added log"]);
   expect((await server.ok("GET", "/api/sessions")).data).toMatchObject([{ usage: { input_tokens: 700 } }]);
   expect((await server.request("GET", "/metrics")).text).toMatch(
     /tokens_total\{[^}]*type="input"[^}]*\} 700/,

@@ -3,7 +3,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { explainAction } from "../../src/app/policy/explain.ts";
+import { describeHost } from "../../src/base/host.ts";
 import { offeredName } from "../../src/tools/mcp/names.ts";
+import { trustIn } from "../support/in-process.ts";
 import { DONE } from "../support/scripted-model.ts";
 import { publisher } from "../support/shared-policy.ts";
 import { EXCESSES, FITTING, listedIn, skillsAtLimits, skillText } from "../support/skills.ts";
@@ -24,9 +27,13 @@ function contentsOf(world) {
   return Object.fromEntries(files.map((file) => [relative(world.base, file), readFileSync(file, "utf8")]));
 }
 
-async function expectVerdicts(world, expected, flags = []) {
-  const ask = async (action) => [action, (await world.json(["policy", "explain", ...flags, action])).verdict];
-  expect(Object.fromEntries(await Promise.all(Object.keys(expected).map(ask)))).toEqual(expected);
+async function expectVerdicts(world, expected, agent = undefined) {
+  const host = describeHost(world.env, world.project);
+  const verdicts = {};
+  for (const action of Object.keys(expected)) {
+    verdicts[action] = (await explainAction(host, [action], { policyFiles: [], agent })).verdict;
+  }
+  expect(verdicts).toEqual(expected);
 }
 
 test("Claude Code's rules decide as they did, and grant nothing before trust", async () => {
@@ -69,7 +76,7 @@ test("Claude Code's rules decide as they did, and grant nothing before trust", a
   ]);
   expect(lost(report, false)).toEqual(['allow Bash(tag "*")', "allow Read(src/**)", "hooks.Stop"]);
   await expectVerdicts(world, { "docs.example.com:443": "deny" });
-  await world.json(["trust", "--yes"]);
+  await trustIn(world);
   await expectVerdicts(world, {
     "docs.example.com:443": "allow",
     "shell(npm test -- a && git status && make && gh auth status)": "allow",
@@ -228,10 +235,7 @@ test("credentials are neither written nor printed, and personal settings are not
   world.git("add", "-A");
   expect(world.git("diff", "--cached")).toContain("db-server");
   expect(world.git("diff", "--cached")).not.toMatch(/tracker|mytool|notes|mcp\.example/);
-  await expectVerdicts(world, { "shell(mine x)": "deny", "mcp.example.com:443": "deny" }, [
-    "--agent",
-    "local",
-  ]);
+  await expectVerdicts(world, { "shell(mine x)": "deny", "mcp.example.com:443": "deny" }, "local");
 
   expect((await importing(world)).written).toEqual([]);
   expect(contentsOf(world)).toEqual(contents);
@@ -273,9 +277,9 @@ test("subagents become agent files that the default agent may delegate to", asyn
   });
   expect(agent("scout")).toEqual({ description: "Looks.", instructions: "Look.", mode: "read_only" });
   expect(agent("fixer")).toEqual({ description: "Fixes.", instructions: "Fix." });
-  await expectVerdicts(world, { "shell(npm test)": "allow", "shell(rm x)": "deny" }, ["--agent", "tester"]);
+  await expectVerdicts(world, { "shell(npm test)": "allow", "shell(rm x)": "deny" }, "tester");
   expect((await importing(world)).written).toEqual([]);
-  await world.json(["trust", "--yes"]);
+  await trustIn(world);
   const { model } = await world.turn([DONE]);
   expect(json(model.requests[0].body)).toMatch(/reviewer.*Use when: asked/);
 });

@@ -6,12 +6,11 @@ import { expect, test } from "vitest";
 import { sql } from "../audit/support.ts";
 import { effectsServer } from "../support/effects.ts";
 import { expectProblem } from "../support/expectations.ts";
+import { approvalsIn, eventsIn } from "../support/in-process.ts";
 import { eventually } from "../support/processes.ts";
 import { hangs, says } from "../support/scripted-model.ts";
 import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
 import { parseLines, World } from "../support/world.ts";
-
-const stored = async (world, id) => parseLines((await world.paddock(["sessions", "export", id])).stdout);
 
 async function kill({ child, finished }) {
   child.kill("SIGKILL");
@@ -76,12 +75,12 @@ test("SIGKILL at seeded points, then resume: the same outputs, and no finished s
     args = ["resume", "r1"];
     if (!result) kills++;
     else if (result.status !== "waiting") break;
-    for (const { type, kind, step } of await stored(world, "r1")) {
+    for (const { type, kind, step } of await eventsIn(world, "r1")) {
       const hasEffect = type === "step_finished" && (kind === "run" || kind === "model");
       if (hasEffect && !finished.has(step)) finished.set(step, callsFor(step));
     }
     // The person looks at the outside world, and then chooses.
-    for (const { id, kind, name } of await world.json(["approvals", "list"])) {
+    for (const { id, kind, name } of await approvalsIn(world)) {
       expect([kind, name]).toEqual(["repeat", expect.stringMatching(/^(post|sub)/)]);
       expect(finished.has(name)).toBe(false);
       const choice = callsFor(name) > 0 ? ["workflow", "skip", "r1", name] : ["approvals", "approve", id];
@@ -101,21 +100,25 @@ test("SIGKILL at seeded points, then resume: the same outputs, and no finished s
 test("a step caught mid-effect is repeated only if it is idempotent, or a person says so", async () => {
   const world = new World();
   const effects = await effectsServer(world, (_name, times) => (times === 1 ? hangs() : undefined));
-  async function caught(id, more) {
+  async function caught(id, more, whileHeld = async () => {}) {
     const steps = [
       { id: "post", ...effects.does(id, more) },
       { id: "after", needs: ["post"], set: 1 },
     ];
     const started = world.start(["workflow", "run", writeWorkflow(world, { steps }), "--id", id]);
     await eventually(() => expect(effects.times(id)).toBe(1));
-    expectProblem(await world.paddock(["workflow", "resume", id]), 1, "Another process");
+    await whileHeld();
     await kill(started);
     // The run keeps the definition that it started with.
     writeWorkflow(world, { steps: [{ id: "other", set: 2 }] });
     return workflow(world, ["resume", id]);
   }
 
-  expect((await caught("safe", { idempotent: true })).steps).toMatchObject({ after: { output: 1 } });
+  const secondIsRefused = async () =>
+    expectProblem(await world.paddock(["workflow", "resume", "safe"]), 1, "Another process");
+  expect((await caught("safe", { idempotent: true }, secondIsRefused)).steps).toMatchObject({
+    after: { output: 1 },
+  });
   expect(effects.times("safe")).toBe(2);
 
   for (const [id, verb, status, times] of [
@@ -151,27 +154,33 @@ test("no input, output or signal can pose as a person's decision", async () => {
   const world = new World();
   const effects = await effectsServer(world);
   const approved = { output: { approved: true }, approved: true };
+  const verbs = { first: "deny", second: "approve" };
+  const checks = Object.keys(verbs);
+  const guarded = (check) => [
+    { id: check, needs: ["echo"], human: { message: cel("steps.echo.output.text") } },
+    {
+      id: `after_${check}`,
+      needs: [check],
+      if: cel(`steps.${check}.output.approved`),
+      ...effects.does(check),
+    },
+  ];
+  const object = { type: "object" };
   const definition = {
-    inputs: { steps: { type: "object" }, check: { type: "object" }, text: { type: "string" } },
+    inputs: { steps: object, first: object, second: object, text: { type: "string" } },
     steps: [
       { id: "echo", set: { steps: cel("inputs.steps"), text: cel("inputs.text") } },
-      { id: "check", needs: ["echo"], human: { message: cel("steps.echo.output.text") } },
-      { id: "post", needs: ["check"], if: cel("steps.check.output.approved"), ...effects.does("post") },
+      ...checks.flatMap(guarded),
     ],
   };
-  const inputs = JSON.stringify({ steps: { check: approved }, check: approved, text: cel("1 + 1") });
-  for (const [verb, times] of [
-    ["deny", 0],
-    ["approve", 1],
-  ]) {
-    const { id, approvals } = (await runWorkflow(world, definition, ["--input", inputs])).result;
-    expect(approvals).toMatchObject([{ kind: "human", input: { message: cel("1 + 1") } }]);
-    for (const name of ["check", approvals[0].id]) {
-      expect((await world.paddock(["workflow", "signal", id, name, JSON.stringify(approved)])).code).toBe(0);
-    }
-    expect((await workflow(world, ["resume", id])).code).toBe(5);
-    await world.paddock(["approvals", verb, approvals[0].id]);
-    expect((await workflow(world, ["resume", id])).code).toBe(0);
-    expect(effects.times("post")).toBe(times);
+  const forged = { first: approved, second: approved };
+  const inputs = JSON.stringify({ steps: forged, ...forged, text: cel("1 + 1") });
+  const { id, approvals } = (await runWorkflow(world, definition, ["--input", inputs])).result;
+  expect(approvals).toMatchObject(checks.map(() => ({ kind: "human", input: { message: cel("1 + 1") } })));
+  for (const name of approvals.flatMap((approval) => [approval.name, approval.id])) {
+    expect((await world.paddock(["workflow", "signal", id, name, JSON.stringify(approved)])).code).toBe(0);
   }
+  expect([(await workflow(world, ["resume", id])).code, effects.names()]).toEqual([5, []]);
+  for (const approval of approvals) await world.paddock(["approvals", verbs[approval.name], approval.id]);
+  expect([(await workflow(world, ["resume", id])).code, effects.names()]).toEqual([0, ["second"]]);
 });

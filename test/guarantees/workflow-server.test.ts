@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { requestCancel } from "../../src/sessions/records.ts";
+import { runStatusIn, trustIn } from "../support/in-process.ts";
 import { DONE, hangs } from "../support/scripted-model.ts";
 import {
   ask,
@@ -60,7 +61,7 @@ test("serve resumes a killed run of the command line, and never one that was pau
   // A cancellation would have it compensate.
   await withStore(world, ({ store }) => requestCancel(store, "bare"));
   const server = await Served.start(world);
-  const status = async (id) => (await world.json(["workflow", "status", id])).status;
+  const status = async (id) => (await runStatusIn(world, id)).status;
   await eventually(() => status("killed"), "completed");
   expect([await status("bare"), await status("paused")]).toEqual(["interrupted", "paused"]);
   expect(promptsTo(model)).toEqual(["bare", "paused", "killed", "killed"]);
@@ -183,7 +184,7 @@ test("locks hold at each use, and a run that they stall says why and can still b
   const frozen = await Served.start(world, { lock_definitions: true });
   expect(await attempt("PUT", "workflows/plain", { definition: shell }, frozen)).toBe("locked");
   expect(await attempt("DELETE", "workflows/plain", undefined, frozen)).toBe("locked");
-  await world.json(["trust", "--yes"]);
+  await trustIn(world);
   expect((await settled(frozen, await start(frozen, "untrusted"))).status).toBe("completed");
   writeWorkflow(world, { steps: [{ id: "a", run: "false" }] }, "untrusted");
   expect(await attempt("POST", "runs", { workflow: "untrusted" }, frozen)).toBe("refused");

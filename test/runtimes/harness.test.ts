@@ -6,6 +6,7 @@ import { recounted, unheard } from "../../src/runtimes/external/prompt.ts";
 import { companyProxy, site } from "../network/servers.ts";
 import { useCommand } from "../support/command-agent.ts";
 import { expectProblem } from "../support/expectations.ts";
+import { answerIn, approvalsIn } from "../support/in-process.ts";
 import { markedSleep } from "../support/processes.ts";
 import { runs } from "../support/scripted-model.ts";
 import { useProvider } from "../support/scripted-provider.ts";
@@ -88,7 +89,7 @@ test("where calls overlap, a connection's card lists them all, and once lasts un
     { input: { during: "shell echo first\nor shell echo second" } },
   ]);
   expect(first.ofType("connection")[0].parent_call_id).toBeUndefined();
-  await world.paddock(["approvals", "approve", first.result.approvals[0].id]);
+  await answerIn(world, first.result.approvals[0].id);
   const second = await world.run(["--resume", first.result.id]);
   const verdicts = second.ofType("connection").map(({ decision }) => decision.verdict);
   expect(verdicts).toEqual(["allow", "allow", "deny"]);
@@ -105,11 +106,11 @@ test("an approval grants a retry with that very input, and no other", async () =
   };
   const call = { command: "echo ran >> log" };
   const { result } = await attempt(call, "Go.");
-  await world.paddock(["approvals", "approve", result.approvals[0].id]);
+  await answerIn(world, result.approvals[0].id);
   // The summary is the same, and only the rest of the input differs.
   const other = await attempt({ ...call, env: { A: "1" } }, "--resume", result.id);
   expect([other.code, world.has("log")]).toEqual([5, false]);
-  await world.paddock(["approvals", "deny", other.result.approvals[0].id]);
+  await answerIn(world, other.result.approvals[0].id, "denied");
   expect([(await attempt(call, "--resume", result.id)).code, world.read("log")]).toEqual([0, "ran\n"]);
 });
 
@@ -119,7 +120,7 @@ test("an answer is told once, however often the turn is resumed", async () => {
   const { result } = await world.run();
   const answered = [];
   for (const { id } of result.approvals) {
-    await world.paddock(["approvals", "approve", id]);
+    await answerIn(world, id);
     const run = await world.run(["--resume", result.id]);
     answered.push(run.ofType("approval_answered").map((event) => event.id));
   }
@@ -135,7 +136,7 @@ test("a turn that waits is carried on only under its own runtime", async () => {
     2,
     "wait for an approval",
   );
-  expect(await world.json(["approvals", "list"])).toMatchObject([{ status: "pending" }]);
+  expect(await approvalsIn(world)).toMatchObject([{ status: "pending" }]);
 });
 
 test("an agent's own record is redacted in any encoding, and after Paddock was killed", async () => {

@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { expect, vi } from "vitest";
 import { PATIENCE, withWorker } from "./cluster/engine-switch.ts";
+import { createKeyIn } from "./in-process.ts";
 import { World } from "./world.ts";
 
 export const TOKEN = "test-admin-token-0123456789abcdef";
@@ -75,9 +76,8 @@ export class Served {
   }
 
   /** The text of a new key. `roles` is one role or a list. The project is made on first use. */
-  async key(roles, project = "default") {
-    const flags = ["--name", "test", "--role", [roles].flat().join(","), "--project", project];
-    return (await this.world.json(["keys", "create", ...flags])).key;
+  key(roles, project = "default") {
+    return createKeyIn(this.world, { name: "test", roles: [roles].flat(), tenant: project });
   }
 
   /** Where its runs are worked on. */
@@ -143,6 +143,6 @@ function deferred() {
 export function eventually(read, expected) {
   return vi.waitFor(async () => expect(await read()).toEqual(expected), {
     timeout: 30_000 * PATIENCE,
-    interval: 50,
+    interval: 100,
   });
 }

@@ -1,6 +1,6 @@
 import { sign } from "@octokit/webhooks-methods";
 import { Webhook } from "standardwebhooks";
-import { expect } from "vitest";
+import { trustIn } from "./in-process.ts";
 import { storeSecrets, withStore } from "./vault.ts";
 import { cel, writeWorkflow } from "./workflows.ts";
 import { World } from "./world.ts";
@@ -18,9 +18,7 @@ export function onEvent(kind, trigger = {}, step = { set: 1 }) {
   };
 }
 
-export async function trust(world) {
-  expect(await world.paddock(["trust", "--yes"])).toMatchObject({ code: 0 });
-}
+export const trust = trustIn;
 
 /** With these workflow files, by name, and the secret `HOOK`. */
 export async function worldWith(workflows, { isTrusted = true } = {}) {
@@ -75,10 +73,9 @@ export async function runsIn(world, workflow = undefined) {
 
 /** The audit trail's entries whose kind begins so. */
 export async function audited(world, kind) {
-  const { stdout } = await world.paddock(["audit", "export"]);
-  const entries = stdout
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+  const rows = await withStore(world, ({ store }) =>
+    store.selectFrom("audit").select("line").orderBy("seq").execute(),
+  );
+  const entries = rows.map(({ line }) => JSON.parse(line));
   return entries.filter((entry) => entry.kind?.startsWith(kind));
 }

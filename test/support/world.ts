@@ -15,6 +15,7 @@ import { onTestFinished } from "vitest";
 import { findProgram, pathFolders } from "../../src/base/programs.ts";
 import { removeTree } from "../../src/base/state-files.ts";
 import { engineEnv } from "./cluster/engine-switch.ts";
+import { changeLine } from "./in-process.ts";
 import { eventually } from "./processes.ts";
 import { scriptedModel } from "./scripted-model.ts";
 import { storeVariables } from "./store.ts";
@@ -174,7 +175,7 @@ export class World {
   /** Each staged file as "kind path". */
   async staged(...id) {
     const { files } = await this.json(["diff", ...id]);
-    return files.map(({ kind, path, from }) => `${kind} ${from ? `${from} -> ` : ""}${path}`);
+    return files.map(changeLine);
   }
 }
 

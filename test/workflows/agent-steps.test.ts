@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
+import { answerIn, signalIn, stagedIn } from "../support/in-process.ts";
 import { markedSleep } from "../support/processes.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { withStore } from "../support/vault.ts";
@@ -32,7 +33,7 @@ test("an agent works on the run's stage in a session of its own, which the run's
   expect(usage.input_tokens).toBe(200);
   expect(run.ofType("reply").map(({ session_id }) => session_id)).toEqual([child, child]);
   expect(run.ofType("result")).toHaveLength(1);
-  expect(await world.staged()).toEqual(["added after", "added before"]);
+  expect(await stagedIn(world)).toEqual(["added after", "added before"]);
 
   const { entries } = await world.json(["audit", "show", "--session", id]);
   const ofChild = entries.filter(({ session }) => session === child);
@@ -73,11 +74,11 @@ test("an agent that must ask leaves the run waiting, and is carried on with the 
       { id: "other", run: "echo > other" },
     ],
   });
-  expect([run.code, await world.staged()]).toEqual([5, ["added other"]]);
-  await world.paddock(["approvals", "approve", run.result.approvals[0].id]);
+  expect([run.code, await stagedIn(world)]).toEqual([5, ["added other"]]);
+  await answerIn(world, run.result.approvals[0].id);
   const resumed = await workflow(world, ["resume", run.result.id]);
   expect(resumed.steps.fix).toMatchObject({ attempt: 1, output: "Done." });
-  expect(await world.staged()).toEqual(["added asked", "added other"]);
+  expect(await stagedIn(world)).toEqual(["added asked", "added other"]);
   expect(model.requests[1].raw.match(/Fix it\./g)).toHaveLength(1);
 });
 
@@ -95,7 +96,7 @@ test("after a crash, a repeat carries the conversation on, and a finished agent 
   await Promise.all([finished, doomed.ended()]);
   const [question] = (await workflow(world, ["resume", "job"])).result.approvals;
   expect([question.kind, model.requests.length]).toEqual(["repeat", 1]);
-  await world.paddock(["approvals", "approve", question.id]);
+  await answerIn(world, question.id);
   const resumed = await workflow(world, ["resume", "job"]);
   expect(resumed.result.outputs).toEqual({ said: "Whole." });
   expect(model.toolOutputs()).toEqual([expect.anything(), expect.stringContaining("half")]);
@@ -149,7 +150,7 @@ test.each(["read_only", "write"])(
     expect(model.toolOutputs()[0]).toContain("public");
     expect(model.everything()).not.toContain("unseen-text");
     expect(run.steps.after.output.stdout).toBe("unseen-text\nunseen-text\n");
-    expect(await world.staged()).toEqual(["added made", "added open"]);
+    expect(await stagedIn(world)).toEqual(["added made", "added open"]);
   },
 );
 
@@ -165,7 +166,7 @@ test.each(["agent", "model"])(
     world.command.splice(1, 0, "--require", clock);
     const { script, bills } = answering({ replyTokens: 6000 });
     const slow = async (request) => {
-      await world.paddock(["workflow", "signal", "job", "go"]);
+      await signalIn(world, "job", "go");
       await expect.poll(run.printed, { timeout: 20_000 }).toContain("Waiting for other calls");
       writeFiles(world.base, { later: "" });
       // Long enough for the waiting call to be judged again.
@@ -206,7 +207,7 @@ test("a run's own files govern it wherever they are, and an agent's path starts 
   for (const cwd of [world.project, world.path("ci")]) {
     const run = await workflow(world, ["run", world.path("ci/flow.yaml"), "--apply"], { cwd });
     expect(run.code, run.stderr).toBe(0);
-    expect(await world.staged(run.result.id)).toEqual(own.map((path) => `modified ${path}`));
+    expect(await stagedIn(world, run.result.id)).toEqual(own.map((path) => `modified ${path}`));
   }
   expect(world.read("plain")).toBe("# changed\n# changed\n");
   expect(model.requests[1].raw).toContain("Be brief.");

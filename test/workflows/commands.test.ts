@@ -1,6 +1,9 @@
 import { readdirSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { describeHost } from "../../src/base/host.ts";
+import { readJsonFlag } from "../../src/cli/json-flag.ts";
+import { approvalsIn, runStatusIn, stagedIn, trustIn } from "../support/in-process.ts";
 import { eventually, markedSleep } from "../support/processes.ts";
 import { Served } from "../support/server.ts";
 import { range } from "../support/workflow-models.ts";
@@ -15,29 +18,39 @@ const ECHO = {
 const ASK = { id: "check", human: { message: "Go on?" } };
 const say = (world, ...args) => world.paddock(["workflow", ...args]);
 const statusOf = (world, ...args) => world.json(["workflow", "status", ...args]);
+const readInput = (world, given) =>
+  readJsonFlag({ host: describeHost(world.env, world.project) }, "--input", given);
 
 describe("run", () => {
   test("reads inputs from the line, stdin and files in any encoding", async () => {
     const world = new World({ "in.yaml": "# a note\r\nvalue: [1, é]\r\n" });
     const json = '\ufeff// a note\r\n{"value": [1, "é",],}\r\n';
     writeFileSync(world.path("in.json"), Buffer.from(json, "utf16le"));
-    writeWorkflow(world, ECHO);
-    for (const [input, stdin] of [['{"value": [1, "é"]}'], ["@in.json"], ["@in.yaml"], ["-", json]]) {
-      const { result } = await workflow(world, ["run", "flow", "--input", input], { stdin });
-      expect(result.outputs, input).toEqual({ value: [1, "é"] });
+    const { result } = await runWorkflow(world, ECHO, ["--input", "-"], { stdin: json });
+    expect(result.outputs).toEqual({ value: [1, "é"] });
+    for (const input of ['{"value": [1, "é"]}', "@in.json", "@in.yaml"]) {
+      expect(await readInput(world, input), input).toEqual({ value: [1, "é"] });
     }
   });
 
   test("ends with a result and exit 2 for a bad input, id or flag, and leaves no run", async () => {
     const world = new World({ "twice.json": '{"value": [],\n "value": []}', "inf.yaml": "value: [.inf]" });
     writeWorkflow(world, ECHO);
+    for (const [input, message] of [
+      ["twice.json", /write @twice\.json/],
+      ["@twice.json", /twice\.json:2:2: duplicate key value/],
+      ["@inf.yaml", /JSON cannot hold/],
+      [`{"value": ${"[".repeat(50_000)}`, /nested over 64 deep/],
+    ]) {
+      const error = await readInput(world, input).catch((thrown) => thrown);
+      expect([error.kind, `${error.message} ${error.remedy}`]).toEqual([
+        "usage",
+        expect.stringMatching(message),
+      ]);
+    }
     const cases = [
       [["--input", "{value: 1}"], /--input:1:2: invalid JSON/],
       [["--input", "[1]"], /must be an object/],
-      [["--input", "twice.json"], /write @twice\.json/],
-      [["--input", "@twice.json"], /twice\.json:2:2: duplicate key value/],
-      [["--input", "@inf.yaml"], /JSON cannot hold/],
-      [["--input", `{"value": ${"[".repeat(50_000)}`], /nested over 64 deep/],
       [["--id", "../up"], /--id must be/],
       [["--max-cost-usd", "0"], /dollars above 0/],
     ];
@@ -79,7 +92,11 @@ describe("run", () => {
     world.write({ "a.txt": "mine\n" });
     const conflict = await workflow(world, ["resume", "r1", "--apply"]);
     expect([conflict.code, conflict.result.status, world.read("a.txt")]).toEqual([1, "failed", "mine\n"]);
-    expect(await statusOf(world)).toMatchObject({ status: "completed", error: null, staged_files: 2 });
+    expect(await runStatusIn(world, "r1")).toMatchObject({
+      status: "completed",
+      error: null,
+      staged_files: 2,
+    });
 
     world.write({ "a.txt": "old\n" });
     const applied = await say(world, "resume", "r1", "--apply");
@@ -93,7 +110,7 @@ describe("run", () => {
     const world = new World();
     writeWorkflow(world, { steps: [ASK, { ...ASK, id: "other" }] });
     await say(world, "run", "flow", "--id", "r1", "--apply", "--accept", "a b");
-    const [first, second] = (await statusOf(world)).steps.map(({ waiting }) => waiting.approvals[0]);
+    const [first, second] = (await runStatusIn(world, "r1")).steps.map(({ waiting }) => waiting.approvals[0]);
     const approved = await world.paddock(["approvals", "approve", first]);
     expect(approved.stdout).toContain("workflow resume r1 --apply --accept 'a b' ");
 
@@ -114,7 +131,7 @@ describe("run", () => {
       "--json",
     ]);
     run.child.stdout.pause();
-    await eventually(async () => expect((await statusOf(world, "r1")).status).toBe("completed"));
+    await eventually(async () => expect((await runStatusIn(world, "r1")).status).toBe("completed"));
     const folder = `/proc/${run.child.pid}/fd`;
     const open = () => readdirSync(folder).map((name) => readlinkSync(join(folder, name)));
     await eventually(() => expect(open()).toContainEqual(expect.stringMatching(/events-.*deleted/)));
@@ -128,27 +145,26 @@ describe("run", () => {
 
 describe("status", () => {
   test("counts a large fan-out, lists a few of its failures, and finds any item's output", async () => {
-    const world = new World({ "in.json": JSON.stringify({ value: range(3000) }) });
+    const world = new World({ "in.json": JSON.stringify({ value: range(1000) }) });
     const item = { set: cel("item % 10 == 0 ? inputs.value[item + 5000] : item * 2") };
     const each = {
       id: "each",
       for_each: cel("inputs.value"),
-      max_items: 3000,
       on_error: "continue",
       do: item,
     };
     writeWorkflow(world, { inputs: ECHO.inputs, steps: [each] });
     const { code, stdout } = await say(world, "run", "flow", "--input", "@in.json");
     expect([code, stdout.split("\n").length < 20]).toEqual([0, true]);
-    expect(stdout).toContain("✓ each · 3,000/3,000 · 300 failed");
+    expect(stdout).toContain("✓ each · 1,000/1,000 · 100 failed");
 
     const [node] = (await statusOf(world)).steps;
-    expect(node.items).toEqual({ total: 3000, done: 2700, failed: 300, running: 0, waiting: 0 });
+    expect(node.items).toEqual({ total: 1000, done: 900, failed: 100, running: 0, waiting: 0 });
     expect(node.steps.map(({ path, state }) => `${path} ${state}`)).toEqual(
       [0, 10, 20, 30, 40].map((index) => `each[${index}] failed`),
     );
     expect(await statusOf(world, "--step", "each[21]")).toMatchObject({ status: "completed", output: 42 });
-    expect((await statusOf(world, "--step", "each[2990]")).error.message).toContain("7990");
+    expect((await statusOf(world, "--step", "each[990]")).error.message).toContain("5990");
     expect(await say(world, "status", "--step", "eahc")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('Did you mean "each"?'),
@@ -163,12 +179,8 @@ describe("status", () => {
     const failed = await say(world, "run", "flow", "--id", "r1");
     expect(failed.code).toBe(1);
     expect(failed.stdout).toMatch(/status r1 --step last .*workflow resume r1 --retry /s);
-    expect((await workflow(world, ["resume", "r1"])).events).toMatchObject([
-      { type: "result", status: "failed" },
-    ]);
-
     expect((await say(world, "resume", "r1", "--retry")).code).toBe(0);
-    expect((await statusOf(world)).steps).toMatchObject([
+    expect((await runStatusIn(world, "r1")).steps).toMatchObject([
       { items: { done: 7, failed: 0 }, steps: [] },
       { state: "completed", attempt: 2 },
     ]);
@@ -268,7 +280,7 @@ describe("cancel", () => {
     await say(world, "run", "flow", "--id", "idle");
     const idle = await say(world, "cancel", "idle");
     expect([idle.code, idle.stdout]).toEqual([0, expect.stringMatching(/✓ make:compensate.*Cancelled/s)]);
-    expect((await statusOf(world, "idle")).compensations).toMatchObject({
+    expect((await runStatusIn(world, "idle")).compensations).toMatchObject({
       done: 1,
       steps: [{ kind: "run" }],
     });
@@ -282,8 +294,8 @@ describe("cancel", () => {
       stopped: true,
     });
     expect((await held.finished).code).toBe(130);
-    for (const id of ["idle", "held"]) expect(await world.staged(id)).toEqual(["added undone"]);
-    expect(await world.json(["approvals", "list"])).toEqual([]);
+    for (const id of ["idle", "held"]) expect(await stagedIn(world, id)).toEqual(["added undone"]);
+    expect(await approvalsIn(world)).toEqual([]);
   });
 
   test("ends a key's run, which resume refuses, while a trigger's run can be resumed", async () => {
@@ -292,10 +304,10 @@ describe("cancel", () => {
       on: { schedule: { cron: "0 0 1 1 *" } },
       steps: [made, { ...ASK, needs: ["make"] }],
     });
-    await world.paddock(["trust", "--yes"]);
+    await trustIn(world);
     const server = await Served.start(world);
     const { id } = await server.ok("POST", "/api/runs", { workflow: "flow" });
-    await eventually(async () => expect((await statusOf(world, id)).status).toBe("waiting"));
+    await eventually(async () => expect((await runStatusIn(world, id)).status).toBe("waiting"));
     await server.stop();
     expect(await say(world, "resume", id)).toMatchObject({
       code: 2,

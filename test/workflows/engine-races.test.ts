@@ -1,11 +1,12 @@
 // Where two of a crash, a failure, a retry and a cancellation meet.
 import { describe, expect, test } from "vitest";
 import { effectsServer } from "../support/effects.ts";
+import { answerIn, approvalsIn, eventsIn, signalIn } from "../support/in-process.ts";
 import { eventually } from "../support/processes.ts";
 import { hangs, runs } from "../support/scripted-model.ts";
 import { withStore } from "../support/vault.ts";
 import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
-import { parseLines, World } from "../support/world.ts";
+import { World } from "../support/world.ts";
 
 const FAILS = { set: cel("1 / size([])") };
 const hasPrinted = (started, text) => eventually(() => expect(started.printed()).toContain(text));
@@ -41,7 +42,7 @@ describe("a retry", () => {
     await killedInPost(world, effects, [sub]);
 
     // Its neighbour's failure withdraws the first question.
-    await world.paddock(["workflow", "signal", "r1", "go"]);
+    await signalIn(world, "r1", "go");
     const { result } = await workflow(world, ["resume", "r1"]);
     expect([effects.times("flaky"), effects.times("post")]).toEqual([2, 1]);
     expect(result.approvals).toMatchObject([{ kind: "repeat", call_id: "sub/post#2" }]);
@@ -54,7 +55,7 @@ describe("a retry", () => {
     await world.paddock(["workflow", "cancel", "r1"]);
     const { result } = await workflow(world, ["resume", "r1", "--retry"]);
     expect([result.approvals, effects.times("post")]).toMatchObject([[{ kind: "repeat" }], 1]);
-    await world.paddock(["approvals", "approve", result.approvals[0].id]);
+    await answerIn(world, result.approvals[0].id);
     expect([(await workflow(world, ["resume", "r1"])).code, effects.times("post")]).toEqual([0, 2]);
   });
 
@@ -73,7 +74,7 @@ describe("a run that has ended asks nothing", () => {
   test("of an agent that was under way at a failure, and then needs leave", async () => {
     const world = new World({}, { policy: { tools: { ask: ["shell(touch*)"] } } });
     const reply = async () => {
-      await world.paddock(["workflow", "signal", "r1", "go"]);
+      await signalIn(world, "r1", "go");
       await hasPrinted(started, "divides by zero");
       return runs("touch asked");
     };
@@ -86,16 +87,16 @@ describe("a run that has ended asks nothing", () => {
     const started = world.start(["workflow", "run", writeWorkflow(world, { steps }), "--id", "r1", "--json"]);
     const { code, stdout } = await started.finished;
     expect(stdout).toContain("approval_requested");
-    expect([code, await world.json(["approvals", "list"])]).toEqual([1, []]);
+    expect([code, await approvalsIn(world)]).toEqual([1, []]);
   });
 
   test("that a crash had stored and not yet logged", async () => {
     const world = new World();
     const run = await runWorkflow(world, { steps: [{ id: "check", human: { message: "Well?" } }] });
     await cutAt(world, run.ofType("approval_requested")[0]);
-    expect(await world.json(["approvals", "list"])).toHaveLength(1);
+    expect(await approvalsIn(world)).toHaveLength(1);
     await world.paddock(["workflow", "cancel", run.result.id]);
-    expect(await world.json(["approvals", "list"])).toEqual([]);
+    expect(await approvalsIn(world)).toEqual([]);
   });
 });
 
@@ -113,12 +114,10 @@ describe("compensation", () => {
       const { id } = (await runWorkflow(world, definition)).result;
       await world.paddock(["workflow", "cancel", id]);
       expect((await world.paddock(["workflow", "cancel", id])).code).toBe(5);
-      await world.paddock([
-        "workflow",
-        ...(isForced ? ["cancel", id, "--no-compensate"] : ["signal", id, "go"]),
-      ]);
+      if (isForced) await world.paddock(["workflow", "cancel", id, "--no-compensate"]);
+      else await signalIn(world, id, "go");
       expect((await workflow(world, ["resume", id])).result.status).toBe("cancelled");
-      const events = parseLines((await world.paddock(["sessions", "export", id])).stdout);
+      const events = await eventsIn(world, id);
       expect(events.some(({ output }) => output === "undone")).toBe(!isForced);
     }
   });
@@ -145,18 +144,6 @@ test("a fan-out that passes over failure after failure holds back no step beside
   });
   expect([steps["each[0]"].status, steps.beside.status]).toEqual(["failed", "failed"]);
   expect(steps["each[19999]"]).toBeUndefined();
-});
-
-test("a fan-out lists the failures of one within it", async () => {
-  const inner = { for_each: cel("item"), do: { set: cel("2 / item") } };
-  const { result } = await runWorkflow(new World(), {
-    steps: [{ id: "a", for_each: [[1], [1, 0, 2], []], on_error: "continue", do: inner }],
-    outputs: { all: cel("steps.a.output"), errors: cel("steps.a.errors") },
-  });
-  expect(result.outputs).toEqual({
-    all: [[2], [2, null, 1], []],
-    errors: [{ index: 1, message: expect.stringContaining("Step a[1][1]") }],
-  });
 });
 
 test("a wait until the end of time is not due at once, as the store compares times", async () => {

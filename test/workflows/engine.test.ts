@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { addSignal } from "../../src/workflows/embedded/signals.ts";
 import { effectsServer } from "../support/effects.ts";
+import { approvalsIn, eventsIn, runStatusIn, signalIn } from "../support/in-process.ts";
 import { eventually, markedSleep } from "../support/processes.ts";
 import { hangs } from "../support/scripted-model.ts";
 import { storedBytes, withStore } from "../support/vault.ts";
@@ -47,7 +48,10 @@ describe("retry", () => {
     const sub = { id: "sub", workflow: { name: "inner" }, retry: { attempts: 2, delay: "1ms" } };
     const { result } = await runWorkflow(world, { steps: [sub], outputs: { all: cel("steps.sub.output") } });
     expect(result).toMatchObject({ status: "failed", outputs: { all: { said: "did first" } } });
-    expect((await workflow(world, ["resume", result.id])).code).toBe(1);
+    expect(await workflow(world, ["resume", result.id])).toMatchObject({
+      code: 1,
+      events: [{ type: "result", status: "failed" }],
+    });
     expect(effects.names()).toEqual(["first", "second", "second"]);
     expect((await workflow(world, ["resume", result.id, "--retry"])).code).toBe(0);
     expect(effects.names()).toEqual(["first", "second", "second", "second"]);
@@ -84,7 +88,7 @@ describe("timeout", () => {
     });
     const failed = { timer: "failed", date: "failed", signal: "failed", person: "failed" };
     expect(statuses(run)).toEqual({ ...failed, past: "completed", long: "completed" });
-    expect([run.code, await world.json(["approvals", "list"])]).toEqual([0, []]);
+    expect([run.code, await approvalsIn(world)]).toEqual([0, []]);
   });
 });
 
@@ -114,7 +118,7 @@ describe("a failure", () => {
     });
     const started = world.start(["workflow", "run", file, "--id", "r1", "--json"]);
     await eventually(() => expect(effects.names()).toEqual(["slow"]));
-    await world.paddock(["workflow", "signal", "r1", "go", '{"present": 7}']);
+    await signalIn(world, "r1", "go", { present: 7 });
     await hasPrinted(started, "approval_withdrawn");
     release();
 
@@ -124,31 +128,49 @@ describe("a failure", () => {
     expect(effects.names()).toEqual(["slow", "undo-slow", "undo-c", "undo-bb", "undo-b", "undo-a"]);
     expect(error.message).toMatch(/^Step bad .*steps.pause.output.missing.*present/s);
     expect(error.message).toContain("1 of 5 compensations did not complete. Step items[0]:compensate");
-    expect(await world.json(["approvals", "list"])).toEqual([]);
+    expect(await approvalsIn(world)).toEqual([]);
     const retried = await workflow(world, ["resume", "r1", "--retry"]);
     expect([retried.code, retried.stderr]).toEqual([2, expect.stringContaining("compensated")]);
     expect((await workflow(world, ["resume", "r1"])).result).toMatchObject({ outputs, error });
   });
 
-  test("of an item stops the fan-out, or with on_error: continue does not", async () => {
-    const items = { id: "items", for_each: [1, 0, 4, 5], max_concurrent: 1, do: { set: cel("20 / item") } };
-    const outputs = { all: cel("steps.items.output"), bad: cel("steps.items.errors.map(e, e.index)") };
-    const stopped = await runWorkflow(new World(), { steps: [items], outputs });
-    expect([stopped.code, stopped.result.outputs.all]).toEqual([1, [20, null, null, null]]);
-    const goneOn = await runWorkflow(new World(), { steps: [{ ...items, on_error: "continue" }], outputs });
-    expect([goneOn.code, goneOn.result.outputs]).toEqual([0, { all: [20, null, 5, 4], bad: [1] }]);
+  const divides = { for_each: [1, 0, 4, 5], max_concurrent: 1, do: { set: cel("20 / item") } };
+
+  test("of an item stops the fan-out", async () => {
+    const outputs = { all: cel("steps.items.output") };
+    const { code, result } = await runWorkflow(new World(), {
+      steps: [{ id: "items", ...divides }],
+      outputs,
+    });
+    expect([code, result.outputs.all]).toEqual([1, [20, null, null, null]]);
   });
 
-  test("that is passed over keeps its output, and a skipped step counts as done", async () => {
-    const { result } = await runWorkflow(new World(), {
+  test("that is passed over keeps its output or is listed by its fan-out, and a skipped step counts as done", async () => {
+    const inner = { for_each: cel("item"), do: { set: cel("2 / item") } };
+    const { code, result } = await runWorkflow(new World(), {
       steps: [
         { id: "test", ...FAILS, on_error: "continue" },
         { id: "ship", needs: ["test"], if: cel("steps.test.status == 'completed'"), ...FAILS },
         { id: "tell", needs: ["ship"], set: cel("[steps.test.output.exit_code, steps.ship.status]") },
+        { id: "items", ...divides, on_error: "continue" },
+        { id: "nested", for_each: [[1], [1, 0, 2], []], on_error: "continue", do: inner },
       ],
-      outputs: { told: cel("steps.tell.output") },
+      outputs: {
+        told: cel("steps.tell.output"),
+        items: cel("steps.items.output"),
+        bad_items: cel("steps.items.errors.map(e, e.index)"),
+        nested: cel("steps.nested.output"),
+        nested_errors: cel("steps.nested.errors"),
+      },
     });
-    expect(result).toMatchObject({ status: "completed", outputs: { told: [3, "skipped"] } });
+    expect([code, result.status]).toEqual([0, "completed"]);
+    expect(result.outputs).toEqual({
+      told: [3, "skipped"],
+      items: [20, null, 5, 4],
+      bad_items: [1],
+      nested: [[2], [2, null, 1], []],
+      nested_errors: [{ index: 1, message: expect.stringContaining("Step nested[1][1]") }],
+    });
   });
 });
 
@@ -161,13 +183,14 @@ describe("waits", () => {
 
     const file = writeWorkflow(world, { steps: [{ id: "nap", wait: { for: "2s" } }] });
     const started = world.start(["workflow", "run", file, "--id", "r1", "--json"]);
-    const exported = async () => (await world.paddock(["sessions", "export", "r1"])).stdout;
-    await eventually(async () => expect(await exported()).toContain("step_waiting"));
+    const stored = async (wanted) => (await eventsIn(world, "r1")).find(({ type }) => type === wanted);
+    await hasPrinted(started, "step_waiting");
+    await eventually(async () => expect(await stored("step_waiting")).toBeDefined());
     started.child.kill("SIGKILL");
     const { until } = parseLines((await started.finished).stdout).find(({ type }) => type === "step_waiting");
     const resumed = await workflow(world, ["resume", "r1"]);
     expect([resumed.code, resumed.ofType("step_waiting")]).toEqual([0, []]);
-    expect(parseLines(await exported()).find(({ type }) => type === "step_finished").at >= until).toBe(true);
+    expect((await stored("step_finished")).at >= until).toBe(true);
   });
 
   test("signals are kept until they are wanted, and each is taken once, in order", async () => {
@@ -181,9 +204,9 @@ describe("waits", () => {
     ];
     const outputs = { got: cel("[steps.a.output, steps.b.output, steps.c.output]") };
     const { id } = (await runWorkflow(world, { steps, outputs })).result;
-    const send = (...args) => world.paddock(["workflow", "signal", id, ...args]);
-    for (const args of [["go", "1"], ["go", "2"], ["open"]]) await send(...args);
+    for (const signal of [["go", 1], ["go", 2], ["open"]]) await signalIn(world, id, ...signal);
     expect((await workflow(world, ["resume", id])).code).toBe(5);
+    const send = (...args) => world.paddock(["workflow", "signal", id, ...args]);
     await send("go", "3");
     expect((await workflow(world, ["resume", id])).result.outputs).toEqual({ got: [1, 2, 3] });
     expect((await send("go")).stderr).toContain("has ended");
@@ -197,7 +220,7 @@ describe("waits", () => {
     started.child.kill("SIGINT");
     const { until } = parseLines((await started.finished).stdout).find(({ type }) => type === "step_waiting");
     await sleep(Date.parse(until) - Date.now() + 10);
-    await world.paddock(["workflow", "signal", "r1", "go"]);
+    await signalIn(world, "r1", "go");
     expect((await workflow(world, ["resume", "r1"])).result.error.message).toContain("timed out");
   });
 });
@@ -218,6 +241,9 @@ describe("stopping", () => {
       if (id === "killed") await Promise.all([started.child.kill("SIGKILL"), started.finished]);
       await world.paddock(["workflow", "cancel", id, ...(id === "kept" ? ["--no-compensate"] : [])]);
       expect((await started.finished).code).toBe(id === "killed" ? null : 130);
+      expect((await runStatusIn(world, id)).status).toBe("cancelled");
+    }
+    for (const id of ["killed", "kept"]) {
       expect((await workflow(world, ["resume", id])).result.status).toBe("cancelled");
     }
     expect(effects.names()).toEqual(["stuck-held", "undo-held", "stuck-killed", "undo-killed", "stuck-kept"]);
@@ -240,13 +266,16 @@ describe("stopping", () => {
 
 describe("limits", () => {
   test("a list over max_items starts no item", async () => {
-    const items = (count, more = {}) => ({
-      steps: [{ id: "a", for_each: cel(`range(${count})`), do: { set: 1 }, ...more }],
+    const items = { for_each: cel("range(1001)"), do: { set: 1 } };
+    const { code, steps, result } = await runWorkflow(new World(), {
+      steps: [
+        { id: "raised", ...items, max_items: 1001 },
+        { id: "over", needs: ["raised"], ...items },
+      ],
     });
-    const over = await runWorkflow(new World(), items(1001));
-    expect([over.code, Object.keys(over.steps)]).toEqual([4, ["a"]]);
-    expect(over.result.error.message).toContain("1001 items, and max_items is 1000");
-    expect((await runWorkflow(new World(), items(1001, { max_items: 1001 }))).code).toBe(0);
+    expect([code, steps.raised.status]).toEqual([4, "completed"]);
+    expect(Object.keys(steps).filter((step) => step.startsWith("over"))).toEqual(["over"]);
+    expect(result.error.message).toContain("1001 items, and max_items is 1000");
   });
 
   test("nested fan-outs cannot open without bound", async () => {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CART_FIX, useExample } from "../support/examples.ts";
+import { answerIn, runStatusIn, stagedIn } from "../support/in-process.ts";
 import { call, calls, hangs, says } from "../support/scripted-model.ts";
 import { reaches, statusOf } from "../support/served-runs.ts";
 import { eventually, Served } from "../support/server.ts";
@@ -35,7 +36,7 @@ async function triageWorld() {
     expect(usage).toMatchObject({ estimated: true });
     expect(usage.cost_usd).toBeGreaterThan(billing.billed() + 0.08);
     expect(usage.cost_usd).toBeLessThan(2);
-    expect([await world.staged(id), world.has("labels.jsonl")]).toEqual([["added labels.jsonl"], false]);
+    expect([await stagedIn(world, id), world.has("labels.jsonl")]).toEqual([["added labels.jsonl"], false]);
     expect((await world.paddock(["apply", id, "--all"])).code).toBe(0);
     expect(JSON.parse(world.read("labels.jsonl"))).toEqual(LABELS);
     expect((await world.paddock(["audit", "verify"])).code).toBe(0);
@@ -52,7 +53,7 @@ test("triage runs from the command line, is killed, resumes, waits for a person,
   started.child.kill("SIGKILL");
   await started.finished;
   recover();
-  expect((await world.json(["workflow", "status", "t1"])).status).toBe("interrupted");
+  expect((await runStatusIn(world, "t1")).status).toBe("interrupted");
 
   const { code, result } = await workflow(world, ["resume", "t1"]);
   expect([code, result.approvals]).toMatchObject([5, [{ input: { message: "Post 40 labels?" } }]]);
@@ -75,7 +76,7 @@ test("triage runs from a webhook, its server is killed, and the next one finishe
   const second = await Served.start(world);
   expect((await deliver(second, "default/triage", delivery)).body).toMatchObject({ run_id: run.id });
   await reaches(second, run, "waiting");
-  await world.paddock(["approvals", "approve", (await statusOf(second, run)).approvals[0].id]);
+  await answerIn(world, (await statusOf(second, run)).approvals[0].id);
   await reaches(second, run, "completed");
   await expectFinished(run.id, await statusOf(second, run));
 });
@@ -100,7 +101,7 @@ test("nightly stages a fix when the tests fail, and calls no model when they pas
   };
   const first = await night();
   expect(first.outputs).toEqual({ passed: false, fix: "Fixed." });
-  expect(await world.staged(first.id)).toEqual(["modified src/cart.js"]);
+  expect(await stagedIn(world, first.id)).toEqual(["modified src/cart.js"]);
   await world.paddock(["apply", first.id, "--all"]);
   expect([(await night()).outputs, model.requests.length]).toEqual([{ passed: true, fix: null }, 2]);
 });

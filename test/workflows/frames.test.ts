@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { answerWith } from "../support/answers.ts";
 import { button, column, FORM, input, text } from "../support/frames.ts";
+import { answerIn, approvalsIn, runStatusIn } from "../support/in-process.ts";
 import { openChat } from "../support/screen.ts";
 import { cel, each, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
 import { REPOSITORY, World } from "../support/world.ts";
@@ -16,7 +17,7 @@ test("a ui step waits through a crash as one question, and gives the action and 
   process.kill(killed.pid(), "SIGKILL");
   await killed.finished;
   expect((await workflow(world, ["resume", "r1"])).code).toBe(5);
-  const [{ id }, ...others] = await world.json(["approvals", "list", "--all"]);
+  const [{ id }, ...others] = await approvalsIn(world, { all: true });
   expect(others).toEqual([]);
 
   const answer = (...flags) => world.paddock(["approvals", "answer", id, ...flags]);
@@ -41,9 +42,9 @@ test("what expressions put in a frame meets the schema and the guard; a dismissa
     table: shows({ type: "table", columns: ["n"], rows: cel("[1, 2].map(n, [string(n)])") }),
   });
   await runWorkflow(world, definition, ["--id", "r1"]);
-  const frame = (await world.json(["approvals", "list"])).find(({ name }) => name === "table");
+  const frame = (await approvalsIn(world)).find(({ name }) => name === "table");
   expect(frame.input.root.children[0].rows).toEqual([["1"], ["2"]]);
-  await world.paddock(["approvals", "deny", frame.id]);
+  await answerIn(world, frame.id, "denied");
   await workflow(world, ["resume", "r1", "--wait"]);
   const outcomeOf = (step) => world.json(["workflow", "status", "r1", "--step", step]);
   expect(await Promise.all(["number", "late", "table"].map(outcomeOf))).toMatchObject([
@@ -90,7 +91,7 @@ test("the example of the docs is answered at a terminal", async () => {
   const screen = openChat(world, ["workflow", "run", writeWorkflow(world, example), "--id", "r1"]);
   await answerWith(screen, "region (1 to 2):", "2\r\r1\r");
   expect((await screen.finished).code).toBe(0);
-  expect((await world.json(["workflow", "status", "r1"])).outputs).toEqual({ region: "us" });
+  expect((await runStatusIn(world, "r1")).outputs).toEqual({ region: "us" });
 });
 
 test("a number that is also another option's text says which it chose", async () => {
@@ -101,6 +102,6 @@ test("a number that is also another option's text says which it chose", async ()
   await screen.shows(/Option 2 is 4\./);
   await answerWith(screen, "keep it:", "no\r1\r\r");
   expect((await screen.finished).code).toBe(0);
-  const [{ answer }] = await world.json(["approvals", "list", "--all"]);
+  const [{ answer }] = await approvalsIn(world, { all: true });
   expect(answer.values).toEqual({ cores: "2" });
 });

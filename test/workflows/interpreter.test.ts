@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bundleOf, parseWorkflow } from "../../src/workflows/definition/load.ts";
 import { Interpreter } from "../../src/workflows/interpreter/interpreter.ts";
-import { cel, workflow, writeWorkflow } from "../support/workflows.ts";
+import { cel, runWorkflow, writeWorkflow } from "../support/workflows.ts";
 import { REPOSITORY, World } from "../support/world.ts";
 import { anyGraph, definitionsOf, evaluate } from "./support/random-graphs.ts";
 
@@ -111,15 +111,20 @@ test("the built CLI agrees with that evaluator", async () => {
   const setLeaf = ({ fails }, value) => ({
     set: cel(fails > 0 ? `(${value}) / (inputs.n - inputs.n)` : value),
   });
-  const statuses = new Set();
-  for (const graph of fc.sample(anyGraph, { seed: 7, numRuns: 12 })) {
-    const world = new World();
-    for (const [name, each] of Object.entries(definitionsOf(graph, setLeaf)))
+  const world = new World();
+  const graphs = fc.sample(anyGraph, { seed: 7, numRuns: 12 });
+  const calls = graphs.map((graph, index) => {
+    for (const [name, each] of Object.entries(definitionsOf(graph, setLeaf, `g${index}_`)))
       writeWorkflow(world, each, name);
+    return { id: `g${index}`, on_error: "continue", workflow: { name: `g${index}_0` } };
+  });
+  const { steps } = await runWorkflow(world, { steps: calls });
+  const statuses = new Set();
+  for (const [index, graph] of graphs.entries()) {
     const { total } = evaluate(graph, ({ fails }) => fails > 0);
-    const { result } = await workflow(world, ["run", "w0"]);
-    expect(result).toMatchObject(total === undefined ? { status: "failed" } : { outputs: { total } });
-    statuses.add(result.status);
+    const ended = steps[`g${index}`];
+    expect(ended).toMatchObject(total === undefined ? { status: "failed" } : { output: { total } });
+    statuses.add(ended.status);
   }
   expect(statuses).toEqual(new Set(["completed", "failed"]));
 });

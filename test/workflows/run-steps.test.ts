@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
+import { answerIn, stagedIn } from "../support/in-process.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { meetingOf } from "../support/meeting.ts";
 import { markedSleep } from "../support/processes.ts";
@@ -33,7 +34,7 @@ test.each(["overlay", "copy"])("steps share one staged workspace (%s)", async (s
   expect(run.steps.last.output).toEqual({ stdout: "lib\n[1]", stderr: "1\ttwo\n", exit_code: 0 });
   expect(run.ofType("staged")).toMatchObject([{ layer: staging }]);
   expect(world.has("new.txt")).toBe(false);
-  expect(await world.staged(run.result.id)).toEqual(["added new.txt", "deleted old.txt"]);
+  expect(await stagedIn(world, run.result.id)).toEqual(["added new.txt", "deleted old.txt"]);
   await world.paddock(["apply", run.result.id]);
   expect(world.read("new.txt")).toBe("two\n");
   await world.paddock(["undo", run.result.id]);
@@ -144,8 +145,8 @@ test("steps with their own workspace start from the project, run side by side, a
   expect(run.steps.fails).toMatchObject({ status: "failed", output: { stdout: "out\n", exit_code: 3 } });
   expect(run.ofType("result")).toHaveLength(1);
   const { child } = run.ofType("step_started").find(({ step }) => step === "apart[1]");
-  expect(await world.staged(child)).toEqual(["added b"]);
-  expect(await world.staged(run.result.id)).toEqual(["added shared"]);
+  expect(await stagedIn(world, child)).toEqual(["added b"]);
+  expect(await stagedIn(world, run.result.id)).toEqual(["added shared"]);
 });
 
 test("a run has at most 16 sandboxes at once", async () => {
@@ -171,7 +172,7 @@ test("a step that waits for the workspace uses none of its timeout, and leaves t
     ],
   });
   expect([run.steps.patient.status, run.steps.never.status]).toEqual(["completed", "cancelled"]);
-  expect(await world.staged(run.result.id)).toEqual([]);
+  expect(await stagedIn(world, run.result.id)).toEqual([]);
 });
 
 test.each(["overlay", "copy"])(
@@ -196,7 +197,7 @@ test.each(["overlay", "copy"])(
       await doomed.started();
       child.kill("SIGKILL");
       await Promise.all([finished, doomed.ended()]);
-      if (id === "seen") expect(await world.staged(id)).toEqual(["added first", "added half"]);
+      if (id === "seen") expect(await stagedIn(world, id)).toEqual(["added first", "added half"]);
       const resumed = await workflow(world, ["resume", id]);
       expect(resumed.steps.third.output.stdout).toBe("once\nkept\n");
     }
@@ -213,7 +214,7 @@ test("with --no-sandbox, changes are still staged and nothing outlives a step", 
   const run = await runWorkflow(world, { steps }, ["--no-sandbox"]);
   expect(run.steps.read.output).toBe("1\ta");
   expect([doomed.running(), world.has("a")]).toEqual([0, false]);
-  expect(await world.staged(run.result.id)).toEqual(["added a"]);
+  expect(await stagedIn(world, run.result.id)).toEqual(["added a"]);
   const reader = { steps: [{ id: "look", workspace: "read_only", run: "ls" }] };
   expectProblem(await runWorkflow(world, reader, ["--no-sandbox"]), 3, "step look", "read-only mode");
 });
@@ -223,9 +224,9 @@ test("a step with its own workspace waits for an answer in the same session", as
   const tool = { name: "write_file", with: { path: "a", content: "" } };
   const { result } = await runWorkflow(world, { steps: [{ id: "write", workspace: "own", tool }] });
   expect(result.approvals).toMatchObject([{ name: "write_file", effect: "edits" }]);
-  await world.paddock(["approvals", "approve", result.approvals[0].id]);
+  await answerIn(world, result.approvals[0].id);
   const resumed = await workflow(world, ["resume", result.id]);
-  expect(await world.staged(resumed.ofType("step_started")[0].child)).toEqual(["added a"]);
+  expect(await stagedIn(world, resumed.ofType("step_started")[0].child)).toEqual(["added a"]);
 });
 
 test.each(["shared", "read_only"])(
@@ -257,6 +258,6 @@ test("a variable that the shell runs is judged as if the script set it", async (
       loaded: { run: "true", env: { BASH_ENV: cel("'$(touch loaded)'") } },
     }),
   );
-  expect([run.steps.plain.status, await world.staged(run.result.id)]).toEqual(["completed", []]);
+  expect([run.steps.plain.status, await stagedIn(world, run.result.id)]).toEqual(["completed", []]);
   expect(run.result.approvals).toMatchObject([{ call_id: "loaded#1", input: { command: "true" } }]);
 });

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { runStatusIn, signalIn } from "../support/in-process.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
+import { connectTo } from "../support/sdk.ts";
 import {
   ask,
   eventsOf,
@@ -22,7 +24,7 @@ import { World } from "../support/world.ts";
 
 const ONE = { steps: [{ id: "a", set: 1 }] };
 
-test("a workflow is stored as JSON or YAML, with revisions, and its faults name their place", async () => {
+test("a workflow is stored as JSON or YAML, with revisions that come a few at a time, and its faults name their place", async () => {
   const { server } = await serve([]);
   const write = (body, name = "flow") => server.request("PUT", `/api/workflows/${name}`, { body });
   const faultOf = async (body) => (await write(body)).body.error.message;
@@ -73,6 +75,19 @@ test("a workflow is stored as JSON or YAML, with revisions, and its faults name 
     "workflow_written parent",
     "workflow_removed flow",
   ]);
+
+  for (let set = 0; set < 12; set++) await put(server, "often", { steps: [{ id: "a", set }] });
+  const page = async (query) => {
+    const { data, has_more } = await server.ok("GET", `/api/workflows/often/revisions?${query}`);
+    return [data.length, data[0]?.revision, has_more];
+  };
+  expect(await Promise.all(["limit=100", "after=3", "after=1", "limit=1"].map(page))).toEqual([
+    [10, 12, true],
+    [2, 2, false],
+    [0, undefined, false],
+    [1, 12, true],
+  ]);
+  expect(await connectTo(server.url).workflows.revisions("often").toArray()).toHaveLength(12);
 });
 
 test("a run is started once, streamed to one result, reviewed and removed like a session", async () => {
@@ -297,9 +312,9 @@ test("a run of the command line keeps its policy file and agent", async () => {
   const steps = [go, { id: "a", needs: "go", agent: { name: "local", prompt: "Go." } }];
   const { id } = (await runWorkflow(world, { steps }, ["--policy", "own.yaml"])).result;
   world.write({ "own.yaml": 'models: { deny: ["fake/*"] }' });
-  await world.json(["workflow", "signal", id, "go"]);
+  await signalIn(world, id, "go");
   const server = await Served.start(world);
-  const local = () => world.json(["workflow", "status", id]);
+  const local = () => runStatusIn(world, id);
   await eventually(async () => (await local()).stalled?.message, expect.stringContaining("own.yaml"));
   world.write({ "own.yaml": "{}" });
   await eventually(async () => (await local()).status, "completed");

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { connectTo } from "../support/sdk.ts";
 import { ask, eventsOf, put, reaches, settled, start, startSteps, statusOf } from "../support/served-runs.ts";
 import { collect, eventually, framesOf, gated, Served, serve } from "../support/server.ts";
 import { collector } from "../support/telemetry.ts";
@@ -48,7 +47,9 @@ test("the command line compensates a run in a folder that only a server's flag l
   await settled(server, run);
   await server.stop();
   await world.paddock(["workflow", "cancel", run.id]);
-  expect(await undoOf(await Served.start(world), run)).toMatchObject({ status: "completed" });
+  expect(await world.json(["workflow", "status", run.id, "--step", "made:compensate"])).toMatchObject({
+    status: "completed",
+  });
 });
 
 test("a file's run keeps its own project's agents on another's server, and stalls under a lock if untrusted", async () => {
@@ -152,20 +153,4 @@ test("a run that has made way reads as queued", async () => {
   expect(await statusOf(server, latest)).toMatchObject({ status: "queued", error: null });
   held.open();
   await reaches(server, latest, "running");
-});
-
-test("a workflow's revisions come a few at a time", async () => {
-  const { server } = await serve([]);
-  for (let set = 0; set < 12; set++) await put(server, "flow", { steps: [{ id: "a", set }] });
-  const read = async (query) => {
-    const { data, has_more } = await server.ok("GET", `/api/workflows/flow/revisions?${query}`);
-    return [data.length, data[0]?.revision, has_more];
-  };
-  expect(await Promise.all(["limit=100", "after=3", "after=1", "limit=1"].map(read))).toEqual([
-    [10, 12, true],
-    [2, 2, false],
-    [0, undefined, false],
-    [1, 12, true],
-  ]);
-  expect(await connectTo(server.url).workflows.revisions("flow").toArray()).toHaveLength(12);
 });

@@ -8,6 +8,7 @@ import { addSessions } from "../../src/store/migrations/sessions.ts";
 import { sqliteDialect } from "../../src/store/sqlite.ts";
 import { sql } from "../audit/support.ts";
 import { effectsServer } from "../support/effects.ts";
+import { answerIn, approvalsIn, signalIn } from "../support/in-process.ts";
 import { runs, says } from "../support/scripted-model.ts";
 import { put, reaches, settled, startSteps } from "../support/served-runs.ts";
 import { Served } from "../support/server.ts";
@@ -37,7 +38,7 @@ test("a restore repeats nothing by itself: open runs are paused, and no tick is 
   await runWorkflow(world, { steps: posting("local") }, ["--id", "local", ...policy]);
   await runWorkflow(world, { steps: posting("doomed") }, ["--id", "doomed"]);
   await runWorkflow(world, { steps: [{ id: "a", set: 1 }] }, ["--id", "over"]);
-  for (const id of ["local", served.id]) await world.paddock(["workflow", "signal", id, "go"]);
+  for (const id of ["local", served.id]) await signalIn(world, id, "go");
   sql(
     world,
     "update sessions set cancel_requested = 1 where id = 'doomed'",
@@ -120,8 +121,8 @@ test("`sessions kill` does not call a run stopped while a compensation waits", a
   ];
   await runWorkflow(world, { steps }, ["--id", "job"]);
   expect(await world.paddock(["sessions", "kill", "job"])).toMatchObject({ code: 5, stdout: "" });
-  const [question] = await world.json(["approvals", "list"]);
-  await world.paddock(["approvals", "approve", question.id]);
+  const [question] = await approvalsIn(world);
+  await answerIn(world, question.id);
   expect((await workflow(world, ["resume", "job"])).result.status).toBe("cancelled");
 });
 

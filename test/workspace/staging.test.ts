@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CODE_TOOL_NAMES } from "../../src/policy/tool-rules.ts";
 import { expectProblem } from "../support/expectations.ts";
+import { stagedIn } from "../support/in-process.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { numberedLines, snapshot } from "../support/snapshot.ts";
 import { requireProgram, World, writeFiles } from "../support/world.ts";
@@ -46,7 +47,7 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
     await world.stage(EVERY_KIND);
 
     expect(snapshot(world.project)).toEqual(before);
-    expect(await world.staged()).toEqual([
+    expect(await stagedIn(world)).toEqual([
       "modified edit.txt",
       "added empty",
       "deleted gone.txt",
@@ -70,10 +71,10 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
     ]);
     expect((await world.paddock(["apply"])).code).toBe(0);
     expect(snapshot(world.project)).toEqual(after);
-    expect(await world.staged()).toEqual([]);
+    expect(await stagedIn(world)).toEqual([]);
     expect((await world.paddock(["undo"])).code).toBe(0);
     expect(snapshot(world.project)).toEqual(before);
-    expect(await world.staged()).toHaveLength(20);
+    expect(await stagedIn(world)).toHaveLength(20);
   });
 
   test("a resumed turn sees every kind of change as it was left", async () => {
@@ -108,7 +109,7 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
     await world.run(["--resume", result.id, "Again."]);
 
     expect(model.toolOutputs()[1]).toBe("B by the user\nbuilt\n2\n[exit code 0]");
-    expect(await world.staged()).toEqual(["modified a.txt", "modified b.txt"]);
+    expect(await stagedIn(world)).toEqual(["modified a.txt", "modified b.txt"]);
     expect((await world.paddock(["apply"])).code).toBe(0);
     expect(world.read("a.txt")).toBe(numberedLines(20, { 2: "two", 19: "late" }));
     expect(world.read("b.txt")).toBe("B by the user\nmore\n");
@@ -129,7 +130,7 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
       for f in a.log a.swp scratch node_modules/x/i.js new/cache/c pkg/keep.log pkg/out/o kept.log; do echo x >> $f; done
       git add -A; git commit -qm 'By the agent'`);
 
-    expect(await world.staged()).toEqual([
+    expect(await stagedIn(world)).toEqual([
       "modified kept.log",
       "added new/.gitignore",
       "added pkg/keep.log",
@@ -177,7 +178,7 @@ describe.each(["overlay", "copy"])("on %s staging", (staging) => {
       ...CODE_TOOL_NAMES,
       "delegate",
     ]);
-    expect(await world.staged()).toEqual(["added b.txt"]);
+    expect(await stagedIn(world)).toEqual(["added b.txt"]);
   });
 });
 
@@ -237,14 +238,14 @@ test("--in-place changes the project at once, and stages nothing", async () => {
   const world = new World();
   expect((await world.turn([runs("echo a > a.txt"), DONE], ["--in-place"])).code).toBe(0);
   expect(world.read("a.txt")).toBe("a\n");
-  expect(await world.staged()).toEqual([]);
+  expect(await stagedIn(world)).toEqual([]);
 });
 
 test("--apply applies only a turn that completed", async () => {
   const world = new World();
   expect((await world.turn([runs("echo a > a.txt")], ["--apply"])).code).toBe(1);
   expect(world.has("a.txt")).toBe(false);
-  expect(await world.staged()).toEqual(["added a.txt"]);
+  expect(await stagedIn(world)).toEqual(["added a.txt"]);
 });
 
 test("a session that fell back to a copy keeps its ignored files for the next turn", async () => {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { openIndex } from "../../../src/app/code/open-index.ts";
+import { inApp } from "../../support/in-process.ts";
 import { World } from "../../support/world.ts";
 
 const MARK = /([⟦«‹])(.*?)[⟧»›]/gu;
@@ -28,6 +30,12 @@ export async function code(world, ...args) {
   return JSON.parse(run.stdout);
 }
 
+/** Asks the world's index in this process, where the command is not the subject. */
+export function askIndex(world, ask) {
+  const watcher = { signal: new AbortController().signal };
+  return inApp(world, async (app) => ask(await openIndex(app, undefined, watcher)));
+}
+
 /**
  * A test for each project. ⟦Its symbol⟧ must have just «these references» and ‹these matches by name›, so every
  * unmarked namesake is a decoy.
@@ -35,7 +43,9 @@ export async function code(world, ...args) {
 export function testReferences(projects) {
   test.each(Object.keys(projects))("%s", async (name) => {
     const { files, places } = unmark(projects[name]);
-    const answer = await code(new World(files), "refs", places["⟦"][0], "--loose");
+    const answer = await askIndex(new World(files), (index) =>
+      index.references({ target: places["⟦"][0], loose: true }),
+    );
     const listed = (match) => answer.references.filter((each) => each.match === match).map(placeOf);
     expect({
       status: answer.status,

@@ -50,7 +50,7 @@ function worthOfStep(graph, index) {
 }
 
 /** Each workflow by name. `leafOf(node, value)` makes a leaf's body from the expression of its result. */
-export function definitionsOf(rootGraph, leafOf) {
+export function definitionsOf(rootGraph, leafOf, prefix = "w") {
   const definitions = {};
   function bodyOf(node, given, depth) {
     if (node.kind === "leaf") return leafOf(node, `${given} + ${node.add}`);
@@ -60,7 +60,7 @@ export function definitionsOf(rootGraph, leafOf) {
     return { for_each: cel(`range(${node.count})`), as, max_concurrent: node.width, do: each };
   }
   function define(graph) {
-    const name = `w${Object.keys(definitions).length}`;
+    const name = `${prefix}${Object.keys(definitions).length}`;
     definitions[name] = {};
     const totalOf = (indexes) =>
       ["inputs.n", ...indexes.map((index) => worthOfStep(graph, index))].join(" + ");
