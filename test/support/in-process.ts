@@ -10,7 +10,7 @@ export async function inApp(world, use) {
 
 /** As `keys create`. Gives the key's text. */
 export async function createKeyIn(world, wanted) {
-  const { createKey } = await import("../../src/app/keys.ts");
+  const { createKey } = await import("../../src/app/access/keys.ts");
   const { text } = await inApp(world, (app) => createKey(app, { expires_at: null, ...wanted }));
   return text.reveal();
 }
@@ -23,7 +23,7 @@ export async function trustIn(world) {
 
 /** As `world.staged`. */
 export async function stagedIn(world, id = undefined) {
-  const { withStagedWork } = await import("../../src/app/choose-work.ts");
+  const { withStagedWork } = await import("../../src/app/review/choose-work.ts");
   const { changedFile } = await import("../../src/workspace/review/review.ts");
   const review = await inApp(world, (app) =>
     withStagedWork(app, id, "changes", async (work) => work.review()),
@@ -35,13 +35,13 @@ export const changeLine = ({ kind, path, from }) => `${kind} ${from ? `${from} -
 
 /** As `approvals list`. */
 export async function approvalsIn(world, { all = false } = {}) {
-  const { listApprovals } = await import("../../src/app/approvals.ts");
+  const { listApprovals } = await import("../../src/app/sessions/approvals.ts");
   return inApp(world, (app) => listApprovals(app, { all }));
 }
 
 /** As `approvals approve`, or with the verdict "denied" as `approvals deny`. */
 export async function answerIn(world, id, verdict = "once") {
-  const { answerApproval } = await import("../../src/app/approvals.ts");
+  const { answerApproval } = await import("../../src/app/sessions/approvals.ts");
   await inApp(world, (app) => answerApproval(app, id, { verdict }));
 }
 
