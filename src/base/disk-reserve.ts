@@ -1,4 +1,4 @@
-import { existsSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "./errors.ts";
 
@@ -16,7 +16,8 @@ export function freeBytes(folder: string): number {
 
 /** Sets space aside, so that staged work which fills the disk can still be discarded. */
 export function keepReserve(home: string): void {
-  if (existsSync(reserveFile(home)) || freeBytes(home) < 2 * RESERVE_BYTES) return;
+  const isWhole = statSync(reserveFile(home), { throwIfNoEntry: false })?.size === RESERVE_BYTES;
+  if (isWhole || freeBytes(home) < 2 * RESERVE_BYTES) return;
   writeFileSync(reserveFile(home), Buffer.alloc(RESERVE_BYTES), { mode: 0o600 });
 }
 
