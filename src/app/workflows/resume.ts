@@ -37,7 +37,9 @@ export function resumeRun(app: App, id: string, options: ResumeOptions): Promise
 export async function resumeHeld(app: App, session: Session, options: ResumeOptions): Promise<TurnEnd> {
   const run = await findRun(app, session.id);
   const { sandbox, onEvent, conclude } = options;
-  const retry = options.retry && hasEnded(run) && run.status !== "completed";
+  // A crash or a full disk may have kept a failure's end from being stored, so the journal decides.
+  const mayHaveFailed = hasEnded(run) ? run.status !== "completed" : !run.cancel_requested;
+  const retry = options.retry && mayHaveFailed;
   const context: RunContext = {
     app,
     project: projectOfSession(app.host, run),
