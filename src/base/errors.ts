@@ -80,6 +80,11 @@ export function asHostFault(error: unknown): PaddockError | undefined {
   return fault && new PaddockError("failed", `${fault.cause} (${message}).`, fault.remedy, { cause: error });
 }
 
+/** Whether a message is one that `asHostFault` wrote, and not a program's own word of such a fault. */
+export function tellsOfHostFault(message: string): boolean {
+  return HOST_FAULTS.some(({ cause }) => message.startsWith(`${cause} (`));
+}
+
 /** Gives any thrown value a cause and a remedy. */
 export function explain(error: unknown): PaddockError {
   if (error instanceof PaddockError) return error;

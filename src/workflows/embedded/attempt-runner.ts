@@ -1,4 +1,4 @@
-import { explain, PaddockError } from "../../base/errors.ts";
+import { explain, PaddockError, tellsOfHostFault } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { EventLog } from "../../events/event-log.ts";
 import { failureFields } from "../../events/failure.ts";
@@ -182,7 +182,7 @@ export class AttemptRunner {
     }
   }
 
-  async #perform(task: Task<Effect>): Promise<Outcome | Questions | undefined> {
+  async #perform(task: Task<Effect>): Promise<Finish | Questions | undefined> {
     const { log, journal, performer } = this.parts;
     const { step, attempt, kind, timeoutMs } = task;
     const { signal } = this.#stop;
@@ -203,9 +203,15 @@ export class AttemptRunner {
     };
     const result = await performer.perform(task, { signal, takeTurn, begin }).catch(failureOf);
     cancelTimeout();
+    const mayHaveHadEffect = this.#isUnderWay && !task.isRepeatable;
     this.#isUnderWay = false;
     this.#hasTurn = false;
-    if ("waitingFor" in result || !isFailure(result) || !signal.aborted) return result;
+    if ("waitingFor" in result || !isFailure(result)) return result;
+    if (!signal.aborted) {
+      // Like a crash, a fault of the host says nothing of how the effect itself went.
+      const isCaught = mayHaveHadEffect && tellsOfHostFault(result.error.message);
+      return isCaught ? { ...result, caught: true } : result;
+    }
     const { failure } = signal.reason as Stop;
     return failure && { ...failure, output: result.output };
   }
