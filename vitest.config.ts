@@ -21,6 +21,7 @@ const SUITES: Record<string, Suite> = {
   templates: { include: ["test/templates/*.test.ts"] },
   sandboxes: { include: ["test/sandboxes/*.test.ts"] },
   team: { include: ["test/team/*.test.ts"], testTimeout: 120_000 },
+  faults: { include: ["test/faults/*.test.ts"] },
   install: { include: ["test/install/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 },
   conformance: { include: ["test/conformance/*.test.ts"], hookTimeout: 600_000 },
   agents: { include: ["test/agents/*.test.ts"], testTimeout: 240_000 },
