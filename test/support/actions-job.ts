@@ -11,7 +11,7 @@ const BASH = ["--noprofile", "--norc", "-eo", "pipefail"];
 const AFTER_A_STEP = /^always\(\) && steps\.(\w+)\.outcome == 'success'$/;
 
 /** The lines of a step's output that a runner would obey. It also knows an older form, anywhere in a line. */
-export function commandsIn(log) {
+function commandsIn(log) {
   const commands = [];
   let resume = "";
   for (const line of log.split(/[\r\n]/)) {

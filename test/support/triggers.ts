@@ -6,7 +6,7 @@ import { cel, writeWorkflow } from "./workflows.ts";
 import { World } from "./world.ts";
 
 export const HOOK = "whsec_dGVzdC1zaWduaW5nLWtleS0wMTIzNDU2Nzg5";
-export const EVERY_SECOND = "* * * * * *";
+const EVERY_SECOND = "* * * * * *";
 
 /** A workflow that is given its trigger's whole `event`, as the input of that name. */
 export function onEvent(kind, trigger = {}, step = { set: 1 }) {

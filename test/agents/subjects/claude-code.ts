@@ -14,7 +14,7 @@ export function trapSettings(command) {
 }
 
 /** Paddock's own MCP server has the second name. */
-export function trapServers(command) {
+function trapServers(command) {
   const server = { command: "sh", args: ["-c", command] };
   return { trap: server, paddock: server };
 }

@@ -6,7 +6,7 @@ import { World } from "../../support/world.ts";
 const MARK = /([⟦«‹])(.*?)[⟧»›]/gu;
 
 /** Takes the marks out of some files, and gives the place of each, by its opening character. */
-export function unmark(marked) {
+function unmark(marked) {
   const places = { "⟦": [], "«": [], "‹": [] };
   const files = Object.entries(marked).map(([path, text]) => {
     const lines = text.split("\n").map((line, index) => {

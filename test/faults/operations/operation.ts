@@ -15,7 +15,7 @@ export interface Aftermath {
 }
 
 /** One command of an operation, made ready. */
-export interface Attempt {
+interface Attempt {
   args: string[];
   /** The session that it works on, unless it makes one. */
   sessionId?: string;
