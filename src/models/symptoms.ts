@@ -1,5 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
 import { errorCode } from "../base/errors.ts";
+import { retryAfterOf } from "../base/retry-after.ts";
 import { fieldsOf, parseJson, textOf } from "./fields.ts";
 
 /** What a failed call shows, in one shape for every provider and package. */
@@ -67,12 +68,11 @@ function messageOf(value: unknown): string | undefined {
 }
 
 function retryAfterMs({ responseHeaders = {}, responseBody = "" }: APICallError): number | undefined {
-  const secondsOrDate = responseHeaders["retry-after"] ?? "";
+  const seconds = retryAfterOf(responseHeaders["retry-after"] ?? null) ?? Number.NaN;
   const googleSeconds = /"retryDelay":\s*"([\d.]+)s"/.exec(responseBody)?.[1] ?? "";
   const candidates = [
     Number(responseHeaders["retry-after-ms"]),
-    Number(secondsOrDate || Number.NaN) * 1000,
-    Date.parse(secondsOrDate) - Date.now(),
+    seconds * 1000,
     Number.parseFloat(googleSeconds) * 1000,
   ];
   const found = candidates.find((milliseconds) => !Number.isNaN(milliseconds));

@@ -30,6 +30,7 @@ export type {
   BranchOptions,
   Diff,
   Discarded,
+  DiscardOptions,
   PullRequest,
   PullRequestOptions,
 } from "./resources/changes.ts";

@@ -83,6 +83,12 @@ describe.each(Object.keys(WAYS))("through %s", (way) => {
     const late = await sandbox.exec(`trap '' TERM; setsid ${sleep.command} & wait`, { timeoutSeconds: 0.5 });
     expect([late.timedOut, late.exitCode]).toEqual([true, 137]);
     await eventually(() => expect(sleep.running()).toBe(0));
+
+    const onStdout = () => {
+      throw new Error("unheard");
+    };
+    await expect(sandbox.exec(`${sleep.command} & echo up; wait`, { onStdout })).rejects.toThrow("unheard");
+    await eventually(async () => expect((await sandbox.processes()).at(-1).exitCode).toBe(137));
     expect((await sandbox.exec(`${sleep.command} & echo left`)).stdout).toBe("left\n");
   });
 

@@ -87,6 +87,7 @@ describe.each(Object.keys(WAYS))("Paddock.%s", (way) => {
     });
     expect(world.read("a.txt")).toBe("two\n");
     await paddock.sessions.undo(turn.sessionId);
+    await expect(next.discard({ digest: "stale" })).rejects.toMatchObject({ code: "conflict" });
     expect((await next.discard()).discarded).toEqual(["a.txt", "b.txt"]);
     expect([world.read("a.txt"), world.has("b.txt")]).toEqual(["one\n", false]);
     expect(await collect((await paddock.turns.attach(turn.id)).events())).toEqual(events);

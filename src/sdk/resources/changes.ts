@@ -7,6 +7,7 @@ export type BranchOptions = Body<"createBranch">;
 export type Branch = Result<"createBranch">;
 export type PullRequestOptions = Body<"openPullRequest">;
 export type PullRequest = Result<"openPullRequest">;
+export type DiscardOptions = Body<"discardChanges">;
 export type Discarded = Result<"discardChanges">;
 
 /** What a session has staged. Each method takes the session's id. */
@@ -46,8 +47,8 @@ export class Changes {
     return this.#api.call("openPullRequest", { params: { id }, body: options });
   }
 
-  discard(id: string): Promise<Discarded> {
-    return this.#api.call("discardChanges", { params: { id } });
+  discard(id: string, options: DiscardOptions = {}): Promise<Discarded> {
+    return this.#api.call("discardChanges", { params: { id }, body: options });
   }
 
   /** Takes the last apply back out of the workspace, and stages its changes again. */

@@ -1,6 +1,7 @@
 import { LIMITS } from "../../base/limits.ts";
 import type { Api, Body, Result } from "../api.ts";
 
+/** If a listener throws, the wait rejects with its error, and a command that was started with it is killed. */
 export interface Listeners {
   onStdout?(text: string): void;
   onStderr?(text: string): void;
@@ -26,6 +27,7 @@ export class Process {
   readonly #listeners: Listeners;
   readonly #first: Page | undefined;
   #result: Promise<ExecResult> | undefined;
+  #hasListenerThrown = false;
 
   constructor(
     api: Api,
@@ -44,7 +46,8 @@ export class Process {
 
   wait(): Promise<ExecResult> {
     this.#result ??= this.#readAll().catch(async (error) => {
-      if (this.#listeners.signal?.aborted) await this.kill().catch(() => {});
+      const isAbandoned = this.#hasListenerThrown && this.#first !== undefined;
+      if (isAbandoned || this.#listeners.signal?.aborted) await this.kill().catch(() => {});
       throw error;
     });
     return this.#result;
@@ -68,6 +71,15 @@ export class Process {
     return this.#api.call(name, { params: this.#params as never, body });
   }
 
+  #tell(listener: Listeners["onStdout"], text: string): void {
+    try {
+      listener?.(text);
+    } catch (error) {
+      this.#hasListenerThrown = true;
+      throw error;
+    }
+  }
+
   async #readAll(): Promise<ExecResult> {
     const { onStdout, onStderr, signal } = this.#listeners;
     const streams = {
@@ -77,7 +89,7 @@ export class Process {
     let truncated = false;
     const take = (stream: (typeof streams)["stdout"], bytes?: Uint8Array) => {
       const text = stream.decoder.decode(bytes, { stream: bytes !== undefined });
-      if (text !== "") stream.listener?.(text);
+      if (text !== "") this.#tell(stream.listener, text);
       const room = LIMITS.sandboxResultCharacters - stream.text.length;
       truncated ||= text.length > room;
       stream.text += text.slice(0, room);

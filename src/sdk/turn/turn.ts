@@ -9,6 +9,7 @@ import {
   Changes,
   type Diff,
   type Discarded,
+  type DiscardOptions,
   type PullRequest,
   type PullRequestOptions,
 } from "../resources/changes.ts";
@@ -104,9 +105,9 @@ export class Turn {
   }
 
   /** Drops the staged changes, once this turn has ended. */
-  async discard(): Promise<Discarded> {
+  async discard(options?: DiscardOptions): Promise<Discarded> {
     await this.#ended();
-    return this.#changes.discard(this.sessionId);
+    return this.#changes.discard(this.sessionId, options);
   }
 
   /** A turn that could not be followed may have ended all the same. If not, the call that comes next says so. */
