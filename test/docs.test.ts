@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { drawRatios } from "../scripts/ratio-picture.mjs";
 import { settingsFiles } from "../scripts/settings-files.mjs";
 import { formatBytes, LIMITS } from "../src/base/limits.ts";
 import { PROBLEM_STATUS } from "../src/base/problem.ts";
@@ -55,4 +56,9 @@ test("each test that the security page names exists, and it names every file of 
   expect(cited.filter(([, title, file]) => !read(file).includes(title)).map(([link]) => link)).toEqual([]);
   const files = readdirSync(join(REPOSITORY, "test/guarantees")).map((name) => `test/guarantees/${name}`);
   expect(cited.map(([, , file]) => file)).toEqual(expect.arrayContaining(files));
+});
+
+test("the picture of ratios is that of the table; `node scripts/ratio-picture.mjs` draws it again", () => {
+  expect(read("docs/performance.svg")).toBe(drawRatios());
+  expect(drawRatios()).toContain("paddock exec -- true");
 });
