@@ -39,3 +39,19 @@ test("each test that is said to need SQLite exists", () => {
   });
   expect(missing).toEqual([]);
 });
+
+test("two stores of one program on one home take turns", async () => {
+  const home = scratchFolder();
+  const stores = [await openStore(home), await openStore(home)];
+  onTestFinished(() => Promise.all(stores.map((store) => store.destroy())));
+  const addSlowly = (store, index) =>
+    store.transaction().execute(async (transaction) => {
+      await nextTurn();
+      await transaction
+        .insertInto("locks")
+        .values({ name: `n${index}`, owner: "" })
+        .execute();
+    });
+  await Promise.all(stores.map(addSlowly));
+  expect(await stores[0].selectFrom("locks").select("name").execute()).toHaveLength(2);
+});

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, realpathSync, statSync } from "node:fs";
 import {
   CompiledQuery,
   type DatabaseConnection,
@@ -10,7 +10,7 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { errorMessage } from "../base/errors.ts";
-import { OneConnection } from "./one-connection.ts";
+import { newQueue, OneConnection, type Queue } from "./one-connection.ts";
 import { connect, type Database, type Statement } from "./sqlite-module.ts";
 
 export const BUSY_TIMEOUT_MS = 15_000;
@@ -86,9 +86,22 @@ class SqliteConnection implements DatabaseConnection {
   }
 }
 
+const queues = new Map<string, Queue>();
+
+/**
+ * SQLite waits for a lock by blocking the thread. A second connection of this process would so keep the first from
+ * ever ending its transaction, and they take turns instead.
+ */
+function queueOf(file: string): Queue {
+  const path = realpathSync.native(file);
+  const queue = queues.get(path) ?? newQueue();
+  queues.set(path, queue);
+  return queue;
+}
+
 class SqliteDriver extends OneConnection<SqliteConnection> implements Driver {
   constructor(private readonly file: string) {
-    super(new SqliteConnection(openDatabase(file)));
+    super(new SqliteConnection(openDatabase(file)), queueOf(file));
   }
 
   async beginTransaction(connection: DatabaseConnection): Promise<void> {
