@@ -7,6 +7,7 @@ import { onHostWith, pathWith } from "../support/hosts.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { eventually, markedSleep, pidsWhere } from "../support/processes.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
+import { runWorkflow, workflow } from "../support/workflows.ts";
 import { FAKE_KEY, parseLines, World, writeFiles } from "../support/world.ts";
 
 describe("with no working sandbox", () => {
@@ -58,6 +59,19 @@ describe("with no working sandbox", () => {
     const resume = ["--resume", run.result.id, "More."];
     expectProblem(await world.run(resume, { env }), 3, "--no-sandbox");
     expect((await world.run(["--no-sandbox", ...resume], { env })).code).toBe(0);
+  });
+
+  test("a workflow that has run with --no-sandbox needs the flag on each resume", async () => {
+    const world = new World();
+    const mark = join(world.base, "mark");
+    const steps = [{ id: "mark", run: 'test -e "$MARK"', env: { MARK: mark } }];
+    expect((await runWorkflow(world, { steps }, ["--id", "r1", "--no-sandbox"])).code).toBe(1);
+    writeFiles(world.base, { mark: "" });
+
+    const refused = await workflow(world, ["resume", "r1", "--retry"]);
+    expect(refused.ofType("step_started")).toEqual([]);
+    expectProblem(refused, 3, "resume r1 --no-sandbox");
+    expect((await workflow(world, ["resume", "r1", "--retry", "--no-sandbox"])).code).toBe(0);
   });
 
   test.each([
