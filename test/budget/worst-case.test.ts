@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { NO_USAGE } from "../../src/events/usage.ts";
 import { demandOf } from "../../src/models/demand.ts";
 import { lookUpFacts } from "../../src/models/facts.ts";
@@ -48,6 +49,21 @@ test.each(Object.entries(TARGETS))(
     }
   },
 );
+
+test("each image adds a stated amount, however few its bytes, until the provider has counted it", () => {
+  const model = { name: "a/b" };
+  const facts = { contextTokens: 1, isContextGuessed: true, costUsd: () => 0 };
+  const boundWith = (images, counted) => {
+    const messages = [{ role: "user", text: "Look.", pictures: Array(images).fill({ base64: "AAAA" }) }];
+    return demandOf({ system: "", tools: [], preamble: "same", messages, counted }, model, facts).inputTokens;
+  };
+  const addedByTwo = (counted) => boundWith(2, counted) - boundWith(0, counted);
+  const counted = { model: model.name, messages: 1, tokens: 100 };
+  expect(addedByTwo(undefined)).toBe(2 * LIMITS.imageTokens);
+  expect(addedByTwo({ ...counted, preamble: "same" })).toBe(0);
+  // Under another preamble, the model may not have been sent them.
+  expect(addedByTwo({ ...counted, preamble: "other" })).toBe(2 * LIMITS.imageTokens);
+});
 
 test("it is at most a known context window, and priced as if all were written to the cache", async () => {
   const { world } = await worldWith(TARGETS.anthropic, []);

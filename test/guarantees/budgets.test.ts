@@ -122,18 +122,21 @@ describe("caps", () => {
   });
 
   test("the token cap trips by itself, on a model with no price, where a cost cap is an error", async () => {
-    const world = new World({}, { policy: { limits: { max_tokens: 40_000 } } });
+    // The model never finishes, so without this a cap that failed would show only as a timeout.
+    const max_steps = 20;
+    const world = new World({}, { policy: { limits: { max_tokens: 40_000, max_steps } } });
     const provider = billingScript();
     await world.useModel(provider.script);
     world.configure({ models: {} });
-    expectProblem(await world.run(), 4, "max_tokens of 40000");
+    const run = await world.run();
     const tokens = provider.bills.reduce((sum, bill) => sum + bill.prompt_tokens + bill.completion_tokens, 0);
     expect(tokens).toBeGreaterThan(25_000);
     expect(tokens).toBeLessThanOrEqual(40_000);
+    expectProblem(run, 4, "max_tokens of 40000");
 
     const calls = provider.bills.length;
     for (const setting of ["max_cost_usd", "daily_cost_usd"]) {
-      world.setPolicy({ limits: { [setting]: 5 } });
+      world.setPolicy({ limits: { [setting]: 5, max_steps } });
       expectProblem(await world.run(), 2, "no known price", setting, "input_usd_per_mtok");
     }
     expect(provider.bills).toHaveLength(calls);
@@ -238,7 +241,8 @@ describe("caps", () => {
     const first = world.run();
     await eventually(() => expect(model.requests).toHaveLength(1));
     const second = world.start(["run", "--max-seconds", "4", "Go."]);
-    await eventually(() => expect(second.printed()).toMatch("Waiting for other calls"));
+    const isWaiting = () => second.printed().includes("Waiting for other calls");
+    await eventually(() => expect(isWaiting() || model.requests.length > 1).toBe(true));
     await sleep(2000);
     expect(model.requests).toHaveLength(1);
     finishFirst();

@@ -56,7 +56,8 @@ test.each([[[]], [["--in-place"]]])("@path yields nothing of a denied file %j", 
 
 test("a switch of model is judged on both names, and a refusal changes nothing", async () => {
   const world = new World({}, { policy: { models: { deny: ["fake/dear", "barred"] } } });
-  const model = await world.useModel([says("First."), says("Second.")]);
+  const answers = ({ raw }) => says(raw.includes("Two.") ? "Second." : "First.");
+  const model = await world.useModel([answers, answers]);
   world.configure({ aliases: { nice: "fake/dear", barred: "fake/cheap" } });
   const chat = startOnTerminal(world, []);
   await chat.shows("fake/coder");

@@ -34,7 +34,8 @@ describe("deny beats allow", () => {
       DONE,
     ]);
 
-    expect(denied.connections()).toBe(0);
+    expect(turn.code, turn.stderr).toBe(0);
+    expect(denied.connections(), "connections to the denied host").toBe(0);
     const [shell, direct, redirected, ...controls] = turn.outputs;
     const denial = `${there} is denied by the rule "Uploads.Example.com." (${world.path(".paddock/policy.yaml")}:1)`;
     expect(shell.split(`Denied by policy: ${denial}`).length).toBeGreaterThan(attempts.length);
