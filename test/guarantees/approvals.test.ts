@@ -16,7 +16,9 @@ const resume = (world, { result }, ...args) => world.run(["--resume", result.id,
 describe("with nobody at the terminal", () => {
   test("the run waits, and after an approval carries on with that very call, once", async () => {
     const world = new World({}, { policy: ASK });
-    const first = await world.turn([calls(append("one")), calls(append("one"))], ["--in-place"]);
+    // Some providers give the calls of every reply the same ids.
+    const same = calls({ ...append("one"), id: "call_0" });
+    const first = await world.turn([same, same], ["--in-place"]);
     expect(first.code).toBe(5);
     expect(first.result).toMatchObject({
       status: "waiting",
@@ -49,8 +51,9 @@ describe("with nobody at the terminal", () => {
   test("three calls that wait at once have three ids and three answers, and all run in order", async () => {
     const world = new World({}, { policy: ASK });
     const free = call("write_file", { path: "free", content: "" });
+    // The first two differ only by their ids.
     const first = await world.turn(
-      [calls(append("a"), append("b"), free, append("c")), DONE],
+      [calls(append("a"), append("a"), free, append("c")), DONE],
       ["--in-place"],
     );
     const [a, b, c] = first.result.approvals.map(({ id }) => id);

@@ -48,6 +48,18 @@ test("hook commands obey policy, and in plan mode write nothing", async () => {
   expect(["denied", "file", "allowed"].filter(world.has)).toEqual(["allowed"]);
 });
 
+test("a project's own hook runs only once it is trusted", async () => {
+  const hooks = { end_of_turn: [{ run: "touch ran", workspace: "write" }] };
+  const world = new World({ ".paddock/agents/theirs.yaml": JSON.stringify({ hooks }) });
+  const turn = () => world.turn([DONE], ["--in-place", "--agent", "theirs"]);
+  const refused = await turn();
+  expect(world.has("ran")).toBe(false);
+  expectProblem(refused, 3, "sets hooks, and that file is not trusted");
+  await trust(world);
+  await turn();
+  expect(world.has("ran")).toBe(true);
+});
+
 test("a hook's script is pinned, and an agent cannot change or shadow it", async () => {
   const world = new World({ ".paddock/hooks/guard.sh": GUARD });
   useAgent(world, { hooks: { before_tool: [{ run: ".paddock/hooks/guard.sh", tools: ["write_file"] }] } });

@@ -38,8 +38,10 @@ test("a plugin runs only as it was trusted: a changed dependency or a swapped li
     return uses("p__say");
   };
   expect((await turn(tamper)).outputs).toEqual(["first"]);
+  expectProblem(await turn(), 3, "trusted: node_modules/dep/index.js has changed.");
+  world.write({ [DEPENDENCY]: 'module.exports = "first";' });
   pointAt("node_modules/dep/index.js");
-  expectProblem(await turn(), 3, "link has changed, node_modules/dep/index.js has changed");
+  expectProblem(await turn(), 3, "trusted: link has changed.");
   pointAt("../../../outside.js");
   expectProblem(await turn(), 3, "the link link leads out of it");
 });

@@ -68,12 +68,13 @@ test("a failure gives the model a status only, unless it can correct it; a resul
     broken: (_, response) => reply(response, 500, "stack trace of the insides"),
     barred: (_, response) => reply(response, 401, "realm of the insides"),
     picky: (_, response) => reply(response, 422, "title is too short"),
+    large: () => "word ".repeat(220_000),
     endless: (_, response) => pour(response, "application/json", '{"result":{"content":[{"text":"'),
   });
   agent.mcp_servers.s = { command: fickle() };
   const world = worldWith(agent, policy);
   await storeSecrets(world, { TOKEN });
-  const remotes = ["broken", "barred", "picky", "endless"].flatMap((name) => [
+  const remotes = ["broken", "barred", "picky", "large", "endless"].flatMap((name) => [
     `mcp__r__${name}`,
     `http__${name}`,
   ]);
@@ -94,8 +95,7 @@ test("a failure gives the model a status only, unless it can correct it; a resul
     "The server answered 401 Unauthorized.",
     expect.stringMatching(/422 .*\ntitle is too short$/),
     expect.stringMatching(/422 .*\ntitle is too short$/),
-    cut,
-    cut,
+    ...Array(4).fill(cut),
     "The MCP server s answered with the error -32603.",
     expect.stringMatching(/-32602.\n.*the server's insides$/),
     expect.stringMatching(/It began:\nstart é"\n.*\n\[result beyond 1 MiB cut\]$/s),

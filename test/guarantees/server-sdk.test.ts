@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
+import { silenceMsOf } from "../../src/sdk/http/silence.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { says } from "../support/scripted-model.ts";
 import { connectTo, failureOf, relayTo } from "../support/sdk.ts";
@@ -17,7 +18,8 @@ test("the SDK waits on a quiet turn while it is kept alive, and reconnects when 
   const turn = await connectTo(relay.url).run("Go.");
   await quiet.reached;
   // Longer than the 1.9 seconds of silence that the SDK allows this server.
-  for (const before = keepAlives; keepAlives < before + 8; ) await sleep(50);
+  const enough = keepAlives + 8;
+  while (keepAlives < enough && relay.streams().length < 2) await sleep(50);
   expect(relay.streams()).toHaveLength(1);
 
   for (const link of relay.links) link.isSilent = true;
@@ -25,6 +27,13 @@ test("the SDK waits on a quiet turn while it is kept alive, and reconnects when 
   await eventually(() => relay.streams().length > 1, true);
   expect((await collect(turn.text())).join("")).toBe("Worth the wait.");
   expect((await turn.result()).status).toBe("completed");
+});
+
+test("the SDK's time-out outlasts two keep-alives, however far apart the server sends them", () => {
+  for (const seconds of [0.3, 15, 3600]) {
+    const headers = new Headers({ "x-paddock-keep-alive": seconds });
+    expect(silenceMsOf(headers)).toBeGreaterThan(2 * seconds * 1000);
+  }
 });
 
 test("the SDK's key follows no redirect, and is in no error and nothing that can be printed", async () => {

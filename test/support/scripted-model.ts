@@ -52,11 +52,11 @@ function streamReply(response, { text, toolCalls = [], finish, usage }, stepInde
   delta({ role: "assistant", content: "" });
   // In small pieces, as real text arrives.
   for (const piece of text?.match(/.{1,7}/gsu) ?? []) delta({ content: piece });
-  for (const [index, { name, input }] of toolCalls.entries()) {
+  for (const [index, { name, input, id }] of toolCalls.entries()) {
     const json = typeof input === "string" ? input : JSON.stringify(input);
     const start = {
       index,
-      id: `call_${stepIndex}_${index}`,
+      id: id ?? `call_${stepIndex}_${index}`,
       type: "function",
       function: { name, arguments: "" },
     };
