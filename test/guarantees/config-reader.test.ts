@@ -34,6 +34,7 @@ describe("a file reads like the clean one when it is saved", () => {
 const bomb = ["x-0: &a0 [x, x, x, x, x, x, x, x, x]"];
 for (let level = 1; level < 12; level++)
   bomb.push(`x-${level}: &a${level} [${Array(9).fill(`*a${level - 1}`)}]`);
+const repeated = `x-a: &a ${"x".repeat(50_000)}\nx-b: [${Array(100).fill("*a")}]`;
 
 describe("every kind of file is refused alike for", () => {
   test.each([
@@ -41,6 +42,7 @@ describe("every kind of file is refused alike for", () => {
     ["a control character", "x-a: 1\nx-b: \x1b[2J", /:2:6: control character U\+001B/],
     ["a duplicate key", "x-a: 1\nx-a: 2", /:2:1: duplicate key x-a/],
     ["an alias bomb", bomb.join("\n"), /:\d+:\d+: its aliases and merges stand for over/],
+    ["many aliases of one long text", repeated, /:2:\d+: its aliases and merges stand for over/],
     ["invalid UTF-8", Buffer.from("x-a: 1\nx-b: caf\xe9", "latin1"), /:2:9: invalid UTF-8/],
     ["broken syntax", "x-a: 1\nx-b: [1, 2", /:2:\d+: /],
     ["deep nesting", `x-a: ${"[".repeat(50_000)}`, /.*: nested too deeply/],

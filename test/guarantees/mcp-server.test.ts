@@ -1,12 +1,22 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { parse } from "jsonc-parser";
 import { expect, onTestFinished, test } from "vitest";
 import { cli } from "../../scripts/setup.mjs";
 import { LIMITS } from "../../src/base/limits.ts";
+import { expectProblem } from "../support/expectations.ts";
 import { mcpOverStdio } from "../support/mcp-client.ts";
 import { eventually, markedSleep } from "../support/processes.ts";
 import { World } from "../support/world.ts";
@@ -30,12 +40,23 @@ function startServer() {
 
 test("a request is answered though the input ends at once, after over-long, deep and broken messages", async () => {
   const { child, replies, send, replyTo, closed } = startServer();
-  const deep = `${"[".repeat(100_000)}${"]".repeat(100_000)}`;
-  child.stdin.write(`${"x".repeat(LIMITS.requestBytes + 1)}\n${deep}\n{"id":7}\n\r\n`);
+  // Each is a good ping but for its size, so only a limit can refuse it.
+  const ping = (id, padding) =>
+    `{"jsonrpc":"2.0","id":${id},"method":"ping","params":{"padding":${padding}}}`;
+  const long = ping(4, `"${"x".repeat(LIMITS.requestBytes)}"`);
+  const deep = ping(5, `${"[".repeat(100_000)}${"]".repeat(100_000)}`);
+  child.stdin.write(`${long}\n${deep}\n${ping(6, "[]")}\nnot JSON\n{"id":7}\n\r\n`);
   send(1, "tools/call", { name: "create_sandbox" });
   child.stdin.end();
   expect(await closed).toEqual([0, null]);
+  expect(
+    replies
+      .filter(({ result }) => result)
+      .map(({ id }) => id)
+      .sort(),
+  ).toEqual([0, 1, 6]);
   expect(replies.filter(({ error }) => error).map(({ id, error }) => [id, error.code])).toEqual([
+    [null, -32700],
     [null, -32700],
     [null, -32700],
     [7, -32600],
@@ -53,6 +74,7 @@ test("a ping is answered while a tool hangs, and SIGTERM ends the server with it
   send(3, "ping");
   expect(await replyTo(3)).toEqual({});
   child.kill("SIGTERM");
+  await eventually(() => expect(child.exitCode).toBe(0));
   expect([await closed, sleep.running()]).toEqual([[0, null], 0]);
 });
 
@@ -87,6 +109,18 @@ test.each([
   const world = new World({ "mcp.json": text });
   const run = await world.paddock(["mcp", "install", "cursor", "--config", "mcp.json"]);
   expect([run.code, run.stderr, world.read("mcp.json")]).toEqual([2, expect.stringContaining(message), text]);
+});
+
+test("a write that fails halfway leaves the config whole", async () => {
+  const text = JSON.stringify({ history: "x".repeat(100_000) });
+  const world = new World({ "mcp.json": text });
+  const install = ["mcp", "install", "cursor", "--config", "mcp.json"];
+  const unlimited = world.command;
+  world.command = ["sh", "-c", 'ulimit -f 64; exec "$@"', "sh", ...unlimited];
+  expectProblem(await world.paddock(install), 2, "mcp.json: cannot be written");
+  expect([world.read("mcp.json"), readdirSync(world.project)]).toEqual([text, ["mcp.json"]]);
+  world.command = unlimited;
+  expect((await world.json(install)).changed).toBe(true);
 });
 
 test("the installed command starts with no Node on the PATH, and when the Node that installed it has gone", async () => {

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { costOf } from "../support/billing-model.ts";
+import { eventsIn } from "../support/in-process.ts";
+import { eventually } from "../support/processes.ts";
 import { hangs } from "../support/scripted-model.ts";
 import { storedBytes } from "../support/vault.ts";
 import { answering, asks, fanOut, promptOf, range } from "../support/workflow-models.ts";
@@ -71,6 +73,15 @@ test("an item that waits for room is not launched once another has found none, t
     ],
   });
   expect(model.requests.map(promptOf)).toEqual(["item first", "first"]);
+});
+
+test("a call that is under way when its fan-out reaches the ceiling finishes, and is kept", async () => {
+  const refusal = expect.objectContaining({ type: "step_finished", step: "each[1]", status: "limit" });
+  const before = () => eventually(async () => expect(await eventsIn(world, "r1")).toContainEqual(refusal));
+  const { world, model } = await billedWorld({ before });
+  const steps = [fanOut(["first", "long ".repeat(4000)], { max_total_tokens: 12_000 })];
+  const run = await runWorkflow(world, { steps }, ["--id", "r1"]);
+  expect([run.code, finishedItems(run), model.requests.length]).toEqual([4, ["re: item first"], 1]);
 });
 
 test("a token ceiling trips at zero cost, and a cost ceiling refuses a model with no price", async () => {

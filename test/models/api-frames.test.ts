@@ -16,6 +16,8 @@ test.each(Object.entries(TARGETS))(
     expect(tool.name).toBe("ui_present");
     // Anthropic's and Bedrock's strict subsets have no recursion, and OpenAI's has no optional key.
     expect(requests[0].raw).not.toMatch(/"strict":true|VALIDATED|"oneOf"/);
+    // The Responses API is strict unless it is told otherwise.
+    if ("input" in requests[0].body) expect(requests[0].body.tools[0].strict).toBe(false);
     // Gemini documents a cycle only through a key that is not required.
     expect(requests[0].raw).not.toMatch(/"required":\[[^\]]*"children"/);
 

@@ -18,12 +18,13 @@ test("the agent sees no secret file, by name or by content", async () => {
     "utf16.txt": Buffer.from('\ufeffPASSWORD = "MARK3-hunter2"', "utf16le"),
     "hidden.txt": "MARK4",
     "docs/a": "MARK5",
+    ".env.test": "A=MARK6",
     "docs/keep": "SEEN1",
     "src/docs": "SEEN2",
     ".dockerignore": "docs\n!docs/keep",
   };
   const world = new World(files);
-  world.setPolicy({ files: { deny: ["hidden.txt"], mount: [world.base] } });
+  world.setPolicy({ files: { deny: ["hidden.txt"], reveal: [".env.test"], mount: [world.base] } });
   const look = runs(`find . ${world.project} -type f -exec cat {} + | tr -d '\\0'`);
   const model = await world.useModel([look, writes("ports: [1]"), DONE]);
   const { code, stdout, stderr } = await adopt(world, "--dry-run");

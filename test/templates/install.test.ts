@@ -71,10 +71,11 @@ test("a broken or escaping archive says what is wrong, and leaves nothing", asyn
   ];
   for (const [bytes, message] of cases) {
     world.write({ "t.tar": bytes });
-    expect((await template(world, "install", "t.tar")).stderr).toContain(message);
+    const { stderr } = await template(world, "install", "t.tar");
+    expect([world.has("out"), inHome(world, "").includes("out")]).toEqual([false, false]);
+    expect(stderr).toContain(message);
   }
   expect([...inHome(world, "templates"), ...inHome(world, "incoming")]).toEqual([]);
-  expect([world.has("out"), inHome(world, "").includes("out")]).toEqual([false, false]);
 });
 
 test("a name or an alias cannot leave the store", async () => {
