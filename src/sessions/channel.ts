@@ -36,7 +36,7 @@ export class Channel {
     for (const event of events) {
       // It also comes next after any that were taken back.
       while (this.head < event.seq - 1) this.#events.push({ event, bytes: 0 });
-      const bytes = JSON.stringify(event).length;
+      const bytes = Buffer.byteLength(JSON.stringify(event));
       this.#events.push({ event, bytes });
       this.#bytes += bytes;
     }

@@ -7,7 +7,9 @@ export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 const START_BYTES = 16;
 
 export function isTooLong(line: string): boolean {
-  return line.length > LIMITS.auditLineBytes + "\r\n".length;
+  if (line.length <= LIMITS.auditLineBytes) return false;
+  // Its ending does not count, nor the half of one that has come so far.
+  return !/^\r?\n?$/.test(line.slice(LIMITS.auditLineBytes));
 }
 
 /** A stream's lines with their endings, some at a time. It ends with the start of any line that is too long. */

@@ -60,7 +60,7 @@ export class AgentProcess {
     });
     stdout.pipe(this.stdout, { end: false });
     this.#stderr = new LastWords(stderr, parts.redactor, STDERR_KEPT.characters);
-    stderr.on("data", (text: string) => this.#count(text.length));
+    stderr.on("data", (text: string) => this.#count(Buffer.byteLength(text)));
     const ends = [stdout, stderr].map((stream) => new Promise((ended) => stream.once("end", ended)));
     this.exited = this.#run(argv, env, Promise.all(ends)).finally(() => {
       stdout.unpipe(this.stdout);
