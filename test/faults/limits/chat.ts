@@ -144,12 +144,12 @@ export const CHAT_SIZES = [
   ["undoTurns", recordsTurns],
   ["savedPrompts", (n) => findsCommands(list(n)), { lowerTo: 5, told: "The rest are left out" }],
   ["savedPromptBytes", (n) => findsCommands([bytes(n)]), { told: /larger than 1 MiB.*left out/ }],
-  ["attachments", (n, chat) => attaches(named(n, String), chat), { given: openChat, told: "takes 20 paths" }],
+  ["attachments", (n, chat) => attaches(named(n, String), chat), { given: openChat, lowerTo: 3, told: "takes 3 paths" }],
   ["attachedFileBytes", (n, chat) => attaches({ a: bytes(n) }, chat), { given: openChat, told: "so only" }],
   [
     "attachedBytes",
     (n, chat) => attaches(filesOfTotal(n), chat),
-    { given: openChat, told: /n4 is.*so only/ },
+    { given: openChat, lowerTo: 10_000, told: /n4 is.*so only/ },
   ],
   [
     "imageBytes",
@@ -158,8 +158,8 @@ export const CHAT_SIZES = [
   ],
   ["imageBytes", attachesFromHost, { given: openChat, lowerTo: 200_000, told: "Scale it down" }],
   ["completionEntries", completesBeneath, { lowerTo: 5 }],
-  ["chatSessionsListed", listsSessions],
-  ["chatSessionsSearched", continuesOldest, { lowerTo: 5, told: "no conversation to continue" }],
+  ["chatSessionsListed", listsSessions, { lowerTo: 3 }],
+  ["chatSessionsSearched", continuesOldest, { lowerTo: 3, told: "no conversation to continue" }],
   ["chatRecentTurns", (n, app) => showsAgain(Array(n).fill(TURN_STARTED), app), { given: openedApp }],
   ["chatRecentEvents", (n, app) => showsAgain(twoTurns(n), app), { given: openedApp, lowerTo: 50 }],
 ];

@@ -211,7 +211,7 @@ function installsIn(size) {
 const deploysWith = (mb) => parseFlags(addMcp, "mcp", "deploy", "--output-dir", "a", "--memory", `${mb}m`);
 
 export const EXTENSION_SIZES = [
-  ["mcpTools", offers, { told: "has over 100 tools" }],
+  ["mcpTools", offers, { lowerTo: 5, told: "has over 5 tools" }],
   ["mcpListPages", listsPages, { told: "on over 64 pages" }],
   ["mcpTextCharacters", (n) => describes(text(n)), { told: "[1 character cut]" }],
   ["mcpTextCharacters", (n) => instructs(text(n)), { told: "[1 character cut]" }],
