@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
 import { printableLine } from "../../base/control-characters.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { Problem } from "../../base/problem.ts";
 import { Redactor } from "../../base/redactor.ts";
 import { retryAfterOf } from "../../base/retry-after.ts";
@@ -93,6 +93,8 @@ export class Api {
     const outgoing = { url: new URL(forge.apiUrl + path), method: body ? "POST" : "GET", headers };
     return send(this.line, { ...outgoing, write: (request) => request.end(body) }, async ({ response }) => {
       const content = await readCapped(response, LIMITS.forgeReplyBytes);
+      if (content.isCut)
+        throw forgeFailure(`${forge.host} answered with over ${formatBytes(LIMITS.forgeReplyBytes)}.`);
       return { status: response.statusCode ?? 502, headers: response.headers, json: parsed(content.body) };
     });
   }

@@ -1,6 +1,6 @@
 import { Header, Pax, ReadEntry } from "tar";
 import { errorMessage } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { formatBytes, LIMITS } from "../../base/limits.ts";
 import { ByteReader } from "./byte-reader.ts";
 import { EntryWriter, type UnpackOptions } from "./entry-writer.ts";
 import { type Extended, readExtended } from "./extended-header.ts";
@@ -40,7 +40,9 @@ async function readEntries(reader: ByteReader, writer: EntryWriter): Promise<voi
     const entry = entryOf(await reader.whole(BLOCK_BYTES), extended);
     emptyBlocks = entry ? 0 : emptyBlocks + 1;
     if (!entry) continue;
-    if (entry.ignore || (entry.meta && entry.remain > LIMITS.archiveHeaderBytes)) writer.refuseKind(entry);
+    if (entry.ignore) writer.refuseKind(entry);
+    if (entry.meta && entry.remain > LIMITS.archiveHeaderBytes)
+      throw badArchive(`has an extended header of over ${formatBytes(LIMITS.archiveHeaderBytes)}`);
     headers = entry.meta ? headers + 1 : 0;
     if (headers > LIMITS.archiveHeaders)
       throw badArchive("is damaged (an entry has too many extended headers)");
