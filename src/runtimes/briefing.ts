@@ -1,6 +1,5 @@
-import { LIMITS } from "../base/limits.ts";
-import { clipEnd } from "../base/wording.ts";
 import type { Terms } from "../gate/decide.ts";
+import { withFittedDescriptions } from "../tools/skills/descriptions.ts";
 import type { ProjectInstructions } from "./project-instructions.ts";
 
 // What every agent is told, whichever runtime it is.
@@ -33,9 +32,8 @@ export interface SkillFolder {
 /** For an agent that cannot be given the skill tool. */
 export function skillFileSections(skills: readonly SkillFolder[]): string[] {
   if (skills.length === 0) return [];
-  const share = Math.floor(LIMITS.skillBriefingCharacters / skills.length);
-  const lines = skills.map(
-    ({ description, folder }) => `- ${folder}/SKILL.md: ${clipEnd(description, share)}`,
+  const lines = withFittedDescriptions(skills).map(
+    ({ description, folder }) => `- ${folder}/SKILL.md: ${description}`,
   );
   return [
     [

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
-import { clipEnd, count, suggest } from "../../base/wording.ts";
+import { count, suggest } from "../../base/wording.ts";
 import { argument, defineTool, done, type Tool, ToolError } from "../tool.ts";
+import { withFittedDescriptions } from "./descriptions.ts";
 import { SKILL_FILE, type Skill } from "./skill.ts";
 
 export interface OfferedSkill extends Omit<Skill, "files"> {
@@ -38,13 +39,9 @@ function contentOf({ name, folder, body, paths }: OfferedSkill): string {
   return [heading, text, ...files].join("\n\n");
 }
 
-/** Where the descriptions do not all fit, each gets an equal share. */
 export function skillsBriefing(skills: readonly OfferedSkill[]): string | undefined {
   if (skills.length === 0) return undefined;
-  const total = skills.reduce((sum, { description }) => sum + description.length, 0);
-  const fits = total <= LIMITS.skillBriefingCharacters;
-  const share = fits ? total : Math.floor(LIMITS.skillBriefingCharacters / skills.length);
-  const lines = skills.map(({ name, description }) => `- ${name}: ${clipEnd(description, share)}`);
+  const lines = withFittedDescriptions(skills).map(({ name, description }) => `- ${name}: ${description}`);
   const advice =
     "When a task fits one of these, load it with the skill tool before you begin, and follow it.";
   return ["# Skills", advice, ...lines].join("\n");
