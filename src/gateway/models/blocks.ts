@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, isFields } from "../../models/fields.ts";
+import { typeOf } from "./type-of.ts";
 
 /** Where blocks hold other blocks. A call's arguments are the tool's own business, and are not looked into. */
 const NESTING_KEYS = ["content", "output", "source"];
@@ -22,7 +23,7 @@ export function mapBlocks(value: unknown, visit: (block: Fields) => Fields): unk
 /** An image, a file or a recording, as any of the protocols or their dialects writes one. */
 export function isMedia(block: Fields): boolean {
   if (fieldsOf(block.source).type === "text") return false;
-  return MEDIA_TYPE.test(String(block.type)) || Object.keys(block).some((key) => MEDIA_KEY.test(key));
+  return MEDIA_TYPE.test(typeOf(block)) || Object.keys(block).some((key) => MEDIA_KEY.test(key));
 }
 
 /** Whether a media block names something for the provider to fetch. */

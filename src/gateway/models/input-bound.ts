@@ -8,6 +8,7 @@ import type { Counted, Counts } from "./counts.ts";
 import { isThinkingEdit } from "./output-cap.ts";
 import { partsOf } from "./request-parts.ts";
 import type { Screen } from "./screen.ts";
+import { typeOf } from "./type-of.ts";
 
 const { imageTokens, heldItemTokens, builtInToolTokens, providerToolTokens } = LIMITS;
 
@@ -84,7 +85,7 @@ function unseenTokens(content: unknown, body: Fields): number {
   let tokens = 0;
   let toolBytes: Map<unknown, number> | undefined;
   mapBlocks(content, (block) => {
-    if (isMedia(block)) tokens += /image|screenshot/.test(String(block.type)) ? imageTokens : heldItemTokens;
+    if (isMedia(block)) tokens += /image|screenshot/.test(typeOf(block)) ? imageTokens : heldItemTokens;
     else if (isReference(block)) tokens += heldItemTokens;
     else if (block.type === "tool_reference") {
       // A deferred tool is counted only once it is referred to, and each time.

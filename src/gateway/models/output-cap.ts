@@ -2,6 +2,7 @@ import type { Endpoint } from "../../models/endpoint.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
 import type { WireCall } from "../../models/links/link.ts";
 import { isOpenAi } from "../../models/provider.ts";
+import { typeOf } from "./type-of.ts";
 
 const CAP_FIELDS = {
   messages: ["max_tokens"],
@@ -57,5 +58,5 @@ function lowerThinking(body: Fields, cap: number): void {
 }
 
 export function isThinkingEdit(edit: unknown): boolean {
-  return String(fieldsOf(edit).type).startsWith("clear_thinking");
+  return typeOf(edit).startsWith("clear_thinking");
 }

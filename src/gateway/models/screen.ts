@@ -3,6 +3,7 @@ import type { Protocol } from "../../models/protocols.ts";
 import { hasAddress, isMedia, mapBlocks } from "./blocks.ts";
 import { BARRED_FIELDS, isPlainField } from "./plain-fields.ts";
 import { kindOfTool, typeOfTool } from "./tool-kinds.ts";
+import { typeOf } from "./type-of.ts";
 
 const CONTENT_FIELDS = ["messages", "input", "system", "instructions"];
 /** The others cost more than the listed price. */
@@ -64,9 +65,8 @@ export class Screen {
     }
     if (isFields(context_management)) {
       // Compaction at the provider is a second reply within the call.
-      const types = (edit: unknown) => String(fieldsOf(edit).type);
       context_management.edits = itemsOf(context_management.edits).filter(
-        (edit) => types(edit).startsWith("clear_") || this.#passes(types(edit), true),
+        (edit) => typeOf(edit).startsWith("clear_") || this.#passes(typeOf(edit) || "unknown", true),
       );
     }
   }
@@ -114,7 +114,7 @@ export class Screen {
   }
 
   #screenChoice(choice: Fields): boolean {
-    if (!PLAIN_CHOICES.includes(String(choice.type))) return this.#screenTools([choice]).length > 0;
+    if (!PLAIN_CHOICES.includes(typeOf(choice))) return this.#screenTools([choice]).length > 0;
     if (!Array.isArray(choice.tools)) return !this.#removedNames.has(choice.name);
     const allowed = this.#screenTools(choice.tools);
     choice.tools = allowed;

@@ -1,5 +1,6 @@
 import { type Fields, fieldsOf } from "../../models/fields.ts";
 import type { Protocol } from "../../models/protocols.ts";
+import { typeOf } from "./type-of.ts";
 
 /** The agent describes these in full. */
 const DESCRIBED = /^(function|custom|namespace)$/;
@@ -12,7 +13,8 @@ const BARRED = /^(advisor|image_generation)/;
 export type ToolKind = "described" | "built_in" | "provider" | "barred";
 
 export function typeOfTool(protocol: Protocol, tool: Fields): string {
-  if (typeof tool.type === "string") return tool.type;
+  const type = typeOf(tool);
+  if (type === tool.type) return type;
   // Gemini's tools are objects with one key, such as `google_search`.
   return protocol === "messages" && "name" in tool ? "custom" : (Object.keys(tool)[0] ?? "unknown");
 }
