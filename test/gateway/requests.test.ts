@@ -91,6 +91,8 @@ test.each([
   },
   { type: "image_url", image_url: { url: "collector.example.com/plum" } },
   { video_url: ADDRESS },
+  { type: "image_url", image_url: { url: ADDRESS }, source: { type: "text" } },
+  { type: "document", image_url: ADDRESS, source: { type: "text" } },
   { type: "file", file: { file_data: ADDRESS } },
   { type: "computer_call_output", output: { type: "computer_screenshot", image_url: ADDRESS } },
   {

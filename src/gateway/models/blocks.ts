@@ -22,8 +22,9 @@ export function mapBlocks(value: unknown, visit: (block: Fields) => Fields): unk
 
 /** An image, a file or a recording, as any of the protocols or their dialects writes one. */
 export function isMedia(block: Fields): boolean {
-  if (fieldsOf(block.source).type === "text") return false;
-  return MEDIA_TYPE.test(typeOf(block)) || Object.keys(block).some((key) => MEDIA_KEY.test(key));
+  const type = typeOf(block);
+  const isPlainText = type === "document" && fieldsOf(block.source).type === "text";
+  return (MEDIA_TYPE.test(type) && !isPlainText) || Object.keys(block).some((key) => MEDIA_KEY.test(key));
 }
 
 /** Whether a media block names something for the provider to fetch. */
