@@ -13,7 +13,7 @@ export const PROVIDER_STATUS_HEADER = "x-paddock-provider-status";
 
 export interface HttpInit extends RequestInit {
   /** In the place of `body`: its parts, in order. */
-  pieces?: readonly Buffer[];
+  pieces?: ReadonlyArray<Buffer | string>;
 }
 
 /**
@@ -36,8 +36,8 @@ export async function httpRequest(url: URL, init: HttpInit): Promise<IncomingMes
       const message = `nothing arrived for ${LIMITS.modelSilenceSeconds} seconds`;
       outgoing.socket?.destroy(Object.assign(new Error(message), { code: "ETIMEDOUT" }));
     });
-    if (init.pieces) sendPieces(outgoing, init.pieces);
-    else if (typeof init.body === "string") sendText(outgoing, init.body);
+    if (init.pieces) send(outgoing, init.pieces);
+    else if (typeof init.body === "string") send(outgoing, [init.body]);
     else outgoing.end(init.body);
   });
 }
@@ -63,30 +63,22 @@ export async function httpFetch(input: string | URL | Request, init: HttpInit = 
 
 let spareBuffer: Buffer | undefined;
 
-/** Each step sends the whole conversation, so it is written into the buffer that the last request has finished with. */
-function send(outgoing: ClientRequest, bytesMax: number, fill: (buffer: Buffer) => number): void {
+/**
+ * Each step sends the whole conversation, so it is written into the buffer that the last request has finished with.
+ * Given text, Node would pass over it once to measure it and once to encode it.
+ */
+function send(outgoing: ClientRequest, pieces: ReadonlyArray<Buffer | string>): void {
+  let bytesMax = 0;
+  for (const piece of pieces) bytesMax += typeof piece === "string" ? 3 * piece.length : piece.length;
   const buffer =
     spareBuffer && spareBuffer.length >= bytesMax ? spareBuffer : Buffer.allocUnsafe(2 * bytesMax);
   spareBuffer = undefined;
-  outgoing.end(buffer.subarray(0, fill(buffer)), () => {
+  let length = 0;
+  for (const piece of pieces) {
+    length += typeof piece === "string" ? buffer.write(piece, length) : piece.copy(buffer, length);
+  }
+  outgoing.end(buffer.subarray(0, length), () => {
     spareBuffer = buffer;
-  });
-}
-
-/** Given text, Node would pass over it once to measure it and once to encode it. */
-function sendText(outgoing: ClientRequest, text: string): void {
-  send(outgoing, 3 * text.length, (buffer) => buffer.write(text));
-}
-
-function sendPieces(outgoing: ClientRequest, pieces: readonly Buffer[]): void {
-  const bytes = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  send(outgoing, bytes, (buffer) => {
-    let position = 0;
-    for (const piece of pieces) {
-      buffer.set(piece, position);
-      position += piece.length;
-    }
-    return position;
   });
 }
 

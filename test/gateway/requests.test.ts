@@ -170,7 +170,7 @@ test("any request is sent as it was judged, and bounded by at least its bytes", 
     const text = JSON.stringify(asked);
     const body = parseBody("messages", text);
     const { tokens, serialised } = boundInput("p/m", body, NOTHING_KEPT, new Counts());
-    expect(bodyWith({ body, serialised }, {})).toBe(text);
+    expect(bodyWith({ body, serialised }, {}).join("")).toBe(text);
     expect(tokens).toBeGreaterThanOrEqual(Buffer.byteLength(text));
   };
   fc.assert(fc.property(request, holds), { seed: 1 });

@@ -2,6 +2,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { sha256 } from "../../base/sha256.ts";
 import { bytesOf, ENVELOPE_BYTES } from "../../models/demand.ts";
 import { type Fields, fieldsOf, itemsOf } from "../../models/fields.ts";
+import type { Pieces } from "../../models/links/link.ts";
 import { BYTES_PER_TOKEN, sum } from "../../models/token-estimate.ts";
 import { isMedia, mapBlocks } from "./blocks.ts";
 import type { Counted, Counts } from "./counts.ts";
@@ -21,7 +22,7 @@ export interface InputBound {
   bytes: number;
   cachesLong: boolean;
   /** The JSON of the fields that were measured. They must not change after this. */
-  serialised: ReadonlyMap<string, string>;
+  serialised: ReadonlyMap<string, Pieces>;
   /** What to file the provider's count under, if it will hold for later requests. */
   counted(responseId: string | undefined): Counted | undefined;
 }
@@ -43,12 +44,12 @@ export function boundInput(model: string, body: Fields, kept: Screen["kept"], co
     (count ? 0 : heldTokens(model, body, counts)) +
     kept.builtInTools * builtInToolTokens +
     (kept.providerTools > 0 ? providerToolTokens : 0);
-  const texts = [JSON.stringify(body.cache_control ?? null), ...serialised.values()];
+  const texts = [[JSON.stringify(body.cache_control ?? null)], ...serialised.values()];
   return {
     tokens: (count?.tokens ?? 0) + ENVELOPE_BYTES.request + uncountedBytes + unseen,
     estimate: (count?.tokens ?? 0) + Math.ceil(uncountedBytes / BYTES_PER_TOKEN) + unseen,
     bytes: sum([...preamble, ...items].map(({ bytes }) => bytes)),
-    cachesLong: texts.some((text) => text.includes('"ttl":"1h"')),
+    cachesLong: texts.some((pieces) => pieces.some((text) => text.includes('"ttl":"1h"'))),
     serialised,
     counted(responseId) {
       const keys = responseId ? [key, responseKey(model, responseId)] : [key];

@@ -1,5 +1,6 @@
 import { sha256 } from "../../base/sha256.ts";
 import { type Fields, fieldsOf } from "../../models/fields.ts";
+import type { Pieces } from "../../models/links/link.ts";
 import { INERT_FIELDS, PREAMBLE_FIELDS } from "./plain-fields.ts";
 
 /** The CLIs move these to the end of the conversation at each step. Within a string, the quotes would be escaped. */
@@ -10,9 +11,8 @@ export function partsOf(body: Fields) {
   const itemsField = "messages" in body ? "messages" : "input";
   const conversation = body[itemsField] ?? [];
   const items = [conversation].flat().map(itemOf);
-  const serialised = new Map<string, string>();
-  if (Array.isArray(body[itemsField]))
-    serialised.set(itemsField, `[${items.map(({ text }) => text).join(",")}]`);
+  const serialised = new Map<string, Pieces>();
+  if (Array.isArray(body[itemsField])) serialised.set(itemsField, listOf(items));
 
   const preamble: Array<{ hash: string; bytes: number }> = [];
   /** What is not known to be inert may change which parts of a conversation the provider counts. */
@@ -21,11 +21,20 @@ export function partsOf(body: Fields) {
     if (name === itemsField || INERT_FIELDS.has(name)) continue;
     const text = JSON.stringify(value);
     if (PREAMBLE_FIELDS.has(name)) {
-      serialised.set(name, text);
+      serialised.set(name, [text]);
       preamble.push({ hash: sha256(name + text), bytes: name.length + Buffer.byteLength(text) });
     } else settings.push(`${name}:${text}`);
   }
   return { items, preamble, settings, serialised };
+}
+
+function listOf(items: ReadonlyArray<{ text: string }>): Pieces {
+  const pieces = ["["];
+  for (const [index, { text }] of items.entries()) {
+    if (index > 0) pieces.push(",");
+    pieces.push(text);
+  }
+  return [...pieces, "]"];
 }
 
 /** An item's `identity` is the same wherever the cache marks are. */

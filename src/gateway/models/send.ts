@@ -33,9 +33,9 @@ export async function send(
   { signal, credentials }: Outgoing,
   addressed: AddressedCall,
 ): Promise<IncomingMessage> {
-  const { url, headers, body, secrets } = addressed;
+  const { url, headers, body: pieces, secrets } = addressed;
   for (const secret of secrets) credentials.add(secret);
-  const reply = await httpRequest(new URL(url), { method: "POST", headers, body, signal });
+  const reply = await httpRequest(new URL(url), { method: "POST", headers, pieces, signal });
   if ((reply.statusCode ?? 500) >= 300) throw await refusalIn(reply);
   if (!reply.headers["content-type"]?.includes("text/html")) return reply;
   reply.destroy();

@@ -41,7 +41,7 @@ export function bedrockLink(provider: Provider, modelId: string, host: Host): Li
       const signed = await new AwsV4Signer({
         method: "POST",
         url: unsigned.url,
-        body: unsigned.body,
+        body: unsigned.body.join(""),
         ...keys,
       }).sign();
       return { ...unsigned, headers: { ...JSON_HEADERS, ...Object.fromEntries(signed.headers) } };

@@ -2,6 +2,9 @@ import type { Secret } from "../../base/secret.ts";
 import type { Fields } from "../fields.ts";
 import type { Protocol } from "../protocols.ts";
 
+/** A long text, in order. To join it would copy it, and at two bytes a character if any one needs that. */
+export type Pieces = readonly string[];
+
 /** A request as an agent writes it, once it has been judged. */
 export interface WireCall {
   protocol: Protocol;
@@ -9,7 +12,7 @@ export interface WireCall {
   operation: "reply" | "count";
   body: Fields;
   /** The JSON of the body's long fields, where it has been made already. */
-  serialised?: ReadonlyMap<string, string>;
+  serialised?: ReadonlyMap<string, Pieces>;
   /** The agent's own, as far as they may be passed on. */
   headers: Record<string, string>;
   /** The agent added `?beta=true`. */
@@ -20,7 +23,7 @@ export interface WireCall {
 export interface AddressedCall {
   url: string;
   headers: Record<string, string>;
-  body: string;
+  body: Pieces;
   /** The credentials in those headers. */
   secrets: Secret[];
   /** For a reply that is framed in another way: turns each chunk into server-sent events. */
@@ -38,12 +41,14 @@ export interface Link {
 }
 
 /** The call's body as JSON, with some fields changed. One that is changed to `undefined` is left out. */
-export function bodyWith({ body, serialised }: WireCall, changes: Fields): string {
+export function bodyWith({ body, serialised }: WireCall, changes: Fields): Pieces {
   const fields = Object.entries({ ...body, ...changes }).filter(([, value]) => value !== undefined);
-  const texts = fields.map(
-    ([name, value]) => `${JSON.stringify(name)}:${serialised?.get(name) ?? JSON.stringify(value)}`,
-  );
-  return `{${texts.join(",")}}`;
+  const pieces = ["{"];
+  for (const [index, [name, value]] of fields.entries()) {
+    pieces.push(`${index > 0 ? "," : ""}${JSON.stringify(name)}:`);
+    for (const piece of serialised?.get(name) ?? [JSON.stringify(value)]) pieces.push(piece);
+  }
+  return [...pieces, "}"];
 }
 
 export const JSON_HEADERS = { "content-type": "application/json", "accept-encoding": "identity" };
