@@ -6,6 +6,12 @@ import { pickHeaders, TO_AGENT } from "./headers.ts";
 import type { Progress } from "./progress.ts";
 import { streamReader, wholeReader } from "./reply-reader.ts";
 
+/**
+ * Parsing events makes much garbage, and the text being parsed survives each collection. V8 doubles its young
+ * generation once enough has survived, so a chunk is parsed a little at a time.
+ */
+const SLICE_BYTES = 4096;
+
 export interface RelayParts {
   reply: IncomingMessage;
   response: ServerResponse;
@@ -48,9 +54,11 @@ export async function relay(parts: RelayParts): Promise<void> {
   const take = (chunk: Buffer) => {
     receivedBytes += chunk.length;
     if (receivedBytes > LIMITS.modelReplyBytes) throw new Error("the reply is too large");
-    const text = (toEvents?.(chunk) ?? chunk).toString("latin1");
-    reader.push(text);
-    held += redacting.push(text);
+    const bytes = toEvents?.(chunk) ?? chunk;
+    for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
+      reader.push(bytes.toString("latin1", start, start + SLICE_BYTES));
+    }
+    held += redacting.push(bytes.toString("latin1"));
     mayHold &&= held.length <= LIMITS.gatewayHeldBytes;
   };
   const pass = () => {
