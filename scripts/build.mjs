@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
@@ -104,6 +104,40 @@ const directEvents = {
   },
 };
 
+/** What a command that opens the store and starts a sandbox cannot do without. */
+const CORE = ["src/app/app.ts", "src/app/turn/exec.ts"];
+/** The help and the shell's completions need no more than this. */
+const WITHOUT_CORE = join(root, "src/cli/declarations/all.ts");
+
+/**
+ * esbuild makes a chunk for each set of dynamic imports that reach a module, which would cut the core into over a
+ * hundred, each slow to load. So every dynamic import is made to reach all of it.
+ */
+const wholeCore = {
+  name: "whole-core",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) => {
+      const file = join(resolveDir, path);
+      if (kind !== "dynamic-import" || file === WITHOUT_CORE) return undefined;
+      return { path: relative(root, file), namespace: "with-core" };
+    });
+    bundler.onLoad({ filter: /./, namespace: "with-core" }, ({ path }) => {
+      const imports = CORE.map((file) => `import "./${file}";`);
+      return { contents: [...imports, `export * from "./${path}";`].join("\n"), resolveDir: root };
+    });
+  },
+};
+
+/** esbuild would define each export twice, one getter on top of another, which is slow to load and to call. */
+function withPlainExports(chunk) {
+  return chunk.replace(/\nexport \{([\w\s,$]*)\};\n$/, (_, list) => {
+    const getters = [...list.matchAll(/([\w$]+)(?: as ([\w$]+))?/g)].map(
+      ([, local, name = local]) => `get ${name}() { return ${local}; }`,
+    );
+    return `\nmodule.exports = { __proto__: { __esModule: true }, ${getters.join(", ")} };`;
+  });
+}
+
 /**
  * esbuild splits only ES modules, and Node 20 caches bytecode only for scripts. So the chunks are split as
  * modules and then each is turned into a function, which src/cli/loader.ts calls.
@@ -119,12 +153,12 @@ async function buildChunks() {
     external: ["@temporalio/*"],
     write: false,
     metafile: true,
-    plugins: [englishOnly, privateZod, directEvents],
+    plugins: [englishOnly, privateZod, directEvents, wholeCore],
     define: { PADDOCK_BUILD_ID: JSON.stringify(randomUUID()) },
   });
   const chunks = [];
   for (const file of outputFiles) {
-    const { code } = await transform(file.text, {
+    const { code } = await transform(withPlainExports(file.text), {
       format: "cjs",
       target: "node20",
       minify: true,
@@ -146,7 +180,7 @@ function bytecodeOf(source) {
   return script.createCachedData();
 }
 
-/** One file for all chunks, since a command loads some thirty of them. */
+/** One file for all chunks, since a command loads dozens of them. */
 function archiveOf(chunks) {
   const pieces = [];
   const index = {};

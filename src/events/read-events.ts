@@ -2,7 +2,7 @@ import { inParallel } from "../bucket/in-parallel.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { bytesOf, isShelved, unshelve } from "./large-values.ts";
-import { type EventOf, eventBody, type SessionEvent } from "./schema.ts";
+import type { EventOf, SessionEvent } from "./schema.ts";
 
 const ROWS_PER_PAGE = 500;
 
@@ -92,15 +92,16 @@ export async function readLast<Type extends SessionEvent["type"]>(
 }
 
 async function toEvents(store: Store, rows: Row[]): Promise<SessionEvent[]> {
+  if (rows.length === 0) return [];
   const shelved = rows.filter(({ data }) => isShelved(data));
   if (shelved.length > 0) {
     await inParallel(shelved, async (row) => {
       row.data = await unshelve(store, row.session_id, row.data);
     });
   }
-  return rows.map(toEvent);
-}
-
-function toEvent({ data, session_id, seq, at }: Row): SessionEvent {
-  return Object.assign(eventBody.parse(JSON.parse(data)), { session_id, seq, at });
+  // The schemas are slow to build, and a session's first turn reads no event.
+  const { eventBody } = await import("./schema.ts");
+  return rows.map(({ data, session_id, seq, at }) =>
+    Object.assign(eventBody.parse(JSON.parse(data)), { session_id, seq, at }),
+  );
 }

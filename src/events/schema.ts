@@ -3,6 +3,7 @@ import { chatEvents } from "./chat-events.ts";
 import { folderTransfer } from "./folder-events.ts";
 import { hookRun } from "./hook-events.ts";
 import { LAYER_KINDS } from "./layer-kind.ts";
+import { leftOut } from "./left-out.ts";
 import { proposalEvents } from "./proposal-events.ts";
 import { problem, runEvents } from "./run-events.ts";
 
@@ -102,12 +103,6 @@ export const changedFile = z.object({
   kind: z.enum(["added", "modified", "deleted", "renamed"]),
   from: z.string().optional(),
   governing: z.boolean(),
-});
-
-/** A change that was made in the sandbox and can never be applied. */
-export const leftOut = z.object({
-  path: z.string(),
-  reason: z.enum(["git", "ignored", "denied", "read_only", "unsupported"]),
 });
 
 const earlierMessage = z.object({ role: z.enum(["user", "assistant"]), text: z.string() });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { section } from "../../base/config/fields.ts";
-import { leftOut } from "../../events/schema.ts";
+import { leftOut } from "../../events/left-out.ts";
 import { diffSchema } from "../../workspace/review/diff-json.ts";
 import { stagedFiles } from "../review/staged-files.ts";
 import {

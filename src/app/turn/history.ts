@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PaddockError } from "../../base/errors.ts";
 import { readEvents } from "../../events/read-events.ts";
-import { type EventOf, eventBody, type SessionEvent, type Status } from "../../events/schema.ts";
+import type { EventOf, SessionEvent, Status } from "../../events/schema.ts";
 import { askedSource, type LimitFlags, type Policy } from "../../policy/policy.ts";
 import { Conversation } from "../../runtimes/conversation.ts";
 import type { SessionRecord } from "../../sessions/records.ts";
@@ -24,9 +24,10 @@ export interface History {
 export type Caps = NonNullable<EventOf<"turn_started">["caps"]>;
 
 /** Deltas are most of a log, and each reply repeats its own. */
-const WITHOUT_DELTAS = eventBody.options
-  .map(({ shape }) => shape.type.value)
-  .filter((type) => !type.endsWith("_delta"));
+async function typesWithoutDeltas() {
+  const { eventBody } = await import("../../events/schema.ts");
+  return eventBody.options.map(({ shape }) => shape.type.value).filter((type) => !type.endsWith("_delta"));
+}
 
 /** Given what is known of the session already, it reads only what has been logged since, into that. */
 export async function readHistory(
@@ -42,7 +43,7 @@ export async function readHistory(
       "Start a new run.",
     );
   }
-  for await (const event of readEvents(app.store, record.id, WITHOUT_DELTAS, history.seq)) {
+  for await (const event of readEvents(app.store, record.id, await typesWithoutDeltas(), history.seq)) {
     if (event.type === "turn_started" && !event.transcript) {
       const message = `Session ${record.id} cannot be resumed: it ran with transcripts off, so its conversation was not kept.`;
       throw new PaddockError("usage", message, "Start a new run. Its staged changes can still be applied.");

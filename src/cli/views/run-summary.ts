@@ -4,7 +4,6 @@ import type { Approval, EventOf, Status } from "../../events/schema.ts";
 import type { FileReview } from "../../workspace/review/review.ts";
 import { frameSteps } from "../frames/next.ts";
 import { type Output, styled, type Terminal } from "../terminal.ts";
-import { showCard } from "./card.ts";
 import { showDiff, showFileHeading } from "./diff.ts";
 import { formatUsage } from "./format.ts";
 import { resumeCommand } from "./resume-command.ts";
@@ -64,7 +63,8 @@ export async function showRunSummary(
   if (steps.length > 0) showNext(out, steps);
 }
 
-function showWaiting(out: Output, questions: readonly Approval[], resume: string): void {
+async function showWaiting(out: Output, questions: readonly Approval[], resume: string): Promise<void> {
+  const { showCard } = await import("./card.ts");
   for (const question of questions) showCard(out, question);
   showNext(out, [
     ...questions.filter(({ kind }) => kind === "frame").flatMap(frameSteps),

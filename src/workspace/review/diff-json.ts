@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { changedFile as changedFileSchema, leftOut } from "../../events/schema.ts";
+import { leftOut } from "../../events/left-out.ts";
+import { changedFile as changedFileSchema } from "../../events/schema.ts";
 import { hunkText } from "./patch.ts";
 import { changedFile, type FileReview, type Hunk, type Review } from "./review.ts";
 

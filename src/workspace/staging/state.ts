@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LAYER_KINDS } from "../../events/layer-kind.ts";
-import { leftOut } from "../../events/schema.ts";
+import { leftOut } from "../../events/left-out.ts";
 import { OBJECT_ID } from "../git/refs.ts";
 
 const relativePath = z
