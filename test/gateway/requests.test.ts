@@ -105,22 +105,28 @@ test.each([
   expect(text).toContain("removed by policy");
 });
 
-test.each([[{ toString: 1 }], [["clear_thinking"]], [1]])("a type of %j is refused wherever one is judged", (type) => {
-  const bodies = [
-    { messages: user({ type: "tool_result", content: [{ type }] }) },
-    { system: [{ type }] },
-    { tools: [{ name: "web", type }] },
-    { tool_choice: { type } },
-    { context_management: { edits: [{ type }] } },
-  ];
-  const refusal = expect.objectContaining({ status: 400, message: expect.stringContaining("not a string") });
-  for (const body of bodies) expect(() => screened("messages", body)).toThrow(refusal);
-  const ownBusiness = {
-    messages: user({ type: "tool_use", input: { type } }),
-    tools: [{ name: "own", type: null, input_schema: { type } }],
-  };
-  expect(screened("messages", ownBusiness)).toEqual(ownBusiness);
-});
+test.each([[{ toString: 1 }], [["clear_thinking"]], [1]])(
+  "a type of %j is refused wherever one is judged",
+  (type) => {
+    const bodies = [
+      { messages: user({ type: "tool_result", content: [{ type }] }) },
+      { system: [{ type }] },
+      { tools: [{ name: "web", type }] },
+      { tool_choice: { type } },
+      { context_management: { edits: [{ type }] } },
+    ];
+    const refusal = expect.objectContaining({
+      status: 400,
+      message: expect.stringContaining("not a string"),
+    });
+    for (const body of bodies) expect(() => screened("messages", body)).toThrow(refusal);
+    const ownBusiness = {
+      messages: user({ type: "tool_use", input: { type } }),
+      tools: [{ name: "own", type: null, input_schema: { type } }],
+    };
+    expect(screened("messages", ownBusiness)).toEqual(ownBusiness);
+  },
+);
 
 test("text, arguments, inline media and the agent's own tools are left as they are", () => {
   const body = {

@@ -34,7 +34,7 @@
   edits:
     - file: src/audit/verify/walk.ts
       old: this.checkPlace(entry);
-      new: ''
+      new: ""
     - file: src/audit/verify/store.ts
       old: if (entry.seq !== seq) throw
       new: if (false) throw
@@ -45,7 +45,7 @@
   edits:
     - file: src/audit/verify/store.ts
       old: walk.anchored.checkEnd(walk.last.seq);
-      new: ''
+      new: ""
     - file: src/audit/verify/store.ts
       old: if (removed) throw
       new: if (false) throw
@@ -56,18 +56,18 @@
   edits:
     - file: src/audit/verify/store.ts
       old: await removals.requireMarked(store, walk);
-      new: ''
+      new: ""
   test: test/guarantees/audit.test.ts
   title: verify finds each kind of tampering
 
 - protection: verify detects a chain that was rebuilt without the key
   edits:
     - file: src/audit/verify/walk.ts
-      old: '!this.key.signed(signedPart(text), sig)'
-      new: 'false'
+      old: "!this.key.signed(signedPart(text), sig)"
+      new: "false"
     - file: src/app/audit/verify.ts
       old: endings.requireNone(anchor)
-      new: '{}'
+      new: "{}"
   test: test/guarantees/audit.test.ts
   title: verify finds each kind of tampering
 

@@ -17,8 +17,8 @@
 - protection: a resume is refused before it changes its session
   edits:
     - file: src/app/turn/plan-run.ts
-      old: 'model: await admitModel(app, policy, model, () => openModel(app, model))'
-      new: 'model: await (options.resume ? openModel(app, model) : admitModel(app, policy, model, () => openModel(app, model)))'
+      old: "model: await admitModel(app, policy, model, () => openModel(app, model))"
+      new: "model: await (options.resume ? openModel(app, model) : admitModel(app, policy, model, () => openModel(app, model)))"
   test: test/guarantees/budgets.test.ts
   title: hold on the requested and the resolved name
 
@@ -33,8 +33,8 @@
 - protection: a child is under its parent's model rules
   edits:
     - file: src/policy/inherit.ts
-      old: '[...parent.layers, own]'
-      new: '[...parent.layers.map((layer) => ({ ...layer, rules: { ...layer.rules, models: undefined } })), own]'
+      old: "[...parent.layers, own]"
+      new: "[...parent.layers.map((layer) => ({ ...layer, rules: { ...layer.rules, models: undefined } })), own]"
   test: test/guarantees/children.test.ts
   title: refuses the run before anything runs
 
@@ -42,7 +42,7 @@
   edits:
     - file: src/gate/model-calls.ts
       old: if (refusal) return this.#refuse(action, refusal);
-      new: ''
+      new: ""
   test: test/guarantees/workflow-ceilings.test.ts
   title: model rules hold on a step's alias
 
@@ -65,8 +65,8 @@
 - protection: a child draws on its parent's cap
   edits:
     - file: src/app/children/delegation.ts
-      old: 'accounts: this.#accounts,'
-      new: 'accounts: [],'
+      old: "accounts: this.#accounts,"
+      new: "accounts: [],"
   test: test/guarantees/children.test.ts
   title: eight children never pass the shared cap
 
@@ -90,15 +90,15 @@
   edits:
     - file: src/models/caller.ts
       old: if (ticket.ifCutShort && reachedCap) throw ticket.ifCutShort;
-      new: ''
+      new: ""
   test: test/guarantees/budgets.test.ts
   title: a session's cost cap lowers the reply's cap
 
 - protection: another agent never sees the tool calls of a reply that was cut short
   edits:
     - file: src/gateway/models/metered-call.ts
-      old: 'holdsToolCalls: ticket.ifCutShort !== undefined,'
-      new: 'holdsToolCalls: false,'
+      old: "holdsToolCalls: ticket.ifCutShort !== undefined,"
+      new: "holdsToolCalls: false,"
   test: test/guarantees/gateway.test.ts
   title: near the cap the output cap is lowered
 
@@ -113,15 +113,15 @@
 - protection: an image adds a stated amount to the worst case
   edits:
     - file: src/models/demand.ts
-      old: '* LIMITS.imageTokens'
-      new: '* 0'
+      old: "* LIMITS.imageTokens"
+      new: "* 0"
   test: test/budget/worst-case.test.ts
   title: each image adds a stated amount
 
 - protection: a prefix that the provider has counted is reckoned by that count
   edits:
     - file: src/models/demand.ts
-      old: 'request.counted?.model === model.name ? request.counted : undefined'
+      old: "request.counted?.model === model.name ? request.counted : undefined"
       new: undefined
   test: test/guarantees/budgets.test.ts
   title: a prefix that the provider has counted
@@ -137,16 +137,16 @@
 - protection: a child cannot raise a limit
   edits:
     - file: src/policy/inherit.ts
-      old: ' && value < (above?.value ?? Number.POSITIVE_INFINITY)'
-      new: ''
+      old: " && value < (above?.value ?? Number.POSITIVE_INFINITY)"
+      new: ""
   test: test/guarantees/children.test.ts
   title: a child cannot raise a limit
 
 - protection: the token cap trips where nothing is known to cost
   edits:
     - file: src/budget/fit.ts
-      old: 'tokens: demand.inputTokens + outputTokens,'
-      new: 'tokens: demand.costUsd(outputTokens) ? demand.inputTokens + outputTokens : 0,'
+      old: "tokens: demand.inputTokens + outputTokens,"
+      new: "tokens: demand.costUsd(outputTokens) ? demand.inputTokens + outputTokens : 0,"
   test: test/guarantees/budgets.test.ts
   title: the token cap trips by itself
 

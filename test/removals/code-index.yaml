@@ -2,7 +2,7 @@
   edits:
     - file: src/code-index/facts/scopes.ts
       old: this.holder = outer;
-      new: ''
+      new: ""
   test: test/guarantees/code-index.test.ts
   title: a call belongs to its enclosing scope
 

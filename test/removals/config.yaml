@@ -2,7 +2,7 @@
   edits:
     - file: src/base/config/tree.ts
       old: node.tag && !ALLOWED_TAG.test(node.tag)
-      new: 'false'
+      new: "false"
   test: test/guarantees/config-reader.test.ts
   title: a custom tag
 
@@ -26,15 +26,15 @@
   edits:
     - file: src/base/config/tree.ts
       old: this.#repeat(characters, offset);
-      new: ''
+      new: ""
   test: test/guarantees/config-reader.test.ts
   title: many aliases of one long text
 
 - protection: invalid UTF-8 is reported
   edits:
     - file: src/base/config/source-text.ts
-      old: '!isUtf8(bytes)'
-      new: 'false'
+      old: "!isUtf8(bytes)"
+      new: "false"
   test: test/guarantees/config-reader.test.ts
   title: invalid UTF-8
 
@@ -42,15 +42,15 @@
   edits:
     - file: src/base/config/document.ts
       old: offset = marker.range?.[0] ?? offset;
-      new: ''
+      new: ""
   test: test/guarantees/config-reader.test.ts
   title: an error gives the file, the line and the key
 
 - protection: a number where text is wanted keeps its spelling
   edits:
     - file: src/base/config/document.ts
-      old: '? node.source :'
-      new: '? String(node.value) :'
+      old: "? node.source :"
+      new: "? String(node.value) :"
   test: test/guarantees/config-reader.test.ts
   title: keeps its spelling
 
@@ -58,13 +58,13 @@
   edits:
     - file: src/workspace/archive/entry-writer.ts
       old: name.startsWith("/") || names.includes("..")
-      new: 'false'
+      new: "false"
     - file: src/workspace/archive/entry-writer.ts
       old: isPlainPath(names.join("/"))
-      new: 'true'
+      new: "true"
     - file: src/workspace/archive/entry-writer.ts
       old: mkdirSync(join(this.root, path));
-      new: 'mkdirSync(join(this.root, path), { recursive: true });'
+      new: "mkdirSync(join(this.root, path), { recursive: true });"
   test: test/templates/install.test.ts
   title: a broken or escaping archive
 
@@ -72,7 +72,7 @@
   edits:
     - file: src/workspace/archive/entry-writer.ts
       old: this.#made.get(folder) !== "folder"
-      new: 'false'
+      new: "false"
   test: test/templates/install.test.ts
   title: a broken or escaping archive
 
@@ -80,7 +80,7 @@
   edits:
     - file: src/workspace/archive/entry-writer.ts
       old: if (!this.options.isBackup) requireRoom(this.#size);
-      new: ''
+      new: ""
   test: test/templates/install.test.ts
   title: a broken or escaping archive
 
@@ -99,7 +99,7 @@
   edits:
     - file: src/workspace/archive/plain-tar.ts
       old: code === "Z_BUF_ERROR"
-      new: 'false'
+      new: "false"
   test: test/templates/install.test.ts
   title: a broken or escaping archive
 
@@ -107,7 +107,7 @@
   edits:
     - file: src/app/templates/destination.ts
       old: requireTemplateName(name);
-      new: ''
+      new: ""
   test: test/templates/install.test.ts
   title: cannot leave the store
 
@@ -115,7 +115,7 @@
   edits:
     - file: src/app/templates/destination.ts
       old: fill(draft);
-      new: 'mkdirSync(path, { recursive: true }); fill(path);'
+      new: "mkdirSync(path, { recursive: true }); fill(path);"
   test: test/templates/install.test.ts
   title: leave no half copy
 
@@ -123,7 +123,7 @@
   edits:
     - file: src/adopt/study-copy.ts
       old: if (hasSecretName(path)) return "name";
-      new: ''
+      new: ""
   test: test/templates/adopt.test.ts
   title: sees no secret file
 
@@ -147,14 +147,14 @@
   edits:
     - file: src/adopt/drift.ts
       old: before[path] !== now[path]
-      new: '!(path in before && path in now)'
+      new: "!(path in before && path in now)"
   test: test/templates/adopt.test.ts
   title: drift is detected
 
 - protection: adopt keeps numbered backups
   edits:
     - file: src/app/templates/destination.ts
-      old: 'existsSync(path) ? nextBackup(destination) : undefined'
+      old: "existsSync(path) ? nextBackup(destination) : undefined"
       new: undefined
   test: test/templates/adopt.test.ts
   title: backups are numbered
@@ -198,7 +198,7 @@
   edits:
     - file: src/app/mcp/launcher.ts
       old: '[ -x "$node" ] || node=node'
-      new: ''
+      new: ""
   test: test/guarantees/mcp-server.test.ts
   title: the Node that installed it has gone
 
@@ -206,15 +206,15 @@
   edits:
     - file: src/server/mcp/stdio.ts
       old: await transport.untilAnswered(signal);
-      new: ''
+      new: ""
   test: test/guarantees/mcp-server.test.ts
   title: though the input ends at once
 
 - protection: the MCP server refuses an over-long message
   edits:
     - file: src/server/mcp/stdio.ts
-      old: '    LIMITS.requestBytes,'
-      new: '    Infinity,'
+      old: "    LIMITS.requestBytes,"
+      new: "    Infinity,"
   test: test/guarantees/mcp-server.test.ts
   title: though the input ends at once
 

@@ -2,7 +2,7 @@
   edits:
     - file: src/workspace/in-place.ts
       old: ...maskMounts(root, masked),
-      new: ''
+      new: ""
   test: test/guarantees/denied-files.test.ts
   title: a read-only folder that holds only denied files shows none
 - protection: an overlay hides a denied file, also once the host has saved it again
@@ -15,18 +15,18 @@
 - protection: a denial holds in another letter case
   edits:
     - file: src/policy/path-matcher.ts
-      old: ': text).toLowerCase();'
-      new: ': text);'
+      old: ": text).toLowerCase();"
+      new: ": text);"
   test: test/guarantees/denied-files.test.ts
   title: to any tool, link or spelling
 - protection: the code index leaves a denied file out
   edits:
     - file: src/code-index/sources/sources.ts
       old: if (this.rules.ofEntry(path, isFolder)?.kind === "denied") return false;
-      new: ''
+      new: ""
   test: test/code/tools.test.ts
   title: a denied file is left out where no sandbox hides it
-- protection: '@path is read in the sandbox, where a link leads to no denied file'
+- protection: "@path is read in the sandbox, where a link leads to no denied file"
   edits:
     - file: src/app/chat/attach.ts
       old: if (place.kind === "hidden")
@@ -35,12 +35,12 @@
           return { text: (await import("node:fs")).readFileSync(place.location, "utf8"), summary: "" };
         if (false)
   test: test/guarantees/chat.test.ts
-  title: '@path yields nothing of a denied file'
+  title: "@path yields nothing of a denied file"
 - protection: a child agent's own denials are masked
   edits:
     - file: src/sessions/narrow-view.ts
-      old: ', ...maskMounts(folder, denied)]'
-      new: ']'
+      old: ", ...maskMounts(folder, denied)]"
+      new: "]"
   test: test/guarantees/children.test.ts
   title: a denied path yields nothing to a child
 - protection: a change to a denied path is never applied
@@ -61,35 +61,35 @@
   edits:
     - file: src/app/policy/check.ts
       old: if (survey) warnings.push(...(await trackedAndDenied(survey)));
-      new: ''
+      new: ""
   test: test/guarantees/policy.test.ts
   title: policy check warns when a denied file is tracked
 - protection: a governing file is applied only when it is accepted by name
   edits:
     - file: src/workspace/apply/apply.ts
       old: if (held.length > 0) continue;
-      new: ''
+      new: ""
   test: test/guarantees/governing-files.test.ts
   title: governing files stay staged under --apply
 - protection: Paddock's home cannot be reached when it is inside the project
   edits:
     - file: src/workspace/survey.ts
       old: ', ...exactRules(folder, homes, "a home folder")'
-      new: ''
+      new: ""
   test: test/guarantees/denied-files.test.ts
   title: Paddock's home stays hidden when it is inside the project
 - protection: git's hooks and config are never applied
   edits:
     - file: src/workspace/staging/barred.ts
       old: 'if (gitFolder !== undefined) return { path: gitFolder, reason: "git" };'
-      new: ''
+      new: ""
   test: test/guarantees/governing-files.test.ts
   title: git's hooks and config are never applied
 - protection: in place, a new governing file is quarantined
   edits:
     - file: src/workspace/quarantine.ts
       old: for (const path of paths) ifPresent(() => moveOut(root, path, join(folder, path)));
-      new: ''
+      new: ""
   test: test/guarantees/governing-files.test.ts
   title: new ones are quarantined
 - protection: git on the host never runs on the repository's config
@@ -119,7 +119,7 @@
   edits:
     - file: src/workspace/apply/journal.ts
       old: writeProject(project.root, { ...back, steps }, stage.blobs);
-      new: ''
+      new: ""
   test: test/guarantees/apply.test.ts
   title: an apply that is killed at any step
 - protection: apply follows no link out of the project

@@ -20,7 +20,7 @@
       old: .hostname.replace(/\.$/, "")
       new: .hostname
     - file: src/base/addresses.ts
-      old: '{1,63})*$/'
+      old: "{1,63})*$/"
       new: '{1,63})*\.?$/'
   test: test/guarantees/network.test.ts
   title: a denied host sees no connection by proxy
@@ -29,7 +29,7 @@
   edits:
     - file: src/gateway/web/download.ts
       old: await get(dialler, url, wanted)
-      new: 'await get(redirects === 0 ? dialler : ungated, url, wanted)'
+      new: "await get(redirects === 0 ? dialler : ungated, url, wanted)"
     - file: src/gateway/web/download.ts
       old: import type { Dialler } from "../dialler.ts";
       new: |
@@ -53,8 +53,8 @@
 - protection: the address that was checked is the one dialled
   edits:
     - file: src/gateway/dialler.ts
-      old: 'addresses: ticket.addresses'
-      new: 'addresses: [destination.host]'
+      old: "addresses: ticket.addresses"
+      new: "addresses: [destination.host]"
   test: test/guarantees/network.test.ts
   title: the one that was checked is the one dialled
 
@@ -70,7 +70,7 @@
   edits:
     - file: src/policy/network/scopes.ts
       old: '["169.254.0.0/16", "fe80::/10"]'
-      new: '[]'
+      new: "[]"
   test: test/network/rules.test.ts
   title: needs an allow rule of its own
 
@@ -78,7 +78,7 @@
   edits:
     - file: src/policy/network/rules.ts
       old: .filter((rule) => rule.host === name)
-      new: ''
+      new: ""
   test: test/network/rules.test.ts
   title: never by a wildcard
 
@@ -105,7 +105,7 @@
 - protection: the provider's tools that reach the web are removed
   edits:
     - file: src/gateway/models/screen.ts
-      old: '!isBarred && this.isGranted(name)'
-      new: '!isBarred'
+      old: "!isBarred && this.isGranted(name)"
+      new: "!isBarred"
   test: test/guarantees/gateway.test.ts
   title: tools that reach the web from the provider are removed

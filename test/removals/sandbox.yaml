@@ -13,14 +13,14 @@
   edits:
     - file: src/app/turn/begin-turn.ts
       old: 'backend.strength === "none" ? voided : []'
-      new: '[]'
+      new: "[]"
   test: test/guarantees/sandbox.test.ts
   title: --no-sandbox is announced and logged
 - protection: --no-sandbox is refused where a policy requires a sandbox
   edits:
     - file: src/app/turn/preparation.ts
       old: requireSandbox(policy, bare.strength);
-      new: ''
+      new: ""
   test: test/guarantees/sandbox.test.ts
   title: --no-sandbox is refused where
 - protection: the check for a sandbox reaches a for_each body
@@ -34,28 +34,28 @@
   edits:
     - file: src/app/workflows/resume.ts
       old: if (sandbox && !run.sandboxed) throw needsFlag(run.id);
-      new: ''
+      new: ""
   test: test/guarantees/sandbox.test.ts
   title: a workflow that has run with --no-sandbox
 - protection: the server never resumes a run that had no sandbox
   edits:
     - file: src/app/service/supervisor.ts
       old: .where("sandboxed", "=", 1)
-      new: ''
+      new: ""
   test: test/guarantees/workflow-server.test.ts
   title: serve resumes a killed run of the command line
 - protection: a command's environment is built from nothing
   edits:
     - file: src/sandbox/view/environment.ts
-      old: 'const env: Record<string, string> = {'
-      new: 'const env: Record<string, string> = { ...host.env,'
+      old: "const env: Record<string, string> = {"
+      new: "const env: Record<string, string> = { ...host.env,"
   test: test/guarantees/sandbox.test.ts
   title: for an agent's commands and for exec
 - protection: the environment of a hook, an MCP server or a plugin is built from nothing
   edits:
     - file: src/sessions/annexes.ts
-      old: 'env: { ...setup.view.env,'
-      new: 'env: { ...process.env, ...setup.view.env,'
+      old: "env: { ...setup.view.env,"
+      new: "env: { ...process.env, ...setup.view.env,"
   test: test/guarantees/remote-tools.test.ts
   title: has only its own variables
 - protection: a value that starts with a dash is not a flag
@@ -76,21 +76,21 @@
   edits:
     - file: src/sessions/run-command.ts
       old: timer = setTimeout(() => running.kill(), GRACE_MS);
-      new: ''
+      new: ""
   test: test/guarantees/sandbox.test.ts
   title: when exec times out
 - protection: no sandboxed process survives kill -9
   edits:
     - file: src/sandbox/bubblewrap/arguments.ts
       old: '["--die-with-parent"],'
-      new: ''
+      new: ""
   test: test/guarantees/sandbox.test.ts
   title: when Paddock is killed
 - protection: a sandbox that is just starting does not survive kill -9
   edits:
     - file: src/sandbox/launcher.ts
-      old: '|| exit 125`'
-      new: '|| :`'
+      old: "|| exit 125`"
+      new: "|| :`"
     - file: src/sandbox/launcher.ts
       old: const script = [
       new: const script = ["trap '' PIPE",
@@ -102,4 +102,4 @@
       old: value > 0 && value <= LIMITS.durationSeconds
       new: value > 0 && Number.isFinite(value)
   test: test/guarantees/sandbox.test.ts
-  title: '--timeout '
+  title: "--timeout "

@@ -2,7 +2,7 @@
   edits:
     - file: src/app/secrets/barred-variables.ts
       old: if (held) throw refusal(name, held.what);
-      new: ''
+      new: ""
   test: test/guarantees/sandbox.test.ts
   title: a provider's key cannot be passed in
 - protection: Cursor gets its key only after an opt-in
@@ -54,8 +54,8 @@
 - protection: a secret that arrives with a single run is known
   edits:
     - file: src/app/secrets/variables.ts
-      old: ', ...secretsIn(given)]'
-      new: ']'
+      old: ", ...secretsIn(given)]"
+      new: "]"
   test: test/guarantees/secrets.test.ts
   title: a granted secret is usable inside
 - protection: a secret is found when it is URL-encoded or JSON-escaped
@@ -64,17 +64,17 @@
       old: |-
         JSON.stringify(value).slice(1, -1),
             encodeURIComponent(value.toWellFormed()),
-      new: ''
+      new: ""
     - file: src/base/redaction/trie.ts
       old: of readingsAt(text, position, mayBreak)
       new: of []
   test: test/vault/redactor.test.ts
-  title: 'a secret is masked: '
+  title: "a secret is masked: "
 - protection: a secret is found in base64
   edits:
     - file: src/base/redaction/spellings.ts
       old: ...[0, 1, 2].flatMap((offset) => inBase64(bytes, offset)),
-      new: ''
+      new: ""
   test: test/guarantees/secrets.test.ts
   title: a provider's key reaches no log
 - protection: a secret is found across the chunks of a stream
@@ -95,13 +95,13 @@
   edits:
     - file: src/store/store.ts
       old: chmodSync(privateFolder(home), 0o700);
-      new: ''
+      new: ""
   test: test/guarantees/secrets.test.ts
   title: state is readable by its owner only
 - protection: with transcripts off no conversation is kept
   edits:
     - file: src/events/event-log.ts
-      old: 'this.options.transcripts ? body : withoutTranscript(body)'
+      old: "this.options.transcripts ? body : withoutTranscript(body)"
       new: body
   test: test/guarantees/secrets.test.ts
   title: with transcripts off no conversation text is kept

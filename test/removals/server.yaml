@@ -30,35 +30,35 @@
   edits:
     - file: src/app/service/revise.ts
       old: service.settings.lock_definitions
-      new: 'false'
+      new: "false"
   test: test/guarantees/server-routes.test.ts
   title: a runner defines no agent
 - protection: commands and extra_args can be locked
   edits:
     - file: src/app/service/agents.ts
       old: if (launchKey) refuseUnderLock(service, launchKey);
-      new: ''
+      new: ""
   test: test/guarantees/server-routes.test.ts
   title: a runner defines no agent
 - protection: queued turns have a cap
   edits:
     - file: src/sessions/fair-queue.ts
       old: share.waiting.size >= this.limits.waitingPerTenant
-      new: 'false'
+      new: "false"
   test: test/guarantees/server-streams.test.ts
   title: turns and subscribers past their caps get 429
 - protection: subscribers have a cap
   edits:
     - file: src/server/doorkeeper.ts
       old: (this.#subscribers.get(tenant) ?? 0) >= most
-      new: 'false'
+      new: "false"
   test: test/guarantees/server-streams.test.ts
   title: turns and subscribers past their caps get 429
 - protection: a body has a cap, also with no stated length
   edits:
     - file: src/server/json-body.ts
       old: if (size > LIMITS.requestBytes) throw tooLarge();
-      new: ''
+      new: ""
   test: test/guarantees/server-routes.test.ts
   title: bad input gets its 4xx
 - protection: a slow subscriber costs bounded memory
@@ -71,8 +71,8 @@
 - protection: a 20 KB header is accepted
   edits:
     - file: src/server/server.ts
-      old: 'maxHeaderSize: LIMITS.requestHeaderBytes,'
-      new: ''
+      old: "maxHeaderSize: LIMITS.requestHeaderBytes,"
+      new: ""
   test: test/guarantees/server-routes.test.ts
   title: bad input gets its 4xx
 - protection: bad input does not fall through to 500
@@ -85,7 +85,7 @@
 - protection: an upstream's status is not echoed as ours
   edits:
     - file: src/server/responses/replies.ts
-      old: '    return projection.response;'
+      old: "    return projection.response;"
       new: |2-
             if (projection.response.error?.message.includes("401")) throw new Problem("unauthenticated", "", "");
             return projection.response;
@@ -107,14 +107,14 @@
   edits:
     - file: src/server/activity.ts
       old: ' && this.#speaking.text.trim() !== ""'
-      new: ''
+      new: ""
   test: test/guarantees/server-streams.test.ts
   title: a turn with nothing to show says so
 - protection: a quiet turn is kept alive
   edits:
     - file: src/server/send.ts
       old: 'if (!response.writableNeedDrain) response.write(": keep-alive\n\n");'
-      new: ''
+      new: ""
   test: test/guarantees/server-sdk.test.ts
   title: the SDK waits on a quiet turn
 - protection: the SDK's time-out is derived from the server's

@@ -17,6 +17,6 @@
     - file: deploy/workloads.yaml
       old: |2
               PADDOCK_TOKEN: ${PADDOCK_TOKEN:?set it in .env, as example.env says}
-      new: ''
+      new: ""
   test: test/docs.test.ts
   title: are those of the declaration

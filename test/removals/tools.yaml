@@ -16,14 +16,14 @@
   edits:
     - file: src/app/extensions/mcp.ts
       old: matchesAny(definition.read_only_tools ?? [], tool)
-      new: 'true'
+      new: "true"
   test: test/guarantees/remote-tools.test.ts
   title: plan mode calls no remote tool that could write
 - protection: an answer binds to one call, and not to another like it
   edits:
     - file: src/approvals/approver.ts
       old: record.callKey === callKey && !record.used
-      new: '!record.used'
+      new: "!record.used"
   test: test/guarantees/approvals.test.ts
   title: three calls that wait at once
 - protection: an answer counts once
@@ -51,13 +51,13 @@
   edits:
     - file: src/app/turn/begin-turn.ts
       old: 'readOnly: mode === "read_only"'
-      new: 'readOnly: false'
+      new: "readOnly: false"
   test: test/guarantees/approvals.test.ts
   title: loses neither the approved call nor its mode
 - protection: a remote tool's infrastructure failure gives the model a status only
   edits:
     - file: src/gateway/web/fetch.ts
-      old: 'isCorrectable(status) ? complaint?.body : undefined'
+      old: "isCorrectable(status) ? complaint?.body : undefined"
       new: complaint?.body
   test: test/guarantees/remote-tools.test.ts
   title: a failure gives the model a status only
@@ -65,14 +65,14 @@
   edits:
     - file: src/gateway/web/fetch.ts
       old: connection.failure += chunk;
-      new: ''
+      new: ""
   test: test/guarantees/remote-tools.test.ts
   title: a failure gives the model a status only
 - protection: a failure that the model can correct gives it the message
   edits:
     - file: src/gateway/web/fetch.ts
-      old: '[400, 404, 409, 422].includes(status)'
-      new: 'false'
+      old: "[400, 404, 409, 422].includes(status)"
+      new: "false"
   test: test/guarantees/remote-tools.test.ts
   title: a failure gives the model a status only
 - protection: a result is capped as it is read
@@ -100,7 +100,7 @@
   edits:
     - file: src/tools/hooks/runner.ts
       old: decision.verdict === "deny"
-      new: 'false'
+      new: "false"
   test: test/guarantees/hooks.test.ts
   title: hook commands obey policy
 - protection: a hook that fails blocks its call
@@ -127,15 +127,15 @@
 - protection: a plugin imports only what was pinned
   edits:
     - file: src/tools/plugins/host/main.ts
-      old: '  confine(folder);'
-      new: ''
+      old: "  confine(folder);"
+      new: ""
   test: test/guarantees/plugins.test.ts
   title: a plugin is sandboxed
 - protection: a plugin runs in a sandbox
   edits:
     - file: src/app/extensions/plugins.ts
       old: hasOwnPaths(prepared.backend)
-      new: 'false'
+      new: "false"
     - file: src/sessions/annexes.ts
       old: return Sandbox.start(setup.backend, spec, undefined, doors);
       new: return import("../sandbox/unsandboxed.ts").then(({ unsandboxed }) => Sandbox.start(unsandboxed, spec));
@@ -144,21 +144,21 @@
 - protection: a cloned project's agent file starts no program
   edits:
     - file: src/app/agents/fit.ts
-      old: 'standing ? undefined : LAUNCH_KEYS.find((key) => definition[key])'
+      old: "standing ? undefined : LAUNCH_KEYS.find((key) => definition[key])"
       new: undefined
   test: test/guarantees/runtimes.test.ts
   title: decides how a program starts only once it is trusted
 - protection: a cloned project's agent file runs no hook
   edits:
     - file: src/app/extensions/plan.ts
-      old: '  requireStanding(planning.agent);'
-      new: ''
+      old: "  requireStanding(planning.agent);"
+      new: ""
   test: test/guarantees/hooks.test.ts
   title: a project's own hook runs only once it is trusted
 - protection: a cloned project runs no code through Claude Code's settings
   edits:
     - file: src/runtimes/claude-code/launch.ts
       old: ...["--setting-sources", "", "--strict-mcp-config"],
-      new: ''
+      new: ""
   test: test/agents/extensions.test.ts
   title: own interface has the bridge, and none of the repository's code

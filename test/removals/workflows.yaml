@@ -2,7 +2,7 @@
   edits:
     - file: src/app/triggers/scheduler.ts
       old: .where("tick", "<", tick)
-      new: ''
+      new: ""
   test: test/guarantees/workflow-triggers.test.ts
   title: two schedulers on one home
 
@@ -25,16 +25,16 @@
 - protection: a step caught mid-effect waits for a person's choice
   edits:
     - file: src/workflows/embedded/attempt-runner.ts
-      old: 'mark ? !this.task.isRepeatable :'
-      new: 'mark ? false :'
+      old: "mark ? !this.task.isRepeatable :"
+      new: "mark ? false :"
   test: test/guarantees/workflow-crashes.test.ts
   title: a step caught mid-effect
 
 - protection: a fan-out stops at its ceiling
   edits:
     - file: src/workflows/interpreter/fan-out.ts
-      old: '{ max_total_cost_usd, max_total_tokens });'
-      new: '{ max_total_tokens });'
+      old: "{ max_total_cost_usd, max_total_tokens });"
+      new: "{ max_total_tokens });"
   test: test/guarantees/workflow-ceilings.test.ts
   title: a fan-out that reaches its ceiling
 
@@ -58,7 +58,7 @@
   edits:
     - file: src/workflows/interpreter/fan-out.ts
       old: return { ...failure, output };
-      new: 'return { ...failure, output: [] };'
+      new: "return { ...failure, output: [] };"
   test: test/guarantees/workflow-ceilings.test.ts
   title: a fan-out that reaches its ceiling
 
@@ -66,7 +66,7 @@
   edits:
     - file: src/workflows/interpreter/fan-out.ts
       old: ceilingsWith(site, site.at,
-      new: 'ceilingsWith({ ...site, ceilings: [] }, site.at,'
+      new: "ceilingsWith({ ...site, ceilings: [] }, site.at,"
   test: test/guarantees/workflow-ceilings.test.ts
   title: a fan-out with no ceiling of its own
 
@@ -92,8 +92,8 @@
 - protection: a frame's schema is not sent in strict mode
   edits:
     - file: src/models/apis/shared-options.ts
-      old: 'toolOptions: { strict: false },'
-      new: ''
+      old: "toolOptions: { strict: false },"
+      new: ""
   test: test/models/api-frames.test.ts
   title: judges frames as Paddock does
 

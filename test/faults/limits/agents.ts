@@ -158,7 +158,11 @@ export const AGENT_SIZES = [
   ["agentRecordBytes", redactsRecord, { lowerTo: 1024 }],
   ["agentOpenCalls", opensCalls, { told: "more than 256 tool calls open" }],
   ["agentOpenCalls", announcesCalls, { told: "more than 256 tool calls open" }],
-  ["bridgeRequestBytes", asksBridge, { given: openBridge, lowerTo: 1024, told: /413.*A request may have 1 KiB/ }],
+  [
+    "bridgeRequestBytes",
+    asksBridge,
+    { given: openBridge, lowerTo: 1024, told: /413.*A request may have 1 KiB/ },
+  ],
   ["bridgeConnections", async (n) => servesConnections(n, (await openBridge()).port)],
   ["promptArgumentBytes", promptsByArgument, { told: "Your task is in the file" }],
 ];

@@ -144,7 +144,11 @@ export const CHAT_SIZES = [
   ["undoTurns", recordsTurns],
   ["savedPrompts", (n) => findsCommands(list(n)), { lowerTo: 5, told: "The rest are left out" }],
   ["savedPromptBytes", (n) => findsCommands([bytes(n)]), { told: /larger than 1 MiB.*left out/ }],
-  ["attachments", (n, chat) => attaches(named(n, String), chat), { given: openChat, lowerTo: 3, told: "takes 3 paths" }],
+  [
+    "attachments",
+    (n, chat) => attaches(named(n, String), chat),
+    { given: openChat, lowerTo: 3, told: "takes 3 paths" },
+  ],
   ["attachedFileBytes", (n, chat) => attaches({ a: bytes(n) }, chat), { given: openChat, told: "so only" }],
   [
     "attachedBytes",
