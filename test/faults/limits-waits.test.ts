@@ -19,9 +19,11 @@ import { calls, says } from "../support/scripted-model.ts";
 import { Shell, serveShell } from "../support/warm.ts";
 import { requireProgram, scratchFolder, World, writeFiles } from "../support/world.ts";
 import { bucketAt } from "./limits/bucket.ts";
+import { stopClock, useRealClock } from "./limits/clock.ts";
 import { askForge, lineTo } from "./limits/forges.ts";
-import { lower, NEVER, runIn, stopClock, useRealClock } from "./limits/rig.ts";
+import { NEVER, runIn } from "./limits/rig.ts";
 import { list, text } from "./limits/sizes.ts";
+import { lower } from "./limits/trials.ts";
 
 afterEach(useRealClock);
 

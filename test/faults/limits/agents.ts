@@ -18,9 +18,10 @@ import { Calls } from "../../../src/runtimes/external/calls.ts";
 import { recounted } from "../../../src/runtimes/external/prompt.ts";
 import { AgentRecords } from "../../../src/runtimes/external/records.ts";
 import { FAKE_KEY, scratchFolder, writeFiles } from "../../support/world.ts";
+import { answeredAfter } from "./clock.ts";
 import { bytes, list, padded, text } from "./sizes.ts";
 import { doorTo, noticeLog, playedSandbox, redactor, servesConnections, unaborted } from "./stand-ins.ts";
-import { answeredAfter, refuseWith } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 function playedAgent() {
   const sandbox = playedSandbox();

@@ -13,7 +13,8 @@ import { saveSnapshot } from "../../../src/bucket/snapshot/save.ts";
 import { isShelved, keepLargeValuesIn, shelve } from "../../../src/events/large-values.ts";
 import { newPointer } from "../../../src/store/pointers.ts";
 import { scratchFolder, writeFiles } from "../../support/world.ts";
-import { NEVER, pass, serviceIn, slowServer } from "./rig.ts";
+import { pass, slowServer } from "./clock.ts";
+import { NEVER, serviceIn } from "./rig.ts";
 import { list, named, padded, text } from "./sizes.ts";
 
 export function bucketAt({ origin }) {
@@ -83,18 +84,18 @@ async function remembersRetired(ms) {
 const empty = (count) => named(count, () => "");
 const [PREFIX_FULL, FOLDER_FULL] = ["The prefix holds over", "The folder holds over"];
 
-export const BUCKET_EDGES = [
+export const BUCKET_SIZES = [
   ["bucketTransfers", movesAtOnce],
-  ["bucketFolderEntries", (n) => fetches(empty(n)), { lowered: 5, refusal: PREFIX_FULL }],
-  ["bucketFolderEntries", (n) => stores(empty(n)), { lowered: 5, refusal: FOLDER_FULL }],
-  ["bucketFolderBytes", (n) => fetches({ a: text(n - 1), b: "b" }), { lowered: 100, refusal: PREFIX_FULL }],
-  ["bucketFolderBytes", (n) => stores({ a: text(n - 1), b: "b" }), { lowered: 100, refusal: FOLDER_FULL }],
+  ["bucketFolderEntries", (n) => fetches(empty(n)), { lowerTo: 5, told: PREFIX_FULL }],
+  ["bucketFolderEntries", (n) => stores(empty(n)), { lowerTo: 5, told: FOLDER_FULL }],
+  ["bucketFolderBytes", (n) => fetches({ a: text(n - 1), b: "b" }), { lowerTo: 100, told: PREFIX_FULL }],
+  ["bucketFolderBytes", (n) => stores({ a: text(n - 1), b: "b" }), { lowerTo: 100, told: FOLDER_FULL }],
   ["storedValueCharacters", async (n) => !(await goesTo(bucketOf(), text(n)))],
-  ["snapshotPackBytes", sharesOnePack, { lowered: 1000 }],
-  ["snapshotManifestBytes", writesManifest, { lowered: 1000, refusal: "too many to store" }],
+  ["snapshotPackBytes", sharesOnePack, { lowerTo: 1000 }],
+  ["snapshotManifestBytes", writesManifest, { lowerTo: 1000, told: "too many to store" }],
 ];
 
-export const BUCKET_TIMES = [
+export const BUCKET_WAITS = [
   ["largeValueSeconds", async (ms) => goesTo(bucketAt(await slowServer(ms)), text(100_000))],
   ["retiredSnapshotSeconds", remembersRetired],
 ];

@@ -10,9 +10,10 @@ import { withTurn } from "../../../src/workspace/staging/turn-undo.ts";
 import { chatIn, PNG } from "../../chat/support/below.ts";
 import { DONE } from "../../support/scripted-model.ts";
 import { scratchFolder, World, writeFiles } from "../../support/world.ts";
+import { answeredAfter, pass, until } from "./clock.ts";
 import { bytes, list, named, text } from "./sizes.ts";
 import { newSession, openedApp } from "./stand-ins.ts";
-import { answeredAfter, pass, refuseWith, until } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 const TURN_STARTED = {
   type: "turn_started",

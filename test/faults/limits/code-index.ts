@@ -12,9 +12,9 @@ import { Holdings } from "../../../src/code-index/thread/holdings.ts";
 import { IndexThread } from "../../../src/code-index/thread/thread.ts";
 import { CODE_TOOLS } from "../../../src/tools/code/tools.ts";
 import { scratchFolder, World } from "../../support/world.ts";
+import { answeredAfter, pass } from "./clock.ts";
 import { list, text } from "./sizes.ts";
 import { openedApp, unaborted } from "./stand-ins.ts";
-import { answeredAfter, pass } from "./trials.ts";
 
 const CALLS = "(call) @call";
 

@@ -36,7 +36,7 @@ async function isColoured(length) {
 const showsWhole = (output) =>
   renderToStaticMarkup(createElement(Printed, { text: output })).includes(output);
 
-export const DISPLAY_EDGES = [
+export const DISPLAY_SIZES = [
   ["markdownLineCharacters", (n) => drawn(text(n)).length === 1],
   ["markdownLineCharacters", (n) => blockTokens(text(n)) !== undefined],
   ["markdownTableCharacters", isOneTable],

@@ -13,10 +13,11 @@ import { McpServer } from "../../../src/tools/mcp/server.ts";
 import { StdioLink } from "../../../src/tools/mcp/stdio-link.ts";
 import { Plugin } from "../../../src/tools/plugins/plugin.ts";
 import { scratchFolder, writeFiles } from "../../support/world.ts";
+import { answeredAfter, pass } from "./clock.ts";
 import { parseFlags } from "./code-index.ts";
 import { bytes, list, named, padded, text } from "./sizes.ts";
 import { never, noticeLog, playedSandbox, redactor, toolContextWith, unaborted } from "./stand-ins.ts";
-import { answeredAfter, pass, refuseWith } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 const TOOL = { name: "a", description: "A tool.", inputSchema: {} };
 

@@ -8,7 +8,8 @@ import { Secret } from "../../../src/base/secret.ts";
 import { NO_USAGE } from "../../../src/events/usage.ts";
 import { layer, policyOf } from "../../policy/layers.ts";
 import { loopbackServer } from "../../support/loopback.ts";
-import { NEVER, replaceSleep } from "./rig.ts";
+import { replaceSleep } from "./clock.ts";
+import { NEVER } from "./rig.ts";
 import { list, padded } from "./sizes.ts";
 
 export function lineTo({ origin, port }) {
@@ -48,9 +49,9 @@ function listsDenials(count) {
   return !costAndDenials({ usage: NO_USAGE, denials }).join().includes("and 1 more");
 }
 
-export const FORGE_EDGES = [
+export const FORGE_SIZES = [
   ["pullRequestListLines", listsDenials],
-  ["forgeReplyBytes", takesReply, { lowered: 1000, refusal: "forge answered with over 1000 bytes" }],
-  ["forgeRetries", (n) => waitsOut(list(n, () => 1)), { refusal: "rate limit of forge is reached" }],
-  ["forgeWaitSeconds", (n) => waitsOut([n]), { refusal: "rate limit of forge is reached" }],
+  ["forgeReplyBytes", takesReply, { lowerTo: 1000, told: "forge answered with over 1000 bytes" }],
+  ["forgeRetries", (n) => waitsOut(list(n, () => 1)), { told: "rate limit of forge is reached" }],
+  ["forgeWaitSeconds", (n) => waitsOut([n]), { told: "rate limit of forge is reached" }],
 ];

@@ -18,6 +18,7 @@ import { replayModel } from "../../../src/models/replay.ts";
 import { layer, policyOf } from "../../policy/layers.ts";
 import { loopbackServer } from "../../support/loopback.ts";
 import { scratchFolder, writeFiles } from "../../support/world.ts";
+import { pass, timeSocketsByClock, until } from "./clock.ts";
 import { bytes, list, padded, text } from "./sizes.ts";
 import {
   connectTo,
@@ -30,7 +31,7 @@ import {
   statusLineOf,
   unaborted,
 } from "./stand-ins.ts";
-import { pass, refuseWith, timeSocketsByClock, until } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 const FACTS = { contextTokens: 1000, costUsd: () => 0 };
 const LENIENT_GATE = { admit: async () => ({ settle() {} }) };

@@ -11,9 +11,10 @@ import { textOf } from "../../../src/gateway/web/text.ts";
 import { httpTool, inputOf } from "../../../src/tools/http/http-tool.ts";
 import { loopbackServer } from "../../support/loopback.ts";
 import { scratchFolder, writeFiles } from "../../support/world.ts";
+import { answeredAfter, pass } from "./clock.ts";
 import { text } from "./sizes.ts";
 import { connectTo, doorTo, statusLineOf, toolContextWith, unaborted } from "./stand-ins.ts";
-import { answeredAfter, pass, refuseWith } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 /** Node leaves the separators out of its count of a head, and so takes a few bytes more. */
 const SEPARATOR_BYTES = 64;

@@ -26,7 +26,8 @@ import { Tracer } from "../../../src/telemetry/tracer.ts";
 import { image } from "../../support/frames.ts";
 import { loopbackServer } from "../../support/loopback.ts";
 import { World, writeFiles } from "../../support/world.ts";
-import { CALLER, NEVER, oneStep, pass, serviceAfter, serviceIn, slowServer, stopTimers } from "./rig.ts";
+import { pass, slowServer, stopTimersAndSleep } from "./clock.ts";
+import { CALLER, NEVER, oneStep, serviceAfter, serviceIn } from "./rig.ts";
 import { list, text } from "./sizes.ts";
 
 const KEY = { tenant: CALLER.tenant, name: "a", roles: ["admin"], expires_at: null };
@@ -84,7 +85,7 @@ async function waitsForHook(ms) {
 
 /** Gives a way to ask for a check of the trail, of which each takes this long. */
 function checksTaking(ms) {
-  stopTimers();
+  stopTimersAndSleep();
   const verifyTrail = vi.spyOn(audit, "verifyTrail");
   verifyTrail.mockImplementation(async () => {
     await new Promise((resolve) => setTimeout(resolve, ms));
@@ -125,7 +126,7 @@ function tracerTo({ origin }, warn = (_message) => {}) {
 const trace = (tracer) => tracer.start({ name: "span", attributes: {}, at: new Date() }).end();
 
 async function keepsSpans(count) {
-  stopTimers();
+  stopTimersAndSleep();
   const collector = await loopbackServer((_request, response) => response.end("{}"));
   const tracer = tracerTo(collector);
   // A full queue leaves at once, and the rest wait behind it.
@@ -207,25 +208,25 @@ async function replaysWhole(size) {
 
 const exposes = (token) => checkExposure({ warn() {} }, { host: "0.0.0.0", token });
 
-export const PROJECT_EDGES = [
-  ["projectKeys", makesKeys, { lowered: 2, refusal: "The project has 2 active keys" }],
+export const PROJECT_SIZES = [
+  ["projectKeys", makesKeys, { lowerTo: 2, told: "The project has 2 active keys" }],
   // A floor, so one more is one less.
-  ["tokenCharactersFloor", (n) => exposes(text(2 * LIMITS.tokenCharactersFloor - n)), { refusal: "guessed" }],
+  ["tokenCharactersFloor", (n) => exposes(text(2 * LIMITS.tokenCharactersFloor - n)), { told: "guessed" }],
   ["announcementsPerSecond", announcesAll],
   ["verifyRestFactor", (n) => rests(60_000, n * 60_000 - 1)],
-  ["choiceItems", offersAgents, { lowered: 2 }],
-  ["choiceItems", offersWorkflows, { lowered: 2 }],
-  ["queuedSpans", keepsSpans, { lowered: 10 }],
-  ["transfers", transfersAtOnce, { refusal: "16 clones and uploads are under way" }],
-  ["frameImageBytes", async (n) => (await framed(n))(), { refusal: "It is over 5 MiB" }],
+  ["choiceItems", offersAgents, { lowerTo: 2 }],
+  ["choiceItems", offersWorkflows, { lowerTo: 2 }],
+  ["queuedSpans", keepsSpans, { lowerTo: 10 }],
+  ["transfers", transfersAtOnce, { told: "16 clones and uploads are under way" }],
+  ["frameImageBytes", async (n) => (await framed(n))(), { told: "It is over 5 MiB" }],
   ["frameImagesAtOnce", fetchesAtOnce],
   ["pruneRows", removesInOneStep],
-  ["databaseReplayBytes", replaysWhole, { lowered: 1000 }],
+  ["databaseReplayBytes", replaysWhole, { lowerTo: 1000 }],
 ];
 
-export const PROJECT_TIMES = [
-  ["signInSeconds", staysSignedIn, { refusal: "The sign-in has ended" }],
-  ["linkSeconds", opensLink, { refusal: "has expired" }],
+export const PROJECT_WAITS = [
+  ["signInSeconds", staysSignedIn, { told: "The sign-in has ended" }],
+  ["linkSeconds", opensLink, { told: "has expired" }],
   ["announceSeconds", waitsForHook],
   ["announcePauseSeconds", staysQuiet],
   ["verifyWaitSeconds", async (ms) => !(await checksTaking(ms).ask()).checking],

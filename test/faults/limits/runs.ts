@@ -23,7 +23,8 @@ import { treeOf } from "../../../src/workflows/step-tree.ts";
 import { interpret } from "../../../src/workflows/temporal/interpret.ts";
 import { Relay } from "../../../src/workflows/temporal/relay.ts";
 import { scratchFolder, World, writeFiles } from "../../support/world.ts";
-import { CALLER, oneStep, pass, runIn, serviceAfter, serviceIn } from "./rig.ts";
+import { setClockBack } from "./clock.ts";
+import { CALLER, oneStep, runIn, serviceAfter, serviceIn } from "./rig.ts";
 import { bytes, list, padded, text } from "./sizes.ts";
 
 const redactor = new Redactor();
@@ -173,7 +174,7 @@ async function startsLateTick(ms) {
 
 async function keepsSchedule(ms) {
   const { warnings, poll } = await scheduled();
-  pass(-ms);
+  setClockBack(ms);
   await poll();
   return !warnings.join().includes("starts afresh");
 }
@@ -185,26 +186,26 @@ async function stillPauses(ms) {
 }
 
 const historyOf = (events) => SETTINGS.temporal_history_events.schema.safeParse(events).success;
-const OVER_LINUX = { refusal: "128 KiB that Linux allows" };
+const OVER_LINUX = { told: "128 KiB that Linux allows" };
 
-export const RUN_EDGES = [
+export const RUN_SIZES = [
   ["workflowValues", (n) => findExcess(Array(n - 1).fill(0)) === undefined],
   ["defaultConcurrentItems", async (n) => (await mostAtOnce(fanOut(n))) === n],
   // The fan-out is a step too.
-  ["runSteps", (n) => mostAtOnce(fanOut(n - 1)), { lowered: 20, refusal: "steps, items and attempts" }],
-  ["runOpenSteps", (n) => mostAtOnce(fanOut(n - 1)), { lowered: 5, refusal: "under way at once" }],
-  ["runInputBytes", storesInputs, { lowered: 1000, refusal: "The inputs are over" }],
-  ["runInputBytes", readsInputFile, { lowered: 1000, refusal: "larger than" }],
-  ["runOutputBytes", keepsOutputs, { lowered: 1000 }],
-  ["runSignals", (n) => takesSignals(list(n)), { lowered: 3, refusal: "A run takes up to 3 signals" }],
-  ["runSignalBytes", (n) => takesSignals([1, bytes(n - 3)]), { lowered: 100, refusal: "100 bytes in all" }],
-  ["projectOpenRuns", opensRuns, { lowered: 2, refusal: "2 of this project's runs have not ended" }],
-  ["pendingSteps", startsActivities, { lowered: 5 }],
+  ["runSteps", (n) => mostAtOnce(fanOut(n - 1)), { lowerTo: 20, told: "steps, items and attempts" }],
+  ["runOpenSteps", (n) => mostAtOnce(fanOut(n - 1)), { lowerTo: 5, told: "under way at once" }],
+  ["runInputBytes", storesInputs, { lowerTo: 1000, told: "The inputs are over" }],
+  ["runInputBytes", readsInputFile, { lowerTo: 1000, told: "larger than" }],
+  ["runOutputBytes", keepsOutputs, { lowerTo: 1000 }],
+  ["runSignals", (n) => takesSignals(list(n)), { lowerTo: 3, told: "A run takes up to 3 signals" }],
+  ["runSignalBytes", (n) => takesSignals([1, bytes(n - 3)]), { lowerTo: 100, told: "100 bytes in all" }],
+  ["projectOpenRuns", opensRuns, { lowerTo: 2, told: "2 of this project's runs have not ended" }],
+  ["pendingSteps", startsActivities, { lowerTo: 5 }],
   ["journalPageEntries", fitsOnePage],
   // A floor, so one more is one less.
   ["historyEventsFloor", (n) => historyOf(2 * LIMITS.historyEventsFloor - n)],
   ["unreadEventBytes", printsAtOnce],
-  ["runStepInputBytes", keepsLastInput, { lowered: 1000 }],
+  ["runStepInputBytes", keepsLastInput, { lowerTo: 1000 }],
   ["shownItems", listsFailures],
   ["shownPendingSteps", listsPending],
   ["shownErrorCharacters", (n) => traceAt(progressAfter([text(n)]), "a[0]").error.message === text(n)],
@@ -214,7 +215,7 @@ export const RUN_EDGES = [
   ["expressionCacheCharacters", staysParsed],
 ];
 
-export const RUN_TIMES = [
+export const RUN_WAITS = [
   ["tickLateSeconds", startsLateTick],
   ["clockBackSeconds", keepsSchedule],
   ["runRetrySeconds", stillPauses],

@@ -18,9 +18,10 @@ import { loopbackServer } from "../../support/loopback.ts";
 import { says } from "../../support/scripted-model.ts";
 import { collect, Served } from "../../support/server.ts";
 import { World } from "../../support/world.ts";
+import { answeredAfter, pass, until } from "./clock.ts";
 import { bytes, list, text } from "./sizes.ts";
 import { deferred, openedApp } from "./stand-ins.ts";
-import { answeredAfter, pass, refuseWith, until } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 const MIB = 2 ** 20;
 

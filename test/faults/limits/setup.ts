@@ -19,7 +19,8 @@ import { projectAt } from "../../../src/workspace/project.ts";
 import { policyOf } from "../../policy/layers.ts";
 import { loopbackServer } from "../../support/loopback.ts";
 import { scratchFolder, World, writeFiles } from "../../support/world.ts";
-import { emptyFiles, folderWith, NEVER, pass, slowServer } from "./rig.ts";
+import { pass, slowServer } from "./clock.ts";
+import { emptyFiles, folderWith, NEVER } from "./rig.ts";
 import { list, text } from "./sizes.ts";
 
 const SKILL = "---\ndescription: It works.\n---\nDo it.";
@@ -103,35 +104,31 @@ async function usesCachedIndex(ms) {
   return requests.length === 1;
 }
 
-export const SETUP_EDGES = [
+export const SETUP_SIZES = [
   ["childTaskCharacters", (n) => delegateTool([]).schema.safeParse({ agent: "a", task: text(n) }).success],
-  ["allSkillsBytes", loadsSecondSkill, { lowered: 1000 }],
+  ["allSkillsBytes", loadsSecondSkill, { lowerTo: 1000 }],
   ["skillBriefingCharacters", (n) => !skillsBriefing(describedIn(n)).includes("…")],
   ["skillBriefingCharacters", (n) => !skillFileSections(describedIn(n)).join().includes("…")],
   ["shownSkillFiles", listsSkillFiles],
-  ["importedFileBytes", importsSettings, { lowered: 1000, refusal: "larger than" }],
-  ["importedFiles", importsFolder, { lowered: 5, refusal: "Only its first 5 entries are read" }],
-  ["importedRules", importsRules, { refusal: "deny would have over 2000 entries" }],
-  [
-    "templateEntries",
-    (n) => listTree(emptyFiles(n), () => true),
-    { lowered: 5, refusal: "more than 5 files" },
-  ],
+  ["importedFileBytes", importsSettings, { lowerTo: 1000, told: "larger than" }],
+  ["importedFiles", importsFolder, { lowerTo: 5, told: "Only its first 5 entries are read" }],
+  ["importedRules", importsRules, { told: "deny would have over 2000 entries" }],
+  ["templateEntries", (n) => listTree(emptyFiles(n), () => true), { lowerTo: 5, told: "more than 5 files" }],
   [
     "templateIndexBytes",
     (n) => indexAt("a.json", folderWith({ "a.json": INDEX.padEnd(n) })),
-    { refusal: "1 MiB" },
+    { told: "1 MiB" },
   ],
-  ["templateIndexBytes", async (n) => indexAt((await serving(INDEX.padEnd(n))).origin), { refusal: "1 MiB" }],
-  ["adoptFileBytes", showsForStudy, { lowered: 1000 }],
+  ["templateIndexBytes", async (n) => indexAt((await serving(INDEX.padEnd(n))).origin), { told: "1 MiB" }],
+  ["adoptFileBytes", showsForStudy, { lowerTo: 1000 }],
 ];
 
-export const SETUP_TIMES = [
+export const SETUP_WAITS = [
   ["skillSnapshotDays", keepsSkillCopy],
   [
     "templateIndexSeconds",
     async (ms) => indexAt((await slowServer(ms, INDEX)).origin),
-    { refusal: "30 seconds" },
+    { told: "30 seconds" },
   ],
   ["templateIndexAgeSeconds", usesCachedIndex],
 ];

@@ -13,8 +13,8 @@ export const redactor = new Redactor();
 export const never = () => new Promise(() => {});
 export const unaborted = () => new AbortController().signal;
 
-export async function openedApp(world = new World()) {
-  const app = await openApp(describeHost(world.env, world.project), () => {});
+export async function openedApp(world = new World(), warn = (_message) => {}) {
+  const app = await openApp(describeHost(world.env, world.project), warn);
   onTestFinished(() => app.store.destroy());
   return app;
 }

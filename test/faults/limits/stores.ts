@@ -10,9 +10,10 @@ import { Lost } from "../../../src/store/postgres/link.ts";
 import { Presence } from "../../../src/store/postgres/presence.ts";
 import { despiteLosses } from "../../../src/store/postgres/transaction.ts";
 import { Vault } from "../../../src/vault/vault.ts";
+import { pass } from "./clock.ts";
 import { bytes, list, text } from "./sizes.ts";
 import { newSession, openedApp, unaborted } from "./stand-ins.ts";
-import { lower, pass, refuseWith } from "./trials.ts";
+import { lower, refuseWith } from "./trials.ts";
 
 function repeatsByAlias(total) {
   const share = Math.floor(total / 64);

@@ -20,7 +20,8 @@ import { readSigned } from "../../../src/policy/shared/read-signed.ts";
 import { loopbackServer } from "../../support/loopback.ts";
 import { publisher } from "../../support/shared-policy.ts";
 import { FAKE_KEY, scratchFolder, World } from "../../support/world.ts";
-import { CALLER, pass, serviceIn, slowServer, stopClock } from "./rig.ts";
+import { pass, slowServer, stopClock } from "./clock.ts";
+import { CALLER, serviceIn } from "./rig.ts";
 import { brackets, list, padded } from "./sizes.ts";
 
 async function personIn(app, name) {
@@ -85,7 +86,7 @@ const MODEL = {
 function keepsFirstModel(count, ms = 0) {
   const cache = new ModelCache({ home: scratchFolder() }, {});
   for (const name of list(count)) cache.set(name, MODEL);
-  pass(ms);
+  if (ms > 0) pass(ms);
   return cache.get("n0") !== undefined;
 }
 
@@ -166,36 +167,36 @@ function daysOfSignature(...flags) {
   return policy.commands.find((command) => command.name() === "sign").opts().days;
 }
 
-const FULL = { lowered: 1000, refusal: "over 1000 bytes of requests are under way" };
+const FULL = { lowerTo: 1000, told: "over 1000 bytes of requests are under way" };
 
-export const TEAM_EDGES = [
+export const TEAM_SIZES = [
   ["teamKeyPendingBytes", (n) => holdsCalls(["ann", 100], ["bob", 500], ["ann", n - 100]), FULL],
   ["teamPendingBytes", (n) => holdsCalls(["ann", 100], ["bob", n - 100]), FULL],
-  ["teamAnswerBytes", takesAnswer, { refusal: "the reply is too large" }],
+  ["teamAnswerBytes", takesAnswer, { told: "the reply is too large" }],
   ["teamCachedModels", keepsFirstModel],
   [
     "anchorDayCheckpoints",
     (n) => takesCheckpoints(list(n, () => "a")),
-    { lowered: 3, refusal: "has sent 3 checkpoints today" },
+    { lowerTo: 3, told: "has sent 3 checkpoints today" },
   ],
-  ["personAnchors", (n) => takesCheckpoints(list(n)), { lowered: 3, refusal: "ann has 3 installations" }],
-  ["sharedPolicyDepth", (n) => takesSigned(nested(n)), { refusal: "not a file that" }],
-  ["sharedPolicyDays", (n) => daysOfSignature("--days", `${n}`), { refusal: "from 1 to 730" }],
+  ["personAnchors", (n) => takesCheckpoints(list(n)), { lowerTo: 3, told: "ann has 3 installations" }],
+  ["sharedPolicyDepth", (n) => takesSigned(nested(n)), { told: "not a file that" }],
+  ["sharedPolicyDays", (n) => daysOfSignature("--days", `${n}`), { told: "from 1 to 730" }],
   ["defaultSharedPolicyDays", (n) => n <= daysOfSignature()],
 ];
 
-export const TEAM_TIMES = [
+export const TEAM_WAITS = [
   ["teamIdleSeconds", keepsDesk],
-  ["teamAnswerSeconds", async (ms) => ask(await slowServer(ms, "{}")), { refusal: "no answer came in time" }],
+  ["teamAnswerSeconds", async (ms) => ask(await slowServer(ms, "{}")), { told: "no answer came in time" }],
   ["teamCacheSeconds", (ms) => keepsFirstModel(1, ms)],
   [
     "anchorWaitSeconds",
     async (ms) => (await anchorTaking(ms)).anchor.catchUp(),
-    { refusal: "not yet anchored" },
+    { told: "not yet anchored" },
   ],
   ["anchorPauseSeconds", leavesSilentAnchor],
-  ["defaultSharedPolicyAgeSeconds", async (ms) => void (await usesCopy(ms)), { refusal: "its maximum age" }],
+  ["defaultSharedPolicyAgeSeconds", async (ms) => void (await usesCopy(ms)), { told: "its maximum age" }],
   ["defaultSharedPolicyRefreshSeconds", usesCopy],
   ["sharedPolicyRetrySeconds", leavesFailedSite],
-  ["sharedPolicySkewSeconds", (ms) => takesSigned(signedAhead(ms)), { refusal: "has yet to come" }],
+  ["sharedPolicySkewSeconds", (ms) => takesSigned(signedAhead(ms)), { told: "has yet to come" }],
 ];

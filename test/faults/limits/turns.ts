@@ -7,9 +7,10 @@ import { Toolbox } from "../../../src/tools/toolbox.ts";
 import { chatIn } from "../../chat/support/below.ts";
 import { call, calls, DONE, runs } from "../../support/scripted-model.ts";
 import { World } from "../../support/world.ts";
+import { pass } from "./clock.ts";
 import { list, text } from "./sizes.ts";
 import { never } from "./stand-ins.ts";
-import { pass, refuseWith } from "./trials.ts";
+import { refuseWith } from "./trials.ts";
 
 /** One turn, in this process. `outputs` are the tool results as the model received them. */
 export async function turnIn(world, script, facts = undefined) {

@@ -19,7 +19,8 @@ import { Originals } from "../../../src/workspace/staging/originals.ts";
 import { stagedIn } from "../../support/in-process.ts";
 import { tarOf } from "../../support/workspaces.ts";
 import { requireProgram, scratchFolder, World } from "../../support/world.ts";
-import { CALLER, emptyFiles, folderWith, NEVER, oneStep, runIn, serviceAfter, stopTimers } from "./rig.ts";
+import { stopTimersAndSleep } from "./clock.ts";
+import { CALLER, emptyFiles, folderWith, NEVER, oneStep, runIn, serviceAfter } from "./rig.ts";
 import { list, path, text } from "./sizes.ts";
 
 const NO_RULES = new FileRules({ denied: [], read_only: [], reveal: [], governing: [] });
@@ -111,7 +112,7 @@ function knowsBranches(size) {
 }
 
 async function goesOnReading(ms) {
-  stopTimers();
+  stopTimersAndSleep();
   const pace = new Pace();
   // It judges by when its next pause was due, which is a stretch after the last.
   vi.advanceTimersByTime(ms - 20);
@@ -123,26 +124,20 @@ async function goesOnReading(ms) {
 const MIB = 1024 * 1024;
 const commitOfSize = (size) => keptOf([text(size - OVERHEAD)]);
 
-export const WORKSPACE_EDGES = [
-  [
-    "projectEntries",
-    (n) => scanFolder(emptyFiles(n), NO_RULES),
-    { lowered: 5, refusal: "more than 5 files" },
-  ],
-  ["stagedFileBytes", stagesFile, { lowered: 1000 }],
+export const WORKSPACE_SIZES = [
+  ["projectEntries", (n) => scanFolder(emptyFiles(n), NO_RULES), { lowerTo: 5, told: "more than 5 files" }],
+  ["stagedFileBytes", stagesFile, { lowerTo: 1000 }],
   ["stagedPathBytes", seesInFolder],
-  ["patchBytes", givesPatch, { lowered: 1000, refusal: "too much for a patch" }],
-  ["originalFiles", copiesAside, { lowered: 5 }],
-  ["archiveHeaderBytes", takesHeader, { refusal: "an extended header of over 1 MiB" }],
+  ["patchBytes", givesPatch, { lowerTo: 1000, told: "too much for a patch" }],
+  ["originalFiles", copiesAside, { lowerTo: 5 }],
+  ["archiveHeaderBytes", takesHeader, { told: "an extended header of over 1 MiB" }],
   ["backupPathBytes", backsUp],
-  ["commits", (n) => keptOf(list(n)), { lowered: 3, refusal: "there are over 3 of them" }],
-  ["commitsPaths", (n) => keptOf(["a"], list(n)), { lowered: 3, refusal: "they change over 3 paths" }],
-  ["commitsBytes", commitOfSize, { lowered: MIB, refusal: /over 1 MiB|too large/ }],
-  ["gitTreeBytes", commitOfSize, { lowered: 1000, refusal: "is over 1000 bytes" }],
+  ["commits", (n) => keptOf(list(n)), { lowerTo: 3, told: "there are over 3 of them" }],
+  ["commitsPaths", (n) => keptOf(["a"], list(n)), { lowerTo: 3, told: "they change over 3 paths" }],
+  ["commitsBytes", commitOfSize, { lowerTo: MIB, told: /over 1 MiB|too large/ }],
+  ["gitTreeBytes", commitOfSize, { lowerTo: 1000, told: "is over 1000 bytes" }],
   ["commitMessageCharacters", async (n) => (await keptOf([text(n)]))[0] === text(n)],
-  ["gitRefsBytes", knowsBranches, { lowered: 1000, refusal: "its branches are not known" }],
+  ["gitRefsBytes", knowsBranches, { lowerTo: 1000, told: "its branches are not known" }],
 ];
 
-export const WORKSPACE_TIMES = [
-  ["gitReadSeconds", goesOnReading, { refusal: "they take over 120 s to read" }],
-];
+export const WORKSPACE_WAITS = [["gitReadSeconds", goesOnReading, { told: "they take over 120 s to read" }]];
