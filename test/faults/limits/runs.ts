@@ -26,6 +26,7 @@ import { scratchFolder, World, writeFiles } from "../../support/world.ts";
 import { setClockBack } from "./clock.ts";
 import { CALLER, oneStep, runIn, serviceAfter, serviceIn } from "./rig.ts";
 import { bytes, list, padded, text } from "./sizes.ts";
+import { refuseWith } from "./trials.ts";
 
 const redactor = new Redactor();
 const parsed = (file) => parseWorkflow("a.json", Buffer.from(JSON.stringify(file)), true);
@@ -188,7 +189,17 @@ async function stillPauses(ms) {
 const historyOf = (events) => SETTINGS.temporal_history_events.schema.safeParse(events).success;
 const OVER_LINUX = { told: "128 KiB that Linux allows" };
 
+async function printsTo(stream, size) {
+  const run = `head -c ${size} /dev/zero | tr '\\0' a > /dev/${stream}`;
+  const outputs = { printed: `\${{ size(steps.a.output.${stream}) }}` };
+  const result = await runIn(new World(), { ...oneStep({ run }), outputs });
+  refuseWith(result.error?.message);
+  return result.outputs.printed === size;
+}
+
 export const RUN_SIZES = [
+  ["stepStdoutBytes", (n) => printsTo("stdout", n), { told: "over 4 MiB to stdout" }],
+  ["stepStderrBytes", (n) => printsTo("stderr", n)],
   ["workflowValues", (n) => findExcess(Array(n - 1).fill(0)) === undefined],
   ["defaultConcurrentItems", async (n) => (await mostAtOnce(fanOut(n))) === n],
   // The fan-out is a step too.

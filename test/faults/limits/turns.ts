@@ -5,8 +5,9 @@ import { limitedByItself } from "../../../src/sandbox/resources/limited.ts";
 import { Sandbox } from "../../../src/sandbox/sandbox.ts";
 import { Toolbox } from "../../../src/tools/toolbox.ts";
 import { chatIn } from "../../chat/support/below.ts";
+import { useAgent } from "../../support/hooks.ts";
 import { call, calls, DONE, runs } from "../../support/scripted-model.ts";
-import { World } from "../../support/world.ts";
+import { World, writeFiles } from "../../support/world.ts";
 import { pass } from "./clock.ts";
 import { list, text } from "./sizes.ts";
 import { never } from "./stand-ins.ts";
@@ -74,11 +75,43 @@ function hearsValues(count) {
   return answered;
 }
 
+async function sendsBack(times) {
+  const world = new World();
+  useAgent(world, {
+    hooks: { end_of_turn: [{ run: `grep -q '"round":${times + 1}'` }] },
+  });
+  const { error } = await turnIn(world, Array(times + 1).fill(DONE));
+  refuseWith(error?.message);
+}
+
+/** The last of so many replies is whole. */
+async function outlastsCutOff(count) {
+  const cutOff = { ...runs("true"), finish: "length" };
+  const { error } = await turnIn(new World(), [...Array(count - 1).fill(cutOff), DONE]);
+  refuseWith(error?.message);
+}
+
+async function reachesChildren(count) {
+  const world = new World();
+  const named = (prefix, length) => list(length, (index) => `${prefix}${index}`);
+  // Sixteen children share their own, and the first has the odd ones too.
+  const [shared, odd] = [named("shared", Math.floor(count / 16) - 1), named("odd", count % 16)];
+  const define = (name, agents = []) =>
+    writeFiles(world.home, { [`agents/${name}.yaml`]: JSON.stringify({ description: "a", agents }) });
+  for (const name of [...shared, ...odd]) define(name);
+  for (const name of named("child", 16)) define(name, name === "child0" ? [...shared, ...odd] : shared);
+  define("default", named("child", 16));
+  refuseWith((await turnIn(world, [DONE])).error?.message);
+}
+
 const startsUnder = (resource, value) =>
   limitedByItself(async () => {}, { [resource]: { value, source: "a" } });
 
 export const TURN_SIZES = [
   ["toolOutputBytes", readsAtOnce, { told: "continue with offset 102" }],
+  ["hookRetries", sendsBack, { told: "end_of_turn hook" }],
+  ["cutOffReplies", outlastsCutOff, { told: "cut off at the model's output limit" }],
+  ["plannedChildren", reachesChildren, { told: "can reach past 256" }],
   ["parallelReads", readsSideBySide],
   ["jobLogBytes", keepsLog, { told: "earlier output dropped: this log keeps 8 MiB" }],
   ["guestMessageValues", hearsValues, { told: "it has over 250000 values" }],
