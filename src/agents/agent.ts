@@ -10,6 +10,7 @@ import { readBounded } from "../base/config/source-text.ts";
 import { PaddockError } from "../base/errors.ts";
 import { type Host, userPath } from "../base/host.ts";
 import { LIMITS } from "../base/limits.ts";
+import { TRUST_REMEDY } from "../base/trust-remedy.ts";
 import { suggest } from "../base/wording.ts";
 import { standingOfPlace } from "../policy/load.ts";
 import type { Layer } from "../policy/policy.ts";
@@ -61,7 +62,7 @@ export async function loadAgent(host: Host, projectRoot: string, nameOrPath = DE
     throw new PaddockError(
       "refused",
       `The project's ${file} is not trusted, and has the name of your own ${hidden}.`,
-      "Review the project's with `paddock trust`, or give --agent the path of the one that you mean.",
+      `${TRUST_REMEDY} Or give --agent the path of the one that you mean.`,
     );
   }
   throw new PaddockError(
@@ -84,7 +85,7 @@ export async function loadTrustedAgent(host: Host, projectRoot: string, name: st
   throw new PaddockError(
     "refused",
     `The project's ${name} agent, ${file}, has changed since it was trusted.`,
-    "Review it with `paddock trust`, or name an agent with --agent.",
+    `${TRUST_REMEDY} Or name an agent with --agent.`,
   );
 }
 

@@ -1,6 +1,7 @@
 import { normalize } from "node:path";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/paths.ts";
+import { TRUST_REMEDY } from "../base/trust-remedy.ts";
 import { listSome } from "../base/wording.ts";
 import { credentialsIn } from "./network/credentials.ts";
 import type { Distrust, Layer, Rule } from "./policy.ts";
@@ -90,12 +91,11 @@ export function ignoredCredentials(
   return ignored(beyond, why);
 }
 
-const REVIEW = "Review it with `paddock trust`.";
 const DISTRUST: Record<Distrust, string> = {
-  untrusted: `the project is not trusted. ${REVIEW}`,
-  changed: `the file has changed since it was trusted. ${REVIEW}`,
-  added: `the file was added after the project was trusted. ${REVIEW}`,
-  unpinnable: "the file is in the project. Move it to .paddock/agents/ and run `paddock trust`.",
+  untrusted: `the project is not trusted. ${TRUST_REMEDY}`,
+  changed: `the file has changed since it was trusted. ${TRUST_REMEDY}`,
+  added: `the file was added after the project was trusted. ${TRUST_REMEDY}`,
+  unpinnable: `the file is in the project. Move it to .paddock/agents/. ${TRUST_REMEDY}`,
 };
 
 /** One sentence for a file with no standing, and one for each list that the administrator's cuts short. */

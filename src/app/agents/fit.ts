@@ -1,5 +1,6 @@
 import { type Agent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import type { AgentRuntime } from "../../policy/model-rules.ts";
 import { RUNTIMES } from "../../runtimes/catalogue.ts";
 
@@ -33,7 +34,7 @@ export function requireFit(runtime: AgentRuntime, agent: Agent, flags: { record?
   throw new PaddockError(
     "refused",
     `${file} sets ${granted}, which decides how ${runtime} starts, and that file is not trusted.`,
-    "Run `paddock trust` to see what the project's files would grant, and to allow it.",
+    TRUST_REMEDY,
   );
 }
 

@@ -1,5 +1,6 @@
 import { type Agent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
+import { HOW_TO_TRUST } from "../../base/trust-remedy.ts";
 import { type Demands, decideEnforceable, type Reach } from "../../policy/enforceability.ts";
 import { decideRuntime, RUNTIME_NAMES, type RuntimeName } from "../../policy/model-rules.ts";
 import { BUILT_IN, type Policy, type Ruling } from "../../policy/policy.ts";
@@ -41,7 +42,7 @@ function remedyFor(policy: Policy, name: RuntimeName, agent: Agent, home: string
   }
   if (source !== BUILT_IN) return "Change that rule.";
   const file = policy.layers.find(({ kind }) => kind === "user")?.file ?? `${home}/policy.yaml`;
-  return `Add \`runtimes: { allow: [native, ${name}] }\` to ${file}, with every other runtime that you use. In a project's policy, it counts only after \`paddock trust\`.`;
+  return `Add \`runtimes: { allow: [native, ${name}] }\` to ${file}, with every other runtime that you use. For a project's policy to count, ${HOW_TO_TRUST}.`;
 }
 
 function demandsOf({ layers }: Policy, agent: Agent | undefined): readonly Demands[] {

@@ -9,6 +9,7 @@ import {
 } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { suggest } from "../../base/wording.ts";
 import type { Project } from "../../workspace/project.ts";
 import { EXPLORE, exploreAgent } from "./explore.ts";
@@ -62,7 +63,7 @@ async function notFound(name: string, parent: Agent, find: FindChild, host: Host
   const untrusted = await find(name, { trustedOnly: false });
   if (untrusted) {
     const message = `${naming}, and the project's ${placeOfAgent(untrusted)} is not trusted.`;
-    return new PaddockError("refused", message, "Review it with `paddock trust`.");
+    return new PaddockError("refused", message, TRUST_REMEDY);
   }
   const known = project.tenant === undefined ? [...fileAgentNames(host, project.root), EXPLORE] : undefined;
   const remedy = known ? suggest(name, known) : "Define that agent first.";

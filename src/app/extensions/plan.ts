@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Agent, isDefaultAgent, placeOfAgent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { FRAME_TOOL } from "../../policy/tool-rules.ts";
 import type { Extension } from "../../sessions/extension.ts";
 import { statWithoutLinks } from "../../workspace/no-follow.ts";
@@ -112,6 +113,6 @@ export function requireStanding(agent: Agent): void {
   throw new PaddockError(
     "refused",
     `${placeOfAgent(agent)} sets ${key}, and that file is not trusted.`,
-    "Run `paddock trust` to see what the project's files would grant, and to allow it.",
+    TRUST_REMEDY,
   );
 }

@@ -4,6 +4,7 @@ import { PaddockError } from "../../base/errors.ts";
 import { fingerprint, newId } from "../../base/ids.ts";
 import { beneath, resolveLinks } from "../../base/paths.ts";
 import { privateFolder, removeLargeTree, writeStateFile } from "../../base/state-files.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { listSome } from "../../base/wording.ts";
 import { type Pin, readPins, type TrustPlace } from "../../policy/trust.ts";
 import { differences, type Entry, hashFile, hashOfListing, listFolder, unpinnable } from "./listing.ts";
@@ -34,8 +35,8 @@ export class PinnedFolder {
   constructor(
     readonly place: TrustPlace,
     readonly path: string,
-    /** The command that pins it. */
-    private readonly trustCommand: string,
+    /** How to give it standing. */
+    private readonly remedy = TRUST_REMEDY,
   ) {
     this.#state = join(place.home, COPIES_FOLDER, fingerprint(path));
   }
@@ -129,10 +130,6 @@ export class PinnedFolder {
   }
 
   #refusal(problem: string): PaddockError {
-    return new PaddockError(
-      "refused",
-      `${this.path} ${problem}.`,
-      `Review it with \`${this.trustCommand}\`.`,
-    );
+    return new PaddockError("refused", `${this.path} ${problem}.`, this.remedy);
   }
 }

@@ -12,7 +12,7 @@ import { type Copy, PinnedFolder } from "./folder.ts";
 export type Owner = Pick<Planning, "agent" | "project"> & { app: Pick<Planning["app"], "host"> };
 
 export function projectHooks(place: TrustPlace): PinnedFolder {
-  return new PinnedFolder(place, join(place.projectRoot, ".paddock/hooks"), "paddock trust");
+  return new PinnedFolder(place, join(place.projectRoot, ".paddock/hooks"));
 }
 
 /** The project whose scripts and plugins an agent means: its own, if it is a project's, wherever it works. */

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { pluginName } from "../../agents/plugins.ts";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
 import { resolveLinks } from "../../base/paths.ts";
+import { HOW_TO_TRUST } from "../../base/trust-remedy.ts";
 import { suggest } from "../../base/wording.ts";
 import { readPins, type TrustPlace, trustPlace } from "../../policy/trust.ts";
 import { PinnedFolder } from "../pinned/folder.ts";
@@ -33,7 +34,8 @@ export function pluginsOf(project: TrustPlace, scope: Scope): FoundPlugin[] {
   const pinned = readPins(place).flatMap(({ file }) => (dirname(file) === shelf ? [basename(file)] : []));
   return [...new Set([...present, ...pinned])].sort().map((name) => {
     const command = `paddock plugins trust ${name}${scope === "user" ? " --user" : ""}`;
-    return { name, scope, folder: new PinnedFolder(place, join(shelf, name), command) };
+    const remedy = `Review it with \`${command}\`${scope === "user" ? "" : `, or ${HOW_TO_TRUST}`}.`;
+    return { name, scope, folder: new PinnedFolder(place, join(shelf, name), remedy) };
   });
 }
 

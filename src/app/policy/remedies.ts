@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { join, resolve } from "node:path";
 import { beneath } from "../../base/paths.ts";
+import { HOW_TO_TRUST } from "../../base/trust-remedy.ts";
 import { decideTool, type JudgedCall } from "../../gate/decide.ts";
 import { capOf } from "../../policy/grants.ts";
 import { decideModel } from "../../policy/model-rules.ts";
@@ -116,7 +117,7 @@ export function forHost(situation: Situation, destination: Destination, refusal 
     layer.distrust === "unpinnable" ? layer : { ...layer, standing: true },
   );
   if (judge(trusted).verdict === "allow")
-    return obstacle(now, "The project's files allow it. Run `paddock trust`.");
+    return obstacle(now, `The project's files allow it. To trust them, ${HOW_TO_TRUST}.`);
 
   const value = formatDestination(destination);
   const layer = grantingLayer(situation, "network", "allow");

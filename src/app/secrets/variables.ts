@@ -2,6 +2,7 @@ import type { Agent } from "../../agents/agent.ts";
 import { PaddockError } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { Secret } from "../../base/secret.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { listSome } from "../../base/wording.ts";
 import type { App } from "../app.ts";
 import { secretsInVariable } from "./known-secrets.ts";
@@ -60,7 +61,7 @@ function grantedSecrets(app: App, agent: Agent): Record<string, string> {
     throw new PaddockError(
       "refused",
       `${agent.file} asks for ${listSome(names)} from the vault, and that file is not trusted.`,
-      "Run `paddock trust` to see what the project's files would grant, and to allow it.",
+      TRUST_REMEDY,
     );
   }
   return revealed(app, names);

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { configNames, findConfigFile } from "../../base/config/optional-file.ts";
 import { ifReachable, PaddockError } from "../../base/errors.ts";
+import { HOW_TO_TRUST } from "../../base/trust-remedy.ts";
 import { isPinned, readPins, trustPlace } from "../../policy/trust.ts";
 import { loadBundle, projectWorkflows } from "../../workflows/definition/load.ts";
 import type { Bundle } from "../../workflows/definition/types.ts";
@@ -49,7 +50,7 @@ export function requireTrustUnderLock(service: Service, bundle: Bundle): void {
   throw new PaddockError(
     "refused",
     `The workflow ${untrusted.name} is not as it was trusted, and the server has a lock.`,
-    "The operator can review it with `paddock trust`. Then start a new run.",
+    `The operator can ${HOW_TO_TRUST}. Then start a new run.`,
   );
 }
 

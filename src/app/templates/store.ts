@@ -30,7 +30,7 @@ export function projectTemplates(place: TrustPlace): PinnedFolder[] {
   const shelf = projectShelf(place.projectRoot);
   const pinned = readPins(place).flatMap(({ file }) => (dirname(file) === shelf ? [basename(file)] : []));
   const names = [...new Set([...namesOn(shelf), ...pinned])];
-  return names.map((name) => new PinnedFolder(place, join(shelf, name), "paddock trust"));
+  return names.map((name) => new PinnedFolder(place, join(shelf, name)));
 }
 
 /** Puts a finished folder in its place, and what was there at `aside`. All three are on one file system. */

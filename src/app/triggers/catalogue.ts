@@ -1,7 +1,9 @@
 // Which triggers a server has, and which of them may start anything.
+
 import { errorText } from "../../base/errors.ts";
 import { Problem } from "../../base/problem.ts";
 import type { Secret } from "../../base/secret.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import type { Triggers } from "../../workflows/definition/types.ts";
 import { TRIGGER_KINDS, type TriggerKind } from "../../workflows/triggers/event.ts";
 import { requireAllowedSecrets } from "../access/tenant-rules.ts";
@@ -61,7 +63,7 @@ export async function workflowOf(service: Service, trigger: Trigger): Promise<Fo
 
 function distrust(workflow: string): Problem {
   const message = `The file of ${workflow}, or of a workflow that it calls, is not trusted, or has changed since it was.`;
-  return new Problem("refused", message, "Review it with `paddock trust`.");
+  return new Problem("refused", message, TRUST_REMEDY);
 }
 
 export async function secretOf(service: Service, trigger: Trigger): Promise<Secret> {

@@ -5,6 +5,7 @@ import {
   formatDestination,
   LOCALHOST_ADDRESSES,
 } from "../../base/addresses.ts";
+import { HOW_TO_TRUST } from "../../base/trust-remedy.ts";
 import { BUILT_IN, type Policy, type Ruling } from "../policy.ts";
 import { reachOf } from "./credentials.ts";
 import { type Lists, listsOf } from "./lists.ts";
@@ -125,7 +126,7 @@ function notAllowed(lists: Lists, needed: Destination, problem: string): Ruling 
     };
   }
   const ignored = lists.untrusted.matching(needed).find((rule) => reaches(rule, scopeOfHost(needed.host)));
-  const otherwise = ignored ? `, or run \`paddock trust\` so that ${ignored.source()} counts` : "";
+  const otherwise = ignored ? `, or ${HOW_TO_TRUST}, so that ${ignored.source()} counts` : "";
   // The source follows in brackets, so the reason must end with what that source says, not with the remedy.
   const reason = `${problem}; to allow it, ${addition} in your policy${otherwise}; until then it is denied by default`;
   return { verdict: "deny", reason, source: BUILT_IN };

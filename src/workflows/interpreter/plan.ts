@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { clipMiddle } from "../../base/wording.ts";
 import { PULL_REQUEST_TOOL } from "../../policy/proposal-tools.ts";
 import { instantMs, PAUSE_RULE, pauseMs } from "../definition/duration.ts";
@@ -65,8 +66,7 @@ export function standingRefusal(
   const opensPullRequest = tool?.name === PULL_REQUEST_TOOL;
   if (standing || (secrets.length === 0 && !opensPullRequest)) return undefined;
   const need = opensPullRequest ? "opens a pull request with your token" : "asks for secrets from the vault";
-  const remedy =
-    "Keep it and the run's other workflows in the project's .paddock/workflows/, and run `paddock trust`.";
+  const remedy = `Keep it and the run's other workflows in the project's .paddock/workflows/. ${TRUST_REMEDY}`;
   return ended("refused", `${file} ${need}, and it or a workflow that runs with it is not trusted.`, remedy);
 }
 
