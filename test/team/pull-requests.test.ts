@@ -261,7 +261,8 @@ test("a workflow's step needs trust, waits for its approval, and after a crash f
     outputs: { url: cel("steps.offer.output.url"), early: cel("steps.keep.output.commit") },
   });
   expect(await workflow(world, ["run", file])).toMatchObject({ code: 3 });
-  await world.paddock(["trust", "--yes"]);
+  const { stdout: shown } = await world.paddock(["trust", "--yes"]);
+  expect(shown).toContain("the step offer opens a pull request with your token");
   const approve = ({ approvals }) =>
     world.paddock([
       "approvals",

@@ -1,6 +1,12 @@
 import type { Grant } from "../../policy/grants.ts";
-import { placeIn, type Workflow } from "./types.ts";
+import { PULL_REQUEST_TOOL } from "../../policy/proposal-tools.ts";
+import { type Body, placeIn, type Workflow } from "./types.ts";
 import { bodiesOf } from "./walk.ts";
+
+/** That takes a token, so it needs standing as any secret does. */
+export function opensPullRequest({ tool }: Body): boolean {
+  return tool?.name === PULL_REQUEST_TOOL;
+}
 
 /** What a workflow gets only if it has standing. */
 export function workflowGrants(workflow: Workflow): Grant[] {
@@ -12,6 +18,7 @@ export function workflowGrants(workflow: Workflow): Grant[] {
   if (schedule) add("on.schedule", `a server runs it at ${schedule.cron} (${schedule.timezone ?? "UTC"})`);
   for (const { body, at, label } of bodiesOf(workflow)) {
     for (const name of body.secrets ?? []) add("secrets", `${name}, for the step ${label}`, at);
+    if (opensPullRequest(body)) add("tool", `the step ${label} opens a pull request with your token`, at);
   }
   return grants;
 }

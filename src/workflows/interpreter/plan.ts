@@ -2,8 +2,8 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { TRUST_REMEDY } from "../../base/trust-remedy.ts";
 import { clipMiddle } from "../../base/wording.ts";
-import { PULL_REQUEST_TOOL } from "../../policy/proposal-tools.ts";
 import { instantMs, PAUSE_RULE, pauseMs } from "../definition/duration.ts";
+import { opensPullRequest } from "../definition/grants.ts";
 import { bindInputs } from "../definition/inputs.ts";
 import type { Body, Bundle, Workflow } from "../definition/types.ts";
 import { holds, render, renderText } from "../expressions/render.ts";
@@ -58,14 +58,11 @@ function planKind(body: Body, { scope, workflow }: Site, bundle: Bundle): Plan {
   return known(completed(render(body.set ?? null, scope)));
 }
 
-/** A pull request is opened with a token, so it needs what any secret does. */
-export function standingRefusal(
-  { secrets = [], tool }: Body,
-  { file, standing }: Workflow,
-): Failure | undefined {
-  const opensPullRequest = tool?.name === PULL_REQUEST_TOOL;
-  if (standing || (secrets.length === 0 && !opensPullRequest)) return undefined;
-  const need = opensPullRequest ? "opens a pull request with your token" : "asks for secrets from the vault";
+export function standingRefusal(body: Body, { file, standing }: Workflow): Failure | undefined {
+  if (standing || !(body.secrets?.length || opensPullRequest(body))) return undefined;
+  const need = opensPullRequest(body)
+    ? "opens a pull request with your token"
+    : "asks for secrets from the vault";
   const remedy = `Keep it and the run's other workflows in the project's .paddock/workflows/. ${TRUST_REMEDY}`;
   return ended("refused", `${file} ${need}, and it or a workflow that runs with it is not trusted.`, remedy);
 }
