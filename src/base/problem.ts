@@ -58,7 +58,7 @@ export class Problem extends PaddockError {
     remedy: string,
     options: ProblemOptions = {},
   ) {
-    super(KIND_OF_STATUS[PROBLEM_STATUS[code]] ?? "failed", message, remedy, options);
+    super(kindOf(code), message, remedy, options);
     this.status = PROBLEM_STATUS[code];
     this.param = options.param;
     this.retryAfterSeconds = options.retryAfterSeconds;
@@ -71,6 +71,12 @@ const KIND_OF_STATUS: Record<number, ErrorKind> = {
   403: "refused",
   404: "usage",
 };
+
+function kindOf(code: ProblemCode): ErrorKind {
+  // It shares its status with failures.
+  if (code === "waiting") return "waiting";
+  return KIND_OF_STATUS[PROBLEM_STATUS[code]] ?? "failed";
+}
 
 const CODE_OF_KIND: Record<ErrorKind, ProblemCode> = {
   usage: "invalid_request",

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { expectProblem } from "../support/expectations.ts";
 import { answer, FORGE_TOKEN, startForge } from "../support/forges/forge.ts";
 import { DONE, runs, says } from "../support/scripted-model.ts";
 import { connectTo, failureOf, openIn } from "../support/sdk.ts";
@@ -49,6 +50,18 @@ test("a shallow clone over SSH gets a draft merge request from its fork, though 
   expect(fork.git("log", "--format=%s", "main..fix/count")).toMatch(/\nCount on$/);
   expect(upstream.branches()).toEqual(["main"]);
   expect(await world.staged()).toEqual([]);
+});
+
+test("with no terminal, a rule that asks exits 5, and the same command opens it once that is answered", async () => {
+  const { world, forge } = await hosted("github");
+  await world.stage(EDIT);
+  world.setPolicy({ tools: { ask: ["open_pull_request"] } });
+  const asked = await world.paddock(["apply", "--pr"]);
+  expectProblem(asked, 5, "waits for the approval");
+  expect(forge.pulls).toEqual([]);
+  await world.paddock(["approvals", "approve", asked.stderr.match(/approvals approve (\w+)/)[1]]);
+  expect(await world.paddock(["apply", "--pr"])).toMatchObject({ code: 0 });
+  expect(forge.pulls).toHaveLength(1);
 });
 
 test("flags that need --pr, a missing token and an untrusted certificate each say so, and make nothing", async () => {
