@@ -112,6 +112,15 @@ test("CORS is off until an origin is listed, and then covers preflights, errors 
   }
 });
 
+test("a setting in the wrong form or place says how to give it", async () => {
+  const world = new World();
+  const start = (env = {}) => world.paddock(["serve", "--port", "0"], { env });
+  expectProblem(await start({ PADDOCK_CORS_ORIGINS: "https://app.example.com" }), 2, "Write it as JSON: [");
+  expectProblem(await start({ PADDOCK_WORKSPACES: "app=." }), 2, "Write it as JSON: {");
+  world.configure({ server: { s3_access_key_id: "AN-ID" } });
+  expectProblem(await start(), 2, "Set the variable PADDOCK_S3_ACCESS_KEY_ID instead.");
+});
+
 test("usage and the trail are filtered and paged, and the command line names the served project", async () => {
   const policy = { tools: { ask: ["shell(touch*)"], deny: ["shell(rm*)"] } };
   const { server, world } = await serve([runs("rm a"), DONE, runs("touch b")], { policy });

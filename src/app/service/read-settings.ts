@@ -6,6 +6,8 @@ type Sources = Pick<App, "host" | "config">;
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
 
+const JSON_EXAMPLES: Record<string, string> = { array: '["A", "B"]', record: '{"NAME": …}' };
+
 /** A flag beats a variable, which beats `config.yaml`. */
 export function readSettings(sources: Sources, flags: Partial<Settings> = {}): Settings {
   return Object.fromEntries(
@@ -40,10 +42,14 @@ function fromVariable(name: SettingName, text: string | undefined): unknown {
 function checked(name: SettingName, source: string, value: unknown): unknown {
   const parsed = SETTINGS[name].schema.safeParse(value);
   if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const example = issue?.code === "invalid_type" ? JSON_EXAMPLES[issue.expected] : undefined;
+  const remedy =
+    example && typeof value === "string" ? `Write it as JSON: ${example}.` : "Correct it, or leave it out.";
   throw new PaddockError(
     "usage",
-    `${source} is not valid: ${parsed.error.issues[0]?.message}.`,
-    `It sets: ${SETTINGS[name].description}`,
+    `${source} is not valid: ${issue?.message}.`,
+    `${remedy} It sets: ${SETTINGS[name].description}`,
   );
 }
 

@@ -253,4 +253,5 @@ export const settingsSection = section(
   Object.fromEntries(
     inFile.map(([name, { schema, description }]) => [name, schema.optional().describe(description)]),
   ),
+  (key) => (Object.hasOwn(SETTINGS, key) ? `Set the variable ${variableOf(key)} instead.` : undefined),
 ) as z.ZodType<Partial<Settings>>;

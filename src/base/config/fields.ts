@@ -2,12 +2,19 @@ import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { suggest } from "../wording.ts";
 
-/** A mapping in a user's file. An unknown key is an error that points to the nearest valid one. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+/**
+ * A mapping in a user's file. An unknown key is an error that points to the nearest valid one, unless `hintFor`
+ * knows better.
+ */
+export function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  hintFor?: (key: string) => string | undefined,
+) {
   return z.strictObject(shape, {
     error: (issue) => {
       if (issue.code !== "unrecognized_keys") return undefined;
-      return `is not a known key. ${suggest(issue.keys[0] ?? "", Object.keys(shape))}`;
+      const [key = ""] = issue.keys;
+      return `is not a known key. ${hintFor?.(key) ?? suggest(key, Object.keys(shape))}`;
     },
   });
 }
