@@ -9,7 +9,7 @@ import { MODEL_NAME, REPLAY_PREFIX } from "../../models/model.ts";
 import type { Store } from "../../store/store.ts";
 
 export const VAULT_REMEDY =
-  "The operator can put it in the vault and allow it to the project. Then name it under secrets.";
+  "The operator can put it in the vault and allow it to the project, with `paddock projects set NAME --secrets`. Then name it under secrets.";
 
 export async function requireAllowedSecrets(
   { store }: { store: Store },

@@ -16,7 +16,8 @@ export async function planFolders(planning: Planning): Promise<Extension | undef
   if (folders.length === 0 || options.chat?.compaction) return undefined;
   const cause = `${placeOfAgent(agent)} sets bucket_folders`;
   if (!app.bucket) {
-    throw new PaddockError("usage", `${cause}, and no bucket is set.`, "Set s3_bucket and its access key.");
+    const remedy = "Set PADDOCK_S3_BUCKET, PADDOCK_S3_ACCESS_KEY_ID and PADDOCK_S3_SECRET_ACCESS_KEY.";
+    throw new PaddockError("usage", `${cause}, and no bucket is set.`, remedy);
   }
   if (ON_MACOS || prepared.backend.strength === "none") {
     const remedy = "Run it on Linux, without --no-sandbox.";

@@ -103,7 +103,9 @@ function termsOf(app: App, survey: Survey): Pick<TurnSetup, "mode" | "placement"
 function denialIn(event: SessionEvent): Problem | undefined {
   if (event.type !== "connection" || event.decision.verdict !== "deny") return undefined;
   const message = `The clone's connection was denied: ${event.decision.reason}.`;
-  return new Problem("refused", message, "Change the project's network policy, or upload an archive.");
+  const remedy =
+    "Change the project's network policy, or upload an archive. Only the operator's policy.yaml can allow an address that is not public.";
+  return new Problem("refused", message, remedy);
 }
 
 function gitIn(sandbox: Sandbox, { redactor }: App): Git {
