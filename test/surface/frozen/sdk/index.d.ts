@@ -3,7 +3,7 @@ export type { Agent, AgentDefinition, Approval, Frame, FrameNode, Graph, GraphNo
 export type { List } from "./list.js";
 export { type ConnectOptions, type OpenOptions, Paddock } from "./paddock.js";
 export type { Validation } from "./resources/agents.js";
-export type { Applied, ApplyOptions, Branch, BranchOptions, Diff, Discarded, PullRequest, PullRequestOptions, } from "./resources/changes.js";
+export type { Applied, ApplyOptions, Branch, BranchOptions, Diff, Discarded, DiscardOptions, PullRequest, PullRequestOptions, } from "./resources/changes.js";
 export type { FileEntry } from "./resources/files.js";
 export type { Key } from "./resources/keys.js";
 export type { AuditEntry, UsageReport } from "./resources/reports.js";

@@ -6,6 +6,7 @@ export type BranchOptions = Body<"createBranch">;
 export type Branch = Result<"createBranch">;
 export type PullRequestOptions = Body<"openPullRequest">;
 export type PullRequest = Result<"openPullRequest">;
+export type DiscardOptions = Body<"discardChanges">;
 export type Discarded = Result<"discardChanges">;
 /** What a session has staged. Each method takes the session's id. */
 export declare class Changes {
@@ -22,7 +23,7 @@ export declare class Changes {
     createBranch(id: string, options?: BranchOptions): Promise<Branch>;
     /** Also pushes that branch. If it rejects, the changes stay staged, and calling again opens no second one. */
     openPullRequest(id: string, options?: PullRequestOptions): Promise<PullRequest>;
-    discard(id: string): Promise<Discarded>;
+    discard(id: string, options?: DiscardOptions): Promise<Discarded>;
     /** Takes the last apply back out of the workspace, and stages its changes again. */
     undo(id: string): Promise<Result<"undoApply">>;
 }

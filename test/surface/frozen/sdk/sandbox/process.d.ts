@@ -1,4 +1,5 @@
 import type { Api, Body, Result } from "../api.js";
+/** If a listener throws, the wait rejects with its error, and a command that was started with it is killed. */
 export interface Listeners {
     onStdout?(text: string): void;
     onStderr?(text: string): void;

@@ -1,6 +1,6 @@
 import type { Api } from "../api.js";
 import type { SessionEvent, TurnRecord } from "../generated/shapes.js";
-import { type Applied, type ApplyOptions, type Branch, type BranchOptions, type Diff, type Discarded, type PullRequest, type PullRequestOptions } from "../resources/changes.js";
+import { type Applied, type ApplyOptions, type Branch, type BranchOptions, type Diff, type Discarded, type DiscardOptions, type PullRequest, type PullRequestOptions } from "../resources/changes.js";
 import { type TurnResult } from "./follow.js";
 import { type FollowOptions, type SendOptions } from "./options.js";
 /** A turn that has been accepted. It runs whether or not it is read, and each reading starts at its beginning. */
@@ -31,7 +31,7 @@ export declare class Turn {
     /** Also pushes that branch, and opens a pull request. */
     openPullRequest(options?: PullRequestOptions): Promise<PullRequest>;
     /** Drops the staged changes, once this turn has ended. */
-    discard(): Promise<Discarded>;
+    discard(options?: DiscardOptions): Promise<Discarded>;
 }
 /** It is held from now, so that a `close` which comes before the acceptance waits too. */
 export declare function begin(api: Api, accepting: Promise<TurnRecord>, options: FollowOptions): Promise<Turn>;
