@@ -8,7 +8,7 @@ import type { Answer, Approval, Card, Decision } from "../events/schema.ts";
 import { withoutCall } from "../events/transcript.ts";
 import { cancelWaitingChildren } from "../store/family.ts";
 import type { Store } from "../store/store.ts";
-import type { Asking, OnAsk } from "./asking.ts";
+import type { Asking, OnAsk, Prompt } from "./asking.ts";
 import { answeredEvent } from "./closed.ts";
 import { hearAnswer } from "./hear.ts";
 import { keysOf } from "./keys.ts";
@@ -107,7 +107,7 @@ export class Approver {
       log.append({ ...answeredEvent(earlier.approval, record.answer), ...subject });
       // An answer for once is used by the retry.
       if (record.answer.verdict === "once" && kind !== "frame") this.#logged.add(id);
-      else await markUsed(store, record);
+      else await markUsed(store, { ...record, answer: this.#keptOf(record.answer) });
     }
   }
 
@@ -217,18 +217,20 @@ export class Approver {
     if (typeof this.#onAsk(approval) !== "function") return undefined;
     const ended = AbortSignal.any([signal, this.#stopped.signal]);
     ended.throwIfAborted();
-    return idle(hearAnswer(log, approval, (...asked) => this.show(...asked), ended));
+    const prompt: Prompt = (...asked) => this.show(...asked);
+    return idle(hearAnswer(log, approval, prompt, ended, (answer) => this.#keptOf(answer)));
+  }
+
+  /** What was typed into a frame is conversation. Erasing it later would leave it in the database's free pages. */
+  #keptOf(answer: Answer): Answer {
+    return this.parts.asking.transcripts ? answer : { ...answer, values: undefined };
   }
 
   /** The answer is spent before the effect begins, so that a crash cannot make it count twice. */
   async #spend(record: ApprovalRecord, answer: Answer): Promise<void> {
-    const { store, log, asking } = this.parts;
+    const { store, log } = this.parts;
     const { id } = record.approval;
-    // What was typed into a frame is conversation.
-    await markUsed(store, {
-      ...record,
-      answer: asking.transcripts ? answer : { ...answer, values: undefined },
-    });
+    await markUsed(store, { ...record, answer: this.#keptOf(answer) });
     this.open.delete(id);
     if (!this.#logged.has(id)) log.append(answeredEvent(record.approval, answer));
   }

@@ -9,22 +9,26 @@ import { type ApprovalRecord, giveAnswer, isOpen, readApproval } from "./records
 const POLL_MS = 200;
 const NO_ANSWER: Answer = { verdict: "denied", reason: "nobody could answer" };
 
-/** Waits for the first of: the person at the prompt, an answer from another process, and the expiry. */
+/**
+ * Waits for the first of: the person at the prompt, an answer from another process, and the expiry. Only what
+ * `keptOf` leaves of a typed answer is stored, and the whole is returned.
+ */
 export async function hearAnswer(
   { store, redactor }: Pick<EventLog, "store" | "redactor">,
   approval: Approval,
   prompt: Prompt,
   signal: AbortSignal,
+  keptOf = (answer: Answer) => answer,
 ): Promise<ApprovalRecord> {
   const over = new AbortController();
   const typed = prompt(approval, over.signal);
   const closed = whenClosed(store, approval.id, AbortSignal.any([signal, over.signal]));
   try {
-    const answer = await Promise.race([typed, closed]);
+    const answer = redactRecord(redactor, (await Promise.race([typed, closed])) ?? NO_ANSWER);
     signal.throwIfAborted();
-    // This changes nothing if the question was closed first.
-    await giveAnswer(store, approval.id, redactRecord(redactor, answer ?? NO_ANSWER));
-    return await readApproval(store, approval.id);
+    const isFirst = await giveAnswer(store, approval.id, keptOf(answer));
+    const record = await readApproval(store, approval.id);
+    return isFirst ? { ...record, answer } : record;
   } finally {
     over.abort();
     await Promise.allSettled([typed, closed]);

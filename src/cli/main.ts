@@ -121,7 +121,6 @@ async function main(given: string[]): Promise<void> {
   }
   // Leaving at once skips the slow dismantling of the heap, but would lose output that a pipe has yet to take.
   if (commandName === "exec" && process.exitCode !== undefined && !terminal.hasPrinted) process.exit();
-  if (commandName === "run") process.once("beforeExit", () => process.exit());
 }
 
 main(process.argv.slice(2));
