@@ -151,7 +151,9 @@ test("policy check says which hooks and plugins would stop a run", async () => {
       /hooks.end_of_turn.0\) will always fail: .*shell\(curl\*\)/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
-  expect(await warnings("--agent", "own")).toContainEqual(expect.stringContaining("sets plugins, and that file is not trusted"));
+  expect(await warnings("--agent", "own")).toContainEqual(
+    expect.stringContaining("sets plugins, and that file is not trusted"),
+  );
   await trust(world);
   agent(".paddock/hooks/a.sh", ["p"]);
   expect(await warnings()).toEqual([]);

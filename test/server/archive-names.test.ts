@@ -97,7 +97,7 @@ test("an extended header that cannot be honoured is refused, not passed over", a
     ["11 size=-1\n", "is damaged"],
     [Buffer.from("13 path=l\xffng\n", "latin1"), "not UTF-8"],
     ["22 GNU.sparse.major=1\n", "sparse"],
-    ["x".repeat(1024 * 1024 + 1), "not a plain file"],
+    ["x".repeat(1024 * 1024 + 1), "an extended header of over 1 MiB"],
   ]) {
     await expect(withHeader(content)).rejects.toThrow(said);
   }
