@@ -191,3 +191,10 @@ test("what a turn sets stays for the session, on every protocol, but for its ins
   ]);
   expect((await server.ok("GET", `/api${path}/diff`)).files).toEqual([]);
 });
+
+test("a misspelt field is named, and not the one that it leaves missing", async () => {
+  const { server } = await serve([]);
+  const { id } = await server.ok("POST", "/api/sessions", {});
+  const refused = await server.request("POST", `/api/sessions/${id}/turns`, { body: { promt: "Go." } });
+  expect([refused.status, refused.body.error.param]).toEqual([400, "promt"]);
+});

@@ -37,7 +37,9 @@ export function explainTo({ app: { redactor } }: Service, thrown: unknown): Prob
 /** Gives the first fault, with the path to its field. */
 export function checked<Schema extends z.ZodType>(schema: Schema | undefined, value: unknown) {
   const parsed = schema?.safeParse(value);
-  const first = parsed?.error?.issues[0];
+  const issues = parsed?.error?.issues ?? [];
+  // A misspelt field is missing too, but it is the misspelling that has to be mended.
+  const first = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
   if (!first) return parsed?.data as z.output<Schema>;
   const { path, message } = likeliest(first);
   const param = path.map(String).join(".") || undefined;
