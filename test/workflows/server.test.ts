@@ -280,8 +280,9 @@ test("a stalled run holds up no other, and goes on by itself or is cancelled", a
   for (const { id } of [moved, broken, fine])
     await server.ok("POST", `/api/runs/${id}/signal`, { name: "go" });
   expect((await settled(server, fine)).status).toBe("completed");
-  expect((await statusOf(server, moved)).stalled.message).toContain("folder is gone");
-  expect((await statusOf(server, broken)).stalled.message).toContain("JSON");
+  const reasonOf = (run) => async () => (await statusOf(server, run)).stalled?.message;
+  await eventually(reasonOf(moved), expect.stringContaining("folder is gone"));
+  await eventually(reasonOf(broken), expect.stringContaining("JSON"));
   renameSync(`${world.project}-moved`, world.project);
   expect((await settled(server, moved)).status).toBe("completed");
   await server.ok("POST", `/api/runs/${broken.id}/cancel`);

@@ -28,7 +28,10 @@ export class Slots implements CustomSlotSupplier<SlotInfo> {
   }
 
   async reserveSlot(_context: unknown, signal: AbortSignal): Promise<object> {
-    while (this.#taken >= this.size) await once(this.#freed, "freed", { signal });
+    while (this.#taken >= this.size) {
+      // The SDK logs any rejection but the signal's own reason as an error.
+      await once(this.#freed, "freed", { signal }).catch(() => signal.throwIfAborted());
+    }
     this.#taken++;
     return {};
   }

@@ -41,6 +41,8 @@ export async function startWorker(service: Service, temporal: Temporal) {
         taskQueue: queueOfDuty(temporal.queue, name),
         activities: { [name]: activity },
         tuner: slots.tuner,
+        // The oldest poll gets a task. With the usual five, a run that stalls here would come back five times.
+        maxConcurrentActivityTaskPolls: 2,
       }),
     ),
   );
