@@ -7,7 +7,7 @@ import { gitRemote } from "../support/git-remote.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { serve } from "../support/server.ts";
 import { clone, filesOf, foldersOf, link, tarOf, upload } from "../support/workspaces.ts";
-import { writeFiles } from "../support/world.ts";
+import { scratchFolder, writeFiles } from "../support/world.ts";
 
 test("a clone reaches only what policy allows, by redirect or submodule too", async () => {
   const denied = await gitRemote();
@@ -216,4 +216,44 @@ test("the file routes give no denied path's content or name, and write nothing t
   expect(existsSync(join(folder, ".envrc"))).toBe(false);
   expect((await workspace.write(".envrc", "x", { accept: ".envrc" })).status).toBe(204);
   expect(readFileSync(join(folder, ".envrc"), "utf8")).toBe("x");
+});
+
+test("a file or its folder that is swapped for a link just as it is opened gives nothing denied", async () => {
+  const preloads = scratchFolder();
+  writeFiles(preloads, {
+    // The swap comes after every check, at the last moment before the file is opened.
+    "swap.cjs": `
+      const fs = require("node:fs");
+      const { openSync } = fs;
+      const swaps = { "file.txt": ["file.txt", ".env"], "inner.txt": ["folder", "vault"] };
+      const order = __dirname + "/root";
+      fs.openSync = (path, ...rest) => {
+        const [name, target] = swaps[String(path).split("/").at(-1)] ?? [];
+        if (name && fs.existsSync(order)) {
+          const place = fs.readFileSync(order, "utf8") + "/" + name;
+          fs.unlinkSync(order);
+          fs.renameSync(place, place + ".moved");
+          fs.symlinkSync(target, place);
+        }
+        return openSync(path, ...rest);
+      };`,
+  });
+  const { server, world } = await serve([], {
+    files: { "file.txt": "open", "folder/inner.txt": "open", ".env": "HIDDEN", "vault/inner.txt": "HIDDEN" },
+    policy: { files: { deny: ["vault"] } },
+    env: { NODE_OPTIONS: `--require ${preloads}/swap.cjs` },
+  });
+  const read = (path) => server.request("GET", `/api/workspaces/app/file?path=${path}`);
+  for (const [path, swapped, answer] of [
+    ["file.txt", "file.txt", 404],
+    // The folder that was checked is the one that is read.
+    ["folder/inner.txt", "folder", 200],
+  ]) {
+    expect((await read(path)).text).toBe("open");
+    writeFiles(preloads, { root: world.project });
+    const { status, text } = await read(path);
+    expect([world.has(`${swapped}.moved`), world.read(path)]).toEqual([true, "HIDDEN"]);
+    expect(text).not.toContain("HIDD");
+    expect(status, text).toBe(answer);
+  }
 });

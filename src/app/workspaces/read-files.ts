@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import type { Caller } from "../../access/roles.ts";
+import { errorCode } from "../../base/errors.ts";
 import { notFound, Problem } from "../../base/problem.ts";
 import type { FileRules } from "../../policy/file-rules.ts";
 import { FileView, type Seen } from "../../workspace/file-view.ts";
@@ -50,8 +51,19 @@ function findOfType(view: FileView, path: string, type: "file" | "folder"): Seen
 
 /** It is opened at once, so that it can be read when the session has been let go. The signal closes one that never is. */
 export function openFile(view: FileView, path: string, signal: AbortSignal): AsyncIterable<Buffer> {
-  const fd = view.open(findOfType(view, path, "file"));
+  const fd = openFound(view, findOfType(view, path, "file"));
   return createReadStream("", { fd, signal }).on("error", () => {});
+}
+
+/** It may have been removed since it was found, or swapped for a link. */
+function openFound(view: FileView, file: Seen): number {
+  try {
+    return view.open(file);
+  } catch (error) {
+    throw ["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")
+      ? notFound("file", file.path)
+      : error;
+  }
 }
 
 export function listFolder(view: FileView, query: { path?: string; after?: string; limit: number }) {
