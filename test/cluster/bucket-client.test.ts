@@ -71,6 +71,18 @@ test("a busy storage and a download that breaks are tried again, and a refusal i
   expect(storage.requests).toHaveLength(4);
 });
 
+test("a request is signed for the region that is set, and with a temporary key's token", async () => {
+  const storage = await loopbackServer((_request, response) => response.end("whole"));
+  const { env } = testBucket(storage.origin);
+  const temporary = { PADDOCK_S3_REGION: "eu-west-3", PADDOCK_S3_SESSION_TOKEN: "token-of-an-hour" };
+  for (const more of [{}, temporary]) await readWhole(bucketOf({ ...env, ...more }), "key", ANY_SIZE);
+  const [plain, given] = storage.requests.map(({ headers }) => headers);
+  expect(plain.authorization).toContain("/us-east-1/s3/aws4_request");
+  expect(plain["x-amz-security-token"]).toBeUndefined();
+  expect(given.authorization).toMatch(/\/eu-west-3\/s3\/aws4_request, SignedHeaders=\S*x-amz-security-token/);
+  expect(given["x-amz-security-token"]).toBe("token-of-an-hour");
+});
+
 test("a wrong bucket, key or endpoint is named, and keeps a server from starting", async () => {
   const { env } = testBucket();
   const other = await loopbackServer((_request, response) => response.end("<html>Welcome</html>"));
