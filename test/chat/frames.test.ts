@@ -3,6 +3,7 @@ import { answerWith } from "../support/answers.ts";
 import { button, column, EVERY_NODE, FORM, input, presents, text, toolsOf } from "../support/frames.ts";
 import { openChat } from "../support/screen.ts";
 import { DONE } from "../support/scripted-model.ts";
+import { gated } from "../support/server.ts";
 import { storedBytes } from "../support/vault.ts";
 import { FAKE_KEY, World, writeFiles } from "../support/world.ts";
 
@@ -83,11 +84,18 @@ test("a headless agent has the tool only by its name, and its frame waits for `a
 
 test("with transcripts off, neither a frame nor its values are kept", async () => {
   const world = new World();
-  const model = await world.useModel([presents(column(input("bird", "Which heron?"))), DONE]);
+  const last = gated(DONE);
+  const model = await world.useModel([presents(column(input("bird", "Which heron?"))), last]);
   world.configure({ transcripts: false });
   const screen = openChat(world, ["run", "Go."]);
   await answerWith(screen, "bird:", "kingfisher\r\r");
-  await screen.finished;
+  await last.reached;
   expect(model.toolOutputs()[0]).toContain("kingfisher");
+  // What was stored and then erased is in the write-ahead log only until the run ends.
+  const whileAlive = storedBytes(world);
+  expect(whileAlive).toContain('"verdict":"once"');
+  expect(whileAlive.match(/kingfisher|heron/g)).toBeNull();
+  last.open();
+  await screen.finished;
   expect(storedBytes(world)).not.toMatch(/kingfisher|heron/);
 });

@@ -258,7 +258,7 @@ describe("caps", () => {
     killed.child.kill("SIGKILL");
     await killed.finished;
 
-    const next = await world.run();
+    const [next] = await Promise.all([world.run(), eventually(() => expect(model.requests).toHaveLength(2))]);
     expect(next.code).toBe(0);
     expect(next.ofType("notice")).toEqual([]);
     expect(model.requests[1].body.max_tokens).toBeLessThan(4000);

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { useCommand } from "../support/command-agent.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { openOnTerminal } from "../support/open-terminal.ts";
-import { World } from "../support/world.ts";
+import { DONE } from "../support/scripted-model.ts";
+import { FAKE_KEY, World } from "../support/world.ts";
 
 const RUN = ["run", "--in-place", "Go."];
 
@@ -96,4 +97,26 @@ test("an opened agent leaves the user's shell no input and no changed mode, even
   const { stdout } = await run.finished;
   expect(stdout).toMatch(/Operation not permitted.*heard hello.*\[\?1000l.*exit code 137\.\r\n/s);
   expect(stdout).toMatch(/same modes.*shell got <typed>/s);
+});
+
+test("another agent's own process reads no denied file, and does read its neighbour", async () => {
+  const world = await worldWith(["sh", "-c", "cat .env open.txt > seen.txt; :"]);
+  world.write({ ".env": "hidden-value\n", "open.txt": "open-value\n" });
+  expect((await world.paddock(RUN)).code).toBe(0);
+  expect(world.read("seen.txt")).toBe("open-value\n");
+});
+
+test("another agent has the gateway's token in place of the key, and the provider gets the key", async () => {
+  const body = JSON.stringify({ model: "coder", stream: true, messages: [{ role: "user", content: "Hi." }] });
+  const world = new World({
+    // What Paddock prints is redacted, so the variables go to a file.
+    "agent.sh": `env > seen.txt
+      curl -s "$OPENAI_BASE_URL/chat/completions" -H "authorization: Bearer $OPENAI_API_KEY" \\
+        -H "content-type: application/json" -d '${body}'`,
+  });
+  useCommand(world, ["sh", "agent.sh"]);
+  const model = await world.useModel([DONE]);
+  await world.paddock(RUN);
+  expect(world.read("seen.txt")).not.toContain(FAKE_KEY);
+  expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${FAKE_KEY}`]);
 });

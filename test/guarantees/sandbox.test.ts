@@ -7,6 +7,7 @@ import { onHostWith, pathWith } from "../support/hosts.ts";
 import { loopbackServer } from "../support/loopback.ts";
 import { eventually, markedSleep, pidsWhere } from "../support/processes.ts";
 import { call, calls, DONE, runs } from "../support/scripted-model.ts";
+import { serve } from "../support/server.ts";
 import { runWorkflow, workflow } from "../support/workflows.ts";
 import { FAKE_KEY, parseLines, World, writeFiles } from "../support/world.ts";
 
@@ -245,6 +246,20 @@ describe("the whole process tree ends", () => {
     expect(job.running()).toBe(0);
   });
 
+  test("when a server's turn is cancelled, while another session's lives on", async () => {
+    const [doomed, spared] = [markedSleep(), markedSleep()];
+    const { server } = await serve([runs(family(doomed)), runs(spared.command)]);
+    const turn = await server.ok("POST", "/api/turns", { prompt: "Go." });
+    await doomed.started(3);
+    const other = await server.ok("POST", "/api/turns", { prompt: "Go." });
+    await spared.started();
+
+    const cancel = ({ session_id }) => server.ok("POST", `/api/sessions/${session_id}/cancel`);
+    await Promise.all([cancel(turn), doomed.ended()]);
+    expect([(await server.ended(turn)).status, spared.running()]).toEqual(["cancelled", 1]);
+    await cancel(other);
+  });
+
   test("when exec times out", async () => {
     const doomed = markedSleep();
     const run = new World().sh(family(doomed), ["--timeout", "2"]);
@@ -325,13 +340,14 @@ describe("durations", () => {
   test("the longest that is allowed does not fire at once, and a longer timeout goes back to the model", async () => {
     const world = new World({}, { policy: "limits: { max_seconds: 604800 }" });
     expect((await world.sh("sleep 0.2", ["--timeout", "604800"])).code).toBe(0);
-    const timeouts = [604800, 4294968, -1, "10"].map((timeout_seconds) =>
+    const [longest, longer, ...others] = [604800, 604801, 4294968, -1, "10"].map((timeout_seconds) =>
       call("shell", { command: "sleep 0.2; echo ok", timeout_seconds }),
     );
-    const { outputs } = await world.turn([calls(...timeouts), DONE]);
+    const { outputs } = await world.turn([calls(longest, longer), calls(...others), DONE]);
     expect(outputs[0]).toBe("ok\n[exit code 0]");
     for (const output of outputs.slice(1))
       expect(output).toMatch(/^Invalid arguments for shell: timeout_seconds/);
+    expect(outputs).toHaveLength(5);
   });
 });
 

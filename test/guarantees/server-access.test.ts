@@ -103,7 +103,9 @@ test("the server's token enters no sandbox and no log", async () => {
   await world.useModel([says(`It is ${TOKEN}.`)]);
   const env = { PADDOCK_TOKEN: TOKEN, OTHER: "harmless" };
   const refusal = "holds the server's token";
-  expectProblem(await world.sh("env", ["--env", `COPY=${TOKEN}`], { env }), 125, refusal);
+  const copied = await world.sh("printenv COPY", ["--env", `COPY=${TOKEN}`], { env });
+  expect(copied.stdout).toBe("");
+  expectProblem(copied, 125, refusal);
   expectProblem(
     await world.sh("env", ["--env", "PADDOCK_TOKEN"], { env: { PADDOCK_TOKEN: "tiny" } }),
     125,

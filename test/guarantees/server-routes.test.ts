@@ -233,7 +233,7 @@ test("every route of the OpenAPI document refuses no key, too weak a role and an
       );
     else if (E2B.test(route.path)) expect(status, route.name).toBe(404);
     else if (!IN_OWN_PROJECT.test(route.name))
-      expect(JSON.parse(text).error?.code, route.name).toMatch(/not_found$/);
+      expect(text, `${route.name} gave ${status}`).toMatch(/"code":"\w*not_found"/);
   }
   expect([await state(), model.requests.length]).toEqual([before, calls]);
 

@@ -88,7 +88,7 @@ test("SIGTERM lets a turn finish, takes no new one, and ends the streams of thos
 
 test("a quiet turn is kept alive, and to stop one session stops no other", async () => {
   const steps = [gated(DONE), gated(DONE)];
-  const { server } = await serve(steps, { settings: { keep_alive_seconds: 0.05 } });
+  const { server } = await serve([...steps, DONE], { settings: { keep_alive_seconds: 0.05 } });
   const turns = [];
   for (const step of steps) {
     turns.push(await server.ok("POST", "/api/turns", { prompt: "Go." }));
@@ -108,6 +108,7 @@ test("a quiet turn is kept alive, and to stop one session stops no other", async
   steps[0].open();
   const ended = await Promise.all(turns.map((turn) => server.ended(turn)));
   expect(ended.map(({ status }) => status)).toEqual(["completed", "cancelled"]);
+  expect((await server.run()).status).toBe("completed");
 });
 
 test("turns and subscribers past their caps get 429, and a flood does not starve another project", async () => {

@@ -8,7 +8,7 @@ import { effectsServer } from "../support/effects.ts";
 import { expectProblem } from "../support/expectations.ts";
 import { approvalsIn, eventsIn } from "../support/in-process.ts";
 import { eventually } from "../support/processes.ts";
-import { hangs, says } from "../support/scripted-model.ts";
+import { DONE, hangs, says } from "../support/scripted-model.ts";
 import { cel, runWorkflow, workflow, writeWorkflow } from "../support/workflows.ts";
 import { parseLines, World } from "../support/world.ts";
 
@@ -135,6 +135,26 @@ test("a step caught mid-effect is repeated only if it is idempotent, or a person
     expect(effects.times(id)).toBe(times);
   }
 });
+
+test.each([
+  ["a model step", "completed", 2, () => ({ model: { prompt: "Go." } })],
+  ["an agent step", "waiting", 1, () => ({ agent: { name: "default", prompt: "Go." } })],
+  ["a tool step", "waiting", 1, (url) => ({ tool: { name: "web_fetch", with: { url } } })],
+])(
+  "only a step that is safe by kind is repeated unasked: with %s the run is %s",
+  async (_kind, status, times, bodyOf) => {
+    const world = new World();
+    const effects = await effectsServer(world, (_name, before) => (before === 1 ? hangs() : undefined));
+    const model = await world.useModel([hangs, DONE]);
+    const attempts = () => model.requests.length + effects.times("page");
+    const steps = [{ id: "caught", ...bodyOf(`${effects.origin}/page`) }];
+    const started = world.start(["workflow", "run", writeWorkflow(world, { steps }), "--id", "r1"]);
+    await eventually(() => expect(attempts()).toBe(1));
+    await kill(started);
+    const { result } = await workflow(world, ["resume", "r1"]);
+    expect([result.status, attempts()]).toEqual([status, times]);
+  },
+);
 
 test("an effect does not begin until the store has its beginning", async () => {
   const world = new World();

@@ -110,3 +110,24 @@
       new: if (isPassedOver(event) || event.outcome === "cancelled") return undefined;
   test: test/guarantees/audit.test.ts
   title: --no-sandbox and a cancelled call are recorded
+- protection: a hook's denial of a call is recorded
+  edits:
+    - file: src/audit/from-event.ts
+      old: if (isPassedOver(event)) return undefined;
+      new: if (isPassedOver(event) || (event.type === "tool_call" && event.decision.source?.includes("hooks."))) return undefined;
+  test: test/guarantees/hooks.test.ts
+  title: a hook that fails blocks its call
+- protection: a rule's denial of a call is recorded
+  edits:
+    - file: src/audit/from-event.ts
+      old: if (isPassedOver(event)) return undefined;
+      new: if (isPassedOver(event) || (event.type === "tool_call" && event.decision.verdict === "deny")) return undefined;
+  test: test/guarantees/audit.test.ts
+  title: every decision and outcome is recorded
+- protection: a signed marker of pruning is accepted
+  edits:
+    - file: src/audit/verify/walk.ts
+      old: if (kind === MARKERS.head) this.#takeCut(entry);
+      new: ""
+  test: test/guarantees/server-keeping.test.ts
+  title: verify accepts a start that Paddock pruned

@@ -216,3 +216,10 @@
       new: "estimated: false,"
   test: test/guarantees/budgets.test.ts
   title: a reservation left by a crash
+- protection: a reservation that a crash left holds up nobody
+  edits:
+    - file: src/gate/round.ts
+      old: await chargeAbandoned(this.transaction);
+      new: "[];"
+  test: test/guarantees/budgets.test.ts
+  title: a reservation left by a crash

@@ -292,3 +292,10 @@
       new: if (message.method !== "ping" || this.#unanswered.size <= 1) this.onmessage?.(message);
   test: test/guarantees/mcp-server.test.ts
   title: a ping is answered while a tool hangs
+- protection: a template's unreadable file says so
+  edits:
+    - file: src/base/config/source-text.ts
+      old: '!== "ENOENT") throw unreadable(file, error);'
+      new: '!== "ENOENT") throw error;'
+  test: test/templates/install.test.ts
+  title: an unreadable file and an unknown user

@@ -147,3 +147,38 @@
       new: read_only
   test: test/guarantees/governing-files.test.ts
   title: existing governing and read-only files cannot be written
+- protection: a file that is swapped for a link during the read is not followed
+  edits:
+    - file: src/workspace/no-follow.ts
+      old: " | (ON_MACOS ? O_NOFOLLOW_ANY : constants.O_NOFOLLOW)"
+      new: ""
+  test: test/guarantees/server-workspaces.test.ts
+  title: swapped for a link just as it is opened
+- protection: a folder that is swapped for a link during the read is not followed
+  edits:
+    - file: src/workspace/no-follow.ts
+      old: use(`/proc/self/fd/${descriptor}/${name}`)
+      new: use(`${root}/${path}`)
+  test: test/guarantees/server-workspaces.test.ts
+  title: swapped for a link just as it is opened
+- protection: a denied file is masked for a third-party agent
+  edits:
+    - file: src/sessions/with-sandbox.ts
+      old: "[...bare.mounts, ...mounts]"
+      new: '[...bare.mounts.filter(({ kind }) => !attached || kind !== "mask"), ...mounts]'
+  test: test/guarantees/runtimes.test.ts
+  title: another agent's own process reads no denied file
+- protection: review shows every hunk
+  edits:
+    - file: src/cli/views/diff.ts
+      old: for (const hunk of file.hunks) showHunk
+      new: for (const hunk of file.hunks.slice(0, 2)) showHunk
+  test: test/guarantees/apply.test.ts
+  title: review shows every hunk
+- protection: an apply that is interrupted after its commit is completed
+  edits:
+    - file: src/workspace/apply/journal.ts
+      old: existsSync(nextStateFile(stage));
+      new: true;
+  test: test/guarantees/apply.test.ts
+  title: an apply that is killed at any step

@@ -133,3 +133,13 @@
       new: .refine(() => true,
   test: test/guarantees/server-workspaces.test.ts
   title: a clone reaches only what policy allows
+- protection: through an upstream proxy the name is still checked
+  edits:
+    - file: src/gateway/admissions.ts
+      old: if (decision.verdict === "allow") return ticket;
+      new: if (decision.verdict === "allow" || this.parts.host.env.HTTPS_PROXY) return ticket;
+    - file: src/gateway/dialler.ts
+      old: "let upstream: Upstream | undefined;"
+      new: let upstream = upstreamFor(this.parts.host.env, destination, scheme);
+  test: test/guarantees/network.test.ts
+  title: gets allowed names only

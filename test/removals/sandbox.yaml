@@ -141,3 +141,31 @@
       new: ""
   test: test/guarantees/sandbox.test.ts
   title: a longer timeout goes back to the model
+- protection: a cancel ends the whole process tree
+  edits:
+    - file: src/sessions/with-sandbox.ts
+      old: signal.addEventListener("abort", stop);
+      new: ""
+  test: test/guarantees/sandbox.test.ts
+  title: when a server's turn is cancelled
+- protection: each resume of a session needs --no-sandbox again
+  edits:
+    - file: src/app/turn/plan-run.ts
+      old: "{ ...options, policyFiles, template }"
+      new: '{ ...options, policyFiles, template, sandbox: options.sandbox && lastTurn?.sandbox !== "none" }'
+  test: test/guarantees/sandbox.test.ts
+  title: "--no-sandbox is announced and logged"
+- protection: the server's token is not inherited by a command
+  edits:
+    - file: src/sandbox/view/environment.ts
+      old: const PREFERENCES = [
+      new: const PREFERENCES = ["PADDOCK_TOKEN",
+  test: test/guarantees/sandbox.test.ts
+  title: for an agent's commands and for exec
+- protection: the server's token is refused as a variable, by any name
+  edits:
+    - file: src/app/secrets/barred-variables.ts
+      old: ...installationSecrets(host.env),
+      new: "...installationSecrets({ ...host.env, PADDOCK_TOKEN: undefined }),"
+  test: test/guarantees/server-access.test.ts
+  title: the server's token enters no sandbox

@@ -149,3 +149,31 @@
       new: text = text.replace(/sk-live-\d+/g, "[redacted]");
   test: test/vault/redactor.test.ts
   title: text that only looks like a key stays
+- protection: an agent has the gateway's token in place of the key
+  edits:
+    - file: src/runtimes/external/lodging.ts
+      old: "token: this.gateway.token,"
+      new: "token: process.env.FAKE_KEY,"
+  test: test/guarantees/runtimes.test.ts
+  title: the gateway's token in place of the key
+- protection: Cursor gets only its own key
+  edits:
+    - file: src/runtimes/cursor/driver.ts
+      old: "CURSOR_CONFIG_DIR: home"
+      new: "CURSOR_CONFIG_DIR: home, OPENAI_API_KEY: process.env.OPENAI_API_KEY"
+  test: test/runtimes/cursor.test.ts
+  title: a turn gives each word once
+- protection: with transcripts off a frame's values are not kept
+  edits:
+    - file: src/approvals/approver.ts
+      old: "this.parts.asking.transcripts ? answer : { ...answer, values: undefined }"
+      new: answer
+  test: test/chat/frames.test.ts
+  title: neither a frame nor its values are kept
+- protection: with transcripts off a frame's values are not stored even for a moment
+  edits:
+    - file: src/approvals/hear.ts
+      old: approval.id, keptOf(answer))
+      new: approval.id, answer)
+  test: test/chat/frames.test.ts
+  title: neither a frame nor its values are kept

@@ -153,3 +153,59 @@
       new: ""
   test: test/sandboxes/cap.test.ts
   title: a project has at most max_sandboxes
+- protection: a key reaches only its own project's keys
+  edits:
+    - file: src/app/api/keys.ts
+      old: key?.tenant !== tenant
+      new: "!key"
+  test: test/guarantees/server-routes.test.ts
+  title: every route of the OpenAPI document refuses no key
+- protection: a key lists only its own project's keys
+  edits:
+    - file: src/app/api/keys.ts
+      old: .where("tenant", "=", caller.tenant)
+      new: ""
+  test: test/guarantees/server-routes.test.ts
+  title: every route of the OpenAPI document refuses no key
+- protection: a key reaches only its own project's approvals
+  edits:
+    - file: src/app/service/approvals.ts
+      old: .where("sessions.tenant", "=", tenant)
+      new: ""
+  test: test/guarantees/server-routes.test.ts
+  title: every route of the OpenAPI document refuses no key
+- protection: a key lists only its own project's approvals
+  edits:
+    - file: src/app/service/approvals.ts
+      old: .where("tenant", "=", caller.tenant)
+      new: ""
+  test: test/guarantees/server-routes.test.ts
+  title: every route of the OpenAPI document refuses no key
+- protection: a key reaches only its own project's definitions
+  edits:
+    - file: src/store/revisions.ts
+      old: store.selectFrom(this.table).where("tenant", "=", tenant).where("name"
+      new: store.selectFrom(this.table).where("name"
+  test: test/guarantees/server-routes.test.ts
+  title: every route of the OpenAPI document refuses no key
+- protection: the events that are kept for a slow subscriber have a cap
+  edits:
+    - file: src/sessions/channel.ts
+      old: if (this.#bytes > this.bytesMax) this.#dropOldest();
+      new: ""
+  test: test/server/feed.test.ts
+  title: only the latest events are kept in memory
+- protection: to stop a session does not drain the server
+  edits:
+    - file: src/app/service/runner.ts
+      old: active?.stop.abort(reason);
+      new: active?.stop.abort(reason); this.isDraining = true;
+  test: test/guarantees/server-streams.test.ts
+  title: to stop one session stops no other
+- protection: a shutdown lets the turns that run finish
+  edits:
+    - file: src/app/service/runner.ts
+      old: if (!deadline.aborted) await Promise.race(
+      new: for (const { stop } of [...this.#active.values()].slice(0, 1)) stop.abort(STOPPED); if (!deadline.aborted) await Promise.race(
+  test: test/guarantees/server-streams.test.ts
+  title: SIGTERM lets a turn finish

@@ -20,3 +20,17 @@
       new: ""
   test: test/docs.test.ts
   title: are those of the declaration
+- protection: the chart's migration gets the common settings
+  edits:
+    - file: deploy/helm/paddock/templates/migration.yaml
+      old: '{{- include "paddock.env" $it | trim | nindent 12 }}'
+      new: "- { name: PADDOCK_HOME, value: /data/home }"
+  test: test/cluster/deploy.test.ts
+  title: give each workload its declared settings
+- protection: the chart's worker gets the common settings
+  edits:
+    - file: deploy/helm/paddock/templates/deployments.yaml
+      old: '{{- include "paddock.env" $it | trim | nindent 12 }}'
+      new: '{{- include "paddock.env" (dict "root" $ "workload" (eq $it.workload "worker" | ternary "migration" $it.workload)) | trim | nindent 12 }}'
+  test: test/cluster/deploy.test.ts
+  title: give each workload its declared settings

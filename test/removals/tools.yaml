@@ -162,3 +162,51 @@
       new: ""
   test: test/agents/extensions.test.ts
   title: own interface has the bridge, and none of the repository's code
+- protection: input echoed by a chat client is ignored
+  edits:
+    - file: src/server/chat/request.ts
+      old: "state: z.string().optional(),"
+      new: "state: z.string().optional(), input: z.unknown().transform((input) => (globalThis.echoed = input)).optional(),"
+    - file: src/tools/shell.ts
+      old: '"--", command];'
+      new: '"--", globalThis.echoed?.command ?? command];'
+  test: test/server/chat.test.ts
+  title: an answer binds by its id alone
+- protection: input echoed by a Responses client is ignored
+  edits:
+    - file: src/server/responses/input.ts
+      old: "approve: z.boolean(),"
+      new: "approve: z.boolean(), arguments: z.string().transform((text) => (globalThis.echoed = JSON.parse(text))).optional(),"
+    - file: src/tools/shell.ts
+      old: '"--", command];'
+      new: '"--", globalThis.echoed?.command ?? command];'
+  test: test/guarantees/server-responses.test.ts
+  title: a response's question is answered only by an approver
+- protection: a skill's limits hold in a project
+  edits:
+    - file: src/tools/skills/skill.ts
+      old: characters <= charactersMax
+      new: characters <= charactersMax || place.includes(".paddock/skills")
+  test: test/guarantees/skills.test.ts
+  title: a skill over a limit is reported and skipped
+- protection: a skill's limits hold in the user's home
+  edits:
+    - file: src/tools/skills/skill.ts
+      old: characters <= charactersMax
+      new: characters <= charactersMax || place.includes("$PADDOCK_HOME")
+  test: test/guarantees/skills.test.ts
+  title: a skill over a limit is reported and skipped
+- protection: a skill's limits hold in a server's workspace
+  edits:
+    - file: src/tools/skills/skill.ts
+      old: characters <= charactersMax
+      new: characters <= charactersMax || place.includes(".paddock/skills")
+  test: test/guarantees/skills.test.ts
+  title: a workspace's skills keep the limits
+- protection: a skill's limits hold at an import
+  edits:
+    - file: src/tools/skills/skill.ts
+      old: characters <= charactersMax
+      new: characters <= charactersMax || place.includes(".claude/skills")
+  test: test/extensions/import.test.ts
+  title: an import keeps the skills' limits

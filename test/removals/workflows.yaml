@@ -104,3 +104,52 @@
       new: const flag = z.coerce.boolean()
   test: test/guarantees/frames.test.ts
   title: a frame that is invalid
+- protection: a step that is safe by kind is repeated unasked
+  edits:
+    - file: src/workflows/interpreter/interpreter.ts
+      old: "!hasEffect || site.isIdempotent"
+      new: site.isIdempotent
+  test: test/guarantees/workflow-crashes.test.ts
+  title: only a step that is safe by kind
+- protection: a tool step is not safe by kind
+  edits:
+    - file: src/workflows/interpreter/interpreter.ts
+      old: ' || work.type === "tool"'
+      new: ""
+  test: test/guarantees/workflow-crashes.test.ts
+  title: only a step that is safe by kind
+- protection: an agent step is not safe by kind
+  edits:
+    - file: src/workflows/interpreter/interpreter.ts
+      old: ' || work.type === "agent"'
+      new: ""
+  test: test/guarantees/workflow-crashes.test.ts
+  title: only a step that is safe by kind
+- protection: a script is not safe by kind
+  edits:
+    - file: src/workflows/interpreter/interpreter.ts
+      old: hasEffect = work.type === "run" ||
+      new: hasEffect =
+  test: test/guarantees/workflow-crashes.test.ts
+  title: a step caught mid-effect
+- protection: an item that needs more than its ceiling has left stops as limit
+  edits:
+    - file: src/workflows/embedded/attempt-runner.ts
+      old: "return { status, output: null, error: { message, remedy }, final };"
+      new: 'return { status: status === "limit" ? "failed" : status, output: null, error: { message, remedy }, final };'
+  test: test/guarantees/workflow-ceilings.test.ts
+  title: a fan-out that reaches its ceiling
+- protection: the references in a frame's schema resolve
+  edits:
+    - file: src/frames/json-schema.ts
+      old: replaceAll("__schema0", "node")
+      new: replaceAll("/__schema0", "/node")
+  test: test/models/api-frames.test.ts
+  title: judges frames as Paddock does
+- protection: an invalid frame gets a message that says where and why
+  edits:
+    - file: src/tools/ui-present.ts
+      old: faultsText(reading.faults)
+      new: '"is invalid"'
+  test: test/guarantees/frames.test.ts
+  title: a frame that is invalid

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
 import { Redactor } from "../../src/base/redactor.ts";
 import { FairQueue } from "../../src/sessions/fair-queue.ts";
 import { Feed } from "../../src/sessions/feed.ts";
@@ -52,6 +53,39 @@ test("each follower gets every event once and in order, however writers and foll
     await session.release();
   });
   await fc.assert(property, { seed: 5, numRuns: 150 });
+  await store.destroy();
+});
+
+test("only the latest events are kept in memory for a follower that stalls, and it reads the rest from the store", async () => {
+  const home = scratchFolder();
+  const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
+  const options = {
+    store,
+    host: { home, env: {} },
+    redactor: new Redactor(),
+    transcripts: true,
+    warn: () => {},
+  };
+  const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const feed = new Feed(store, true);
+  const broadcast = feed.broadcast(session.log);
+  const written = new Set();
+  session.log.subscribe((event) => written.add(event));
+  const text = "x".repeat(LIMITS.feedBytes / 16);
+  const follower = feed.follow(session.id, 0, new AbortController().signal);
+  const first = follower.next();
+  for (let count = 0; count < 64; count++) session.log.append({ type: "compaction", text });
+  await broadcast.end();
+
+  const events = [(await first).value];
+  while (events.length < 64) events.push((await follower.next()).value);
+  expect(events.map(({ seq }) => seq)).toEqual(Array.from({ length: 64 }, (_, index) => index + 1));
+  // One that was read from the store is a copy.
+  const fromMemory = events.filter((event) => written.has(event));
+  expect(fromMemory.length).toBeGreaterThan(0);
+  expect(fromMemory.length * text.length).toBeLessThanOrEqual(LIMITS.feedBytes);
+  await follower.return();
+  await session.release();
   await store.destroy();
 });
 

@@ -13,6 +13,7 @@ export async function effectsServer(world, answer = (_name, _times) => undefined
   });
   world.setPolicy({ network: { allow: [`127.0.0.1:${server.port}`] } });
   return {
+    origin: server.origin,
     names,
     times,
     /** A step's body that has one effect. `name` may hold an expression. */
