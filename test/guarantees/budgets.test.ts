@@ -234,7 +234,8 @@ describe("caps", () => {
   });
 
   test("near the cap a call waits for another to settle, and that is not working time", async () => {
-    const world = new World({}, { policy: { limits: { daily_cost_usd: 0.06 } } });
+    // There is room for the second at once, if its cap were lowered.
+    const world = new World({}, { policy: { limits: { daily_cost_usd: 0.08 } } });
     let finishFirst = () => {};
     const slow = () => new Promise((resolve) => (finishFirst = () => resolve(DONE)));
     const model = await world.useModel([slow, DONE], { max_output_tokens: 4000 });

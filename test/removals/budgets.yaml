@@ -24,9 +24,9 @@
 
 - protection: a switch of model is judged at once
   edits:
-    - file: src/app/chat/cast.ts
-      old: await admitModel(app, policy, model, () => openModel(app, model))
-      new: await openModel(app, model)
+    - file: src/app/chat/sitting.ts
+      old: "this.#cast = await this.#planned({ agent, runtime, model, mode, prompt: STAND_IN }, castOf);"
+      new: ""
   test: test/guarantees/chat.test.ts
   title: a switch of model is judged on both names
 

@@ -15,7 +15,7 @@ const step = fc.oneof(
 );
 const tick = () => new Promise((resolve) => setImmediate(resolve));
 
-test("each follower gets every event once and in order, however writers and followers interleave", async () => {
+async function openHome() {
   const home = scratchFolder();
   const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
   const options = {
@@ -25,8 +25,13 @@ test("each follower gets every event once and in order, however writers and foll
     transcripts: true,
     warn: () => {},
   };
+  return { store, newSession: () => Session.create(options, { project: home, kind: "agent", title: "" }) };
+}
+
+test("each follower gets every event once and in order, however writers and followers interleave", async () => {
+  const { store, newSession } = await openHome();
   const property = fc.asyncProperty(fc.array(step, { maxLength: 12 }), async (steps) => {
-    const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+    const session = await newSession();
     const { log } = session;
     const feed = new Feed(store, true);
     const stop = new AbortController();
@@ -57,16 +62,8 @@ test("each follower gets every event once and in order, however writers and foll
 });
 
 test("only the latest events are kept in memory for a follower that stalls, and it reads the rest from the store", async () => {
-  const home = scratchFolder();
-  const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
-  const options = {
-    store,
-    host: { home, env: {} },
-    redactor: new Redactor(),
-    transcripts: true,
-    warn: () => {},
-  };
-  const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const { store, newSession } = await openHome();
+  const session = await newSession();
   const feed = new Feed(store, true);
   const broadcast = feed.broadcast(session.log);
   const written = new Set();
@@ -90,10 +87,8 @@ test("only the latest events are kept in memory for a follower that stalls, and 
 });
 
 test("an event goes with the transaction that it tells of, and is neither stored, audited nor shown", async () => {
-  const home = scratchFolder();
-  const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
-  const options = { store, host: { home, env: {} }, redactor: new Redactor(), transcripts: true, warn() {} };
-  const session = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const { store, newSession } = await openHome();
+  const session = await newSession();
   const { log } = session;
   const feed = new Feed(store, true);
   const broadcast = feed.broadcast(log);
@@ -123,16 +118,8 @@ test("an event goes with the transaction that it tells of, and is neither stored
 });
 
 test("an event is not shown before it is stored", async () => {
-  const home = scratchFolder();
-  const store = await openStore(home, storeVariables().PADDOCK_DATABASE_URL);
-  const options = {
-    store,
-    host: { home, env: {} },
-    redactor: new Redactor(),
-    transcripts: true,
-    warn: () => {},
-  };
-  const { id, log } = await Session.create(options, { project: home, kind: "agent", title: "" });
+  const { store, newSession } = await openHome();
+  const { id, log } = await newSession();
   const feed = new Feed(store, true);
   feed.broadcast(log);
   const first = feed.follow(id, 0, new AbortController().signal).next();

@@ -5,9 +5,12 @@ import { PATIENCE } from "./cluster/engine-switch.ts";
 
 let counter = 0;
 
-/** A `sleep` whose argument no other process on this machine has, so that it can be looked for. */
+/**
+ * A `sleep` whose argument no other process on this machine has, so that it can be looked for.
+ * It outlasts the test's timeout: one that ran out by itself would pass for one that was ended.
+ */
 export function markedSleep() {
-  const seconds = `50.${process.pid}${String(++counter).padStart(3, "0")}`;
+  const seconds = `300.${process.pid}${String(++counter).padStart(3, "0")}`;
   const running = () => pidsWhere((argv) => argv[0] === "sleep" && argv[1] === seconds).length;
   return {
     command: `sleep ${seconds}`,

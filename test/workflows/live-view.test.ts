@@ -141,7 +141,7 @@ test("asks about an agent step's call in place of the tree, and then shows what 
   const screen = startOnScreen(world, ["workflow", "run", "flow", "--id", "r1"]);
   await screen.sees(/command: sleep.*\[o\]nce, \[s\]ession, \[d\]eny:$/s);
   screen.type("o\n");
-  await screen.sees(/fix +agent .*shell sleep 50/);
+  await screen.sees(/fix +agent .*shell sleep 300/);
   expect((await world.paddock(["workflow", "cancel", "r1"])).code).toBe(0);
   expect((await screen.finished).code).toBe(130);
   expect(await screen.text()).toMatch(/- fix +agent +cancelled.*\nCancelled · /s);
