@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { Secret } from "../../src/base/secret.ts";
 import { withoutTranscript } from "../../src/events/transcript.ts";
 import { site } from "../network/servers.ts";
+
 import { expectProblem } from "../support/expectations.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { newKey, storedBytes, storeSecrets } from "../support/vault.ts";
@@ -120,6 +121,17 @@ test("no secret reaches the store by way of the network: cut short, as a host's 
   for (const part of ["tok0123456789", "proxy-word"]) expect(stored.includes(part), part).toBe(false);
   const result = { type: "connection_result", outcome: "failed", error: "503: inner-details" } as const;
   expect(withoutTranscript(result)).toEqual({ type: "connection_result", outcome: "failed" });
+});
+
+test("an audit entry that comes from no event is redacted too", async () => {
+  const token = "Tok0123456789AbcdefGhijklmnopq";
+  const world = new World({}, { policy: { models: { allow: ["fake/other"] } } });
+  await storeSecrets(world, { TOKEN: token });
+  await world.useModel([DONE]);
+  expect((await world.paddock(["run", "--model", `fake/${token}`, "Go."])).code).toBe(3);
+  const refusal = (await trailOf(world)).find(({ kind }) => kind === "run_refused");
+  expect(refusal.reason).toContain("fake/[redacted]");
+  expect(String(storedBytes(world))).not.toContain(token);
 });
 
 test("an agent without standing gets no secret, and cannot blank words out of the log", async () => {

@@ -358,6 +358,8 @@ test("a runner defines no agent and names no path of the host, and definitions c
     expect(text).not.toContain("recording.json:");
   }
   expect(model.requests).toEqual([]);
+  const defined = await server.request("PUT", "/api/definitions/own", { key, body: { definition: {} } });
+  expect(defined.status, defined.text).toBe(403);
 
   const editor = await server.key(["editor"], "other");
   const write = (on, definition) =>

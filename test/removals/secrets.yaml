@@ -36,7 +36,7 @@
       old: redactRecord(redactor, unredacted)
       new: unredacted
   test: test/guarantees/secrets.test.ts
-  title: no secret reaches the store by way of the network
+  title: an audit entry that comes from no event
 - protection: logs and spans are redacted
   edits:
     - file: src/telemetry/fields.ts
