@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { site } from "../network/servers.ts";
-import { parseLines } from "../support/world.ts";
 import { SUBJECTS } from "./subjects/all.ts";
 import { AgentWorld, says } from "./support/agent-world.ts";
 import { callsOf, expectCompleted } from "./support/conformance.ts";
@@ -39,7 +38,7 @@ test("one policy and one prompt give the same protections and the same diff unde
     const run = await world.run(["--runtime", subject.agent.runtime, "--on-ask", "deny", "Fix the sum."]);
     expectCompleted(run);
     expect(provider.everything()).not.toContain("private-value");
-    const trail = parseLines((await world.paddock(["audit", "export"])).stdout);
+    const trail = await world.auditEntries();
     outcomes[subject.agent.runtime] = {
       calls: callsOf(run),
       connections: run.ofType("connection").map(({ decision }) => decision.verdict),

@@ -61,7 +61,7 @@ test("a prefix is a folder with no credential inside, and only what changed move
   expect(JSON.stringify(run.model.requests[0].body)).toContain("/mnt/data: Read-only.");
   expect(await contents()).toEqual({ "d/n": "new\n", same: "same", hid: "hid" });
   expect(warningsOf(run)).toEqual([expect.stringContaining('"hid", "pipe"')]);
-  const trail = parseLines((await world.paddock(["audit", "export"])).stdout);
+  const trail = await world.auditEntries();
   expect(JSON.stringify(trail.filter((line) => JSON.stringify(line).includes('"folder_call"')))).toContain(
     `"paths":["old","d/n"]`,
   );

@@ -17,7 +17,7 @@ import { pluginSource, trust, useAgent, uses } from "../support/hooks.ts";
 import { markedSleep } from "../support/processes.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { storedBytes, storeSecrets } from "../support/vault.ts";
-import { parseLines, REPOSITORY, scratchFolder, World, writeFiles } from "../support/world.ts";
+import { REPOSITORY, scratchFolder, World, writeFiles } from "../support/world.ts";
 
 /** A project that has trusted these plugins, given by the source of each. */
 async function worldWith(sources, plugins = Object.keys(sources), options = {}) {
@@ -195,7 +195,7 @@ test("plugins are listed, trusted and revoked one at a time, on the record", asy
   expect(await statuses()).toEqual(["project untrusted", "user unusable"]);
   await world.paddock(["plugins", "revoke", "p", "--user"]);
   expect(readdirSync(join(world.home, "pinned"))).toEqual([]);
-  const kinds = parseLines((await world.paddock(["audit", "export"])).stdout).map(({ kind }) => kind);
+  const kinds = (await world.auditEntries()).map(({ kind }) => kind);
   expect(kinds.filter((kind) => kind?.startsWith("plugin_"))).toEqual([
     "plugin_trusted",
     "plugin_revoked",

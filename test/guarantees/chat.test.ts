@@ -2,14 +2,12 @@ import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { says } from "../support/scripted-model.ts";
 import { startOnTerminal } from "../support/terminal.ts";
-import { parseLines, World } from "../support/world.ts";
+import { World } from "../support/world.ts";
 
 async function quit(chat) {
   chat.type("\x04");
   expect((await chat.finished).code).toBe(0);
 }
-
-const trailOf = async (world) => parseLines((await world.paddock(["audit", "export"])).stdout);
 
 test.each([[[]], [["--in-place"]]])("@path yields nothing of a denied file %j", async (flags) => {
   const world = new World(
@@ -47,7 +45,7 @@ test.each([[[]], [["--in-place"]]])("@path yields nothing of a denied file %j", 
   expect(model.everything()).toContain("quince");
   expect(model.everything()).not.toContain("sentinel");
   expect(chat.printed()).toContain("@.env is not attached");
-  const calls = (await trailOf(world)).filter(({ kind }) => kind === "tool_call");
+  const calls = (await world.auditEntries()).filter(({ kind }) => kind === "tool_call");
   expect(calls.slice(0, 2)).toMatchObject([
     { target: "open.txt", verdict: "allow" },
     { target: ".env", verdict: "deny" },
@@ -70,5 +68,5 @@ test("a switch of model is judged on both names, and a refusal changes nothing",
   await quit(chat);
 
   expect(model.requests.map(({ body }) => body.model)).toEqual(["coder", "cheap"]);
-  expect((await trailOf(world)).filter(({ kind }) => kind === "run_refused")).toHaveLength(2);
+  expect((await world.auditEntries()).filter(({ kind }) => kind === "run_refused")).toHaveLength(2);
 });

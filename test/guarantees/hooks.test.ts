@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
 import { trust, useAgent, writes } from "../support/hooks.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
-import { FAKE_KEY, parseLines, World } from "../support/world.ts";
+import { FAKE_KEY, World } from "../support/world.ts";
 
 const GUARD = '#!/bin/sh\ncase "$(cat)" in *forbidden*) echo "Not that file." >&2; exit 1 ;; esac\n';
 
@@ -24,7 +24,7 @@ test("a hook that fails blocks its call, and each run is audited under that call
   expect(blocked).toContain("Read-only file system");
   expect(blocked).not.toMatch(new RegExp(`sentinel|${FAKE_KEY}|FAKE_KEY`));
 
-  const entries = parseLines((await world.paddock(["audit", "export"])).stdout);
+  const entries = await world.auditEntries();
   const ofCall = entries.filter((entry) => [entry.call, entry.parent].includes("call_0_0"));
   expect(ofCall).toMatchObject([
     { kind: "hook_call", session: run.result.id, parent: "call_0_0", name: "before_tool", verdict: "allow" },

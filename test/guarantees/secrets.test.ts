@@ -5,7 +5,6 @@ import { expect, test } from "vitest";
 import { Secret } from "../../src/base/secret.ts";
 import { withoutTranscript } from "../../src/events/transcript.ts";
 import { site } from "../network/servers.ts";
-
 import { expectProblem } from "../support/expectations.ts";
 import { call, calls, DONE, runs, says } from "../support/scripted-model.ts";
 import { newKey, storedBytes, storeSecrets } from "../support/vault.ts";
@@ -129,7 +128,7 @@ test("an audit entry that comes from no event is redacted too", async () => {
   await storeSecrets(world, { TOKEN: token });
   await world.useModel([DONE]);
   expect((await world.paddock(["run", "--model", `fake/${token}`, "Go."])).code).toBe(3);
-  const refusal = (await trailOf(world)).find(({ kind }) => kind === "run_refused");
+  const refusal = (await world.auditEntries()).find(({ kind }) => kind === "run_refused");
   expect(refusal.reason).toContain("fake/[redacted]");
   expect(String(storedBytes(world))).not.toContain(token);
 });

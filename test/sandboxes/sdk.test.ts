@@ -9,7 +9,7 @@ import { eventually, markedSleep } from "../support/processes.ts";
 import { runs, says } from "../support/scripted-model.ts";
 import { connectTo, failureOf, openIn } from "../support/sdk.ts";
 import { Served } from "../support/server.ts";
-import { parseLines, World } from "../support/world.ts";
+import { World } from "../support/world.ts";
 
 const WAYS = {
   open: (world) => openIn(world),
@@ -184,7 +184,7 @@ test("the policy binds a sandbox, and the trail has what it did", async () => {
   );
   expect((await sandbox.exec("ls; cat *")).stdout).toBe("open.txt\nquince");
   await sandbox.close();
-  const trail = parseLines((await world.paddock(["audit", "export"])).stdout);
+  const trail = await world.auditEntries();
   const verdicts = trail.filter(({ kind, session }) => kind === "tool_call" && session === sandbox.id);
   expect(verdicts.map(({ verdict }) => verdict).sort()).toEqual(["allow", "deny", "deny", "deny"]);
   expect((await world.paddock(["audit", "verify"])).code).toBe(0);
@@ -224,7 +224,7 @@ test("under audit.required a call that cannot be recorded does not run, and no e
   sql(world, "drop trigger refuse");
   expect((await sandbox.exec("ls; exit 8")).stdout).toBe("before\n");
   await sandbox.close();
-  const trail = parseLines((await world.paddock(["audit", "export"])).stdout);
+  const trail = await world.auditEntries();
   const ofKind = (wanted) => trail.filter(({ kind }) => kind === wanted);
   expect([ofKind("tool_call").length, ofKind("tool_result").length]).toEqual([4, 4]);
   expect(JSON.stringify(ofKind("tool_result"))).toMatch(/exit code 7.*exit code 8/);

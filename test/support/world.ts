@@ -177,6 +177,10 @@ export class World {
     const { files } = await this.json(["diff", ...id]);
     return files.map(changeLine);
   }
+
+  async auditEntries() {
+    return parseLines((await this.paddock(["audit", "export"])).stdout);
+  }
 }
 
 export function parseLines(text) {
