@@ -54,13 +54,13 @@ const WAYS = {
 const OWN = { major: process.versions.node.split(".")[0], bin: dirname(process.execPath) };
 const NEWER = { major: "24", bin: join(NODE_24, "bin") };
 
-// Each takes a whole build. The first two have each way and each Node once.
+// Each takes a whole build. The first is the README's main line, on the Node that no other suite runs on.
 const PAIRS = [
-  { way: "a clone", ...OWN },
-  { way: "a git URL", ...NEWER },
   { way: "a clone", ...NEWER },
+  { way: "a git URL", ...NEWER },
+  { way: "a clone", ...OWN },
   { way: "a git URL", ...OWN },
-].slice(0, process.env.PADDOCK_TEST_INSTALL === "all" ? undefined : 2);
+].slice(0, process.env.PADDOCK_TEST_INSTALL === "all" ? undefined : 1);
 
 test.each(PAIRS)(
   "from $way on Node $major, it does the main job, serves the console, and is a typed library",

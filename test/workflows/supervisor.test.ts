@@ -122,7 +122,13 @@ test("a server that refuses a run drops its compensation only when told to", asy
   }
   await refusing.ok("POST", `/api/runs/${forced.id}/cancel`, { compensate: false });
   await reaches(refusing, forced, "cancelled");
-  await reaches(await Served.start(world), kept, "cancelled");
+  const willing = await Served.start(world);
+  // Each try that falls to the refusing server doubles the wait for the next, unless that is asked for.
+  const tryNow = async () => {
+    await willing.request("POST", `/api/runs/${kept.id}/resume`);
+    return (await statusOf(willing, kept)).status;
+  };
+  await eventually(tryNow, "cancelled");
   expect(await undoOf(refusing, kept)).toMatchObject({ status: "completed" });
 });
 
