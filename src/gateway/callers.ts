@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { Destination } from "../base/addresses.ts";
 import { LIMITS } from "../base/limits.ts";
+import { turnAway } from "../sandbox/turn-away.ts";
 import type { Keyring } from "./credentials/keyring.ts";
 import type { Dialler } from "./dialler.ts";
 import type { ProxyServer } from "./proxy/server.ts";
@@ -25,7 +26,7 @@ export class Callers {
     if (this.#sockets.size >= 2 * LIMITS.openConnections) return void socket.destroy();
     this.#sockets.add(socket);
     socket.once("close", () => this.#sockets.delete(socket));
-    serve(socket).catch(() => socket.destroy());
+    serve(socket).catch(() => turnAway(socket));
   }
 
   readonly serveProxy: Serve = async (socket) => (await this.#loadProxy()).serve(socket);

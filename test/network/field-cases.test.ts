@@ -1,14 +1,16 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { createServer as createTlsServer } from "node:tls";
+import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { expectProblem } from "../support/expectations.ts";
 import { freePort } from "../support/ports.ts";
 import { eventually } from "../support/processes.ts";
 import { DONE, runs, says, scriptedModel } from "../support/scripted-model.ts";
+import { openIn } from "../support/sdk.ts";
 import { World, writeFiles } from "../support/world.ts";
 import { companyProxy, connectionsOf, listening, site, trustedCertificate, withNames } from "./servers.ts";
 
@@ -190,6 +192,31 @@ describe("--publish", () => {
       expectProblem(await world.run(["--publish", value, "Go."]), 2, "Give PORT or HOST_PORT:PORT");
     }
     expect(model.requests).toEqual([]);
+  });
+});
+
+describe("where nothing listens behind a port", () => {
+  const firstFetch = (port) => `fetch("http://127.0.0.1:${port}").catch(() => console.log("failed"))`;
+  const silentVisit = (port) =>
+    `require("net").connect(${port}, "127.0.0.1").resume().on("close", () => console.log("closed"))`;
+
+  test("a published port fails a program's first fetch, and lets a silent visitor go", async () => {
+    const world = new World();
+    const sandbox = await (await openIn(world)).sandboxes.create({ ports: [3000] });
+    await sandbox.exec("true");
+    const { port } = new URL(sandbox.url(3000));
+    const node = async (script) =>
+      (await promisify(execFile)(process.execPath, ["-e", script], { env: {} })).stdout;
+    for (let visit = 0; visit < 3; visit++) expect(await node(firstFetch(port))).toBe("failed\n");
+    expect(await node(silentVisit(port))).toBe("closed\n");
+  });
+
+  test("so does a forwarded port", async () => {
+    const port = await freePort();
+    const files = { "fetch.js": firstFetch(port), "silent.js": silentVisit(port) };
+    const world = new World(files, { policy: { network: { allow: [`127.0.0.1:${port}`] } } });
+    const { stdout } = await world.sh("for name in silent fetch fetch fetch; do node $name.js; done");
+    expect(stdout).toBe("closed\nfailed\nfailed\nfailed\n");
   });
 });
 

@@ -3,6 +3,7 @@ import { LOCALHOST_ADDRESSES } from "../../base/addresses.ts";
 import { dial } from "../../base/dial.ts";
 import type { DoorPlace } from "../doors.ts";
 import { splice } from "../splice.ts";
+import { turnAway } from "../turn-away.ts";
 
 /** Listens wherever the host asks, and hands each listener out, keeping no copy. */
 export function handOutDoors(): void {
@@ -31,6 +32,6 @@ function keepSpare(door: AddressInfo, port: number): void {
 function relay(visitor: Socket, port: number): void {
   dial(LOCALHOST_ADDRESSES, port).then(
     (server) => splice(visitor, server),
-    () => visitor.destroy(),
+    () => turnAway(visitor),
   );
 }
