@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { IS_ON_TEMPORAL } from "../support/cluster/engine-switch.ts";
 import { DONE, runs } from "../support/scripted-model.ts";
 import { ask, eventsOf, put, reaches, settled, start, startSteps, statusOf } from "../support/served-runs.ts";
 import { collect, eventually, framesOf, gated, Served, serve } from "../support/server.ts";
@@ -123,12 +124,12 @@ test("a server that refuses a run drops its compensation only when told to", asy
   await refusing.ok("POST", `/api/runs/${forced.id}/cancel`, { compensate: false });
   await reaches(refusing, forced, "cancelled");
   const willing = await Served.start(world);
-  // Each try that falls to the refusing server doubles the wait for the next, unless that is asked for.
-  const tryNow = async () => {
-    await willing.request("POST", `/api/runs/${kept.id}/resume`);
+  // On Temporal, each try that falls to the refusing worker doubles the wait for the next, unless that is asked for.
+  const statusOfKept = async () => {
+    if (IS_ON_TEMPORAL) await willing.request("POST", `/api/runs/${kept.id}/resume`);
     return (await statusOf(willing, kept)).status;
   };
-  await eventually(tryNow, "cancelled");
+  await eventually(statusOfKept, "cancelled");
   expect(await undoOf(refusing, kept)).toMatchObject({ status: "completed" });
 });
 

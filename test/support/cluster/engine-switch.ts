@@ -1,7 +1,7 @@
 // With PADDOCK_TEST_ENGINE=temporal, every `World` is on Temporal and every server has a worker beside it.
 import { startWorker, temporalEnv } from "./temporal.ts";
 
-const IS_ON_TEMPORAL = process.env.PADDOCK_TEST_ENGINE === "temporal";
+export const IS_ON_TEMPORAL = process.env.PADDOCK_TEST_ENGINE === "temporal";
 
 /** Only catches a hang. On Temporal each command also starts a worker. */
 export const PATIENCE = IS_ON_TEMPORAL ? 4 : 1;
